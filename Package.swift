@@ -1,0 +1,45 @@
+// swift-tools-version: 6.2
+import PackageDescription
+
+let strict: [SwiftSetting] = [
+    .treatAllWarnings(as: .error),
+    // An `async` function runs where its caller does, which keeps a request on the event loop from end to end.
+    .enableUpcomingFeature("NonisolatedNonsendingByDefault"),
+]
+
+func library(_ name: String, pkgConfig: String, apt: String) -> Target {
+    .systemLibrary(name: name, pkgConfig: pkgConfig, providers: [.apt([apt])])
+}
+
+func module(_ name: String, uses dependencies: [Target.Dependency] = [], embedsFiles: Bool = false) -> Target {
+    .target(name: name, dependencies: dependencies, swiftSettings: strict, plugins: embedsFiles ? ["EmbedFiles"] : [])
+}
+
+let package = Package(
+    name: "martlet",
+    targets: [
+        library("CNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
+        library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
+        library("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
+        library("CYAML", pkgConfig: "yaml-0.1", apt: "libyaml-dev"),
+        .systemLibrary(name: "CLinux"),
+
+        // These know nothing of pushes.
+        module("Basics"),
+        module("JSON", uses: ["Basics"]),
+        module("Cryptography", uses: ["Basics", "COpenSSL"]),
+        module("EventLoop", uses: ["Basics", "CLinux"]),
+        module("Networking", uses: ["Cryptography", "EventLoop"]),
+        module("HTTP", uses: ["Networking", "CNghttp2"]),
+
+        // The gateway.
+        module("Domain", uses: ["JSON", "EventLoop"]),
+        module("ProviderSupport", uses: ["Domain", "HTTP"]),
+        module("APNs", uses: ["ProviderSupport"]),
+        module("Dispatching", uses: ["Domain"]),
+        module("SQLiteStore", uses: ["Domain", "CSQLite"], embedsFiles: true),
+//MORE
+        .executableTarget(name: "FileEmbedder", swiftSettings: strict),
+        .plugin(name: "EmbedFiles", capability: .buildTool(), dependencies: ["FileEmbedder"]),
+    ]
+)

@@ -1,0 +1,25 @@
+import Foundation
+import PackagePlugin
+
+/// Compiles a folder of text files into a target as `embeddedFiles`, so that the binary needs no file beside it.
+@main
+struct EmbedFiles: BuildToolPlugin {
+    private let folders: [String: String] = ["SQLiteStore": "migrations", "API": "Sources/API/Embedded"]
+
+    func createBuildCommands(context: PluginContext, target: Target) throws -> [Command] {
+        guard let folder = folders[target.name] else { return [] }
+        let files = try FileManager.default
+            .contentsOfDirectory(
+                at: context.package.directoryURL.appending(path: folder), includingPropertiesForKeys: nil,
+                options: .skipsHiddenFiles
+            )
+            .filter { ["sql", "json"].contains($0.pathExtension) }
+            .sorted { $0.path < $1.path }
+        let output = context.pluginWorkDirectoryURL.appending(path: "EmbeddedFiles.swift")
+        return [
+            .buildCommand(
+                displayName: "Embedding \(folder)", executable: try context.tool(named: "FileEmbedder").url,
+                arguments: [output.path] + files.map(\.path), inputFiles: files, outputFiles: [output])
+        ]
+    }
+}

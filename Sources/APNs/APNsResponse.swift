@@ -1,0 +1,43 @@
+import Basics
+import Domain
+import JSON
+
+/// An answer from APNs, and what it means for the push and for its connection.
+struct APNsResponse: Equatable {
+    enum Meaning: Equatable {
+        case plain(Answer.Verdict)
+        /// The connection is of no more use.
+        case reconnect(Answer.Verdict)
+        /// Either this provider token or the key behind it is bad.
+        case providerTokenRefused
+    }
+
+    let status: Int
+    /// As Apple spelled it, known or not.
+    let reason: String?
+    private let timestamp: Timestamp?
+
+    init(status: Int, body: [UInt8]) {
+        self.status = status
+        let json = status == 200 ? nil : try? JSON(parsing: body)
+        reason = status == 200 ? nil : json?["reason"]?.string.map { String(utf8: $0.utf8.prefix(128)) } ?? "HTTP\(status)"
+        timestamp = json?["timestamp"]?.integer.map(Timestamp.init(milliseconds:))
+    }
+
+    var meaning: Meaning {
+        switch (status, reason) {
+        case (200, _): .plain(.accepted)
+        case (_, "ExpiredProviderToken"), (_, "InvalidProviderToken"): .providerTokenRefused
+        case (_, "Shutdown"), (_, "IdleTimeout"), (_, "TooManyProviderTokenUpdates"), (_, "UnrelatedKeyIdInToken"):
+            .reconnect(.retry())
+        case (403, "MissingProviderToken"), (403, "BadEnvironmentKeyIdInToken"), (403, "BadEnvironmentKeyInToken"),
+            (403, "BadCertificate"), (403, "BadCertificateEnvironment"), (403, "TopicMismatch"):
+            .reconnect(.credentialRefused)
+        case (400, "BadDeviceToken"): .plain(.tokenUnknown)
+        case (410, _): .plain(.tokenGone(since: timestamp))
+        case (429, _): .plain(.retry())
+        case (500..., _): .plain(.serverError())
+        default: .plain(.rejected)
+        }
+    }
+}

@@ -1,0 +1,51 @@
+import Glibc
+
+/// Blocking file access, for start-up and for work off the event loop.
+package enum Files {
+    /// Settings, keys and certificate bundles are all far smaller.
+    private static let sizeLimit: Int = 16 << 20
+
+    package static func read(_ path: String) throws(SystemError) -> [UInt8] {
+        let file = try systemCall { open(path, O_RDONLY | O_CLOEXEC) }
+        defer { close(file) }
+        var content: [UInt8] = []
+        var chunk = [UInt8](repeating: 0, count: 1 << 16)
+        while case let count = try systemCall({ Glibc.read(file, &chunk, 1 << 16) }), count > 0 {
+            guard content.count + count <= sizeLimit else { throw SystemError(code: EFBIG) }
+            content += chunk[..<count]
+        }
+        return content
+    }
+
+    package static func write(_ text: String, to path: String, secret: Bool) throws(SystemError) {
+        let file = try systemCall { open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, secret ? 0o600 : 0o644) }
+        defer { close(file) }
+        try write(text, toDescriptor: file)
+    }
+
+    static func write(_ text: String, toDescriptor file: Int32) throws(SystemError) {
+        var rest = Array(text.utf8)[...]
+        while !rest.isEmpty {
+            let count = try systemCall { rest.withUnsafeBytes { Glibc.write(file, $0.baseAddress, $0.count) } }
+            rest = rest.dropFirst(count)
+        }
+    }
+
+    package static func exists(_ path: String) -> Bool { access(path, F_OK) == 0 }
+
+    /// Makes the folder and any that are missing above it, open to this account only.
+    package static func makeFolder(_ path: String) throws(SystemError) {
+        guard !exists(path) else { return }
+        try makeFolder(folder(of: path))
+        guard mkdir(path, 0o700) == 0 || errno == EEXIST else { throw SystemError(code: errno) }
+    }
+
+    package static func folder(of path: String) -> String {
+        guard let slash = path.lastIndex(of: "/") else { return "." }
+        return slash == path.startIndex ? "/" : String(path[..<slash])
+    }
+
+    package static func resolve(_ path: String, in folder: String) -> String {
+        path.hasPrefix("/") || folder == "." ? path : folder + "/" + path
+    }
+}

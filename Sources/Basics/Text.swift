@@ -1,0 +1,32 @@
+extension StringProtocol {
+    /// Without white space at either end.
+    package var trimmed: String {
+        var text = drop(while: \.isWhitespace)
+        while text.last?.isWhitespace == true { text = text.dropLast() }
+        return String(text)
+    }
+
+    /// The text on either side of the first `separator`.
+    package func split(once separator: Unicode.Scalar) -> (before: String, after: String)? {
+        guard let index = utf8.firstIndex(of: .ascii(separator)) else { return nil }
+        return (String(utf8: utf8[..<index]), String(utf8: utf8[utf8.index(after: index)...]))
+    }
+
+    /// Someone else's text, made short and harmless enough to stand in a message.
+    package var quoted: String {
+        let scalars = unicodeScalars.prefix(61)
+        return (scalars.count > 60 ? String(String.UnicodeScalarView(scalars.dropLast())) + "..." : String(self))
+            .debugDescription
+    }
+}
+
+extension Unicode.Scalar {
+    /// White space, or a character that copying from a web page or a Windows file adds unseen.
+    package var isInvisible: Bool { properties.isWhitespace || properties.generalCategory == .format }
+}
+
+/// "a, b or c".
+package func alternatives(_ words: [String]) -> String {
+    guard words.count > 1, let last = words.last else { return words.joined() }
+    return words.dropLast().joined(separator: ", ") + " or " + last
+}

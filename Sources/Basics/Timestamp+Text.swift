@@ -1,0 +1,86 @@
+import Glibc
+
+extension Timestamp: CustomStringConvertible {
+    /// Reads RFC 3339, such as `2027-01-05T09:00:00.25+01:00`. A time without an offset is refused.
+    package init?(rfc3339 text: String) {
+        var rest = Array(text.trimmed.uppercased().utf8)[...]
+        func number(_ digits: Int, in range: ClosedRange<Int>, then separators: String = "") -> Int? {
+            let field = rest.prefix(digits)
+            guard field.count == digits, field.allSatisfy(\.isDigit) else { return nil }
+            rest = rest.dropFirst(digits)
+            guard separators.isEmpty || rest.popFirst().map(separators.utf8.contains) == true else { return nil }
+            let value = field.reduce(0) { $0 * 10 + Int($1 - .ascii("0")) }
+            return range.contains(value) ? value : nil
+        }
+        guard let year = number(4, in: 0...9999, then: "-"), let month = number(2, in: 1...12, then: "-"),
+            let day = number(2, in: 1...31, then: "T "), let hour = number(2, in: 0...23, then: ":"),
+            let minute = number(2, in: 0...59, then: ":"), let second = number(2, in: 0...60)
+        else { return nil }
+
+        var fraction = 0
+        if rest.first == .ascii(".") {
+            let digits = rest.dropFirst().prefix(while: \.isDigit)
+            guard !digits.isEmpty else { return nil }
+            rest = rest.dropFirst(digits.count + 1)
+            fraction = (digits + Array("00".utf8)).prefix(3).reduce(0) { $0 * 10 + Int($1 - .ascii("0")) }
+        }
+
+        var offset = 0
+        guard let sign = rest.popFirst() else { return nil }
+        if sign != .ascii("Z") {
+            // The space is a plus sign that went through a query string unescaped.
+            guard "+- ".utf8.contains(sign), let hours = number(2, in: 0...23) else { return nil }
+            if rest.first == .ascii(":") { rest = rest.dropFirst() }
+            guard let minutes = number(2, in: 0...59) else { return nil }
+            offset = (hours * 60 + minutes) * (sign == .ascii("-") ? -60 : 60)
+        }
+
+        var date = tm()
+        (date.tm_year, date.tm_mon, date.tm_mday) = (Int32(year - 1900), Int32(month - 1), Int32(day))
+        let midnight = timegm(&date)
+        guard rest.isEmpty, date.tm_mday == day else { return nil }  // timegm turns 30 February into March.
+        self.init(milliseconds: (midnight + hour * 3600 + minute * 60 + second - offset) * 1000 + fraction)
+    }
+
+    /// Appends RFC 3339 in UTC with milliseconds.
+    package func write(to bytes: inout [UInt8]) {
+        let date = calendarFields
+        func field(_ value: Int32, _ digits: Int, _ separator: Unicode.Scalar) {
+            var divisor: Int32 = digits == 2 ? 10 : digits == 3 ? 100 : 1000
+            while divisor > 0 {
+                bytes.append(.ascii("0") + UInt8(value / divisor % 10))
+                divisor /= 10
+            }
+            bytes.append(.ascii(separator))
+        }
+        field(date.tm_year + 1900, 4, "-")
+        field(date.tm_mon + 1, 2, "-")
+        field(date.tm_mday, 2, "T")
+        field(date.tm_hour, 2, ":")
+        field(date.tm_min, 2, ":")
+        field(date.tm_sec, 2, ".")
+        field(Int32(max(0, milliseconds) % 1000), 3, "Z")
+    }
+
+    package var description: String {
+        var bytes: [UInt8] = []
+        write(to: &bytes)
+        return String(utf8: bytes)
+    }
+
+    /// The form of HTTP's `Date` header.
+    package var httpDate: String {
+        var date = calendarFields
+        var text = [CChar](repeating: 0, count: 32)
+        let length = strftime(&text, text.count, "%a, %d %b %Y %H:%M:%S GMT", &date)
+        return String(utf8: text.prefix(length).map(UInt8.init(bitPattern:)))
+    }
+
+    /// Clamped to the years 1970 to 9999, which the text forms can hold.
+    private var calendarFields: tm {
+        var seconds = min(max(0, unixSeconds), 253_402_300_799)
+        var date = tm()
+        gmtime_r(&seconds, &date)
+        return date
+    }
+}

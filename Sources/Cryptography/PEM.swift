@@ -1,0 +1,40 @@
+import Basics
+
+/// The one reader of PEM text. It takes what a key looks like after an environment variable, a secret store or a
+/// Windows editor: line breaks turned into spaces or `\n`, quotes around it, base64 around the whole file.
+package enum PEM {
+    package struct Block: Equatable {
+        package let label: String
+        package let der: [UInt8]
+    }
+
+    package static func blocks(in content: [UInt8]) -> [Block] {
+        let text = String(utf8: normalizedUTF8(content))
+        if text.contains("BEGIN ") { return armoredBlocks(in: text) }
+        guard let decoded = body(of: text[...]) else { return [] }
+        // Either the file in base64, or the key's own lines without their armour.
+        let inner = armoredBlocks(in: String(utf8: normalizedUTF8(decoded)))
+        return inner.isEmpty ? [Block(label: "", der: decoded)] : inner
+    }
+
+    package static func text(label: String, der: [UInt8]) -> String {
+        let digits = Array(Base64.encode(der).utf8)
+        let lines = stride(from: 0, to: digits.count, by: 64).map { String(utf8: digits[$0...].prefix(64)) + "\n" }
+        return "-----BEGIN \(label)-----\n\(lines.joined())-----END \(label)-----\n"
+    }
+
+    private static func armoredBlocks(in text: String) -> [Block] {
+        // Standard base64 has no dash, so dashes (which word processors lengthen) only ever frame the labels.
+        let parts = text.split(whereSeparator: { "-\u{2013}\u{2014}".contains($0) })
+        return zip(parts, parts.dropFirst()).compactMap { heading, content in
+            guard heading.hasPrefix("BEGIN ") else { return nil }
+            return Block(label: heading.dropFirst("BEGIN ".count).trimmed, der: body(of: content) ?? [])
+        }
+    }
+
+    private static func body(of text: Substring) -> [UInt8]? {
+        var digits = String(text).replacing("\\\\", with: "\\").replacing("\\n", with: "").replacing("\\r", with: "")
+        digits.unicodeScalars.removeAll { $0.isInvisible || $0 == "\"" || $0 == "'" }
+        return Base64.decode(digits)
+    }
+}

@@ -1,0 +1,88 @@
+import Basics
+import COpenSSL
+
+/// Owns an OpenSSL key. It never changes, and OpenSSL allows several threads to use one.
+package final class PrivateKey: @unchecked Sendable {
+    /// Lent to OpenSSL calls for as long as this object lives.
+    package let handle: OpaquePointer
+
+    private init(owning handle: OpaquePointer) { self.handle = handle }
+
+    deinit { EVP_PKEY_free(handle) }
+
+    package static func generateP256() throws(CryptographyError) -> PrivateKey {
+        guard let handle = shim_generate_p256() else { throw .openSSL("cannot make a key") }
+        return PrivateKey(owning: handle)
+    }
+
+    /// The error continues a sentence that starts with the name of the file or setting.
+    package convenience init(pem content: [UInt8]) throws(CryptographyError) {
+        let blocks = PEM.blocks(in: content)
+        guard let block = blocks.first(where: { $0.label.hasSuffix("PRIVATE KEY") || $0.label.isEmpty }) else {
+            if blocks.contains(where: { $0.label == "CERTIFICATE" }) {
+                throw CryptographyError("holds a certificate, not a private key")
+            }
+            if blocks.contains(where: { $0.label.hasSuffix("PUBLIC KEY") }) {
+                throw CryptographyError("holds a public key, not a private one")
+            }
+            throw CryptographyError("holds no private key; it should start with -----BEGIN PRIVATE KEY-----")
+        }
+        guard !block.label.hasPrefix("ENCRYPTED") else {
+            throw CryptographyError("holds a key with a password; remove that with `openssl pkey`")
+        }
+        guard let handle = decodeDER(block.der, with: { d2i_AutoPrivateKey(nil, $0, $1) }) else {
+            throw CryptographyError("holds a key that is damaged or cut short; copy the whole file again")
+        }
+        self.init(owning: handle)
+    }
+
+    package var isP256: Bool {
+        var name = [CChar](repeating: 0, count: 64)
+        return EVP_PKEY_get_group_name(handle, &name, name.count, nil) == 1 && strcmp(name, "prime256v1") == 0
+    }
+
+    /// PKCS #8, the form of a .p8 file.
+    package var pem: String {
+        let info = EVP_PKEY2PKCS8(handle)
+        defer { PKCS8_PRIV_KEY_INFO_free(info) }
+        return PEM.text(label: "PRIVATE KEY", der: encodeDER { i2d_PKCS8_PRIV_KEY_INFO(info, $0) })
+    }
+}
+
+extension PrivateKey: Equatable {
+    package static func == (left: PrivateKey, right: PrivateKey) -> Bool { EVP_PKEY_eq(left.handle, right.handle) == 1 }
+}
+
+/// ES256 as JWS has it (RFC 7518, section 3.4): the signature is r and then s, 32 bytes each.
+extension PrivateKey {
+    package func signES256(_ message: [UInt8]) throws(CryptographyError) -> [UInt8] {
+        let context = EVP_MD_CTX_new()
+        defer { EVP_MD_CTX_free(context) }
+        var der = [UInt8](repeating: 0, count: 80)
+        var length = der.count
+        guard EVP_DigestSignInit(context, nil, EVP_sha256(), nil, handle) == 1,
+            EVP_DigestSign(context, &der, &length, message, message.count) == 1,
+            let signature = decodeDER(Array(der[..<length]), with: { d2i_ECDSA_SIG(nil, $0, $1) })
+        else { throw .openSSL("cannot sign") }
+        defer { ECDSA_SIG_free(signature) }
+        return [ECDSA_SIG_get0_r(signature), ECDSA_SIG_get0_s(signature)].flatMap { number in
+            var half = [UInt8](repeating: 0, count: 32)
+            BN_bn2binpad(number, &half, 32)
+            return half
+        }
+    }
+
+    package func verifiesES256(_ raw: [UInt8], of message: [UInt8]) -> Bool {
+        guard raw.count == 64, let signature = ECDSA_SIG_new() else { return false }
+        let context = EVP_MD_CTX_new()
+        defer {
+            EVP_MD_CTX_free(context)
+            ECDSA_SIG_free(signature)  // Frees the two numbers as well.
+            ERR_clear_error()
+        }
+        ECDSA_SIG_set0(signature, BN_bin2bn(Array(raw[..<32]), 32, nil), BN_bin2bn(Array(raw[32...]), 32, nil))
+        let der = encodeDER { i2d_ECDSA_SIG(signature, $0) }
+        return EVP_DigestVerifyInit(context, nil, EVP_sha256(), nil, handle) == 1
+            && EVP_DigestVerify(context, der, der.count, message, message.count) == 1
+    }
+}

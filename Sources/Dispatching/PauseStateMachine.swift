@@ -1,0 +1,55 @@
+import Basics
+import Domain
+
+/// Stops a route whose credential is refused, and lets one push through now and then to see whether it is mended.
+///
+///     flowing ─refused→ resting ─time→ (one push) → probing ─answered→ flowing
+///                          ↑────── refused, or no answer ──────┘
+struct PauseStateMachine {
+    private enum State {
+        case flowing
+        case resting(Trouble, failures: Int, until: TimeSpan)
+        case probing(Trouble, failures: Int, push: Int)
+    }
+
+    private var state: State = .flowing
+
+    var trouble: Trouble? {
+        switch state {
+        case .flowing: nil
+        case .resting(let trouble, _, _), .probing(let trouble, _, _): trouble
+        }
+    }
+
+    /// An uptime.
+    var nextProbe: TimeSpan? { if case .resting(_, _, let until) = state { until } else { nil } }
+
+    /// How many pushes may be sent now.
+    func allowance(now: TimeSpan) -> Int {
+        switch state {
+        case .flowing: .max
+        case .resting(_, _, let until): now >= until ? 1 : 0
+        case .probing: 0
+        }
+    }
+
+    mutating func sending(push: Int) {
+        if case .resting(let trouble, let failures, _) = state { state = .probing(trouble, failures: failures, push: push) }
+    }
+
+    /// `refusal` describes a refused credential. `restUntil` gives the end of the rest after that many failures.
+    mutating func answered(push: Int, _ answer: Answer, refusal: () -> Trouble, restUntil: (Int) -> TimeSpan) {
+        switch (state, answer.verdict) {
+        case (.flowing, .credentialRefused):
+            state = .resting(refusal(), failures: 1, until: restUntil(1))
+        case (.probing(_, let failures, push), .credentialRefused):
+            state = .resting(refusal(), failures: failures + 1, until: restUntil(failures + 1))
+        case (.probing(let trouble, let failures, push), .notSent), (.probing(let trouble, let failures, push), .retry):
+            state = .resting(trouble, failures: failures, until: restUntil(failures))
+        case (.probing(_, _, push), _):
+            state = .flowing
+        default:
+            break  // An answer to a push sent before the pause says nothing new.
+        }
+    }
+}

@@ -1,0 +1,72 @@
+import Basics
+import Domain
+
+/// What follows an answer. It is the table of docs/reliability.md, as a pure function.
+package struct RetryPolicy: Equatable, Sendable {
+    package var backoff: Backoff = Backoff(initial: .seconds(1), maximum: .minutes(15))
+    /// The wait after a second server error in a row. Apple asks for 15 minutes.
+    package var serverErrorWait: TimeSpan = .minutes(15)
+
+    package init() {}
+
+    /// For probing a paused route, and for redialling.
+    package var probing: Backoff { backoff.capped(at: .minutes(1)) }
+
+    struct Attempt {
+        let push: Push
+        let environment: Environment
+        let lane: Lane.Kind
+        let startedAt: Timestamp
+        /// Whether the app uses the provider's other environment too.
+        let hasOtherEnvironment: Bool
+    }
+
+    /// `jitter` gives a random number in 0..<1.
+    func settle(_ attempt: Attempt, answer: Answer, now: Timestamp, jitter: () -> Double) -> Settlement {
+        let (here, lane) = (attempt.environment, attempt.lane)
+        var push = attempt.push
+        let followsServerError = push.report.providerStatus ?? 0 >= 500
+        if answer.verdict != .notSent {
+            push.report = Report(attempts: push.report.attempts + 1, reason: answer.reason, providerStatus: answer.status)
+            push.report.providerID = answer.providerID
+        }
+        func wait(_ delay: TimeSpan) -> Settlement { Settlement(push, .waits(in: here, lane, until: now + delay)) }
+
+        switch answer.verdict {
+        case .accepted:
+            return Settlement(push, .finished(.accepted, in: here), lesson: lane.isSecondTry ? .environment(here) : nil)
+        case .rejected:
+            return Settlement(push, .finished(.failed, in: here))
+        case .tokenGone(let since):
+            return Settlement(push, .finished(.failed, in: here), lesson: .retire(asOf: since ?? attempt.startedAt))
+        case .tokenUnknown where attempt.hasOtherEnvironment && !lane.isSecondTry:
+            return Settlement(push, .waits(in: here.other, lane.secondTry, until: now))
+        case .tokenUnknown:
+            return Settlement(push, .finished(.failed, in: here), lesson: .retire(asOf: nil))
+        case .credentialRefused where lane.isSecondTry:
+            return .secondTryAbandoned(push, in: here)
+        case .notSent, .credentialRefused:
+            return .released(push, in: here, lane)
+        case .retry(let atLeast):
+            return wait(max(atLeast, backoff.delay(afterFailures: push.report.attempts, jitter: jitter())))
+        case .serverError(let atLeast):
+            let base = max(atLeast, followsServerError ? serverErrorWait : backoff.initial)
+            return wait(base + .milliseconds(Int(Double(base.milliseconds / 10) * jitter())))
+        }
+    }
+}
+
+extension Settlement {
+    /// Back to the front of its lane.
+    static func released(_ push: Push, in environment: Environment, _ lane: Lane.Kind) -> Settlement {
+        Settlement(push, .waits(in: environment, lane, until: .distantPast))
+    }
+
+    /// The second environment cannot say whether it knows the token. The first one's answer stands, and the device
+    /// stays active.
+    static func secondTryAbandoned(_ push: Push, in environment: Environment) -> Settlement {
+        var push = push
+        (push.report.reason, push.report.providerStatus) = ("BadDeviceToken", 400)
+        return Settlement(push, .finished(.failed, in: environment.other))
+    }
+}

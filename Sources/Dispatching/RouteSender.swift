@@ -1,0 +1,121 @@
+import Basics
+import Domain
+import EventLoop
+
+/// Feeds one route's channel from its lanes, and decides how much of each to claim.
+@Loop
+final class RouteSender {
+    /// What one claim may take, which keeps each commit short enough for a small send not to feel it.
+    private static let claimLimit: Int = 1000
+    /// APNs closes connections that bring it many bad tokens, so tries in the other environment go a few at a time.
+    private static let secondTryLimit: Int = 32
+
+    let route: Route
+    let lanes: [LaneBuffer] = Lane.Kind.allCases.map { LaneBuffer(kind: $0) }
+    private unowned let dispatcher: Dispatcher
+    private var provider: (any Provider)?
+    /// Nil when the settings no longer have this route.
+    private var channel: (any Channel)?
+    private var hasOtherEnvironment: Bool = false
+    private var pause: PauseStateMachine = PauseStateMachine()
+
+    init(route: Route, dispatcher: Dispatcher) {
+        self.route = route
+        self.dispatcher = dispatcher
+    }
+
+    /// A provider that is unchanged keeps its connections, unless they are in trouble: a reload is also a new try.
+    func use(_ newProvider: (any Provider)?) {
+        guard newProvider !== provider || health?.state != .ok else { return }
+        channel?.close()
+        provider = newProvider
+        channel = newProvider?.makeChannel(to: route.environment)
+        channel?.changed = { [weak dispatcher] in dispatcher?.scheduleStep() }
+        hasOtherEnvironment = newProvider?.environments.contains(route.environment.other) == true
+        pause = PauseStateMachine()
+    }
+
+    var health: Health? {
+        guard let channel else { return nil }
+        if let outage = channel.outage { return Health(route: route, state: .unreachable, trouble: outage) }
+        return Health(route: route, state: pause.trouble == nil ? .ok : .paused, trouble: pause.trouble)
+    }
+
+    var nextProbe: TimeSpan? { pause.nextProbe }
+    var isIdle: Bool { lanes.allSatisfy { $0.inFlight == 0 && $0.ready.isEmpty && $0.settled.isEmpty } }
+
+    /// Whether reading more of an audience would only lengthen a queue that is already moving.
+    func hasBulkBacklog(at now: Timestamp) -> Bool {
+        lanes.contains { $0.kind.isBulk && ($0.isUnexplored || $0.isDue(at: now)) } && health?.state == .ok
+    }
+
+    func claimLimit(for lane: LaneBuffer, uptime: TimeSpan) -> Int {
+        guard let channel else { return provider == nil ? 0 : Self.claimLimit }
+        if lane.kind.isSecondTry, isBlocked(uptime: uptime) { return Self.claimLimit }
+        // Enough to fill the free streams, and to refill them while the next commit is on its way to the disk.
+        var wanted = min(channel.room + min(channel.capacity, Self.claimLimit), pause.allowance(now: uptime))
+        if lane.kind.isSecondTry { wanted = min(wanted, 2 * Self.secondTryLimit) }
+        return min(max(0, wanted - lane.ready.count), Self.claimLimit)
+    }
+
+    /// Sends what there is room for, and gives back what cannot be sent soon, so that the store can expire it.
+    func send(now: Timestamp, uptime: TimeSpan) {
+        guard let channel else { return reroute(now: now) }
+        var needsRoom = channel.outage != nil  // Redialling while idle is what lets the health recover.
+        for lane in lanes where !lane.ready.isEmpty || lane.isDue(at: now) {
+            // Bulk leaves a few streams free, so that a small send finds one however slowly the rest are answered.
+            let reserve = lane.kind.isBulk ? channel.capacity / 16 : 0
+            let limit = lane.kind.isSecondTry ? Self.secondTryLimit : .max
+            while channel.room > reserve, lane.inFlight < limit, pause.allowance(now: uptime) > 0, let push = lane.ready.popFirst() {
+                send(push, in: lane, on: channel, now: now)
+            }
+            if lane.ready.isEmpty { lane.ready = [] }  // A slice keeps all that it was cut from.
+            if isBlocked(uptime: uptime) {
+                lane.settleReady { lane.kind.isSecondTry ? .secondTryAbandoned($0, in: route.environment) : released($0, lane) }
+            } else if channel.room <= reserve, !lane.ready.isEmpty || lane.isDue(at: now) {
+                needsRoom = true
+                if channel.capacity == 0 { lane.settleReady { released($0, lane) } }
+            }
+        }
+        if needsRoom { channel.grow() }
+    }
+
+    func release(where condition: (Push) -> Bool) {
+        for lane in lanes { lane.settleReady(where: condition) { released($0, lane) } }
+    }
+
+    private func isBlocked(uptime: TimeSpan) -> Bool { channel?.outage != nil || pause.allowance(now: uptime) == 0 }
+
+    private func released(_ push: Push, _ lane: LaneBuffer) -> Settlement { .released(push, in: route.environment, lane.kind) }
+
+    /// The app has stopped using this environment since these pushes were queued.
+    private func reroute(now: Timestamp) {
+        guard provider != nil else { return release { _ in true } }
+        for lane in lanes {
+            lane.settleReady { Settlement($0, .waits(in: route.environment.other, lane.kind.firstTry, until: now)) }
+        }
+    }
+
+    private func send(_ push: Push, in lane: LaneBuffer, on channel: any Channel, now: Timestamp) {
+        guard now < push.expiresAt else { return lane.settled.append(released(push, lane)) }
+        lane.inFlight += 1
+        pause.sending(push: push.id)
+        // The dispatcher is held too, since an answer can come after it has been stopped.
+        channel.send(push) { [self, dispatcher] answer in
+            lane.inFlight -= 1
+            let attempt = RetryPolicy.Attempt(
+                push: push, environment: route.environment, lane: lane.kind, startedAt: now, hasOtherEnvironment: hasOtherEnvironment)
+            lane.settled.append(dispatcher.policy.settle(attempt, answer: answer, now: dispatcher.clock.now, jitter: dispatcher.jitter))
+            if channel === self.channel { updatePause(push: push.id, answer: answer) }
+            dispatcher.scheduleStep()
+        }
+    }
+
+    private func updatePause(push: Int, answer: Answer) {
+        let reason = answer.reason ?? ""
+        pause.answered(
+            push: push, answer,
+            refusal: { Trouble(reason: reason, hint: provider?.hint(reason: reason, status: answer.status) ?? "") },
+            restUntil: { dispatcher.clock.uptime + dispatcher.policy.probing.delay(afterFailures: $0, jitter: dispatcher.jitter()) })
+    }
+}

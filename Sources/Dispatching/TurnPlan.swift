@@ -1,0 +1,44 @@
+import Basics
+import Domain
+import EventLoop
+
+/// A `Turn`, with the buffers that it was taken from and that its answer goes to.
+@Loop
+struct TurnPlan {
+    var turn: Turn
+    private var settling: [LaneBuffer] = []
+    private var claiming: [LaneBuffer] = []
+
+    init(now: Timestamp) { turn = Turn(now: now) }
+
+    mutating func add(_ sender: RouteSender, claiming mayClaim: Bool, uptime: TimeSpan) {
+        for buffer in sender.lanes {
+            if !buffer.settled.isEmpty {
+                turn.settlements.append((Lane(sender.route, buffer.kind), exchange(&buffer.settled, with: [])))
+                settling.append(buffer)
+            }
+            // What this turn expands can be claimed in it too.
+            let willBeDue = buffer.isDue(at: turn.now) || buffer.kind == .bulk && turn.expansions.contains(sender.route.app)
+            guard mayClaim, willBeDue || buffer.isUnexplored else { continue }
+            let limit = sender.claimLimit(for: buffer, uptime: uptime)
+            guard limit > 0 || buffer.isUnexplored else { continue }
+            turn.claims.append((Lane(sender.route, buffer.kind), limit))
+            claiming.append(buffer)
+            // Cleared now, so that news of later commits is added to the answer and not overwritten by it.
+            (buffer.nextDue, buffer.isUnexplored) = (nil, false)
+        }
+    }
+
+    func receive(_ answers: [Claimed]) {
+        for (buffer, claimed) in zip(claiming, answers) {
+            buffer.ready = buffer.ready.isEmpty ? claimed.pushes[...] : (Array(buffer.ready) + claimed.pushes)[...]
+            buffer.nextDue = earliest(buffer.nextDue, claimed.nextDue)
+        }
+    }
+
+    /// The store did none of it.
+    func undo() {
+        for (buffer, entry) in zip(settling, turn.settlements) { buffer.settled += entry.settled }
+        for buffer in claiming { buffer.isUnexplored = true }
+    }
+}

@@ -1,0 +1,39 @@
+import Basics
+import JSON
+
+/// What became of one notification for one recipient, or how it is waiting.
+package struct Delivery: Equatable, Sendable {
+    package enum Status: String, Vocabulary { case queued, accepted, failed, expired, cancelled, skipped }
+
+    package let notification: NotificationID
+    package let status: Status
+    package var device: DeviceID?
+    /// The token and the user are as they were then.
+    package var token: DeviceToken?
+    package var user: Name?
+    package var provider: ProviderKind?
+    package var environment: Environment?
+    package var report: Report = Report()
+    package var finishedAt: Timestamp?
+    package var nextAttemptAt: Timestamp?
+
+    package init(notification: NotificationID, status: Status) {
+        self.notification = notification
+        self.status = status
+    }
+}
+
+/// What the attempts at a push have shown so far.
+package struct Report: Equatable, Sendable {
+    package var attempts: Int = 0
+    /// The provider's own word, or a `Reason`.
+    package var reason: String?
+    package var providerStatus: Int?
+    package var providerID: String?
+
+    package init(attempts: Int = 0, reason: String? = nil, providerStatus: Int? = nil) {
+        self.attempts = attempts
+        self.reason = reason
+        self.providerStatus = providerStatus
+    }
+}

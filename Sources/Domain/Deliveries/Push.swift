@@ -1,0 +1,103 @@
+import Basics
+
+/// A waiting delivery that a dispatcher has claimed. It must come back to the store as a `Settlement`.
+package struct Push: Sendable {
+    package let id: Int
+    /// The store's own proof of the claim.
+    package let lease: Int
+    package let notification: NotificationID
+    package let message: Message
+    package let token: DeviceToken
+    /// Nil for a token that is not registered.
+    package let binding: Binding?
+    package let reference: PushReference
+    package let expiresAt: Timestamp
+    package var report: Report
+
+    package init(
+        id: Int, lease: Int, notification: NotificationID, message: Message, token: DeviceToken, binding: Binding?,
+        reference: PushReference, expiresAt: Timestamp, report: Report
+    ) {
+        self.id = id
+        self.lease = lease
+        self.notification = notification
+        self.message = message
+        self.token = token
+        self.binding = binding
+        self.reference = reference
+        self.expiresAt = expiresAt
+        self.report = report
+    }
+}
+
+/// A device with the token and user that it had at one time. The log points at these, and so holds neither.
+package struct Binding: Hashable, Sendable {
+    package let device: DeviceID
+    /// Goes up whenever the device's token or user changes.
+    package let version: Int
+
+    package init(device: DeviceID, version: Int) {
+        self.device = device
+        self.version = version
+    }
+}
+
+/// The UUID under which a provider knows a push. It is worked out from the push's id and the database's random
+/// salt, so it is the same on every attempt and after a crash, and costs neither randomness nor a column.
+package struct PushReference: Hashable, Sendable, CustomStringConvertible {
+    private let high: UInt64
+    private let low: UInt64
+
+    package init(push id: Int, salt: Int) {
+        let first = Self.mixed(UInt64(truncatingIfNeeded: id) &+ Self.mixed(UInt64(truncatingIfNeeded: salt)))
+        let second = Self.mixed(first ^ UInt64(truncatingIfNeeded: salt))
+        high = first & ~0xF000 | 0x4000  // The version and variant bits of a random UUID.
+        low = second >> 2 | 1 << 63
+    }
+
+    /// SplitMix64's finaliser, which maps no two numbers to one.
+    private static func mixed(_ value: UInt64) -> UInt64 {
+        let once = (value ^ value >> 30) &* 0xBF58_476D_1CE4_E5B9
+        let twice = (once ^ once >> 27) &* 0x94D0_49BB_1331_11EB
+        return twice ^ twice >> 31
+    }
+
+    package func write(to bytes: inout [UInt8]) {
+        for digit in 0..<32 {
+            if digit == 8 || digit == 12 || digit == 16 || digit == 20 { bytes.append(.ascii("-")) }
+            bytes.append(UInt8(truncatingIfNeeded: (digit < 16 ? high : low) >> (60 - digit % 16 * 4)).hexDigit)
+        }
+    }
+
+    package var description: String {
+        var bytes: [UInt8] = []
+        write(to: &bytes)
+        return String(utf8: bytes)
+    }
+}
+
+/// What is to become of a claimed push.
+package struct Settlement: Sendable {
+    package enum Fate: Equatable, Sendable {
+        case finished(Delivery.Status, in: Environment)
+        /// Back to the queue, on the same route or in its other environment.
+        case waits(in: Environment, Lane.Kind, until: Timestamp)
+    }
+
+    /// What the answer teaches about the device. It holds only while the device has the token that was tried.
+    package enum Lesson: Equatable, Sendable {
+        case environment(Environment)
+        /// Unless the device has registered since that moment.
+        case retire(asOf: Timestamp?)
+    }
+
+    package let push: Push
+    package let fate: Fate
+    package let lesson: Lesson?
+
+    package init(_ push: Push, _ fate: Fate, lesson: Lesson? = nil) {
+        self.push = push
+        self.fate = fate
+        self.lesson = lesson
+    }
+}

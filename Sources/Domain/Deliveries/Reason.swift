@@ -1,0 +1,32 @@
+/// Martlet's own reasons, which stand in the log beside the providers'.
+package enum Reason: String, CaseIterable, Sendable {
+    case noActiveDevice = "NoActiveDevice"
+    case cancelled = "Cancelled"
+    case userChanged = "UserChanged"
+    case deviceDeleted = "DeviceDeleted"
+    case expired = "Expired"
+    case timeout = "Timeout"
+    case connectionLost = "ConnectionLost"
+    case providerNotConfigured = "ProviderNotConfigured"
+    case unsendable = "Unsendable"
+
+    package var hint: String {
+        switch self {
+        case .noActiveDevice:
+            "No active device takes this type of push. Check that the app registered its token with this user, and whether the device has been retired."
+        case .cancelled: "The notification was cancelled before this push left."
+        case .userChanged:
+            "The user signed out of this device, or another signed in, while the push waited. It was dropped so that nobody else would read it."
+        case .deviceDeleted: "The device was deleted while the push waited."
+        case .expired:
+            "Its time ran out before it could be sent. Look at the app's health for that time, or send with a longer ttl."
+        case .timeout:
+            "The provider did not answer in time. Martlet tries again until the push expires; it may arrive twice."
+        case .connectionLost:
+            "The connection broke before the provider answered. Martlet tries again until the push expires; it may arrive twice."
+        case .providerNotConfigured: "The app has no settings for this device's provider. Add them and send again."
+        case .unsendable:
+            "The request no longer makes a valid push, as when the app's settings changed while it waited. Try it with dry_run=true to see why."
+        }
+    }
+}

@@ -1,0 +1,60 @@
+import Basics
+import JSON
+
+/// Which of an app's tokens this is. Each kind takes its own push types.
+package enum TokenKind: String, Vocabulary {
+    case app, voip, pushtotalk, location, complication, fileprovider, widgets, controls
+    case liveActivityStart = "liveactivity_start"
+    case liveActivity = "liveactivity"
+}
+
+/// The digest of the secret by which an app proves that a device is its own.
+package struct Installation: Hashable, Sendable {
+    package let digest: [UInt8]
+
+    package init(digest: [UInt8]) { self.digest = digest }
+}
+
+package struct Device: Equatable, Sendable {
+    package enum Status: String, Vocabulary { case active, retired }
+
+    package struct Retirement: Equatable, Sendable {
+        package let reason: String
+        package let at: Timestamp
+
+        package init(reason: String, at: Timestamp) {
+            self.reason = reason
+            self.at = at
+        }
+    }
+
+    package let id: DeviceID
+    package var token: DeviceToken
+    package var provider: ProviderKind = .apns
+    package var kind: TokenKind = .app
+    /// Nil until a registration says, or a provider shows that it is not the app's first.
+    package var environment: Environment?
+    package var user: Name?
+    package var installation: Installation?
+    package var interests: Interests = Interests()
+    package var locale: Name?
+    package var timeZone: Name?
+    package var appVersion: Name?
+    package let createdAt: Timestamp
+    package var registeredAt: Timestamp?
+    package var retirement: Retirement?
+
+    package init(id: DeviceID, token: DeviceToken, createdAt: Timestamp) {
+        self.id = id
+        self.token = token
+        self.createdAt = createdAt
+    }
+
+    package var status: Status { retirement == nil ? .active : .retired }
+
+    /// What one user chose does not pass to the next. A first sign-in keeps what was chosen before it.
+    package mutating func setUser(_ newUser: Name?) {
+        if user != nil, user != newUser { interests = Interests() }
+        user = newUser
+    }
+}

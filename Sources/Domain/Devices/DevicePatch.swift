@@ -1,0 +1,65 @@
+import Basics
+import JSON
+
+/// A backend's JSON merge patch (RFC 7386) to a device: `null` clears a field.
+package struct DevicePatch: Sendable {
+    package enum Field: String, Vocabulary {
+        case user, kind, environment, topics, tags, locale
+        case addTopics = "add_topics"
+        case removeTopics = "remove_topics"
+        case timeZone = "time_zone"
+        case appVersion = "app_version"
+    }
+
+    // The outer optional says whether the field was sent.
+    private var user: Name??
+    private var kind: TokenKind??
+    private var environment: Environment??
+    private var topics: [Name]??
+    private var tags: [Name: String?]??
+    private var locale: Name??
+    private var timeZone: Name??
+    private var appVersion: Name??
+    private var addedTopics: [Name] = []
+    private var removedTopics: [Name] = []
+
+    package init(reading json: JSON) throws {
+        try json.readFields(keepingNulls: true) { (field: Field, value: JSON) in
+            func read<Value>(_ reader: (JSON) throws -> Value) throws -> Value?? { .some(value.isNull ? nil : try reader(value)) }
+            switch field {
+            case .user: user = try read(Name.init(readingUser:))
+            case .kind: kind = try read { try $0.readWord() }
+            case .environment: environment = try read(Environment.init(reading:))
+            case .topics: topics = try read(Interests.readTopics)
+            case .tags: tags = try read(Interests.readTags)
+            case .locale: locale = try read(Name.init(reading:))
+            case .timeZone: timeZone = try read(Name.init(reading:))
+            case .appVersion: appVersion = try read(Name.init(reading:))
+            case .addTopics: addedTopics = value.isNull ? [] : try Interests.readTopics(value)
+            case .removeTopics: removedTopics = value.isNull ? [] : try Interests.readTopics(value)
+            }
+        }
+        if let both = Set(addedTopics).intersection(removedTopics).min() {
+            throw InputProblem("has \(both.text.quoted), which add_topics has too.", at: "remove_topics")
+        }
+    }
+
+    package func applied(to current: Device) throws -> Device {
+        var device = current
+        if let user { device.setUser(user) }
+        if let kind { device.kind = kind ?? .app }
+        if let environment { device.environment = environment }
+        if let locale { device.locale = locale }
+        if let timeZone { device.timeZone = timeZone }
+        if let appVersion { device.appVersion = appVersion }
+        if let topics { device.interests.replaceTopics(with: topics ?? [], from: .backend) }
+        for topic in addedTopics { device.interests.topics[topic] = .backend }
+        for topic in removedTopics { device.interests.topics[topic] = nil }
+        if case .some(.none) = tags { device.interests.tags = [:] }
+        for (name, value) in tags.flatMap(\.self) ?? [:] {
+            device.interests.tags[name] = value.map { Interests.Tag(value: $0, source: .backend) }
+        }
+        try device.interests.checkLimits()
+        return device
+    }
+}

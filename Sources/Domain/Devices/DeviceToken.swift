@@ -1,0 +1,123 @@
+import Basics
+import JSON
+
+/// A provider's address for one app on one device, in the one spelling that is stored.
+package struct DeviceToken: Hashable, Sendable {
+    package let text: String
+
+    /// For a token that was read when it came in.
+    package init(stored text: String) { self.text = text }
+
+    package init(reading json: JSON, for provider: ProviderKind) throws {
+        if case .number = json { throw InputProblem("must be a string; as a number, a token loses digits.") }
+        try self.init(try json.readString(), for: provider)
+    }
+
+    /// The one reader of tokens. Its errors say what the text is instead, and never repeat it.
+    package init(_ written: String, for provider: ProviderKind) throws {
+        if provider == .apns, Self.isStoredForm(written) {
+            text = written
+            return
+        }
+        guard written.utf8.count <= 4096 else { throw InputProblem.token("is far too long to be a device token.") }
+        let bare = Self.unwrapped(written)
+        try Self.refuseLookalikes(bare)
+        text = provider == .apns ? try Self.apns(bare) : try Self.fcm(bare)
+    }
+
+    /// For looking a device up, where the caller need not say whose token it is.
+    package init(anyProvider written: String) throws {
+        do { try self.init(written, for: .apns) } catch {
+            guard let token = try? DeviceToken(written, for: .fcm), token.text.contains(":") || token.text.hasPrefix("APA91")
+                || token.text.utf8.count == 22
+            else { throw error }
+            self = token
+        }
+    }
+
+    private static let hexLengths: ClosedRange<Int> = 32...1024
+
+    private static func isStoredForm(_ text: String) -> Bool {
+        hexLengths.contains(text.utf8.count) && text.utf8.count.isMultiple(of: 2)
+            && text.utf8.allSatisfy { $0.isDigit || $0 >= .ascii("a") && $0 <= .ascii("f") }
+    }
+
+    /// Takes off what printing and copying put around a token.
+    private static func unwrapped(_ written: String) -> String {
+        var text = String(written.unicodeScalars.filter { !$0.isInvisible })[...]
+        let wrappers = [("Optional(", ")"), ("\"", "\""), ("'", "'"), ("\u{201C}", "\u{201D}"), ("<", ">"), ("[", "]"), ("(", ")")]
+        while let (open, close) = wrappers.first(where: { text.count > $0.0.count && text.hasPrefix($0.0) && text.hasSuffix($0.1) }) {
+            text = text.dropFirst(open.count).dropLast(close.count)
+        }
+        return String(text)
+    }
+
+    private static func refuseLookalikes(_ text: String) throws {
+        let lowered = text.lowercased()
+        let placeholders = ["", "null", "nil", "none", "undefined", "unknown", "false", "blacklisted", "objectobject"]
+        if placeholders.contains(lowered) || lowered.contains("token") && !lowered.contains("pushtoken[") && text.count < 64 {
+            throw InputProblem.token("is a placeholder, not a device token. The app had none yet when it sent this.")
+        }
+        if text.hasPrefix("ExponentPushToken[") || text.hasPrefix("ExpoPushToken[") {
+            throw InputProblem.token("is an Expo token, which only Expo's service takes. Use getDevicePushTokenAsync().")
+        }
+        if text.contains("...") || text.contains("\u{2026}") || lowered.hasSuffix("bytes") && text.count < 12 {
+            throw InputProblem.token(
+                "is a description of a token with digits left out, as iOS prints Data. Have the app send each byte in hex.")
+        }
+        if text.split(separator: "-").map(\.count) == [8, 4, 4, 4, 12] {
+            throw InputProblem.token("is a UUID, such as identifierForVendor or another service's id, not a device token.")
+        }
+    }
+
+    private static func apns(_ text: String) throws -> String {
+        if text.contains(":APA91") || text.hasPrefix("APA91") {
+            throw InputProblem.token("is an FCM (Firebase) token. Send the APNs token, or set provider to fcm.")
+        }
+        let digits = hexDigits(in: text)
+        if digits.utf8.allSatisfy({ $0.hexValue != nil }) {
+            guard isStoredForm(digits) else {
+                throw InputProblem.token(
+                    "has \(digits.count) hex digits. An APNs token has an even number from 32 to 1024, usually 64.")
+            }
+            return digits
+        }
+        if let bytes = base64Token(text) { return Hex.encode(bytes) }
+        throw InputProblem.token("is not an APNs token: it has characters other than the hex digits 0-9 and a-f.")
+    }
+
+    private static func hexDigits(in text: String) -> String {
+        var digits = Substring(text.lowercased())
+        if digits.hasPrefix("{length="), digits.hasSuffix("}"), let start = digits.firstRange(of: "bytes=") {
+            digits = digits[start.upperBound...].dropLast()
+        }
+        if digits.hasPrefix("0x") { digits = digits.dropFirst(2) }
+        let pairs = digits.split(omittingEmptySubsequences: false) { $0 == "-" || $0 == ":" }
+        return pairs.allSatisfy { $0.count == 2 } ? pairs.joined() : String(digits)
+    }
+
+    /// Much text is valid base64, a hex token with one wrong character too. So this asks for a length that Apple
+    /// is known to use, and for the look of random bytes.
+    private static func base64Token(_ text: String) -> [UInt8]? {
+        guard let bytes = Base64.decode(text), [32, 54, 80, 128].contains(bytes.count),
+            text.contains(where: \.isUppercase), text.contains(where: \.isLowercase),
+            text.contains(where: { $0.isNumber || $0 == "=" }),
+            text.utf8.count(where: { $0.hexValue != nil }) * 5 < text.utf8.count * 4
+        else { return nil }
+        return bytes
+    }
+
+    private static func fcm(_ text: String) throws -> String {
+        if text.utf8.count >= 32, text.utf8.allSatisfy({ $0.hexValue != nil }) {
+            throw InputProblem.token("is all hex digits, as an APNs token is. FCM takes only its own tokens.")
+        }
+        guard text.utf8.count >= 22, text.utf8.allSatisfy({ $0.isAlphanumeric || "-_:.".utf8.contains($0) }) else {
+            throw InputProblem.token("is not an FCM token: those are 22 or more letters, digits, dashes and colons.")
+        }
+        return text
+    }
+}
+
+extension InputProblem {
+    fileprivate static func token(_ complaint: String) -> InputProblem { InputProblem(complaint, code: "invalid_token") }
+}

@@ -1,0 +1,70 @@
+import Basics
+import JSON
+
+/// A device's topics and tags, and who set each: a client app may replace only what it set itself.
+package struct Interests: Equatable, Sendable {
+    package enum Source: Sendable { case backend, client }
+
+    package struct Tag: Equatable, Sendable {
+        package let value: String
+        package let source: Source
+
+        package init(value: String, source: Source) {
+            self.value = value
+            self.source = source
+        }
+    }
+
+    package static let topicLimit: Int = 1000
+    package static let tagLimit: Int = 100
+
+    package var topics: [Name: Source] = [:]
+    package var tags: [Name: Tag] = [:]
+
+    package init() {}
+
+    mutating func replaceTopics(with names: [Name], from source: Source) {
+        topics = topics.filter { source == .client && $0.value == .backend }
+        for name in names where topics[name] == nil { topics[name] = source }
+    }
+
+    mutating func replaceTags(with values: [Name: String?], from source: Source) {
+        tags = tags.filter { source == .client && $0.value.source == .backend }
+        for case (let name, let value?) in values where tags[name] == nil { tags[name] = Tag(value: value, source: source) }
+    }
+
+    func checkLimits() throws {
+        for (field, count, limit) in [("topics", topics.count, Self.topicLimit), ("tags", tags.count, Self.tagLimit)]
+        where count > limit {
+            throw InputProblem("would give the device \(count); the limit is \(limit).", at: field)
+        }
+    }
+
+    static func readTopics(_ json: JSON) throws -> [Name] { try json.readList(limit: topicLimit, Name.init(reading:)) }
+
+    /// A value of nil is a `null`.
+    static func readTags(_ json: JSON) throws -> [Name: String?] {
+        let members = try json.readObject()
+        guard members.count(where: { !$0.value.isNull }) <= tagLimit, members.count <= 2 * tagLimit else {
+            throw InputProblem("has \(members.count) entries; the limit is \(tagLimit).")
+        }
+        var tags: [Name: String?] = [:]
+        for member in members {
+            try JSON.inside(member.name) {
+                let value = member.value.isNull ? nil : try readTagValue(member.value)
+                guard tags.updateValue(value, forKey: try Name(member.name)) == nil else {
+                    throw InputProblem("is given twice.")
+                }
+            }
+        }
+        return tags
+    }
+
+    /// Tag values are text, so a number or a truth value becomes its spelling.
+    static func readTagValue(_ json: JSON) throws -> String {
+        guard json.members == nil, json.elements == nil, !json.isNull else { throw json.mismatch("a string") }
+        let text = json.string ?? json.text
+        try Name.checkForm(of: text)
+        return text
+    }
+}

@@ -1,0 +1,125 @@
+import Basics
+import JSON
+
+/// What a caller says about a device. A field left out keeps its value.
+package struct Registration: Sendable {
+    package enum Field: String, Vocabulary {
+        case token, provider, kind, environment, user, installation, topics, tags, locale
+        case userToken = "user_token"
+        case timeZone = "time_zone"
+        case appVersion = "app_version"
+    }
+
+    /// Whoever holds an installation secret can add tokens to it, so they are bounded.
+    package static let installationLimit: Int = 1000
+
+    package var token: DeviceToken
+    package var source: Interests.Source = .backend
+    package var provider: ProviderKind = .apns
+    package var kind: TokenKind?
+    package var environment: Environment?
+    /// From a client, only what its `user_token` proves.
+    package var user: Name?
+    package var installation: Installation?
+    package var topics: [Name]?
+    package var tags: [Name: String?]?
+    package var locale: Name?
+    package var timeZone: Name?
+    package var appVersion: Name?
+
+    package init(token: DeviceToken) { self.token = token }
+
+    /// Secrets are the caller's to handle, since that takes cryptography.
+    package init(reading json: JSON, installation: (JSON) throws -> Installation, userToken: (JSON) throws -> Name) throws {
+        self.init(token: DeviceToken(stored: ""))
+        var written: JSON?
+        var provenUser: Name?
+        try json.readFields { (field: Field, value: JSON) in
+            switch field {
+            case .token: written = value
+            case .provider: provider = try value.readWord()
+            case .kind: kind = try value.readWord()
+            case .environment: environment = try Environment(reading: value)
+            case .user: user = try Name(readingUser: value)
+            case .userToken: provenUser = try userToken(value)
+            case .installation: self.installation = try installation(value)
+            case .topics: topics = try Interests.readTopics(value)
+            case .tags: tags = try Interests.readTags(value)
+            case .locale: locale = try Name(reading: value)
+            case .timeZone: timeZone = try Name(reading: value)
+            case .appVersion: appVersion = try Name(reading: value)
+            }
+        }
+        guard let written else { throw InputProblem("is required.", at: "token") }
+        token = try JSON.inside("token") { try DeviceToken(reading: written, for: provider) }
+        if let provenUser {
+            guard user ?? provenUser == provenUser else { throw InputProblem("is not the user of user_token.", at: "user") }
+            user = provenUser
+        }
+    }
+
+    /// The device as it should now be. `siblings` are the installation's other devices, which share its user.
+    package func applied(to current: Device, siblings: [Device], now: Timestamp) throws -> Device {
+        // A token is no secret, so it alone must not let a stranger take a user's device.
+        if source == .client, current.user != nil, current.installation != installation, user == nil {
+            throw TokenInUse()
+        }
+        guard siblings.count < Self.installationLimit else {
+            throw InputProblem("already has \(Self.installationLimit) tokens; unregister old ones.", at: "installation")
+        }
+        var device = current
+        device.setUser(user ?? siblings.first?.user ?? current.user)
+        device.provider = provider
+        device.kind = kind ?? device.kind
+        device.environment = environment ?? device.environment
+        device.installation = installation ?? device.installation
+        device.locale = locale ?? device.locale
+        device.timeZone = timeZone ?? device.timeZone
+        device.appVersion = appVersion ?? device.appVersion
+        if let topics { device.interests.replaceTopics(with: topics, from: source) }
+        if let tags { device.interests.replaceTags(with: tags, from: source) }
+        try device.interests.checkLimits()
+        device.registeredAt = now
+        device.retirement = nil
+        return device
+    }
+}
+
+/// A client sent a token that has a user and belongs to another installation.
+package struct TokenInUse: Error {}
+
+extension Environment {
+    /// Xcode's entitlement calls the sandbox "development".
+    package init(reading json: JSON) throws { self = json.string == "development" ? .sandbox : try json.readWord() }
+}
+
+/// The devices that a sign-out or an unregistration means: those that fit everything given.
+package struct DeviceSelection: Sendable {
+    package enum Field: String, Vocabulary { case token, installation, user }
+
+    package var token: DeviceToken?
+    package var installation: Installation?
+    package var user: Name?
+
+    package init(token: DeviceToken?, installation: Installation? = nil, user: Name? = nil) {
+        self.token = token
+        self.installation = installation
+        self.user = user
+    }
+
+    package init(reading json: JSON, installation: (JSON) throws -> Installation) throws {
+        try json.readFields { (field: Field, value: JSON) in
+            switch field {
+            case .token: token = try DeviceToken(anyProvider: try value.readString())
+            case .installation: self.installation = try installation(value)
+            case .user: user = try Name(readingUser: value)
+            }
+        }
+        guard token != nil || self.installation != nil else { throw InputProblem("needs a token or an installation.") }
+    }
+
+    package func includes(_ device: Device) -> Bool {
+        (token == nil || token == device.token) && (installation == nil || installation == device.installation)
+            && (user == nil || user == device.user)
+    }
+}

@@ -1,0 +1,74 @@
+import Basics
+import JSON
+
+/// A caller's own word for something: a user, a topic, a tag, a label. Two are the same only when their bytes are,
+/// as in SQL; `String` would take two spellings of "é" for one user.
+package struct Name: Hashable, Comparable, Sendable, CustomStringConvertible {
+    package static let byteLimit: Int = 256
+
+    package let text: String
+
+    /// For text that was checked when it came in.
+    package init(stored text: String) { self.text = text }
+
+    package init(_ text: String) throws {
+        guard !text.isEmpty else { throw InputProblem("must not be empty.") }
+        try Self.checkForm(of: text)
+        self.text = text
+    }
+
+    package init(reading json: JSON) throws { try self.init(try json.readString()) }
+
+    /// Backends often keep user ids as numbers.
+    package init(readingUser json: JSON) throws {
+        guard case .number(let digits) = json else {
+            try self.init(reading: json)
+            return
+        }
+        guard digits.utf8.allSatisfy({ $0.isDigit || $0 == .ascii("-") }) else {
+            throw InputProblem("must be a string or a whole number, written without a point or an exponent.")
+        }
+        try self.init(digits)
+    }
+
+    static func checkForm(of text: String) throws {
+        guard text.utf8.count <= byteLimit else {
+            throw InputProblem("is \(text.utf8.count) bytes long; the limit is \(byteLimit).")
+        }
+        guard !text.utf8.contains(where: \.isControl) else { throw InputProblem("must not hold control characters.") }
+    }
+
+    package var description: String { text }
+
+    package static func == (left: Name, right: Name) -> Bool { left.text.utf8.elementsEqual(right.text.utf8) }
+    package static func < (left: Name, right: Name) -> Bool { left.text.utf8.lexicographicallyPrecedes(right.text.utf8) }
+}
+
+/// A pattern in which `*` stands for any run of characters and `?` for any one.
+package struct Glob: Hashable, Sendable {
+    private let pattern: [Unicode.Scalar]
+
+    package init(_ pattern: String) { self.pattern = Array(pattern.unicodeScalars) }
+
+    /// Only the latest star is ever taken back, so no name can make this slow.
+    package func matches(_ name: Name) -> Bool {
+        let text = Array(name.text.unicodeScalars)
+        var (inPattern, inText): (Int, Int) = (0, 0)
+        var star: (inPattern: Int, inText: Int)?
+        while inText < text.count {
+            let symbol = inPattern < pattern.count ? pattern[inPattern] : nil
+            if symbol == "*" {
+                inPattern += 1
+                star = (inPattern, inText)
+            } else if symbol == "?" || symbol == text[inText] {
+                (inPattern, inText) = (inPattern + 1, inText + 1)
+            } else if let last = star {
+                (inPattern, inText) = (last.inPattern, last.inText + 1)
+                star = (inPattern, inText)
+            } else {
+                return false
+            }
+        }
+        return pattern[inPattern...].allSatisfy { $0 == "*" }
+    }
+}

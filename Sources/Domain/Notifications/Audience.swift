@@ -1,0 +1,71 @@
+import JSON
+
+/// A notification's `to`: the union of all that it names, each entry once.
+package struct Audience: Sendable {
+    package enum Field: String, Vocabulary { case users, devices, topics, tokens, all, provider, environment }
+
+    package static let listLimit: Int = 10_000
+
+    package var tokens: [DeviceToken] = []
+    package var devices: [DeviceID] = []
+    package var users: [Name] = []
+    package var topics: [Name] = []
+    package var isEveryone: Bool = false
+    /// Hints for those of `tokens` that are not registered.
+    package var provider: ProviderKind = .apns
+    package var environment: Environment?
+    /// The entries of `tokens` that are none. The rest are sent.
+    package private(set) var rejected: [RejectedToken] = []
+
+    package init() {}
+
+    package init(reading json: JSON) throws {
+        var written: [JSON] = []
+        try json.readFields { (field: Field, value: JSON) in
+            switch field {
+            case .users: users = try value.readList(limit: Self.listLimit, Name.init(readingUser:)).distinct
+            case .devices: devices = try value.readList(limit: Self.listLimit, DeviceID.init(reading:)).distinct
+            case .topics: topics = try value.readList(limit: Self.listLimit, Name.init(reading:)).distinct
+            case .tokens: written = try value.readList(limit: Self.listLimit, \.self)
+            case .all: isEveryone = try value.readBool()
+            case .provider: provider = try value.readWord()
+            case .environment: environment = try Environment(reading: value)
+            }
+        }
+        var firstProblem: InputProblem?
+        for (index, entry) in written.enumerated() {
+            do { tokens.append(try DeviceToken(reading: entry, for: provider)) } catch let problem as InputProblem {
+                rejected.append(RejectedToken(index: index, detail: "The token " + problem.complaint))
+                firstProblem = firstProblem ?? problem.under(String(index)).under("tokens")
+            }
+        }
+        tokens = tokens.distinct
+        guard namedCount > 0 || hasGroups else {
+            throw firstProblem
+                ?? InputProblem("names nobody. Give users, devices, topics or tokens, or all: true.", code: "empty_audience")
+        }
+    }
+
+    /// Tokens, devices and users, as against topics and everyone.
+    package var namedCount: Int { tokens.count + devices.count + users.count }
+    package var hasGroups: Bool { isEveryone || !topics.isEmpty }
+}
+
+package struct RejectedToken: Equatable, Sendable {
+    package let index: Int
+    package let detail: String
+
+    package init(index: Int, detail: String) {
+        self.index = index
+        self.detail = detail
+    }
+}
+
+extension Array where Element: Hashable {
+    /// The first of each, in order.
+    package var distinct: [Element] {
+        guard count > 1 else { return self }
+        var seen: Set<Element> = []
+        return filter { seen.insert($0).inserted }
+    }
+}

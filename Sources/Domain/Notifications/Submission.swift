@@ -1,0 +1,48 @@
+import Basics
+import JSON
+
+/// A request to send, read and ready to be stored.
+package struct Submission: Sendable {
+    package let message: Message
+    package let audience: Audience
+    /// The request as it is stored, in two parts: a push needs only the message, and erasure only the audience.
+    package let messageJSON: [UInt8]
+    package let audienceJSON: [UInt8]
+    package var idempotency: Idempotency?
+
+    package init(reading json: JSON) throws {
+        message = try Message(reading: json)
+        guard let to = json["to"], !to.isNull else {
+            throw InputProblem("is required: an object with users, devices, topics or tokens, or all: true.", at: "to")
+        }
+        audience = try JSON.inside("to") { try Audience(reading: to) }
+        audienceJSON = to.bytes
+        messageJSON = JSONWriter.object { writer in
+            for member in json.members ?? [] where member.name != "to" {
+                writer.name(escaping: member.name)
+                writer.value(member.value)
+            }
+        }
+    }
+}
+
+/// Digests of a caller's key and of the request that came with it.
+package struct Idempotency: Equatable, Sendable {
+    package static let window: TimeSpan = .hours(24)
+
+    package let key: [UInt8]
+    package let request: [UInt8]
+
+    package init(key: [UInt8], request: [UInt8]) {
+        self.key = key
+        self.request = request
+    }
+}
+
+package enum Acceptance: Sendable {
+    case accepted(Notification)
+    /// The notification that this key and request made before, as it now stands.
+    case replayed(Notification)
+    case idempotencyMismatch
+    case queueFull
+}

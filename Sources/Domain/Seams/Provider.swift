@@ -1,0 +1,106 @@
+import Basics
+import EventLoop
+import JSON
+
+/// A push service, set up for one app.
+@Loop
+package protocol Provider: AnyObject, Sendable {
+    nonisolated var kind: ProviderKind { get }
+    /// Those in use. The first is tried first.
+    nonisolated var environments: [Environment] { get }
+
+    /// What the provider would be sent, with no I/O. Throws an `InputProblem` for a message that it cannot carry.
+    nonisolated func render(_ message: Message, expiresAt: Timestamp) throws -> Rendering
+    /// What to do about one of the provider's answers, in plain words.
+    nonisolated func hint(reason: String, status: Int?) -> String
+
+    /// Nil for an environment that is not in use. The channel connects only when it is asked to grow.
+    func makeChannel(to environment: Environment) -> (any Channel)?
+}
+
+package struct Rendering: Sendable {
+    package let headers: [(name: String, value: String)]
+    package let payload: [UInt8]
+
+    package init(headers: [(name: String, value: String)], payload: [UInt8]) {
+        self.headers = headers
+        self.payload = payload
+    }
+}
+
+/// The connections of one route. It queues nothing and retries nothing: both are the dispatcher's business.
+@Loop
+package protocol Channel: AnyObject, Sendable {
+    /// Called when anything below may have changed, and when a `grow` that did nothing is worth repeating.
+    var changed: @Loop () -> Void { get set }
+    /// How many pushes can be under way at once. Zero without a connection.
+    var capacity: Int { get }
+    /// How many more it can take now.
+    var room: Int { get }
+    /// Why there is no connection, after an attempt to make one.
+    var outage: Trouble? { get }
+
+    /// Says that pushes are waiting for room.
+    func grow()
+    /// Calls `completion` exactly once, even after `close`.
+    func send(_ push: Push, completion: @escaping @Loop (Answer) -> Void)
+    func close()
+}
+
+/// How one attempt ended, in terms that every provider shares.
+package struct Answer: Equatable, Sendable {
+    package enum Verdict: Equatable, Sendable {
+        case accepted
+        /// For good, and it says nothing about the token.
+        case rejected
+        /// The app is no longer on the device, as of that time if the provider gives one.
+        case tokenGone(since: Timestamp?)
+        /// This environment does not know the token, though the other may.
+        case tokenUnknown
+        /// The provider certainly did not act on it, so it does not count as an attempt.
+        case notSent
+        /// `atLeast` is a wait that the provider asks for.
+        case retry(atLeast: TimeSpan = .zero)
+        case serverError(atLeast: TimeSpan = .zero)
+        /// No push on this route can succeed until the credential is mended.
+        case credentialRefused
+    }
+
+    package let verdict: Verdict
+    package let reason: String?
+    package let status: Int?
+    /// Only from a provider that makes up its own ids.
+    package let providerID: String?
+
+    package init(_ verdict: Verdict, reason: String? = nil, status: Int? = nil, providerID: String? = nil) {
+        self.verdict = verdict
+        self.reason = reason
+        self.status = status
+        self.providerID = providerID
+    }
+}
+
+package struct Trouble: Equatable, Sendable {
+    package let reason: String
+    package let hint: String
+
+    package init(reason: String, hint: String) {
+        self.reason = reason
+        self.hint = hint
+    }
+}
+
+/// How one route stands on this node.
+package struct Health: Equatable, Sendable {
+    package enum State: String, Vocabulary { case ok, unreachable, paused }
+
+    package let route: Route
+    package let state: State
+    package let trouble: Trouble?
+
+    package init(route: Route, state: State, trouble: Trouble?) {
+        self.route = route
+        self.state = state
+        self.trouble = trouble
+    }
+}

@@ -1,0 +1,98 @@
+import Basics
+
+/// A place in a list. Its two numbers mean what the store that made it wants.
+package struct Cursor: Equatable, Sendable, LosslessStringConvertible {
+    package let major: Int
+    package let minor: Int
+
+    package init(_ major: Int, _ minor: Int = 0) {
+        self.major = major
+        self.minor = minor
+    }
+
+    package init?(_ text: String) {
+        guard text.hasPrefix("c"), let (first, second) = text.dropFirst().split(once: "_"),
+            let major = Int(first, radix: 36), let minor = Int(second, radix: 36), major >= 0, minor >= 0
+        else { return nil }
+        self.init(major, minor)
+    }
+
+    package var description: String { "c\(String(major, radix: 36))_\(String(minor, radix: 36))" }
+}
+
+package struct PageRequest: Sendable {
+    package var limit: Int
+    package var cursor: Cursor?
+
+    package init(limit: Int = 100, cursor: Cursor? = nil) {
+        self.limit = limit
+        self.cursor = cursor
+    }
+}
+
+/// Newest first. A page may be short or empty and still have a `next`, so that no query runs long.
+package struct Page<Item: Sendable>: Sendable {
+    package var items: [Item] = []
+    package var next: Cursor?
+
+    package init() {}
+}
+
+/// From `since`, up to but not including `until`.
+package struct Period: Sendable {
+    package var since: Timestamp?
+    package var until: Timestamp?
+
+    package func contains(_ time: Timestamp) -> Bool { time >= since ?? time && until.map { time < $0 } != false }
+}
+
+package struct DeviceQuery: Sendable {
+    package var user: Name?
+    package var token: DeviceToken?
+    package var topic: Name?
+    package var tags: [Name: String] = [:]
+    package var status: Device.Status?
+    package var reason: String?
+    package var retiredSince: Timestamp?
+
+    package init() {}
+
+    package var wantsRetired: Bool { status == .retired || reason != nil || retiredSince != nil }
+
+    package func matches(_ device: Device) -> Bool {
+        fits(user, device.user) && fits(token, device.token) && fits(status, device.status)
+            && fits(reason, device.retirement?.reason) && topic.map { device.interests.topics[$0] != nil } != false
+            && tags.allSatisfy { device.interests.tags[$0]?.value == $1 }
+            && retiredSince.map { since in device.retirement.map { $0.at >= since } == true } != false
+    }
+}
+
+package struct NotificationQuery: Sendable {
+    package var status: Notification.Status?
+    package var label: Name?
+    package var created: Period = Period()
+
+    package init() {}
+}
+
+/// Without a status it finds finished deliveries. The period is when they finished, or for those that are queued,
+/// when their notification was accepted.
+package struct DeliveryQuery: Sendable {
+    package var notification: NotificationID?
+    package var device: DeviceID?
+    package var token: DeviceToken?
+    package var user: Name?
+    package var status: Delivery.Status?
+    package var reason: String?
+    package var period: Period = Period()
+
+    package init() {}
+
+    /// All but the period.
+    package func matches(_ delivery: Delivery) -> Bool {
+        fits(notification, delivery.notification) && fits(device, delivery.device) && fits(token, delivery.token)
+            && fits(user, delivery.user) && fits(status, delivery.status) && fits(reason, delivery.report.reason)
+    }
+}
+
+private func fits<Value: Equatable>(_ filter: Value?, _ value: Value?) -> Bool { filter == nil || filter == value }

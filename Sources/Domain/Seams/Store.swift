@@ -1,0 +1,88 @@
+import Basics
+import EventLoop
+import JSON
+
+/// All that Martlet keeps. A method that changes something returns only once the change is on disk, and throws
+/// `StoreUnavailable` when it could not be made. Apps never see each other's records.
+package protocol Store: DeviceStore, NotificationStore, WorkStore {
+    /// False from a failed write until writing works again.
+    var isWritable: Bool { get }
+
+    /// Must name an app before any other method is given it.
+    func configure(_ apps: [AppProfile]) async throws
+    /// Finishes the writes under way.
+    func close() async
+}
+
+@Loop
+package protocol DeviceStore: AnyObject, Sendable {
+    /// Throws what `Registration.applied` throws.
+    func register(_ registration: Registration, app: String, now: Timestamp) async throws -> (device: Device, isNew: Bool)
+    /// Nil when there is no such device.
+    func patch(_ id: DeviceID, with patch: DevicePatch, app: String, now: Timestamp) async throws -> Device?
+    /// Returns whether there was such a device.
+    func delete(_ id: DeviceID, app: String, now: Timestamp) async throws -> Bool
+    func signOut(_ selection: DeviceSelection, app: String, now: Timestamp) async throws
+    func unregister(_ selection: DeviceSelection, app: String, now: Timestamp) async throws
+    /// Makes retired devices active again, and returns how many.
+    func restore(reason: String?, retiredSince: Timestamp?, app: String) async throws -> Int
+
+    func device(_ id: DeviceID, app: String) async throws -> Device?
+    func devices(_ query: DeviceQuery, page: PageRequest, app: String) async throws -> Page<Device>
+}
+
+@Loop
+package protocol NotificationStore: AnyObject, Sendable {
+    func accept(_ submission: Submission, app: String, now: Timestamp) async throws -> Acceptance
+    /// Judges each alone, and answers in order.
+    func accept(batch: [Submission], app: String, now: Timestamp) async throws -> [Acceptance]
+    /// What `accept` would answer for a key that it knows; nil for any other.
+    func replay(_ idempotency: Idempotency, app: String, now: Timestamp) async throws -> Acceptance?
+    /// Nil when there is no such notification.
+    func cancel(_ id: NotificationID, app: String, now: Timestamp) async throws -> Notification?
+
+    /// How many deliveries `accept` would lead to now.
+    func countRecipients(of submission: Submission, app: String) async throws -> Int
+    func notification(_ id: NotificationID, app: String) async throws -> Notification?
+    /// The request that made a notification.
+    func request(of id: NotificationID, app: String) async throws -> JSON?
+    func notifications(_ query: NotificationQuery, page: PageRequest, app: String) async throws -> Page<Notification>
+    func deliveries(_ query: DeliveryQuery, page: PageRequest, app: String) async throws -> Page<Delivery>
+}
+
+/// The dispatcher's side of the store.
+@Loop
+package protocol WorkStore: AnyObject, Sendable {
+    /// Does all of it or none, and answers each claim in order. No push is given out twice while its claim stands,
+    /// and a crash ends every claim. A push that has expired, been cancelled or lost its user is logged, not given.
+    func take(_ turn: Turn) async throws -> [Claimed]
+    /// `observer` hears of each change before the caller who made it goes on.
+    func observe(_ observer: @escaping @Loop (Changes) -> Void)
+}
+
+package struct StoreUnavailable: Error, CustomStringConvertible {
+    /// Holds none of the callers' data.
+    package let description: String
+
+    package init(_ description: String) { self.description = description }
+}
+
+/// What a store must know of an app's settings.
+package struct AppProfile: Sendable {
+    package let name: String
+    /// For each provider that the app has, those in use. The first is for devices that name none of them.
+    package let environments: [ProviderKind: [Environment]]
+    package let maxQueued: Int
+
+    package init(name: String, environments: [ProviderKind: [Environment]], maxQueued: Int) {
+        self.name = name
+        self.environments = environments
+        self.maxQueued = maxQueued
+    }
+
+    /// Where a push goes first. Nil when the app lacks the provider.
+    package func environment(for provider: ProviderKind, preferring guess: Environment?) -> Environment? {
+        guard let inUse = environments[provider] else { return nil }
+        return inUse.first { $0 == guess } ?? inUse.first
+    }
+}

@@ -1,0 +1,220 @@
+import Basics
+import EventLoop
+import Networking
+
+/// One HTTP/2 connection to a server.
+///
+///     opening (look-up, TCP, proxy, TLS, the server's SETTINGS) → ready → draining → closed
+@Loop
+package final class ClientConnection: ConnectionDelegate {
+    package enum State: Sendable { case opening, ready, draining, closed }
+    package typealias Completion = @Loop (ClientResult) -> Void
+
+    private struct Exchange {
+        let deadline: TimeSpan
+        var completion: Completion?
+    }
+
+    package private(set) var state: State = .opening
+    /// Why it could not be opened, or why it ended.
+    package private(set) var failure: NetworkError?
+    /// The debug data of the server's GOAWAY.
+    package private(set) var farewell: [UInt8] = []
+    /// The owner sets this when an answer shows the connection to be of use.
+    package var isProven: Bool = false
+    /// The owner's own, for as long as the connection lasts.
+    package var context: AnyObject?
+    package let openedAt: TimeSpan
+
+    private let settings: ClientSettings
+    private let clock: any Clock
+    private let alarm: Alarm
+    private var changed: (@Loop (ClientConnection) -> Void)?
+    private var dialer: Dialer?
+    private var connection: Connection?
+    private var tunnel: ProxyHandshake?
+    private var session: HTTP2Session<Exchange>?
+    private var peerStreamLimit: Int = 0
+    private var inFlight: Int = 0
+    private var refusalsInARow: Int = 0
+    private var lastHeardAt: TimeSpan
+    private var pingSentAt: TimeSpan?
+
+    /// `changed` hears of each new state and stream limit.
+    package init(settings: ClientSettings, clock: any Clock, changed: @escaping @Loop (ClientConnection) -> Void) {
+        self.settings = settings
+        self.clock = clock
+        self.changed = changed
+        (openedAt, lastHeardAt) = (clock.uptime, clock.uptime)
+        alarm = Alarm(clock: clock)
+        dialer = Dialer(to: (settings.proxy ?? settings.server).endpoint, clock: clock) { self.dialed($0) }
+        checkDeadlines()
+    }
+
+    package var streamLimit: Int { state == .ready ? peerStreamLimit : 0 }
+    package var room: Int { max(0, streamLimit - inFlight) }
+
+    package func send(_ headers: HeaderBlock, body: [UInt8], completion: @escaping Completion) {
+        let deadline = clock.uptime + settings.transport.requestTimeout
+        let stream = HTTP2Stream(context: Exchange(deadline: deadline, completion: completion))
+        guard state == .ready, session?.request(headers, body: body, on: stream) == true else {
+            retire()
+            return completion(.notProcessed)
+        }
+        inFlight += 1
+        if inFlight == 1 { alarm.ring(by: deadline) { self.checkDeadlines() } }
+        connection?.scheduleFlush()
+    }
+
+    /// Takes no more requests, and closes when those under way have ended.
+    package func retire() {
+        if state == .opening { return close() }
+        guard state == .ready else { return }
+        state = .draining
+        connection?.scheduleFlush()
+        changed?(self)
+    }
+
+    package func close(_ error: NetworkError? = nil) { connection?.close(error) ?? closed(error) }
+
+    // MARK: Opening
+
+    private func dialed(_ result: Result<Socket, NetworkError>) {
+        do {
+            let connection = try Connection(result.get())
+            connection.delegate = self
+            self.connection = connection
+            guard let proxy = settings.proxy else { return try startHTTP2() }
+            tunnel = ProxyHandshake()
+            connection.write { $0.append(text: ProxyHandshake.request(to: settings.server.endpoint, through: proxy)) }
+        } catch {
+            close(settings.proxy == nil ? error : NetworkError(.proxy, "the proxy: \(error)"))
+        }
+    }
+
+    private func startHTTP2() throws(NetworkError) {
+        tunnel = nil
+        if let tls = settings.tls { connection?.startTLS(try .connecting(to: settings.server.endpoint.host, with: tls)) }
+        session = try HTTP2Session(
+            role: .client(keptHeaders: settings.keptHeaders.map { Array($0.utf8) }), streamLimit: 0,
+            headerLimit: 64 << 10, bodyLimit: settings.responseLimit)
+        connection?.scheduleFlush()
+    }
+
+    // MARK: ConnectionDelegate
+
+    package func received(_ bytes: ArraySlice<UInt8>) {
+        (lastHeardAt, pingSentAt) = (clock.uptime, nil)
+        do {
+            if try tunnel?.receive(bytes) == true { return try startHTTP2() }
+            try session?.receive(bytes)
+            handleEvents()
+            connection?.scheduleFlush()
+        } catch {
+            close(error)
+        }
+    }
+
+    package func readyToWrite() {
+        guard let session, connection?.writeFrames(of: session) == true else { return }
+        handleEvents()
+        if state == .draining, inFlight == 0 {
+            session.terminate(.none)
+            _ = connection?.writeFrames(of: session)
+            Loop.atEndOfTurn { self.close() }
+        } else if session.isOver {
+            close(NetworkError(.broken, "the server does not speak HTTP/2, or broke its rules"))
+        }
+    }
+
+    package func peerFinished() { close(NetworkError(.broken, "the server closed the connection")) }
+
+    package func closed(_ error: NetworkError?) {
+        guard state != .closed else { return }
+        (state, failure) = (.closed, error)
+        dialer.take()?.cancel()
+        alarm.cancel()
+        handleEvents()
+        for stream in session.take()?.streams.values ?? [:].values {
+            finish(stream, .failed(error ?? NetworkError(.broken, "the connection was closed")))
+        }
+        connection = nil
+        changed.take()?(self)
+    }
+
+    // MARK: Streams
+
+    private func handleEvents() {
+        guard let session else { return }
+        for event in session.takeEvents() {
+            switch event {
+            case .closed(let stream, let errorCode): finish(stream, result(of: stream, errorCode: errorCode))
+            case .settings where state != .closed:
+                // A server without a limit reports 2^32 - 1, and each stream holds memory here.
+                peerStreamLimit = min(session.peerStreamLimit, 2000)
+                if state == .opening { state = .ready }
+                checkDeadlines()
+                changed?(self)
+            case .goAway(let debugData):
+                farewell = debugData
+                retire()
+            case .settings, .progress: break
+            }
+        }
+    }
+
+    private func result(of stream: HTTP2Stream<Exchange>, errorCode: UInt32) -> ClientResult {
+        if stream.isComplete {
+            refusalsInARow = 0
+            return .answered(Response(status: stream.status, headers: stream.headers, body: stream.body))
+        }
+        guard errorCode == HTTP2ErrorCode.refusedStream.rawValue else {
+            return .failed(NetworkError(.broken, "the stream was reset with code \(errorCode)"))
+        }
+        // Resending at once to a server that refuses everything would spin. A new connection is made with back-off.
+        refusalsInARow += 1
+        if refusalsInARow > peerStreamLimit + 16 {
+            isProven = false
+            retire()
+        }
+        return .notProcessed
+    }
+
+    private func finish(_ stream: HTTP2Stream<Exchange>, _ result: ClientResult) {
+        guard let completion = stream.context.completion.take() else { return }
+        inFlight -= 1
+        completion(result)
+    }
+
+    private func checkDeadlines() {
+        let (now, timeout) = (clock.uptime, settings.transport.requestTimeout)
+        guard state != .closed else { return }
+        guard state != .opening, let session else {
+            guard now < openedAt + timeout else {
+                return close(NetworkError(.timedOut, "no connection to \(settings.server.endpoint) within \(timeout)"))
+            }
+            return alarm.ring(by: openedAt + timeout) { self.checkDeadlines() }
+        }
+        if let pingSentAt, now >= pingSentAt + timeout {
+            return close(NetworkError(.timedOut, "a PING went unanswered for \(timeout)"))
+        }
+
+        let waiting = session.streams.values.filter { $0.context.completion != nil }
+        let overdue = waiting.filter { $0.context.deadline <= now }
+        for stream in overdue {
+            session.reset(stream.id, .cancel)
+            finish(stream, .failed(NetworkError(.timedOut, "no answer within \(timeout)")))
+        }
+        // A time-out may be the first sign of a dead connection.
+        if pingSentAt == nil, !overdue.isEmpty || now >= lastHeardAt + settings.transport.pingInterval {
+            session.ping()
+            pingSentAt = now
+        }
+        connection?.scheduleFlush()
+
+        var next = now + settings.transport.pingInterval
+        next = pingSentAt.map { min(next, $0 + timeout) } ?? lastHeardAt + settings.transport.pingInterval
+        for stream in waiting where stream.context.deadline > now { next = min(next, stream.context.deadline) }
+        alarm.ring(by: max(next, now + .milliseconds(10))) { self.checkDeadlines() }
+    }
+}

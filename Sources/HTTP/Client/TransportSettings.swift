@@ -1,0 +1,17 @@
+import Basics
+import Cryptography
+import Networking
+
+/// What an operator can set about the connections to a provider.
+package struct TransportSettings: Equatable, Sendable {
+    /// Trusted besides the system's.
+    package var extraRoots: [Certificate] = []
+    package var proxy: ProxyRule?
+    package var maxConnections: Int = 8
+    /// For a connection to open, for an answer to arrive whole, and for a PING to be answered.
+    package var requestTimeout: TimeSpan = .seconds(10)
+    package var pingInterval: TimeSpan = .seconds(30)
+    package var redial: Backoff = Backoff(initial: .seconds(1), maximum: .minutes(1))
+
+    package init() {}
+}

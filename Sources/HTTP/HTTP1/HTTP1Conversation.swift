@@ -1,0 +1,161 @@
+import Basics
+import EventLoop
+import Networking
+
+/// Serves HTTP/1.1 on one connection, a request at a time, so that pipelined answers keep their order.
+@Loop
+final class HTTP1Conversation: Conversation {
+    private enum State { case reading, answering, over }
+
+    private let server: Server
+    private let connection: Connection
+    private let peer: IPAddress
+    private var parser: RequestParser
+    private var state: State = .reading
+    private var head: RequestHead?
+    private var body: [UInt8] = []
+    private var admission: Admission = Admission()
+    /// When the first byte of the request being read came.
+    private var startedAt: TimeSpan?
+    private var idleSince: TimeSpan
+    private var isLastRequest: Bool = false
+    private var hasPeerFinished: Bool = false
+
+    init(server: Server, connection: Connection, peer: IPAddress, openedAt: TimeSpan) {
+        self.server = server
+        self.connection = connection
+        self.peer = peer
+        parser = RequestParser(headerLimit: server.limits.headerBytes)
+        (startedAt, idleSince) = (openedAt, openedAt)
+    }
+
+    func received(_ bytes: ArraySlice<UInt8>) {
+        parser.feed(bytes)
+        advance()
+    }
+
+    func peerFinished() {
+        hasPeerFinished = true
+        advance()
+    }
+
+    func readyToWrite() {
+        if connection.isReadingPaused || parser.unreadCount > 0 { advance() }
+    }
+
+    func closed(_ error: NetworkError?) { end() }
+
+    func checkDeadlines(now: TimeSpan) {
+        guard state == .reading else { return }
+        if let startedAt {
+            if now - startedAt >= server.limits.readTimeout { refuse(.timedOut(after: server.limits.readTimeout)) }
+        } else if now - idleSince >= server.limits.idleTimeout {
+            end()
+        }
+    }
+
+    func finishGracefully() {
+        isLastRequest = true
+        if state == .reading, parser.isBetweenRequests { end() }
+    }
+
+    private func advance() {
+        do {
+            while state == .reading, !connection.isCongested, let event = try parser.next() { handle(event) }
+        } catch {
+            refuse(error)
+        }
+        // Pipelined requests wait in the kernel, not here.
+        connection.isReadingPaused = state != .over && parser.unreadCount > server.limits.headerBytes
+        guard state == .reading, !connection.isCongested else { return }
+        if hasPeerFinished { return end() }
+        if !parser.isBetweenRequests { startedAt = startedAt ?? server.clock.uptime }
+        if head != nil { admit() }
+    }
+
+    private func handle(_ event: RequestParser.Event) {
+        switch event {
+        case .head(let head):
+            self.head = head
+            if head.contentLength ?? 0 > server.limits.bodyBytes {
+                refuse(.bodyTooLarge(limit: server.limits.bodyBytes))
+            } else if head.expectsContinue, admit() {
+                connection.write { $0.append(literal: "HTTP/1.1 100 Continue\r\n\r\n") }
+            }
+        case .body(let piece):
+            guard body.count + piece.count <= server.limits.bodyBytes else {
+                return refuse(.bodyTooLarge(limit: server.limits.bodyBytes))
+            }
+            body += piece
+        case .end:
+            guard let request else { return }
+            (state, body, startedAt) = (.answering, [], nil)
+            server.serve(request, releasing: &admission) { [self] response in
+                guard state == .answering else { return }
+                send(response)
+                advance()
+            }
+        }
+    }
+
+    private var request: Request? {
+        guard let head else { return nil }
+        var request = Request(method: head.method, target: head.target, headers: head.headers, body: body)
+        request.peer = peer
+        return request
+    }
+
+    @discardableResult
+    private func admit() -> Bool {
+        guard let request, let refusal = server.admit(unfinished: request, &admission) else { return true }
+        isLastRequest = true
+        send(refusal)
+        return false
+    }
+
+    func refuse(_ refusal: Refusal) {
+        isLastRequest = true
+        send(server.handler.response(for: refusal))
+    }
+
+    private func send(_ response: Response) {
+        let head = head.take()
+        let keepsAlive = !isLastRequest && head?.keepsAlive == true
+        let date = server.date
+        connection.write { bytes in
+            bytes.append(literal: "HTTP/1.1 ")
+            bytes.append(decimal: response.status)
+            bytes.append(.ascii(" "))
+            bytes.append(text: Response.title(of: response.status))
+            func line(_ name: String, _ value: String) {
+                bytes.append(literal: "\r\n")
+                bytes.append(text: name)
+                bytes.append(literal: ": ")
+                bytes.append(headerValue: value)
+            }
+            line("date", date)
+            for header in response.headers { line(header.name, header.value) }
+            if response.status != 204 { line("content-length", String(response.body.count)) }
+            if !keepsAlive || head?.isHTTP10 == true { line("connection", keepsAlive ? "keep-alive" : "close") }
+            bytes.append(literal: "\r\n\r\n")
+            if head?.method != "HEAD" { bytes += response.body }
+        }
+        (state, idleSince) = (.reading, server.clock.uptime)
+        if !keepsAlive { end() }
+    }
+
+    private func end() {
+        (state, body) = (.over, [])
+        server.release(&admission)
+        connection.finish()
+    }
+}
+
+extension [UInt8] {
+    /// Control characters become spaces, so that no value can start a header of its own.
+    mutating func append(headerValue value: String) {
+        let start = count
+        append(text: value)
+        for index in start..<count where self[index].isControl { self[index] = .ascii(" ") }
+    }
+}

@@ -1,0 +1,126 @@
+import Basics
+
+/// Reads HTTP/1.1 requests (RFC 9112) from bytes that arrive in any pieces. It is strict wherever two readers could
+/// disagree about where a request ends, because that is how requests are smuggled past a proxy.
+///
+///     head ─┬─────────────────────────────────────────────────┬→ complete → head
+///           ├→ content ───────────────────────────────────────┤
+///           └→ chunkSize ⇄ (content → chunkEnd) → trailers ───┘
+package struct RequestParser {
+    package enum Event: Equatable {
+        case head(RequestHead)
+        case body(ArraySlice<UInt8>)
+        case end
+    }
+
+    private enum State: Equatable {
+        case head, chunkSize, chunkEnd, trailers, complete
+        case content(remaining: Int, isChunk: Bool)
+    }
+
+    private let headerLimit: Int
+    private var state: State = .head
+    private var buffer: [UInt8] = []
+    private var position: Int = 0
+    /// How far past `position` there is known to be no line end, so that a trickle is not searched again and again.
+    private var searched: Int = 0
+    private var head: RequestHead?
+    private var headerBytes: Int = 0
+
+    package init(headerLimit: Int) { self.headerLimit = headerLimit }
+
+    package var unreadCount: Int { buffer.count - position }
+    package var isBetweenRequests: Bool { state == .head && head == nil && unreadCount == 0 }
+
+    package mutating func feed(_ bytes: ArraySlice<UInt8>) {
+        if position > 0 { buffer.removeFirst(position) }
+        position = 0
+        buffer += bytes
+    }
+
+    /// Nil when more bytes are needed. After an error the connection cannot go on.
+    package mutating func next() throws(Refusal) -> Event? {
+        while true {
+            switch state {
+            case .head:
+                guard let line = try headerLine() else { return nil }
+                if let finished = try extendHead(with: line) { return .head(finished) }
+            case .content(let remaining, let isChunk):
+                let piece = buffer[position...].prefix(remaining)
+                guard !piece.isEmpty else { return nil }
+                position += piece.count
+                let left = remaining - piece.count
+                state = left > 0 ? .content(remaining: left, isChunk: isChunk) : isChunk ? .chunkEnd : .complete
+                return .body(piece)
+            case .chunkSize:
+                guard let line = try line(limit: 256, else: .malformed("A chunk's size line is too long.")) else {
+                    return nil
+                }
+                let size = try Self.chunkSize(line)
+                state = size == 0 ? .trailers : .content(remaining: size, isChunk: true)
+            case .chunkEnd:
+                guard try line(limit: 2, else: .malformed("A chunk is longer than its size says.")) != nil else {
+                    return nil
+                }
+                state = .chunkSize
+            case .trailers:
+                guard let line = try headerLine() else { return nil }
+                if line.isEmpty { state = .complete } else { _ = try RequestHead.header(line) }
+            case .complete:
+                (state, headerBytes) = (.head, 0)
+                if unreadCount == 0, buffer.capacity > 4096 { (buffer, position) = ([], 0) }
+                return .end
+            }
+        }
+    }
+
+    private mutating func extendHead(with line: ArraySlice<UInt8>) throws(Refusal) -> RequestHead? {
+        guard head != nil else {
+            if !line.isEmpty { head = try RequestHead(requestLine: line) }  // Blank lines may come first.
+            return nil
+        }
+        guard line.isEmpty, var finished = head.take() else {
+            let header = try RequestHead.header(line)
+            head?.headers.append(header)
+            return nil
+        }
+        try finished.settleFraming()
+        switch finished.contentLength {
+        case nil: state = .chunkSize
+        case 0: state = .complete
+        case let length?: state = .content(remaining: length, isChunk: false)
+        }
+        return finished
+    }
+
+    private mutating func headerLine() throws(Refusal) -> ArraySlice<UInt8>? {
+        let limit = headerLimit
+        let line = try line(limit: limit - headerBytes, else: .headersTooLarge(limit: limit))
+        if let line { headerBytes += line.count + 2 }
+        return line
+    }
+
+    /// The next line without its CRLF, which counts toward `limit`.
+    private mutating func line(limit: Int, else tooLong: @autoclosure () -> Refusal) throws(Refusal) -> ArraySlice<UInt8>? {
+        let stop = position + min(unreadCount, limit)
+        var end = position + searched
+        while end < stop, buffer[end] != 0x0A { end += 1 }
+        guard end < stop else {
+            guard unreadCount < limit else { throw tooLong() }
+            searched = unreadCount
+            return nil
+        }
+        guard end > position, buffer[end - 1] == 0x0D else { throw .malformed("Lines must end in CRLF.") }
+        defer { (position, searched) = (end + 1, 0) }
+        return buffer[position..<end - 1]
+    }
+
+    private static func chunkSize(_ line: ArraySlice<UInt8>) throws(Refusal) -> Int {
+        let digits = line.prefix { $0.hexValue != nil }
+        let extensions = line.dropFirst(digits.count)
+        guard (1...15).contains(digits.count), extensions.isEmpty || extensions.first == .ascii(";"),
+            !extensions.contains(where: \.isControl), let size = Int(String(utf8: digits), radix: 16)
+        else { throw .malformed("A chunk's size must be a hex number.") }
+        return size
+    }
+}

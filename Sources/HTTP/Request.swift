@@ -1,0 +1,41 @@
+import Basics
+import Networking
+
+package struct Header: Equatable, Sendable {
+    /// In lower case.
+    package let name: String
+    package let value: String
+
+    package init(_ name: String, _ value: String) {
+        self.name = name
+        self.value = value
+    }
+}
+
+extension [Header] {
+    /// The first header of that lower-case name.
+    package subscript(name: String) -> String? { first { $0.name == name }?.value }
+
+    /// The entries of a comma-separated header, over all its lines.
+    package func list(_ name: String) -> [String] {
+        filter { $0.name == name }.flatMap { $0.value.split(separator: ",").map(\.trimmed) }
+    }
+}
+
+package struct Request: Sendable {
+    package let method: String
+    /// The path and query, still percent-encoded.
+    package let target: String
+    package let headers: [Header]
+    package var body: [UInt8]
+    package var peer: IPAddress = .loopback
+    /// Nil over HTTP/1.1.
+    package var stream: HTTP2StreamHandle?
+
+    package init(method: String, target: String, headers: [Header] = [], body: [UInt8] = []) {
+        self.method = method
+        self.target = target
+        self.headers = headers
+        self.body = body
+    }
+}

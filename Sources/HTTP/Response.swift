@@ -1,0 +1,71 @@
+import Basics
+
+package struct Response: Sendable {
+    package let status: Int
+    package var headers: [Header]
+    package let body: [UInt8]
+
+    package init(status: Int, headers: [Header] = [], body: [UInt8] = []) {
+        self.status = status
+        self.headers = headers
+        self.body = body
+    }
+
+    package init(status: Int = 200, json: [UInt8]) {
+        self.init(status: status, headers: [Header("content-type", "application/json")], body: json)
+    }
+
+    package static var noContent: Response { Response(status: 204) }
+
+    /// The reason phrase of RFC 9110.
+    package static func title(of status: Int) -> String {
+        switch status {
+        case 200: "OK"
+        case 201: "Created"
+        case 202: "Accepted"
+        case 204: "No Content"
+        case 400: "Bad Request"
+        case 401: "Unauthorized"
+        case 403: "Forbidden"
+        case 404: "Not Found"
+        case 405: "Method Not Allowed"
+        case 408: "Request Timeout"
+        case 409: "Conflict"
+        case 413: "Content Too Large"
+        case 415: "Unsupported Media Type"
+        case 422: "Unprocessable Content"
+        case 429: "Too Many Requests"
+        case 431: "Request Header Fields Too Large"
+        case 500: "Internal Server Error"
+        case 501: "Not Implemented"
+        case 502: "Bad Gateway"
+        case 503: "Service Unavailable"
+        case 505: "HTTP Version Not Supported"
+        default: ""
+        }
+    }
+}
+
+/// A request that the server turns away before any handler sees it. The handler gives it its form.
+package struct Refusal: Error, Equatable, Sendable {
+    package let status: Int
+    package let code: String
+    package let detail: String
+
+    static func malformed(_ detail: String) -> Refusal { Refusal(status: 400, code: "malformed_request", detail: detail) }
+
+    static func headersTooLarge(limit: Int) -> Refusal {
+        Refusal(status: 431, code: "headers_too_large", detail: "The headers are over the limit of \(limit) bytes.")
+    }
+
+    static func bodyTooLarge(limit: Int) -> Refusal {
+        Refusal(status: 413, code: "body_too_large", detail: "The body is over the limit of \(limit) bytes.")
+    }
+
+    static func timedOut(after limit: TimeSpan) -> Refusal {
+        Refusal(status: 408, code: "request_timeout", detail: "The request did not arrive whole within \(limit).")
+    }
+
+    static let overloaded: Refusal = Refusal(
+        status: 503, code: "overloaded", detail: "The server holds as many requests as it can. Try again shortly.")
+}

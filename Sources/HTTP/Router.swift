@@ -1,0 +1,41 @@
+/// Finds what serves a method and path. In a pattern, `{name}` stands for any one segment.
+package struct Router<Destination> {
+    package struct Route {
+        package let method: String
+        package let pattern: String
+        package let destination: Destination
+        /// Nil for a placeholder.
+        fileprivate let segments: [String?]
+    }
+
+    package enum Match {
+        /// With the placeholders' values, in order.
+        case found(Destination, arguments: [String])
+        case wrongMethod(allowed: [String])
+        case notFound
+    }
+
+    package private(set) var routes: [Route] = []
+
+    package init() {}
+
+    /// Where two patterns fit a path, the one added first wins.
+    package mutating func add(_ method: String, _ pattern: String, _ destination: Destination) {
+        let segments = pattern.split(separator: "/").map { $0.hasPrefix("{") ? nil : String($0) }
+        routes.append(Route(method: method, pattern: pattern, destination: destination, segments: segments))
+    }
+
+    /// HEAD finds the GET route; the server leaves the body out.
+    package func match(_ method: String, _ path: [String]) -> Match {
+        let method = method == "HEAD" ? "GET" : method
+        var allowed: [String] = []
+        for route in routes where route.segments.count == path.count {
+            guard path.indices.reversed().allSatisfy({ route.segments[$0] ?? path[$0] == path[$0] }) else { continue }
+            if route.method == method {
+                return .found(route.destination, arguments: path.indices.compactMap { route.segments[$0] == nil ? path[$0] : nil })
+            }
+            if !allowed.contains(route.method) { allowed.append(route.method) }
+        }
+        return allowed.isEmpty ? .notFound : .wrongMethod(allowed: allowed)
+    }
+}

@@ -1,0 +1,43 @@
+/// A JSON value that keeps what senders care about: numbers keep their digits, and objects their order.
+package enum JSON: Equatable, Sendable {
+    case null
+    case bool(Bool)
+    case number(String)
+    case string(String)
+    case array([JSON])
+    case object([Member])
+
+    package struct Member: Equatable, Sendable {
+        package let name: String
+        package var value: JSON
+
+        package init(_ name: String, _ value: JSON) {
+            self.name = name
+            self.value = value
+        }
+    }
+
+    package static func integer(_ value: Int) -> JSON { .number(String(value)) }
+
+    package subscript(name: String) -> JSON? { members?.first { $0.name == name }?.value }
+
+    package var members: [Member]? { if case .object(let members) = self { members } else { nil } }
+    package var elements: [JSON]? { if case .array(let elements) = self { elements } else { nil } }
+    package var string: String? { if case .string(let text) = self { text } else { nil } }
+    package var integer: Int? { if case .number(let digits) = self { Int(digits) } else { nil } }
+    package var isNull: Bool { if case .null = self { true } else { false } }
+
+    /// Compact UTF-8.
+    package var bytes: [UInt8] {
+        var writer = JSONWriter()
+        writer.value(self)
+        return writer.bytes
+    }
+
+    package var text: String { String(decoding: bytes, as: UTF8.self) }
+}
+
+extension JSON: ExpressibleByDictionaryLiteral, ExpressibleByStringLiteral {
+    package init(dictionaryLiteral members: (String, JSON)...) { self = .object(members.map(Member.init)) }
+    package init(stringLiteral text: String) { self = .string(text) }
+}

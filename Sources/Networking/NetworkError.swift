@@ -1,0 +1,12 @@
+/// Why a connection could not be made, or ended.
+package struct NetworkError: Error, Equatable, CustomStringConvertible {
+    package enum Kind: Sendable { case nameLookup, connect, proxy, certificate, tls, timedOut, broken }
+
+    package let kind: Kind
+    package let description: String
+
+    package init(_ kind: Kind, _ description: String) {
+        self.kind = kind
+        self.description = description
+    }
+}

@@ -1,0 +1,151 @@
+import Domain
+
+/// One entry of an audience, looked up.
+enum Recipient {
+    case device(Target)
+    case unregistered(DeviceToken)
+    /// Named, but it leads to no push.
+    case skippedDevice(DeviceID, binding: Int?, Reason)
+    case skippedUser(Name, Reason)
+
+    /// What a fan-out needs of a device.
+    struct Target {
+        let binding: Binding
+        let provider: ProviderKind
+        var environment: Environment?
+        let kind: TokenKind
+        let isActive: Bool
+
+        /// Reads `id, binding, provider, environment, kind, retired_at`.
+        init(_ row: inout Row) throws(SQLiteError) {
+            binding = Binding(device: DeviceID(number: row.int()), version: row.int())
+            (provider, environment, kind) = (try row.word(), try row.optionalWord(), try row.word())
+            isActive = row.optionalInt() == nil
+        }
+    }
+
+    var deviceID: DeviceID? {
+        switch self {
+        case .device(let target): target.binding.device
+        case .skippedDevice(let id, _, _): id
+        case .unregistered, .skippedUser: nil
+        }
+    }
+}
+
+/// Reads an audience a stretch at a time: its tokens, devices and users, and then its topics or everyone, in the
+/// order of the device ids. A device comes once within the groups, but the caller must weed out those named before.
+struct AudienceScan {
+    struct Position {
+        /// An index into the named entries. One more is the groups, and beyond that the end.
+        var entry: Int = 0
+        var afterDevice: Int = 0
+    }
+
+    struct Stretch {
+        var named: [Recipient] = []
+        var fromGroups: [Recipient] = []
+        /// Rows looked at, whether or not they led anywhere.
+        var cost: Int = 0
+    }
+
+    let database: Database
+    let app: Int
+    let audience: Audience
+    let message: Message
+    let lastDevice: Int
+    var position: Position = Position()
+
+    var isFinished: Bool { position.entry >= audience.namedCount + (audience.hasGroups ? 1 : 0) }
+
+    mutating func next(limit: Int) throws -> Stretch {
+        var stretch = Stretch()
+        while !isFinished, stretch.cost < limit {
+            let (entry, devicesFrom) = (position.entry, audience.tokens.count)
+            let usersFrom = devicesFrom + audience.devices.count
+            switch entry {
+            case ..<devicesFrom: try read(token: audience.tokens[entry], into: &stretch)
+            case ..<usersFrom: try read(device: audience.devices[entry - devicesFrom], into: &stretch)
+            case ..<audience.namedCount: try read(user: audience.users[entry - usersFrom], limit: limit - stretch.cost, into: &stretch)
+            default: try readGroups(limit: limit - stretch.cost, into: &stretch)
+            }
+        }
+        return stretch
+    }
+
+    private func isWanted(_ target: Recipient.Target) -> Bool { target.isActive && target.kind == message.tokenKind }
+
+    /// A token is tried whatever is known of its device.
+    private mutating func read(token: DeviceToken, into stretch: inout Stretch) throws {
+        var target = try database.sql(
+            "SELECT id, binding, provider, environment, kind, retired_at FROM devices WHERE token = ? AND app = ?"
+        ).bind(token.text).bind(app).first(Recipient.Target.init)
+        if target?.environment == nil { target?.environment = audience.environment }
+        stretch.named.append(target.map(Recipient.device) ?? .unregistered(token))
+        advance(&stretch)
+    }
+
+    private mutating func read(device id: DeviceID, into stretch: inout Stretch) throws {
+        let target = try target(id.number)
+        if let target, isWanted(target) {
+            stretch.named.append(.device(target))
+        } else {
+            stretch.named.append(.skippedDevice(id, binding: target?.binding.version, .noActiveDevice))
+        }
+        advance(&stretch)
+    }
+
+    private mutating func read(user: Name, limit: Int, into stretch: inout Stretch) throws {
+        let targets = try database.sql(
+            """
+            SELECT id, binding, provider, environment, kind, retired_at FROM devices INDEXED BY devices_by_user
+            WHERE user = ? AND app = ? AND id > ? AND id <= ? AND kind = ? AND retired_at IS NULL ORDER BY id LIMIT ?
+            """
+        ).bind(user.text).bind(app).bind(position.afterDevice).bind(lastDevice).bind(message.tokenKind.code).bind(limit + 1)
+            .all(Recipient.Target.init)
+        if targets.isEmpty, position.afterDevice == 0 { stretch.named.append(.skippedUser(user, .noActiveDevice)) }
+        for target in targets.prefix(limit) { stretch.named.append(.device(target)) }
+        advance(&stretch, found: targets.count, limit: limit) { targets[limit - 1].binding.device.number }
+    }
+
+    private mutating func readGroups(limit: Int, into stretch: inout Stretch) throws {
+        let targets =
+            audience.isEveryone
+            ? try database.sql(
+                """
+                SELECT id, binding, provider, environment, kind, retired_at FROM devices INDEXED BY devices_by_app
+                WHERE app = ? AND id > ? AND id <= ? ORDER BY id LIMIT ?
+                """
+            ).bind(app).bind(position.afterDevice).bind(lastDevice).bind(limit + 1).all(Recipient.Target.init)
+            : try subscribers(count: limit + 1).compactMap(target)
+        for target in targets.prefix(limit) where isWanted(target) { stretch.fromGroups.append(.device(target)) }
+        advance(&stretch, found: targets.count, limit: limit) { targets[limit - 1].binding.device.number }
+    }
+
+    /// The lowest `count` ids over all the topics. Each topic is read only as far as could still matter.
+    private func subscribers(count: Int) throws -> [Int] {
+        var lowest: [Int] = []
+        for topic in audience.topics {
+            let ids = try database.sql(
+                """
+                SELECT device_id FROM subscriptions WHERE app = ? AND topic = ? AND device_id > ? AND device_id <= ?
+                ORDER BY device_id LIMIT ?
+                """
+            ).bind(app).bind(topic.text).bind(position.afterDevice).bind(lowest.count == count ? lowest.last : lastDevice)
+                .bind(count).all { $0.int() }
+            if !ids.isEmpty { lowest = lowest.isEmpty ? ids : Array((lowest + ids).distinct.sorted().prefix(count)) }
+        }
+        return lowest
+    }
+
+    private func target(_ id: Int) throws -> Recipient.Target? {
+        try database.sql("SELECT id, binding, provider, environment, kind, retired_at FROM devices WHERE id = ? AND app = ?")
+            .bind(id).bind(app).first(Recipient.Target.init)
+    }
+
+    /// Queries ask for one row more than `limit`, which tells whether the entry has more.
+    private mutating func advance(_ stretch: inout Stretch, found: Int = 1, limit: Int = 1, lastTaken: () -> Int = { 0 }) {
+        stretch.cost += max(1, min(found, limit))
+        position = found > limit ? Position(entry: position.entry, afterDevice: lastTaken()) : Position(entry: position.entry + 1)
+    }
+}

@@ -1,0 +1,33 @@
+import Basics
+import Domain
+import Glibc
+
+/// The right to use a database file. Claims live in one process's memory, so a second process would send everything
+/// again. The kernel drops the lock when its holder dies.
+final class DatabaseFile: Sendable {
+    /// Absolute, with links followed.
+    let path: String
+    private let lock: Int32
+
+    /// Creates the file if need be, closed to other accounts. SQLite gives its side files the same mode.
+    init(claiming given: String) throws(StoreUnavailable) {
+        do {
+            // Closing any descriptor of a file drops the locks that SQLite holds on it, so an existing one is not opened.
+            if !Files.exists(given) { close(try systemCall { open(given, O_RDWR | O_CREAT | O_CLOEXEC, 0o600) }) }
+            guard let resolved = realpath(given, nil) else { throw SystemError(code: errno) }
+            defer { free(resolved) }
+            let path = String(cString: resolved)
+            self.path = path
+            lock = try systemCall { open(path + "-lock", O_RDWR | O_CREAT | O_CLOEXEC, 0o600) }
+        } catch {
+            throw StoreUnavailable("\(error). Check that its folder exists and that this account may write there.")
+        }
+        guard flock(lock, LOCK_EX | LOCK_NB) == 0 else {
+            close(lock)
+            throw StoreUnavailable("another martlet is using it. Stop that one, or give this one a database of its own.")
+        }
+    }
+
+    /// To call once, after the last connection has closed.
+    func release() { close(lock) }
+}

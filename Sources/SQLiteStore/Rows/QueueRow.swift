@@ -1,0 +1,57 @@
+import Basics
+import Domain
+
+/// A place in a lane. Rows are claimed in this order.
+struct QueuePosition: Comparable {
+    var due: Int
+    let id: Int
+
+    static func < (left: QueuePosition, right: QueuePosition) -> Bool { (left.due, left.id) < (right.due, right.id) }
+}
+
+/// A row of `queue`.
+struct QueueRow {
+    var lane: LaneKey
+    var position: QueuePosition
+    let notification: NotificationID
+    let binding: Binding?
+    /// Only when there is no binding.
+    let token: DeviceToken?
+    let expiresAt: Timestamp
+    var report: Report = Report()
+}
+
+extension QueueRow {
+    /// Reads `lane, due, id, notification_id, device_id, binding, token, expires_at, attempts, reason, provider_status`.
+    init(_ row: inout Row) throws(SQLiteError) {
+        lane = try LaneKey(code: row.int())
+        position = QueuePosition(due: row.int(), id: row.int())
+        notification = NotificationID(number: row.int())
+        let (device, version) = (row.deviceID(), row.int())
+        binding = device.map { Binding(device: $0, version: version) }
+        (token, expiresAt) = (row.token(), row.time())
+        report = Report(attempts: row.int(), reason: row.text(), providerStatus: row.optionalInt())
+    }
+
+    init(_ push: Push, in lane: LaneKey) {
+        self.init(
+            lane: lane, position: QueuePosition(due: push.lease, id: push.id), notification: push.notification,
+            binding: push.binding, token: push.binding == nil ? push.token : nil, expiresAt: push.expiresAt, report: push.report)
+    }
+}
+
+extension Database {
+    func insert(_ row: QueueRow) throws {
+        try sql("INSERT INTO queue VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+            .bind(row.lane.code).bind(row.position.due).bind(row.position.id).bind(row.notification.number)
+            .bind(row.binding?.device.number).bind(row.binding?.version).bind(row.token?.text).bind(row.expiresAt)
+            .bind(row.report.attempts).bind(row.report.reason).bind(row.report.providerStatus).run()
+    }
+
+    /// Returns whether the row was there.
+    func delete(_ row: QueueRow) throws -> Bool {
+        try sql("DELETE FROM queue WHERE lane = ? AND due = ? AND id = ?")
+            .bind(row.lane.code).bind(row.position.due).bind(row.position.id).run()
+        return changedRows == 1
+    }
+}

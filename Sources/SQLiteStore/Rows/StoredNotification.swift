@@ -1,0 +1,69 @@
+import Basics
+import Domain
+import JSON
+
+/// A row of `notifications`, with what is needed of its request.
+struct StoredNotification {
+    let app: Int
+    var notification: Notification
+    var wakeAt: Timestamp?
+    /// Whether it has a row in `fan_outs`.
+    var isExpanding: Bool = false
+}
+
+extension Database {
+    func notification(_ id: NotificationID) throws -> StoredNotification? {
+        try sql(
+            """
+            SELECT created_at, status, queued, accepted, failed, expired, cancelled, skipped, finished_at, label, rejected,
+                app, wake_at, EXISTS (SELECT 1 FROM fan_outs WHERE notification_id = id)
+            FROM notifications JOIN requests ON notification_id = id WHERE id = ?
+            """
+        ).bind(id.number).first { row in
+            var notification = Notification(id: id, createdAt: row.time())
+            notification.status = try row.word()
+            for status in [Delivery.Status.queued, .accepted, .failed, .expired, .cancelled, .skipped] {
+                notification.counts[status] = row.int()
+            }
+            (notification.finishedAt, notification.label) = (row.optionalTime(), row.name())
+            notification.rejected = (row.bytes().flatMap { try? JSON(parsing: $0) }?.elements ?? []).map {
+                RejectedToken(index: $0["index"]?.integer ?? 0, detail: $0["detail"]?.string ?? "")
+            }
+            return StoredNotification(app: row.int(), notification: notification, wakeAt: row.optionalTime(), isExpanding: row.int() != 0)
+        }
+    }
+
+    func save(_ stored: StoredNotification, isNew: Bool) throws {
+        let (notification, counts) = (stored.notification, stored.notification.counts)
+        let statement = try sql(
+            isNew
+                ? """
+                INSERT INTO notifications (status, queued, accepted, failed, expired, cancelled, skipped, finished_at, wake_at,
+                    id, app, created_at, label)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                """
+                : """
+                UPDATE notifications SET (status, queued, accepted, failed, expired, cancelled, skipped, finished_at, wake_at)
+                = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?
+                """
+        )
+        .bind(notification.status.code).bind(counts.queued).bind(counts.accepted).bind(counts.failed).bind(counts.expired)
+        .bind(counts.cancelled).bind(counts.skipped).bind(notification.finishedAt).bind(stored.wakeAt).bind(notification.id.number)
+        try (isNew ? statement.bind(stored.app).bind(notification.createdAt).bind(notification.label?.text) : statement).run()
+    }
+
+    func saveRequest(_ submission: Submission, of id: NotificationID) throws {
+        let rejected = submission.audience.rejected.map { ["index": .integer($0.index), "detail": .string($0.detail)] as JSON }
+        try sql("INSERT INTO requests (notification_id, rejected, message, audience) VALUES (?, ?, ?, ?)")
+            .bind(id.number).bind(utf8: rejected.isEmpty ? nil : JSON.array(rejected).bytes)
+            .bind(utf8: submission.messageJSON).bind(utf8: submission.audienceJSON).run()
+    }
+
+    func messageJSON(of id: NotificationID) throws -> [UInt8] {
+        try sql("SELECT message FROM requests WHERE notification_id = ?").bind(id.number).first { $0.bytes() ?? [] } ?? []
+    }
+
+    func audienceJSON(of id: NotificationID) throws -> [UInt8] {
+        try sql("SELECT audience FROM requests WHERE notification_id = ?").bind(id.number).first { $0.bytes() ?? [] } ?? []
+    }
+}

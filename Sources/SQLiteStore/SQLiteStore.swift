@@ -1,0 +1,140 @@
+import Basics
+import Domain
+import EventLoop
+import JSON
+
+/// The store in one SQLite file: one writer that commits in groups, and readers beside it, all off the loop.
+@Loop
+package final class SQLiteStore: Store {
+    private var file: DatabaseFile?
+    private let commits: GroupCommit
+    private let readers: ReaderPool
+    private var apps: [String: StoredApp] = [:]
+
+    /// Creates the file, or migrates it. The error continues "cannot open the database:".
+    package init(path: String, clock: any Clock, logger: Logger) async throws(StoreUnavailable) {
+        let file = try DatabaseFile(claiming: path)
+        do {
+            let (writer, readers) = try await Worker(name: "sqlite-opener").run {
+                let writer = try Writer(path: file.path, migrations: Migrations())
+                return (writer, try (0..<3).map { _ in try Reader(path: file.path, salt: writer.salt) })
+            }
+            self.file = file
+            commits = GroupCommit(writer: writer, clock: clock, logger: logger)
+            self.readers = ReaderPool(readers)
+        } catch {
+            file.release()
+            throw StoreUnavailable("\(error)")
+        }
+    }
+
+    package var isWritable: Bool { commits.failure == nil }
+
+    package func configure(_ profiles: [AppProfile]) async throws { apps = try await commits.write { try $0.configure(profiles) } }
+
+    package func close() async {
+        // The writer goes last, since the last connection folds the write-ahead log into the file.
+        await readers.close()
+        await commits.close()
+        file.take()?.release()
+    }
+
+    private func stored(_ app: String) throws(StoreUnavailable) -> StoredApp {
+        guard let stored = apps[app] else { throw StoreUnavailable("the app is not configured") }
+        return stored
+    }
+
+    private func write<Value: Sendable>(_ app: String, _ work: @escaping @Sendable (Writer, StoredApp) throws -> Value) async throws -> Value {
+        let app = try stored(app)
+        return try await commits.write { try work($0, app) }
+    }
+
+    private func read<Value: Sendable>(_ app: String, _ query: @escaping @Sendable (Reader, Int) throws -> Value) async throws -> Value {
+        let app = try stored(app).id
+        return try await readers.read { try query($0, app) }
+    }
+}
+
+extension SQLiteStore: DeviceStore {
+    package func register(_ registration: Registration, app: String, now: Timestamp) async throws -> (device: Device, isNew: Bool) {
+        try await write(app) { try $0.register(registration, app: $1, now: now) }.get()
+    }
+
+    package func patch(_ id: DeviceID, with patch: DevicePatch, app: String, now: Timestamp) async throws -> Device? {
+        try await write(app) { try $0.patch(id, with: patch, app: $1, now: now) }.get()
+    }
+
+    package func delete(_ id: DeviceID, app: String, now: Timestamp) async throws -> Bool {
+        try await write(app) { try $0.delete(id, app: $1, now: now) }
+    }
+
+    package func signOut(_ selection: DeviceSelection, app: String, now: Timestamp) async throws {
+        try await write(app) { try $0.signOut(selection, app: $1, now: now) }
+    }
+
+    package func unregister(_ selection: DeviceSelection, app: String, now: Timestamp) async throws {
+        try await write(app) { try $0.unregister(selection, app: $1, now: now) }
+    }
+
+    package func restore(reason: String?, retiredSince: Timestamp?, app: String) async throws -> Int {
+        var (total, next): (Int, Int?) = (0, 0)
+        while let after = next {
+            let stretch = try await write(app) { try $0.restore(reason: reason, since: retiredSince, after: after, app: $1) }
+            (total, next) = (total + stretch.count, stretch.next)
+        }
+        return total
+    }
+
+    package func device(_ id: DeviceID, app: String) async throws -> Device? {
+        try await read(app) { try $0.database.device(id, app: $1)?.device }
+    }
+
+    package func devices(_ query: DeviceQuery, page: PageRequest, app: String) async throws -> Page<Device> {
+        try await read(app) { try $0.devices(query, page: page, app: $1) }
+    }
+}
+
+extension SQLiteStore: NotificationStore {
+    package func accept(_ submission: Submission, app: String, now: Timestamp) async throws -> Acceptance {
+        try await write(app) { try $0.accept(submission, app: $1, now: now) }
+    }
+
+    package func accept(batch: [Submission], app: String, now: Timestamp) async throws -> [Acceptance] {
+        try await write(app) { writer, app in try batch.map { try writer.accept($0, app: app, now: now) } }
+    }
+
+    package func replay(_ idempotency: Idempotency, app: String, now: Timestamp) async throws -> Acceptance? {
+        try await write(app) { try $0.replay(idempotency, app: $1, now: now) }
+    }
+
+    package func cancel(_ id: NotificationID, app: String, now: Timestamp) async throws -> Notification? {
+        try await write(app) { try $0.cancel(id, app: $1, now: now) }
+    }
+
+    package func countRecipients(of submission: Submission, app: String) async throws -> Int {
+        var tally = Reader.Tally()
+        while tally.position != nil { tally = try await read(app) { [tally] in try $0.extend(tally, for: submission, app: $1) } }
+        return tally.count
+    }
+
+    package func notification(_ id: NotificationID, app: String) async throws -> Notification? {
+        try await read(app) { try $0.notification(id, app: $1) }
+    }
+
+    package func request(of id: NotificationID, app: String) async throws -> JSON? {
+        try await read(app) { try $0.request(of: id, app: $1) }
+    }
+
+    package func notifications(_ query: NotificationQuery, page: PageRequest, app: String) async throws -> Page<Notification> {
+        try await read(app) { try $0.notifications(query, page: page, app: $1) }
+    }
+
+    package func deliveries(_ query: DeliveryQuery, page: PageRequest, app: String) async throws -> Page<Delivery> {
+        try await read(app) { try $0.deliveries(query, page: page, app: $1) }
+    }
+}
+
+extension SQLiteStore: WorkStore {
+    package func take(_ turn: Turn) async throws -> [Claimed] { try await commits.write { try $0.take(turn) } }
+    package func observe(_ observer: @escaping @Loop (Changes) -> Void) { commits.observers.append(observer) }
+}

@@ -1,0 +1,33 @@
+import Basics
+import Domain
+
+extension Writer {
+    func accept(_ submission: Submission, app: StoredApp, now: Timestamp) throws -> Acceptance {
+        if let idempotency = submission.idempotency, let earlier = try replay(idempotency, app: app, now: now) { return earlier }
+        guard state.queued[app.id, default: 0] < app.profile.maxQueued else { return .queueFull }
+        let open = try create(submission, app: app, now: now)
+        if let idempotency = submission.idempotency {
+            try database.sql("INSERT OR REPLACE INTO idempotency_keys VALUES (?, ?, ?, ?, ?)")
+                .bind(blob: idempotency.key).bind(app.id).bind(blob: idempotency.request).bind(open.id.number).bind(now).run()
+        }
+        try startReading(submission.audience, of: open, message: submission.message, app: app, now: now)
+        return .accepted(conclude(open))
+    }
+
+    func replay(_ idempotency: Idempotency, app: StoredApp, now: Timestamp) throws -> Acceptance? {
+        let earlier = try database.sql("SELECT request, notification_id FROM idempotency_keys WHERE key = ? AND app = ? AND created_at > ?")
+            .bind(blob: idempotency.key).bind(app.id).bind(now + Idempotency.window * -1)
+            .first { (request: $0.bytes(), id: NotificationID(number: $0.int())) }
+        guard let earlier, let open = try open(earlier.id) else { return nil }
+        return earlier.request == idempotency.request ? .replayed(conclude(open)) : .idempotencyMismatch
+    }
+
+    func cancel(_ id: NotificationID, app: StoredApp, now: Timestamp) throws -> Notification? {
+        guard let open = try open(id), open.stored.app == app.id else { return nil }
+        guard conclude(open).finishedAt == nil else { return open.stored.notification }
+        open.stored.notification.status = .cancelled
+        changes.withdrawals.notifications.insert(id)
+        _ = try sweep(open, limit: Self.stretchLength, now: now)
+        return conclude(open)
+    }
+}
