@@ -17,6 +17,7 @@ func module(_ name: String, uses dependencies: [Target.Dependency] = [], embedsF
 
 let package = Package(
     name: "martlet",
+    products: [.executable(name: "martlet", targets: ["martlet"])],
     targets: [
         library("CNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
         library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
@@ -38,7 +39,14 @@ let package = Package(
         module("APNs", uses: ["ProviderSupport"]),
         module("Dispatching", uses: ["Domain"]),
         module("SQLiteStore", uses: ["Domain", "CSQLite"], embedsFiles: true),
-//MORE
+        .target(
+            name: "API", dependencies: ["Domain", "HTTP"], exclude: ["Embedded"], swiftSettings: strict,
+            plugins: ["EmbedFiles"]),
+        module("Simulator", uses: ["HTTP", "JSON"]),
+        module("Configuration", uses: ["API", "APNs", "Dispatching", "CYAML"]),
+        .executableTarget(
+            name: "martlet", dependencies: ["Configuration", "SQLiteStore", "Simulator"], swiftSettings: strict),
+
         .executableTarget(name: "FileEmbedder", swiftSettings: strict),
         .plugin(name: "EmbedFiles", capability: .buildTool(), dependencies: ["FileEmbedder"]),
     ]

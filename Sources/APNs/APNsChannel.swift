@@ -49,7 +49,9 @@ final class APNsChannel: PooledChannel {
 
     func send(_ push: Push, completion: @escaping @Loop (Answer) -> Void) {
         guard let connection = pool.available else { return completion(Answer(.notSent)) }
-        guard let prepared = try? prepare(push) else { return completion(Answer(.rejected, reason: Reason.unsendable.rawValue)) }
+        guard let prepared = try? prepare(push) else {
+            return completion(Answer(.rejected, reason: Reason.unsendable.rawValue))
+        }
         guard let token = try? token(of: connection) else {
             return completion(Answer(.credentialRefused, reason: "InvalidProviderToken"))
         }
@@ -98,7 +100,8 @@ final class APNsChannel: PooledChannel {
         for (name, value) in rendering.headers {
             headers.add(name, value, isUnique: name == "apns-expiration" || name == "apns-collapse-id")
         }
-        let fresh = Prepared(message: push.message, expiresAt: push.expiresAt, headers: headers, payload: rendering.payload)
+        let fresh = Prepared(
+            message: push.message, expiresAt: push.expiresAt, headers: headers, payload: rendering.payload)
         prepared = fresh
         return fresh
     }
@@ -106,7 +109,8 @@ final class APNsChannel: PooledChannel {
     private func token(of connection: ClientConnection) throws(CryptographyError) -> ConnectionToken {
         let uptime = clock.uptime
         if let token = connection.context as? ConnectionToken, uptime < token.replaceAt { return token }
-        let token = ConnectionToken(jwt: try credential.providerToken(issuedAt: clock.now), serial: suspicion.nextSerial(), madeAt: uptime)
+        let token = ConnectionToken(
+            jwt: try credential.providerToken(issuedAt: clock.now), serial: suspicion.nextSerial(), madeAt: uptime)
         connection.context = token
         return token
     }

@@ -3,9 +3,12 @@ enum APNsHints {
     static func hint(reason: String, status: Int?) -> String {
         if let hint = byReason[reason] { return hint }
         switch status ?? 0 {
-        case 410: return "Apple says that this token is no longer valid. The device is retired until the app registers again."
+        case 410:
+            return "Apple says that this token is no longer valid. The device is retired until the app registers again."
         case 429, 500...: return "Apple could not take the push just then. Martlet tries again until it expires."
-        default: return "Apple refused the push for a reason that Martlet does not know. Look it up in Apple's APNs documentation."
+        default:
+            return
+                "Apple refused the push for a reason that Martlet does not know. Look it up in Apple's APNs documentation."
         }
     }
 
@@ -39,9 +42,12 @@ enum APNsHints {
         "BadCollapseId": "Apple refused the collapse_id. Keep it to 64 bytes of plain text.",
         "BadExpirationDate": "Apple refused the expiry. Check ttl or expires_at, and this machine's clock.",
         "BadPriority": "Apple does not allow this priority for this push type. Leave priority out.",
-        "InvalidPushType": "Apple does not allow this push type here. Check push_type, and that the credential covers it.",
-        "PayloadTooLarge": "The payload is over Apple's limit of 4096 bytes (5120 for VoIP). Shorten the text or the data.",
-        "Forbidden": "Apple does not allow this push. Check that the developer account and the app are in good standing.",
+        "InvalidPushType":
+            "Apple does not allow this push type here. Check push_type, and that the credential covers it.",
+        "PayloadTooLarge":
+            "The payload is over Apple's limit of 4096 bytes (5120 for VoIP). Shorten the text or the data.",
+        "Forbidden":
+            "Apple does not allow this push. Check that the developer account and the app are in good standing.",
         "ExpiredProviderToken":
             "Apple takes the provider token to be over an hour old. If new ones are refused too, this machine's clock is wrong: check NTP.",
         "InvalidProviderToken":
@@ -63,7 +69,8 @@ enum APNsHints {
         "ServiceUnavailable": appleFault,
         "FeatureNotEnabled": broadcastOff,
         "BroadcastFeatureNotEnabled": broadcastOff,
-        "ChannelNotRegistered": "Apple has no such channel in this environment. Create a new one and give the app its id.",
+        "ChannelNotRegistered":
+            "Apple has no such channel in this environment. Create a new one and give the app its id.",
         "BadChannelId": "The channel id is not one that Apple gave out. Create a new channel.",
         "MissingChannelId": "The broadcast reached Apple without a channel id. " + altered,
         "MissingPushType": "The broadcast reached Apple without a push type. " + altered,

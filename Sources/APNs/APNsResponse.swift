@@ -20,7 +20,8 @@ struct APNsResponse: Equatable {
     init(status: Int, body: [UInt8]) {
         self.status = status
         let json = status == 200 ? nil : try? JSON(parsing: body)
-        reason = status == 200 ? nil : json?["reason"]?.string.map { String(utf8: $0.utf8.prefix(128)) } ?? "HTTP\(status)"
+        reason =
+            status == 200 ? nil : json?["reason"]?.string.map { String(utf8: $0.utf8.prefix(128)) } ?? "HTTP\(status)"
         timestamp = json?["timestamp"]?.integer.map(Timestamp.init(milliseconds:))
     }
 

@@ -14,7 +14,9 @@ package struct APNsSettings: Equatable, Sendable {
         package init(environment: Environment, address: WebAddress? = nil, credential: SigningKey) {
             self.environment = environment
             self.address =
-                address ?? WebAddress(secureHost: environment == .production ? "api.push.apple.com" : "api.sandbox.push.apple.com")
+                address
+                ?? WebAddress(
+                    secureHost: environment == .production ? "api.push.apple.com" : "api.sandbox.push.apple.com")
             self.credential = credential
         }
     }

@@ -11,7 +11,8 @@ struct PayloadRenderer: Sendable {
         let payload = try message.apnsPayload?.bytes ?? payload(of: message)
         let limit = message.pushType == .voip ? 5120 : 4096
         guard payload.count <= limit else {
-            throw InputProblem("makes an APNs payload of \(payload.count) bytes; the limit is \(limit).", code: "payload_too_large")
+            throw InputProblem(
+                "makes an APNs payload of \(payload.count) bytes; the limit is \(limit).", code: "payload_too_large")
         }
         return Rendering(headers: headers(of: message, expiresAt: expiresAt), payload: payload)
     }
@@ -43,9 +44,11 @@ struct PayloadRenderer: Sendable {
         var attachment: [JSON.Member] = []
         if let url = content.attachmentURL, let key = attachmentKey.first {
             guard !content.data.contains(where: { $0.name == key }) else {
-                throw InputProblem("is where this app's attachment_key puts attachment_url. Use another key.", at: "data", key)
+                throw InputProblem(
+                    "is where this app's attachment_key puts attachment_url. Use another key.", at: "data", key)
             }
-            attachment = attachmentKey.reversed().reduce(JSON.string(url)) { .object([JSON.Member($1, $0)]) }.members ?? []
+            attachment =
+                attachmentKey.reversed().reduce(JSON.string(url)) { .object([JSON.Member($1, $0)]) }.members ?? []
         }
         return JSONWriter.object { payload in
             payload.field("aps") { writeAPS(content, pushType: message.pushType, to: &$0) }

@@ -40,6 +40,24 @@ package enum Files {
         guard mkdir(path, 0o700) == 0 || errno == EEXIST else { throw SystemError(code: errno) }
     }
 
+    /// Removes a folder that holds only files.
+    package static func removeFolder(_ path: String) {
+        guard let folder = opendir(path) else { return }
+        while let entry = readdir(folder) {
+            // An entry is only as long as its name, so the name's 256-byte field must not be copied.
+            guard let name = entry.pointer(to: \.d_name) else { continue }
+            unlinkat(dirfd(folder), UnsafeRawPointer(name).assumingMemoryBound(to: CChar.self), 0)
+        }
+        closedir(folder)
+        rmdir(path)
+    }
+
+    package static func absolute(_ path: String) -> String {
+        guard let current = getcwd(nil, 0) else { return path }
+        defer { free(current) }
+        return resolve(path, in: String(cString: current))
+    }
+
     package static func folder(of path: String) -> String {
         guard let slash = path.lastIndex(of: "/") else { return "." }
         return slash == path.startIndex ? "/" : String(path[..<slash])

@@ -28,7 +28,10 @@ package final class Dispatcher {
     /// Set once it is stopping, and raised when all is recorded.
     private var stopped: Signal?
 
-    package init(store: any WorkStore, clock: any Clock, logger: Logger, jitter: @escaping @Loop () -> Double = { .random(in: 0..<1) }) {
+    package init(
+        store: any WorkStore, clock: any Clock, logger: Logger,
+        jitter: @escaping @Loop () -> Double = { .random(in: 0..<1) }
+    ) {
         self.store = store
         self.clock = clock
         self.logger = logger
@@ -104,7 +107,11 @@ package final class Dispatcher {
         while stopped?.isRaised != true {
             let (now, uptime) = (clock.now, clock.uptime)
             for sender in senders {
-                if stopped == nil, retryTurnAt == nil { sender.send(now: now, uptime: uptime) } else { sender.release { _ in true } }
+                if stopped == nil, retryTurnAt == nil {
+                    sender.send(now: now, uptime: uptime)
+                } else {
+                    sender.release { _ in true }
+                }
             }
             logHealthChanges()
             guard withdrawnDuringTurn == nil else { return }

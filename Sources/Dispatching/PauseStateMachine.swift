@@ -34,7 +34,9 @@ struct PauseStateMachine {
     }
 
     mutating func sending(push: Int) {
-        if case .resting(let trouble, let failures, _) = state { state = .probing(trouble, failures: failures, push: push) }
+        if case .resting(let trouble, let failures, _) = state {
+            state = .probing(trouble, failures: failures, push: push)
+        }
     }
 
     /// `refusal` describes a refused credential. `restUntil` gives the end of the rest after that many failures.

@@ -27,7 +27,8 @@ package struct RetryPolicy: Equatable, Sendable {
         var push = attempt.push
         let followsServerError = push.report.providerStatus ?? 0 >= 500
         if answer.verdict != .notSent {
-            push.report = Report(attempts: push.report.attempts + 1, reason: answer.reason, providerStatus: answer.status)
+            push.report = Report(
+                attempts: push.report.attempts + 1, reason: answer.reason, providerStatus: answer.status)
             push.report.providerID = answer.providerID
         }
         func wait(_ delay: TimeSpan) -> Settlement { Settlement(push, .waits(in: here, lane, until: now + delay)) }

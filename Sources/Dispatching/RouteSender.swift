@@ -66,12 +66,16 @@ final class RouteSender {
             // Bulk leaves a few streams free, so that a small send finds one however slowly the rest are answered.
             let reserve = lane.kind.isBulk ? channel.capacity / 16 : 0
             let limit = lane.kind.isSecondTry ? Self.secondTryLimit : .max
-            while channel.room > reserve, lane.inFlight < limit, pause.allowance(now: uptime) > 0, let push = lane.ready.popFirst() {
+            while channel.room > reserve, lane.inFlight < limit, pause.allowance(now: uptime) > 0,
+                let push = lane.ready.popFirst()
+            {
                 send(push, in: lane, on: channel, now: now)
             }
             if lane.ready.isEmpty { lane.ready = [] }  // A slice keeps all that it was cut from.
             if isBlocked(uptime: uptime) {
-                lane.settleReady { lane.kind.isSecondTry ? .secondTryAbandoned($0, in: route.environment) : released($0, lane) }
+                lane.settleReady {
+                    lane.kind.isSecondTry ? .secondTryAbandoned($0, in: route.environment) : released($0, lane)
+                }
             } else if channel.room <= reserve, !lane.ready.isEmpty || lane.isDue(at: now) {
                 needsRoom = true
                 if channel.capacity == 0 { lane.settleReady { released($0, lane) } }
@@ -86,7 +90,9 @@ final class RouteSender {
 
     private func isBlocked(uptime: TimeSpan) -> Bool { channel?.outage != nil || pause.allowance(now: uptime) == 0 }
 
-    private func released(_ push: Push, _ lane: LaneBuffer) -> Settlement { .released(push, in: route.environment, lane.kind) }
+    private func released(_ push: Push, _ lane: LaneBuffer) -> Settlement {
+        .released(push, in: route.environment, lane.kind)
+    }
 
     /// The app has stopped using this environment since these pushes were queued.
     private func reroute(now: Timestamp) {
@@ -104,8 +110,10 @@ final class RouteSender {
         channel.send(push) { [self, dispatcher] answer in
             lane.inFlight -= 1
             let attempt = RetryPolicy.Attempt(
-                push: push, environment: route.environment, lane: lane.kind, startedAt: now, hasOtherEnvironment: hasOtherEnvironment)
-            lane.settled.append(dispatcher.policy.settle(attempt, answer: answer, now: dispatcher.clock.now, jitter: dispatcher.jitter))
+                push: push, environment: route.environment, lane: lane.kind, startedAt: now,
+                hasOtherEnvironment: hasOtherEnvironment)
+            lane.settled.append(
+                dispatcher.policy.settle(attempt, answer: answer, now: dispatcher.clock.now, jitter: dispatcher.jitter))
             if channel === self.channel { updatePause(push: push.id, answer: answer) }
             dispatcher.scheduleStep()
         }
@@ -116,6 +124,9 @@ final class RouteSender {
         pause.answered(
             push: push, answer,
             refusal: { Trouble(reason: reason, hint: provider?.hint(reason: reason, status: answer.status) ?? "") },
-            restUntil: { dispatcher.clock.uptime + dispatcher.policy.probing.delay(afterFailures: $0, jitter: dispatcher.jitter()) })
+            restUntil: {
+                dispatcher.clock.uptime
+                    + dispatcher.policy.probing.delay(afterFailures: $0, jitter: dispatcher.jitter())
+            })
     }
 }

@@ -18,7 +18,8 @@ struct TurnPlan {
                 settling.append(buffer)
             }
             // What this turn expands can be claimed in it too.
-            let willBeDue = buffer.isDue(at: turn.now) || buffer.kind == .bulk && turn.expansions.contains(sender.route.app)
+            let willBeDue =
+                buffer.isDue(at: turn.now) || buffer.kind == .bulk && turn.expansions.contains(sender.route.app)
             guard mayClaim, willBeDue || buffer.isUnexplored else { continue }
             let limit = sender.claimLimit(for: buffer, uptime: uptime)
             guard limit > 0 || buffer.isUnexplored else { continue }

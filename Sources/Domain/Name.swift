@@ -41,7 +41,9 @@ package struct Name: Hashable, Comparable, Sendable, CustomStringConvertible {
     package var description: String { text }
 
     package static func == (left: Name, right: Name) -> Bool { left.text.utf8.elementsEqual(right.text.utf8) }
-    package static func < (left: Name, right: Name) -> Bool { left.text.utf8.lexicographicallyPrecedes(right.text.utf8) }
+    package static func < (left: Name, right: Name) -> Bool {
+        left.text.utf8.lexicographicallyPrecedes(right.text.utf8)
+    }
 }
 
 /// A pattern in which `*` stands for any run of characters and `?` for any one.

@@ -20,7 +20,9 @@ package struct Route: Hashable, Sendable {
         self.environment = environment
     }
 
-    package func `in`(_ environment: Environment) -> Route { Route(app: app, provider: provider, environment: environment) }
+    package func `in`(_ environment: Environment) -> Route {
+        Route(app: app, provider: provider, environment: environment)
+    }
 }
 
 /// One queue of a route. Each is claimed on its own, which is how a login code overtakes a campaign.

@@ -52,7 +52,9 @@ package struct Refusal: Error, Equatable, Sendable {
     package let code: String
     package let detail: String
 
-    static func malformed(_ detail: String) -> Refusal { Refusal(status: 400, code: "malformed_request", detail: detail) }
+    static func malformed(_ detail: String) -> Refusal {
+        Refusal(status: 400, code: "malformed_request", detail: detail)
+    }
 
     static func headersTooLarge(limit: Int) -> Refusal {
         Refusal(status: 431, code: "headers_too_large", detail: "The headers are over the limit of \(limit) bytes.")

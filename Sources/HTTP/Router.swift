@@ -32,7 +32,9 @@ package struct Router<Destination> {
         for route in routes where route.segments.count == path.count {
             guard path.indices.reversed().allSatisfy({ route.segments[$0] ?? path[$0] == path[$0] }) else { continue }
             if route.method == method {
-                return .found(route.destination, arguments: path.indices.compactMap { route.segments[$0] == nil ? path[$0] : nil })
+                return .found(
+                    route.destination, arguments: path.indices.compactMap { route.segments[$0] == nil ? path[$0] : nil }
+                )
             }
             if !allowed.contains(route.method) { allowed.append(route.method) }
         }

@@ -26,7 +26,8 @@ package struct Target: Equatable, Sendable {
         for pair in bytes[(queryStart + 1)...].split(separator: .ascii("&")) {
             let spaced = pair.map { $0 == .ascii("+") ? .ascii(" ") : $0 }
             let equals = spaced.firstIndex(of: .ascii("=")) ?? spaced.count
-            guard let name = percentDecoded(spaced[..<equals]), let value = percentDecoded(spaced[equals...].dropFirst())
+            guard let name = percentDecoded(spaced[..<equals]),
+                let value = percentDecoded(spaced[equals...].dropFirst())
             else { return nil }
             query.append(Parameter(name: name, value: value))
         }

@@ -62,6 +62,14 @@ extension JSON {
         return value
     }
 
+    package func readNumber(in range: ClosedRange<Double>) throws -> Double {
+        guard case .number(let digits) = self else { throw mismatch("a number") }
+        guard let value = Double(digits), range.contains(value) else {
+            throw InputProblem("must be a number from \(range.lowerBound) to \(range.upperBound).")
+        }
+        return value
+    }
+
     package func readWord<Word: Vocabulary>() throws -> Word {
         guard let word = Word(rawValue: try readString()) else {
             throw InputProblem("must be \(alternatives(Word.words)).")

@@ -13,7 +13,9 @@ package final class Dialer {
     private var stagger: Timer?
     private var lastFailure: String = "it has no address"
 
-    package init(to endpoint: Endpoint, clock: any Clock, finish: @escaping @Loop (Result<Socket, NetworkError>) -> Void) {
+    package init(
+        to endpoint: Endpoint, clock: any Clock, finish: @escaping @Loop (Result<Socket, NetworkError>) -> Void
+    ) {
         self.endpoint = endpoint
         self.clock = clock
         self.finish = finish
@@ -47,7 +49,9 @@ package final class Dialer {
                 lastFailure = error.description
             }
         }
-        if attempts.isEmpty { end(with: .failure(NetworkError(.connect, "cannot connect to \(endpoint): \(lastFailure)"))) }
+        if attempts.isEmpty {
+            end(with: .failure(NetworkError(.connect, "cannot connect to \(endpoint): \(lastFailure)")))
+        }
     }
 
     private func begin(_ socket: Socket) throws(SystemError) {

@@ -4,7 +4,9 @@ import Glibc
 
 /// Name look-up, with no cache of its own: Apple moves its addresses, and asks for a look-up before each connection.
 enum Resolver {
-    static func resolve(_ endpoint: Endpoint, then finish: @escaping @Loop (Result<[SocketAddress], NetworkError>) -> Void) {
+    static func resolve(
+        _ endpoint: Endpoint, then finish: @escaping @Loop (Result<[SocketAddress], NetworkError>) -> Void
+    ) {
         // A worker for each, so that one slow name holds up no other.
         Worker(name: "resolver").start({ lookUp(endpoint) }, then: finish)
     }

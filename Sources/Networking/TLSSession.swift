@@ -77,7 +77,9 @@ package final class TLSSession {
         let (start, count) = (bytes.count, BIO_ctrl_pending(outgoing))
         guard count > 0 else { return }
         bytes += repeatElement(0, count: count)
-        _ = bytes.withUnsafeMutableBytes { BIO_read(outgoing, $0.baseAddress?.advanced(by: start), Int32(clamping: count)) }
+        _ = bytes.withUnsafeMutableBytes {
+            BIO_read(outgoing, $0.baseAddress?.advanced(by: start), Int32(clamping: count))
+        }
     }
 
     private func check(_ result: Int32) throws(NetworkError) {

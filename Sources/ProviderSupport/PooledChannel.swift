@@ -1,3 +1,4 @@
+import Basics
 import Domain
 import EventLoop
 import HTTP
@@ -23,6 +24,17 @@ extension PooledChannel {
     package func close() { pool.close() }
 }
 
+extension Channel {
+    /// Makes one attempt at a connection, and returns why it failed.
+    package func connect(within limit: TimeSpan, on clock: any Clock) async -> Trouble? {
+        let settled = Signal()
+        changed = { if self.room > 0 || self.outage != nil { settled.raise() } }
+        grow()
+        await settled.wait(atMost: limit, on: clock)
+        return room > 0 ? nil : outage ?? Trouble(NetworkError(.broken, "the server allows no request"))
+    }
+}
+
 extension Answer {
     /// For a request that got no answer.
     package init(_ error: NetworkError) {
@@ -38,7 +50,8 @@ extension Trouble {
             case .nameLookup: ("NameLookupFailed", "Check the url and this machine's DNS.")
             case .connect, .timedOut:
                 ("ConnectFailed", "Check that the firewall lets this machine out, or set proxy if it must use one.")
-            case .proxy: ("ProxyFailed", "Check the proxy's address and login, and that it allows CONNECT to this host.")
+            case .proxy:
+                ("ProxyFailed", "Check the proxy's address and login, and that it allows CONNECT to this host.")
             case .certificate:
                 (
                     "CertificateRefused",

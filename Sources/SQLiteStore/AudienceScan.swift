@@ -66,7 +66,8 @@ struct AudienceScan {
             switch entry {
             case ..<devicesFrom: try read(token: audience.tokens[entry], into: &stretch)
             case ..<usersFrom: try read(device: audience.devices[entry - devicesFrom], into: &stretch)
-            case ..<audience.namedCount: try read(user: audience.users[entry - usersFrom], limit: limit - stretch.cost, into: &stretch)
+            case ..<audience.namedCount:
+                try read(user: audience.users[entry - usersFrom], limit: limit - stretch.cost, into: &stretch)
             default: try readGroups(limit: limit - stretch.cost, into: &stretch)
             }
         }
@@ -101,8 +102,10 @@ struct AudienceScan {
             SELECT id, binding, provider, environment, kind, retired_at FROM devices INDEXED BY devices_by_user
             WHERE user = ? AND app = ? AND id > ? AND id <= ? AND kind = ? AND retired_at IS NULL ORDER BY id LIMIT ?
             """
-        ).bind(user.text).bind(app).bind(position.afterDevice).bind(lastDevice).bind(message.tokenKind.code).bind(limit + 1)
-            .all(Recipient.Target.init)
+        ).bind(user.text).bind(app).bind(position.afterDevice).bind(lastDevice).bind(message.tokenKind.code).bind(
+            limit + 1
+        )
+        .all(Recipient.Target.init)
         if targets.isEmpty, position.afterDevice == 0 { stretch.named.append(.skippedUser(user, .noActiveDevice)) }
         for target in targets.prefix(limit) { stretch.named.append(.device(target)) }
         advance(&stretch, found: targets.count, limit: limit) { targets[limit - 1].binding.device.number }
@@ -131,21 +134,29 @@ struct AudienceScan {
                 SELECT device_id FROM subscriptions WHERE app = ? AND topic = ? AND device_id > ? AND device_id <= ?
                 ORDER BY device_id LIMIT ?
                 """
-            ).bind(app).bind(topic.text).bind(position.afterDevice).bind(lowest.count == count ? lowest.last : lastDevice)
-                .bind(count).all { $0.int() }
+            ).bind(app).bind(topic.text).bind(position.afterDevice).bind(
+                lowest.count == count ? lowest.last : lastDevice
+            )
+            .bind(count).all { $0.int() }
             if !ids.isEmpty { lowest = lowest.isEmpty ? ids : Array((lowest + ids).distinct.sorted().prefix(count)) }
         }
         return lowest
     }
 
     private func target(_ id: Int) throws -> Recipient.Target? {
-        try database.sql("SELECT id, binding, provider, environment, kind, retired_at FROM devices WHERE id = ? AND app = ?")
-            .bind(id).bind(app).first(Recipient.Target.init)
+        try database.sql(
+            "SELECT id, binding, provider, environment, kind, retired_at FROM devices WHERE id = ? AND app = ?"
+        )
+        .bind(id).bind(app).first(Recipient.Target.init)
     }
 
     /// Queries ask for one row more than `limit`, which tells whether the entry has more.
-    private mutating func advance(_ stretch: inout Stretch, found: Int = 1, limit: Int = 1, lastTaken: () -> Int = { 0 }) {
+    private mutating func advance(
+        _ stretch: inout Stretch, found: Int = 1, limit: Int = 1, lastTaken: () -> Int = { 0 }
+    ) {
         stretch.cost += max(1, min(found, limit))
-        position = found > limit ? Position(entry: position.entry, afterDevice: lastTaken()) : Position(entry: position.entry + 1)
+        position =
+            found > limit
+            ? Position(entry: position.entry, afterDevice: lastTaken()) : Position(entry: position.entry + 1)
     }
 }

@@ -18,11 +18,14 @@ extension ProviderKind: Coded { static let storedOrder: [Self] = [.apns, .fcm] }
 extension Environment: Coded { static let storedOrder: [Self] = [.production, .sandbox] }
 extension Lane.Kind: Coded { static let storedOrder: [Self] = [.small, .bulk, .smallSecondTry, .bulkSecondTry] }
 extension Notification.Status: Coded { static let storedOrder: [Self] = [.sending, .done, .cancelled, .scheduled] }
-extension Delivery.Status: Coded { static let storedOrder: [Self] = [.accepted, .failed, .expired, .cancelled, .skipped, .queued] }
+extension Delivery.Status: Coded {
+    static let storedOrder: [Self] = [.accepted, .failed, .expired, .cancelled, .skipped, .queued]
+}
 
 extension TokenKind: Coded {
     static let storedOrder: [Self] = [
-        .app, .voip, .pushtotalk, .location, .complication, .fileprovider, .widgets, .controls, .liveActivityStart, .liveActivity,
+        .app, .voip, .pushtotalk, .location, .complication, .fileprovider, .widgets, .controls, .liveActivityStart,
+        .liveActivity,
     ]
 }
 
@@ -52,7 +55,9 @@ struct LaneKey: Hashable {
 }
 
 extension SQLiteError {
-    static func damaged(_ finding: String) -> SQLiteError { SQLiteError(code: 0, description: "the database holds \(finding)") }
+    static func damaged(_ finding: String) -> SQLiteError {
+        SQLiteError(code: 0, description: "the database holds \(finding)")
+    }
 }
 
 extension Row {

@@ -24,7 +24,8 @@ final class DatabaseFile: Sendable {
         }
         guard flock(lock, LOCK_EX | LOCK_NB) == 0 else {
             close(lock)
-            throw StoreUnavailable("another martlet is using it. Stop that one, or give this one a database of its own.")
+            throw StoreUnavailable(
+                "another martlet is using it. Stop that one, or give this one a database of its own.")
         }
     }
 

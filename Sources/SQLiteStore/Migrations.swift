@@ -17,7 +17,8 @@ struct Migrations {
         let version = try version(of: database)
         guard (0...scripts.count).contains(version) else {
             throw StoreUnavailable(
-                "a newer Martlet wrote it (format \(version); this one knows up to \(scripts.count)). Upgrade, or restore a backup.")
+                "a newer Martlet wrote it (format \(version); this one knows up to \(scripts.count)). Upgrade, or restore a backup."
+            )
         }
     }
 
@@ -26,10 +27,13 @@ struct Migrations {
         for (index, script) in scripts.enumerated().dropFirst(try version(of: database)) {
             try database.transaction(writing: true) {
                 try database.execute(script)
-                try database.execute("PRAGMA application_id = \(Self.applicationID); PRAGMA user_version = \(index + 1)")
+                try database.execute(
+                    "PRAGMA application_id = \(Self.applicationID); PRAGMA user_version = \(index + 1)")
             }
         }
     }
 
-    private func version(of database: Database) throws -> Int { try database.sql("PRAGMA user_version").first { $0.int() } ?? 0 }
+    private func version(of database: Database) throws -> Int {
+        try database.sql("PRAGMA user_version").first { $0.int() } ?? 0
+    }
 }

@@ -30,7 +30,9 @@ package final class SQLiteStore: Store {
 
     package var isWritable: Bool { commits.failure == nil }
 
-    package func configure(_ profiles: [AppProfile]) async throws { apps = try await commits.write { try $0.configure(profiles) } }
+    package func configure(_ profiles: [AppProfile]) async throws {
+        apps = try await commits.write { try $0.configure(profiles) }
+    }
 
     package func close() async {
         // The writer goes last, since the last connection folds the write-ahead log into the file.
@@ -44,19 +46,25 @@ package final class SQLiteStore: Store {
         return stored
     }
 
-    private func write<Value: Sendable>(_ app: String, _ work: @escaping @Sendable (Writer, StoredApp) throws -> Value) async throws -> Value {
+    private func write<Value: Sendable>(_ app: String, _ work: @escaping @Sendable (Writer, StoredApp) throws -> Value)
+        async throws -> Value
+    {
         let app = try stored(app)
         return try await commits.write { try work($0, app) }
     }
 
-    private func read<Value: Sendable>(_ app: String, _ query: @escaping @Sendable (Reader, Int) throws -> Value) async throws -> Value {
+    private func read<Value: Sendable>(_ app: String, _ query: @escaping @Sendable (Reader, Int) throws -> Value)
+        async throws -> Value
+    {
         let app = try stored(app).id
         return try await readers.read { try query($0, app) }
     }
 }
 
 extension SQLiteStore: DeviceStore {
-    package func register(_ registration: Registration, app: String, now: Timestamp) async throws -> (device: Device, isNew: Bool) {
+    package func register(_ registration: Registration, app: String, now: Timestamp) async throws -> (
+        device: Device, isNew: Bool
+    ) {
         try await write(app) { try $0.register(registration, app: $1, now: now) }.get()
     }
 
@@ -79,7 +87,9 @@ extension SQLiteStore: DeviceStore {
     package func restore(reason: String?, retiredSince: Timestamp?, app: String) async throws -> Int {
         var (total, next): (Int, Int?) = (0, 0)
         while let after = next {
-            let stretch = try await write(app) { try $0.restore(reason: reason, since: retiredSince, after: after, app: $1) }
+            let stretch = try await write(app) {
+                try $0.restore(reason: reason, since: retiredSince, after: after, app: $1)
+            }
             (total, next) = (total + stretch.count, stretch.next)
         }
         return total
@@ -113,7 +123,9 @@ extension SQLiteStore: NotificationStore {
 
     package func countRecipients(of submission: Submission, app: String) async throws -> Int {
         var tally = Reader.Tally()
-        while tally.position != nil { tally = try await read(app) { [tally] in try $0.extend(tally, for: submission, app: $1) } }
+        while tally.position != nil {
+            tally = try await read(app) { [tally] in try $0.extend(tally, for: submission, app: $1) }
+        }
         return tally.count
     }
 
@@ -125,7 +137,9 @@ extension SQLiteStore: NotificationStore {
         try await read(app) { try $0.request(of: id, app: $1) }
     }
 
-    package func notifications(_ query: NotificationQuery, page: PageRequest, app: String) async throws -> Page<Notification> {
+    package func notifications(_ query: NotificationQuery, page: PageRequest, app: String) async throws -> Page<
+        Notification
+    > {
         try await read(app) { try $0.notifications(query, page: page, app: $1) }
     }
 

@@ -25,7 +25,9 @@ package struct DevicePatch: Sendable {
 
     package init(reading json: JSON) throws {
         try json.readFields(keepingNulls: true) { (field: Field, value: JSON) in
-            func read<Value>(_ reader: (JSON) throws -> Value) throws -> Value?? { .some(value.isNull ? nil : try reader(value)) }
+            func read<Value>(_ reader: (JSON) throws -> Value) throws -> Value?? {
+                .some(value.isNull ? nil : try reader(value))
+            }
             switch field {
             case .user: user = try read(Name.init(readingUser:))
             case .kind: kind = try read { try $0.readWord() }

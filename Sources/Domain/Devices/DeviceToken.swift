@@ -28,8 +28,9 @@ package struct DeviceToken: Hashable, Sendable {
     /// For looking a device up, where the caller need not say whose token it is.
     package init(anyProvider written: String) throws {
         do { try self.init(written, for: .apns) } catch {
-            guard let token = try? DeviceToken(written, for: .fcm), token.text.contains(":") || token.text.hasPrefix("APA91")
-                || token.text.utf8.count == 22
+            guard let token = try? DeviceToken(written, for: .fcm),
+                token.text.contains(":") || token.text.hasPrefix("APA91")
+                    || token.text.utf8.count == 22
             else { throw error }
             self = token
         }
@@ -45,8 +46,12 @@ package struct DeviceToken: Hashable, Sendable {
     /// Takes off what printing and copying put around a token.
     private static func unwrapped(_ written: String) -> String {
         var text = String(written.unicodeScalars.filter { !$0.isInvisible })[...]
-        let wrappers = [("Optional(", ")"), ("\"", "\""), ("'", "'"), ("\u{201C}", "\u{201D}"), ("<", ">"), ("[", "]"), ("(", ")")]
-        while let (open, close) = wrappers.first(where: { text.count > $0.0.count && text.hasPrefix($0.0) && text.hasSuffix($0.1) }) {
+        let wrappers = [
+            ("Optional(", ")"), ("\"", "\""), ("'", "'"), ("\u{201C}", "\u{201D}"), ("<", ">"), ("[", "]"), ("(", ")"),
+        ]
+        while let (open, close) = wrappers.first(where: {
+            text.count > $0.0.count && text.hasPrefix($0.0) && text.hasSuffix($0.1)
+        }) {
             text = text.dropFirst(open.count).dropLast(close.count)
         }
         return String(text)
@@ -55,18 +60,23 @@ package struct DeviceToken: Hashable, Sendable {
     private static func refuseLookalikes(_ text: String) throws {
         let lowered = text.lowercased()
         let placeholders = ["", "null", "nil", "none", "undefined", "unknown", "false", "blacklisted", "objectobject"]
-        if placeholders.contains(lowered) || lowered.contains("token") && !lowered.contains("pushtoken[") && text.count < 64 {
+        if placeholders.contains(lowered)
+            || lowered.contains("token") && !lowered.contains("pushtoken[") && text.count < 64
+        {
             throw InputProblem.token("is a placeholder, not a device token. The app had none yet when it sent this.")
         }
         if text.hasPrefix("ExponentPushToken[") || text.hasPrefix("ExpoPushToken[") {
-            throw InputProblem.token("is an Expo token, which only Expo's service takes. Use getDevicePushTokenAsync().")
+            throw InputProblem.token(
+                "is an Expo token, which only Expo's service takes. Use getDevicePushTokenAsync().")
         }
         if text.contains("...") || text.contains("\u{2026}") || lowered.hasSuffix("bytes") && text.count < 12 {
             throw InputProblem.token(
-                "is a description of a token with digits left out, as iOS prints Data. Have the app send each byte in hex.")
+                "is a description of a token with digits left out, as iOS prints Data. Have the app send each byte in hex."
+            )
         }
         if text.split(separator: "-").map(\.count) == [8, 4, 4, 4, 12] {
-            throw InputProblem.token("is a UUID, such as identifierForVendor or another service's id, not a device token.")
+            throw InputProblem.token(
+                "is a UUID, such as identifierForVendor or another service's id, not a device token.")
         }
     }
 
@@ -119,5 +129,7 @@ package struct DeviceToken: Hashable, Sendable {
 }
 
 extension InputProblem {
-    fileprivate static func token(_ complaint: String) -> InputProblem { InputProblem(complaint, code: "invalid_token") }
+    fileprivate static func token(_ complaint: String) -> InputProblem {
+        InputProblem(complaint, code: "invalid_token")
+    }
 }

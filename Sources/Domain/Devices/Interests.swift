@@ -30,7 +30,9 @@ package struct Interests: Equatable, Sendable {
 
     mutating func replaceTags(with values: [Name: String?], from source: Source) {
         tags = tags.filter { source == .client && $0.value.source == .backend }
-        for case (let name, let value?) in values where tags[name] == nil { tags[name] = Tag(value: value, source: source) }
+        for case (let name, let value?) in values where tags[name] == nil {
+            tags[name] = Tag(value: value, source: source)
+        }
     }
 
     func checkLimits() throws {

@@ -30,7 +30,9 @@ package struct Registration: Sendable {
     package init(token: DeviceToken) { self.token = token }
 
     /// Secrets are the caller's to handle, since that takes cryptography.
-    package init(reading json: JSON, installation: (JSON) throws -> Installation, userToken: (JSON) throws -> Name) throws {
+    package init(reading json: JSON, installation: (JSON) throws -> Installation, userToken: (JSON) throws -> Name)
+        throws
+    {
         self.init(token: DeviceToken(stored: ""))
         var written: JSON?
         var provenUser: Name?
@@ -53,7 +55,9 @@ package struct Registration: Sendable {
         guard let written else { throw InputProblem("is required.", at: "token") }
         token = try JSON.inside("token") { try DeviceToken(reading: written, for: provider) }
         if let provenUser {
-            guard user ?? provenUser == provenUser else { throw InputProblem("is not the user of user_token.", at: "user") }
+            guard user ?? provenUser == provenUser else {
+                throw InputProblem("is not the user of user_token.", at: "user")
+            }
             user = provenUser
         }
     }

@@ -42,7 +42,8 @@ package struct Audience: Sendable {
         tokens = tokens.distinct
         guard namedCount > 0 || hasGroups else {
             throw firstProblem
-                ?? InputProblem("names nobody. Give users, devices, topics or tokens, or all: true.", code: "empty_audience")
+                ?? InputProblem(
+                    "names nobody. Give users, devices, topics or tokens, or all: true.", code: "empty_audience")
         }
     }
 

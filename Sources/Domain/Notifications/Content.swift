@@ -25,7 +25,8 @@ package struct Content: Equatable, Sendable {
         var seen: Set<Name> = []
         for member in members {
             guard member.name != "aps", member.name != "martlet" else {
-                throw InputProblem("is a key that Martlet writes itself. For a whole payload, use apns.payload.", at: member.name)
+                throw InputProblem(
+                    "is a key that Martlet writes itself. For a whole payload, use apns.payload.", at: member.name)
             }
             guard members.count == 1 || seen.insert(Name(stored: member.name)).inserted else {
                 throw InputProblem("is given twice.", at: member.name)

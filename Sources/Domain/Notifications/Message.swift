@@ -41,7 +41,8 @@ package final class Message: Sendable {
     }
 
     package var tokenKind: TokenKind {
-        pushType == .liveActivity && apnsPayload?["aps"]?["event"]?.string == "start" ? .liveActivityStart : pushType.tokenKind
+        pushType == .liveActivity && apnsPayload?["aps"]?["event"]?.string == "start"
+            ? .liveActivityStart : pushType.tokenKind
     }
 
     package func checkTimes(now: Timestamp) throws {

@@ -32,9 +32,12 @@ struct MessageDraft {
     }
 
     func settledPushType() throws -> PushType {
-        guard let apnsPayload else { return pushType ?? (content.isAvailable && !content.isVisible ? .background : .alert) }
+        guard let apnsPayload else {
+            return pushType ?? (content.isAvailable && !content.isVisible ? .background : .alert)
+        }
         if let firstContentField {
-            throw InputProblem("cannot go with apns.payload, which is the whole payload.", at: firstContentField.rawValue)
+            throw InputProblem(
+                "cannot go with apns.payload, which is the whole payload.", at: firstContentField.rawValue)
         }
         return pushType ?? PushType(inferredFrom: apnsPayload)
     }
@@ -42,7 +45,8 @@ struct MessageDraft {
     func checkContent(for pushType: PushType) throws {
         guard apnsPayload == nil else { return }
         if pushType == .alert, firstContentField == nil {
-            throw InputProblem("has nothing to send. Give a title, a body, data or apns.payload.", code: "empty_notification")
+            throw InputProblem(
+                "has nothing to send. Give a title, a body, data or apns.payload.", code: "empty_notification")
         }
         if pushType == .background, content.isVisible {
             throw InputProblem("is background, which cannot have a title, body, badge or sound.", at: "push_type")
@@ -82,7 +86,9 @@ struct MessageDraft {
                 apnsPayload = value
             case .topic:
                 let topic = try Name(reading: value).text
-                guard isBundleID(topic) else { throw InputProblem("must be a bundle id: letters, digits, dots and dashes.") }
+                guard isBundleID(topic) else {
+                    throw InputProblem("must be a bundle id: letters, digits, dots and dashes.")
+                }
                 apnsTopic = topic
             }
         }
@@ -97,7 +103,9 @@ struct MessageDraft {
     private static func readCollapseID(_ json: JSON) throws -> String {
         let id = try Name(reading: json).text
         guard id.utf8.count <= 64 else { throw InputProblem("is \(id.utf8.count) bytes long; the limit is 64.") }
-        guard id.utf8.first != 0x20, id.utf8.last != 0x20 else { throw InputProblem("must not start or end with a space.") }
+        guard id.utf8.first != 0x20, id.utf8.last != 0x20 else {
+            throw InputProblem("must not start or end with a space.")
+        }
         return id
     }
 }

@@ -16,6 +16,8 @@ package protocol Provider: AnyObject, Sendable {
 
     /// Nil for an environment that is not in use. The channel connects only when it is asked to grow.
     func makeChannel(to environment: Environment) -> (any Channel)?
+    /// Asks the provider whether it accepts the credential, without reaching any device. Nil when it does.
+    func checkCredential(in environment: Environment) async -> Trouble?
 }
 
 package struct Rendering: Sendable {

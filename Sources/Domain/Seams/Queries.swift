@@ -43,6 +43,11 @@ package struct Period: Sendable {
     package var since: Timestamp?
     package var until: Timestamp?
 
+    package init(since: Timestamp? = nil, until: Timestamp? = nil) {
+        self.since = since
+        self.until = until
+    }
+
     package func contains(_ time: Timestamp) -> Bool { time >= since ?? time && until.map { time < $0 } != false }
 }
 
@@ -50,7 +55,7 @@ package struct DeviceQuery: Sendable {
     package var user: Name?
     package var token: DeviceToken?
     package var topic: Name?
-    package var tags: [Name: String] = [:]
+    package var tags: [(name: Name, value: String)] = []
     package var status: Device.Status?
     package var reason: String?
     package var retiredSince: Timestamp?

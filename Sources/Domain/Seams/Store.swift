@@ -17,7 +17,9 @@ package protocol Store: DeviceStore, NotificationStore, WorkStore {
 @Loop
 package protocol DeviceStore: AnyObject, Sendable {
     /// Throws what `Registration.applied` throws.
-    func register(_ registration: Registration, app: String, now: Timestamp) async throws -> (device: Device, isNew: Bool)
+    func register(_ registration: Registration, app: String, now: Timestamp) async throws -> (
+        device: Device, isNew: Bool
+    )
     /// Nil when there is no such device.
     func patch(_ id: DeviceID, with patch: DevicePatch, app: String, now: Timestamp) async throws -> Device?
     /// Returns whether there was such a device.

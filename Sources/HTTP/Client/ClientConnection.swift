@@ -94,7 +94,9 @@ package final class ClientConnection: ConnectionDelegate {
 
     private func startHTTP2() throws(NetworkError) {
         tunnel = nil
-        if let tls = settings.tls { connection?.startTLS(try .connecting(to: settings.server.endpoint.host, with: tls)) }
+        if let tls = settings.tls {
+            connection?.startTLS(try .connecting(to: settings.server.endpoint.host, with: tls))
+        }
         session = try HTTP2Session(
             role: .client(keptHeaders: settings.keptHeaders.map { Array($0.utf8) }), streamLimit: 0,
             headerLimit: 64 << 10, bodyLimit: settings.responseLimit)

@@ -21,7 +21,10 @@ package struct ClientSettings: Sendable {
 
     /// The pseudo-headers that every request to this server shares.
     package func headers(method: String) -> HeaderBlock {
-        HeaderBlock([Header(":method", method), Header(":scheme", tls == nil ? "http" : "https"), Header(":authority", server.authority)])
+        HeaderBlock([
+            Header(":method", method), Header(":scheme", tls == nil ? "http" : "https"),
+            Header(":authority", server.authority),
+        ])
     }
 }
 

@@ -66,7 +66,8 @@ package final class ConnectionPool {
             ready.removeAll { $0 === connection }
             if wasOpening, ready.isEmpty { failure = connection.failure }
             redial.connectionEnded(
-                wasProven: connection.isProven, openedAt: connection.openedAt, now: clock.uptime, jitter: .random(in: 0..<1))
+                wasProven: connection.isProven, openedAt: connection.openedAt, now: clock.uptime,
+                jitter: .random(in: 0..<1))
         }
         changed()
     }

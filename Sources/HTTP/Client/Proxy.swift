@@ -16,7 +16,8 @@ package struct ProxyRule: Hashable, Sendable {
         let isException = exceptions.contains { entry in
             if let network = IPNetwork(entry), let address = IPAddress(target.host) { return network.contains(address) }
             let domain = entry.drop { $0 == "*" || $0 == "." }
-            return entry == "*" || [target.host, target.description].contains { $0 == domain || $0.hasSuffix("." + domain) }
+            return entry == "*"
+                || [target.host, target.description].contains { $0 == domain || $0.hasSuffix("." + domain) }
         }
         return isException ? nil : proxy
     }

@@ -12,6 +12,7 @@ struct RedialPolicy {
     mutating func connectionEnded(wasProven: Bool, openedAt: TimeSpan, now: TimeSpan, jitter: Double) {
         failures = wasProven ? 0 : failures + 1
         notBefore =
-            wasProven ? max(notBefore, openedAt + backoff.initial) : now + backoff.delay(afterFailures: failures, jitter: jitter)
+            wasProven
+            ? max(notBefore, openedAt + backoff.initial) : now + backoff.delay(afterFailures: failures, jitter: jitter)
     }
 }

@@ -75,6 +75,7 @@ package struct RequestHead: Equatable {
     }
 
     private static func isToken(_ bytes: ArraySlice<UInt8>) -> Bool {
-        !bytes.isEmpty && bytes.allSatisfy { $0.isAlphanumeric || $0 == .ascii("-") || "!#$%&'*+.^_`|~".utf8.contains($0) }
+        !bytes.isEmpty
+            && bytes.allSatisfy { $0.isAlphanumeric || $0 == .ascii("-") || "!#$%&'*+.^_`|~".utf8.contains($0) }
     }
 }

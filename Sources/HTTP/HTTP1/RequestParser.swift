@@ -101,7 +101,9 @@ package struct RequestParser {
     }
 
     /// The next line without its CRLF, which counts toward `limit`.
-    private mutating func line(limit: Int, else tooLong: @autoclosure () -> Refusal) throws(Refusal) -> ArraySlice<UInt8>? {
+    private mutating func line(limit: Int, else tooLong: @autoclosure () -> Refusal) throws(Refusal) -> ArraySlice<
+        UInt8
+    >? {
         let stop = position + min(unreadCount, limit)
         var end = position + searched
         while end < stop, buffer[end] != 0x0A { end += 1 }

@@ -131,7 +131,9 @@ final class HTTP2Conversation: Conversation {
         let limits = server.limits
         stream.context.startedAt = stream.isComplete ? nil : stream.context.startedAt ?? now
         guard stream.hasHead else { return }
-        if stream.headerBytes > limits.headerBytes { return refuse(stream, .headersTooLarge(limit: limits.headerBytes)) }
+        if stream.headerBytes > limits.headerBytes {
+            return refuse(stream, .headersTooLarge(limit: limits.headerBytes))
+        }
         if stream.discardsBody { return refuse(stream, .bodyTooLarge(limit: limits.bodyBytes)) }
         var request = Request(method: stream.method, target: stream.path, headers: stream.headers, body: stream.body)
         request.peer = peer
@@ -159,7 +161,9 @@ final class HTTP2Conversation: Conversation {
         }
     }
 
-    private func refuse(_ stream: Stream, _ refusal: Refusal) { send(server.handler.response(for: refusal), on: stream) }
+    private func refuse(_ stream: Stream, _ refusal: Refusal) {
+        send(server.handler.response(for: refusal), on: stream)
+    }
 
     /// The rest of a refused request is read and dropped, since some clients lose an answer that a reset follows.
     private func send(_ response: Response, on stream: Stream) {
@@ -190,7 +194,9 @@ extension Connection {
     func writeFrames<Context>(of session: HTTP2Session<Context>) -> Bool {
         var failure: NetworkError?
         write { output in
-            do throws(NetworkError) { try session.produce(into: &output, limit: Self.congestionMark) } catch { failure = error }
+            do throws(NetworkError) { try session.produce(into: &output, limit: Self.congestionMark) } catch {
+                failure = error
+            }
         }
         if let failure { close(failure) }
         return failure == nil

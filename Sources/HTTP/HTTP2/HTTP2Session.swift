@@ -49,7 +49,9 @@ final class HTTP2Session<Context>: SessionCallbacks {
 
     deinit { nghttp2_session_del(handle) }
 
-    var peerStreamLimit: Int { Int(nghttp2_session_get_remote_settings(handle, NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS)) }
+    var peerStreamLimit: Int {
+        Int(nghttp2_session_get_remote_settings(handle, NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS))
+    }
     var isOver: Bool { nghttp2_session_want_read(handle) == 0 && nghttp2_session_want_write(handle) == 0 }
     var lastProcessedStream: Int32 { nghttp2_session_get_last_proc_stream_id(handle) }
 
@@ -107,7 +109,9 @@ final class HTTP2Session<Context>: SessionCallbacks {
     func terminate(_ code: HTTP2ErrorCode) { nghttp2_session_terminate_session(handle, code.rawValue) }
 
     private func submit(_ settings: [(id: nghttp2_settings_id, value: Int)]) {
-        let entries = settings.map { nghttp2_settings_entry(settings_id: Int32($0.id.rawValue), value: UInt32(clamping: $0.value)) }
+        let entries = settings.map {
+            nghttp2_settings_entry(settings_id: Int32($0.id.rawValue), value: UInt32(clamping: $0.value))
+        }
         nghttp2_submit_settings(handle, 0, entries, entries.count)
     }
 
@@ -125,7 +129,8 @@ final class HTTP2Session<Context>: SessionCallbacks {
                 list.append(
                     nghttp2_nv(
                         name: cursor, value: cursor?.advanced(by: field.nameLength), namelen: field.nameLength,
-                        valuelen: field.valueLength, flags: field.isUnique ? UInt8(NGHTTP2_NV_FLAG_NO_INDEX.rawValue) : 0))
+                        valuelen: field.valueLength,
+                        flags: field.isUnique ? UInt8(NGHTTP2_NV_FLAG_NO_INDEX.rawValue) : 0))
                 cursor = cursor?.advanced(by: field.nameLength + field.valueLength)
             }
             return withUnsafePointer(to: Self.bodyProvider) { call(list, list.count, hasBody ? $0 : nil) }
@@ -205,7 +210,9 @@ final class HTTP2Session<Context>: SessionCallbacks {
         case NGHTTP2_SETTINGS.rawValue: events.append(.settings)
         case NGHTTP2_GOAWAY.rawValue:
             let goAway = frame.pointee.goaway
-            events.append(.goAway(debugData: Array(UnsafeBufferPointer(start: goAway.opaque_data, count: goAway.opaque_data_len))))
+            events.append(
+                .goAway(debugData: Array(UnsafeBufferPointer(start: goAway.opaque_data, count: goAway.opaque_data_len)))
+            )
         default: break
         }
     }

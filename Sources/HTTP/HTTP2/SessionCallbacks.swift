@@ -36,7 +36,8 @@ private func owner(_ pointer: UnsafeMutableRawPointer?) -> SessionCallbacks? {
 
 private func provider() -> nghttp2_data_provider {
     nghttp2_data_provider(source: nghttp2_data_source()) { _, id, buffer, length, flags, _, user in
-        guard let filled = owner(user)?.fillBody(UnsafeMutableBufferPointer(start: buffer, count: length), on: id) else {
+        guard let filled = owner(user)?.fillBody(UnsafeMutableBufferPointer(start: buffer, count: length), on: id)
+        else {
             return Int(NGHTTP2_ERR_CALLBACK_FAILURE.rawValue)
         }
         if filled.isLast { flags?.pointee |= NGHTTP2_DATA_FLAG_EOF.rawValue }

@@ -68,7 +68,9 @@ final class InboundConnection: ConnectionDelegate {
         if !progress.wasWaiting || !isWaiting || progress.bytesSent != connection.bytesSent {
             progress = (connection.bytesSent, isWaiting, now)
         }
-        if now - progress.at >= (connection.unsentCount > 0 ? server.limits.readTimeout : Self.linger) { return close() }
+        if now - progress.at >= (connection.unsentCount > 0 ? server.limits.readTimeout : Self.linger) {
+            return close()
+        }
         guard !connection.isFinishing else { return }
         if let conversation {
             conversation.checkDeadlines(now: now)

@@ -36,7 +36,10 @@ package final class Server {
     private var cachedDate: (second: Int, text: String) = (0, "")
     private var warnings: TokenBucket
 
-    package init(listener: Listener, tls: TLSContext?, limits: ServerLimits, handler: any Handler, clock: any Clock, logger: Logger)
+    package init(
+        listener: Listener, tls: TLSContext?, limits: ServerLimits, handler: any Handler, clock: any Clock,
+        logger: Logger
+    )
         throws(SystemError)
     {
         self.listener = listener
@@ -80,17 +83,18 @@ package final class Server {
         if !exchange(&admission.isScreened, with: true), let refusal = handler.screen(request) { return refusal }
         let size = request.headers.reduce(request.body.count) { $0 + $1.value.utf8.count + 32 }
         bufferedBytes += size - exchange(&admission.bytes, with: size)
-        return bufferedBytes > limits.bufferedBytes ? handler.response(for: .overloaded) : nil
+        return hasRoom(for: size) ? nil : handler.response(for: .overloaded)
     }
 
     func release(_ admission: inout Admission) { bufferedBytes -= exchange(&admission, with: Admission()).bytes }
 
-    /// Runs the handler. A small request is served even when large ones have filled the buffers.
-    func serve(_ request: Request, releasing admission: inout Admission, then send: @escaping @Loop (Response) -> Void) {
+    /// Runs the handler.
+    func serve(_ request: Request, releasing admission: inout Admission, then send: @escaping @Loop (Response) -> Void)
+    {
         release(&admission)
         let size = request.body.count
-        let hasRoom = requestsInProgress < limits.requestsInProgress && (size <= 8192 || bufferedBytes + size <= limits.bufferedBytes)
         bufferedBytes += size
+        let hasRoom = requestsInProgress < limits.requestsInProgress && hasRoom(for: size)
         requestsInProgress += 1
         Task {
             let response = hasRoom ? await handler.respond(to: request) : handler.response(for: .overloaded)
@@ -103,6 +107,12 @@ package final class Server {
     func forget(_ connection: InboundConnection) {
         connections[ObjectIdentifier(connection)] = nil
         if isStopping, connections.isEmpty { drained.raise() }
+    }
+
+    /// For a request that is already counted. Small ones may use the last quarter too, so that large ones cannot
+    /// shut them out.
+    private func hasRoom(for size: Int) -> Bool {
+        bufferedBytes <= (size <= 8192 ? limits.bufferedBytes : limits.bufferedBytes / 4 * 3)
     }
 
     // MARK: Connections

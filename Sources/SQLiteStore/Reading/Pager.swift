@@ -41,7 +41,9 @@ extension Database {
     func idRange(of table: String, by column: String, in period: Period, before cursor: Cursor?) throws -> Range<Int> {
         let margin = TimeSpan.seconds(2)
         let low = try period.since.map { try firstID(of: table, with: column, atLeast: $0 + margin * -1) } ?? 0
-        let high = min(try period.until.map { try firstID(of: table, with: column, atLeast: $0 + margin) } ?? .max, cursor?.major ?? .max)
+        let high = min(
+            try period.until.map { try firstID(of: table, with: column, atLeast: $0 + margin) } ?? .max,
+            cursor?.major ?? .max)
         return low..<max(low, high)
     }
 

@@ -35,13 +35,15 @@ extension Reader {
             SELECT id, app = ?1 AND status = coalesce(?2, status) AND (?3 IS NULL OR reason = ?3)
             FROM deliveries \(source) AND id >= ?4 AND id < ?5 ORDER BY id DESC
             """
-        ).bind(app).bind(query.status?.code).bind(query.reason).bind(ids.lowerBound).bind(ids.upperBound).bind(query.notification?.number)
+        ).bind(app).bind(query.status?.code).bind(query.reason).bind(ids.lowerBound).bind(ids.upperBound).bind(
+            query.notification?.number)
     }
 
     /// The devices whose rows may match. Nil when the query names no recipient, or one with too many.
     private func devicesEverBound(to query: DeliveryQuery, app: Int) throws -> [Int]? {
         if let device = query.device { return [device.number] }
-        guard let (column, value) = query.token.map({ ("token", $0.text) }) ?? query.user.map({ ("user", $0.text) }) else { return nil }
+        guard let (column, value) = query.token.map({ ("token", $0.text) }) ?? query.user.map({ ("user", $0.text) })
+        else { return nil }
         let devices = try database.prepare(
             """
             SELECT id FROM devices WHERE \(column) = ?1 AND app = ?2
@@ -60,7 +62,9 @@ extension Reader {
             try database.prepare("SELECT id FROM deliveries WHERE \(scope) ORDER BY id \(order) LIMIT 1")
                 .bind(query.notification?.number).first { $0.int() }
         }
-        guard let first = ends.first, let last = ends.last, case let ids = ids.clamped(to: first..<last + 1), !ids.isEmpty else { return }
+        guard let first = ends.first, let last = ends.last, case let ids = ids.clamped(to: first..<last + 1),
+            !ids.isEmpty
+        else { return }
 
         for bucket in ((ids.lowerBound >> 13)...((ids.upperBound - 1) >> 13)).reversed() {
             var found: [Int] = []
@@ -91,18 +95,24 @@ extension Reader {
             """
         ).bind(id).bind(app).first { row in
             var delivery = Delivery(notification: NotificationID(number: row.int()), status: try row.word())
-            (delivery.finishedAt, delivery.provider, delivery.environment) = (row.time(), try row.optionalWord(), try row.optionalWord())
+            (delivery.finishedAt, delivery.provider, delivery.environment) = (
+                row.time(), try row.optionalWord(), try row.optionalWord()
+            )
             delivery.report = Report(attempts: row.int(), reason: row.text(), providerStatus: row.optionalInt())
             delivery.report.providerID = row.text()
             (delivery.token, delivery.user, delivery.device) = (row.token(), row.name(), row.deviceID())
             try complete(&delivery, binding: row.optionalInt(), push: row.optionalInt())
             return delivery
         }
-        guard let found, query.matches(found), query.period.contains(found.finishedAt ?? .distantPast) else { return nil }
+        guard let found, query.matches(found), query.period.contains(found.finishedAt ?? .distantPast) else {
+            return nil
+        }
         return found
     }
 
-    private func searchQueue(_ query: DeliveryQuery, before cursor: Cursor?, app: Int, into pager: inout Pager<Delivery>) throws {
+    private func searchQueue(
+        _ query: DeliveryQuery, before cursor: Cursor?, app: Int, into pager: inout Pager<Delivery>
+    ) throws {
         let accepted = try database.idRange(of: "notifications", by: "created_at", in: query.period, before: nil)
         let ids = query.notification.map { accepted.clamped(to: $0.number..<$0.number + 1) } ?? accepted
         let start = cursor.flatMap { $0.major < ids.upperBound ? $0 : nil } ?? Cursor(ids.upperBound)
@@ -114,7 +124,8 @@ extension Reader {
             """
         ).bind(ids.lowerBound).bind(start.major).bind(start.minor).scan { cursor in
             let row = try QueueRow(&cursor)
-            let isCandidate = row.lane.app == app && row.binding.flatMap { devices?.contains($0.device.number) } != false
+            let isCandidate =
+                row.lane.app == app && row.binding.flatMap { devices?.contains($0.device.number) } != false
             return try pager.offer(
                 at: Cursor(row.notification.number, row.position.id), cost: 4,
                 load: isCandidate ? { try self.delivery(row, matching: query) } : nil)
@@ -123,11 +134,15 @@ extension Reader {
 
     private func delivery(_ row: QueueRow, matching query: DeliveryQuery) throws -> Delivery? {
         var delivery = Delivery(notification: row.notification, status: .queued)
-        (delivery.provider, delivery.environment, delivery.report) = (row.lane.provider, row.lane.environment, row.report)
+        (delivery.provider, delivery.environment, delivery.report) = (
+            row.lane.provider, row.lane.environment, row.report
+        )
         (delivery.token, delivery.device) = (row.token, row.binding?.device)
         delivery.nextAttemptAt = Timestamp(milliseconds: row.position.due)
         try complete(&delivery, binding: row.binding?.version, push: row.position.id)
-        let acceptedAt = try database.sql("SELECT created_at FROM notifications WHERE id = ?").bind(row.notification.number).first { $0.time() }
+        let acceptedAt = try database.sql("SELECT created_at FROM notifications WHERE id = ?").bind(
+            row.notification.number
+        ).first { $0.time() }
         return query.matches(delivery) && query.period.contains(acceptedAt ?? .distantPast) ? delivery : nil
     }
 

@@ -26,7 +26,8 @@ extension Reader {
         }
         if query.wantsRetired {
             return try database.sql(
-                "SELECT id, 1 FROM devices INDEXED BY devices_retired WHERE retired_at IS NOT NULL AND app = ? AND id < ? ORDER BY id DESC")
+                "SELECT id, 1 FROM devices INDEXED BY devices_retired WHERE retired_at IS NOT NULL AND app = ? AND id < ? ORDER BY id DESC"
+            )
         }
         return try database.sql(
             "SELECT id, ? OR interests IS NOT NULL FROM devices INDEXED BY devices_by_app WHERE app = ? AND id < ? ORDER BY id DESC"

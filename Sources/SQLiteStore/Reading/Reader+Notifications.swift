@@ -9,7 +9,8 @@ extension Reader {
     func request(of id: NotificationID, app: Int) throws -> JSON? {
         guard try notification(id, app: app) != nil else { return nil }
         let audience = try JSON(parsing: try database.audienceJSON(of: id))
-        return .object([JSON.Member("to", audience)] + (try JSON(parsing: try database.messageJSON(of: id)).members ?? []))
+        return .object(
+            [JSON.Member("to", audience)] + (try JSON(parsing: try database.messageJSON(of: id)).members ?? []))
     }
 
     func notifications(_ query: NotificationQuery, page: PageRequest, app: Int) throws -> Page<Notification> {
@@ -23,7 +24,9 @@ extension Reader {
         ).bind(app).bind(query.status?.code).bind(ids.lowerBound).bind(ids.upperBound).bind(query.label?.text)
         var pager = Pager<Notification>(page)
         try pager.fill(from: candidates) { id in
-            try self.notification(NotificationID(number: id), app: app).flatMap { query.created.contains($0.createdAt) ? $0 : nil }
+            try self.notification(NotificationID(number: id), app: app).flatMap {
+                query.created.contains($0.createdAt) ? $0 : nil
+            }
         }
         return pager.page
     }

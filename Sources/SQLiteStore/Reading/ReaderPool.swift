@@ -26,7 +26,9 @@ final class ReaderPool {
         let (reader, worker, _) = members[index]
         members[index].load += 1
         defer { members[index].load -= 1 }
-        do { return try await worker.run { try reader.database.transaction(writing: false) { try query(reader) } } } catch {
+        do {
+            return try await worker.run { try reader.database.transaction(writing: false) { try query(reader) } }
+        } catch {
             throw StoreUnavailable("\(error)")
         }
     }

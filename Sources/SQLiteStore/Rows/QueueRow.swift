@@ -36,7 +36,8 @@ extension QueueRow {
     init(_ push: Push, in lane: LaneKey) {
         self.init(
             lane: lane, position: QueuePosition(due: push.lease, id: push.id), notification: push.notification,
-            binding: push.binding, token: push.binding == nil ? push.token : nil, expiresAt: push.expiresAt, report: push.report)
+            binding: push.binding, token: push.binding == nil ? push.token : nil, expiresAt: push.expiresAt,
+            report: push.report)
     }
 }
 

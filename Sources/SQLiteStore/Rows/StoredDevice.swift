@@ -18,12 +18,16 @@ extension Database {
             """
         ).bind(id.number).bind(app).first { row in
             var device = Device(id: id, token: DeviceToken(stored: row.text() ?? ""), createdAt: row.time())
-            (device.provider, device.kind, device.environment) = (try row.word(), try row.word(), try row.optionalWord())
+            (device.provider, device.kind, device.environment) = (
+                try row.word(), try row.word(), try row.optionalWord()
+            )
             device.user = row.name()
             device.installation = row.bytes().map(Installation.init)
             (device.locale, device.timeZone, device.appVersion) = (row.name(), row.name(), row.name())
             device.registeredAt = row.optionalTime()
-            if case (let reason?, let at?) = (row.text(), row.optionalTime()) { device.retirement = .init(reason: reason, at: at) }
+            if case (let reason?, let at?) = (row.text(), row.optionalTime()) {
+                device.retirement = .init(reason: reason, at: at)
+            }
             if let json = row.bytes() { device.interests = try Interests(stored: json) }
             return StoredDevice(device: device, binding: row.int(), ownerBinding: row.int())
         }
@@ -36,7 +40,8 @@ extension Database {
 
     func devices(installation: Installation?, app: Int) throws -> [StoredDevice] {
         guard let installation else { return [] }
-        return try sql("SELECT id FROM devices WHERE installation = ? AND app = ?").bind(blob: installation.digest).bind(app)
+        return try sql("SELECT id FROM devices WHERE installation = ? AND app = ?").bind(blob: installation.digest)
+            .bind(app)
             .all { DeviceID(number: $0.int()) }.compactMap { try device($0, app: app) }
     }
 
@@ -84,7 +89,9 @@ extension Interests {
             let ownTopics = topics.filter { $0.value == source }.keys.sorted().map { JSON.string($0.text) }
             let ownTags = tags.filter { $0.value.source == source }.sorted { $0.key < $1.key }
             if !ownTopics.isEmpty { members.append(.init(prefix + "topics", .array(ownTopics))) }
-            if !ownTags.isEmpty { members.append(.init(prefix + "tags", .object(ownTags.map { .init($0.text, .string($1.value)) }))) }
+            if !ownTags.isEmpty {
+                members.append(.init(prefix + "tags", .object(ownTags.map { .init($0.text, .string($1.value)) })))
+            }
         }
         return JSON.object(members).bytes
     }

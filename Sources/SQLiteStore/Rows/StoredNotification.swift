@@ -29,7 +29,8 @@ extension Database {
             notification.rejected = (row.bytes().flatMap { try? JSON(parsing: $0) }?.elements ?? []).map {
                 RejectedToken(index: $0["index"]?.integer ?? 0, detail: $0["detail"]?.string ?? "")
             }
-            return StoredNotification(app: row.int(), notification: notification, wakeAt: row.optionalTime(), isExpanding: row.int() != 0)
+            return StoredNotification(
+                app: row.int(), notification: notification, wakeAt: row.optionalTime(), isExpanding: row.int() != 0)
         }
     }
 
@@ -47,23 +48,31 @@ extension Database {
                 = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?
                 """
         )
-        .bind(notification.status.code).bind(counts.queued).bind(counts.accepted).bind(counts.failed).bind(counts.expired)
-        .bind(counts.cancelled).bind(counts.skipped).bind(notification.finishedAt).bind(stored.wakeAt).bind(notification.id.number)
-        try (isNew ? statement.bind(stored.app).bind(notification.createdAt).bind(notification.label?.text) : statement).run()
+        .bind(notification.status.code).bind(counts.queued).bind(counts.accepted).bind(counts.failed).bind(
+            counts.expired
+        )
+        .bind(counts.cancelled).bind(counts.skipped).bind(notification.finishedAt).bind(stored.wakeAt).bind(
+            notification.id.number)
+        try (isNew ? statement.bind(stored.app).bind(notification.createdAt).bind(notification.label?.text) : statement)
+            .run()
     }
 
     func saveRequest(_ submission: Submission, of id: NotificationID) throws {
-        let rejected = submission.audience.rejected.map { ["index": .integer($0.index), "detail": .string($0.detail)] as JSON }
+        let rejected = submission.audience.rejected.map {
+            ["index": .integer($0.index), "detail": .string($0.detail)] as JSON
+        }
         try sql("INSERT INTO requests (notification_id, rejected, message, audience) VALUES (?, ?, ?, ?)")
             .bind(id.number).bind(utf8: rejected.isEmpty ? nil : JSON.array(rejected).bytes)
             .bind(utf8: submission.messageJSON).bind(utf8: submission.audienceJSON).run()
     }
 
     func messageJSON(of id: NotificationID) throws -> [UInt8] {
-        try sql("SELECT message FROM requests WHERE notification_id = ?").bind(id.number).first { $0.bytes() ?? [] } ?? []
+        try sql("SELECT message FROM requests WHERE notification_id = ?").bind(id.number).first { $0.bytes() ?? [] }
+            ?? []
     }
 
     func audienceJSON(of id: NotificationID) throws -> [UInt8] {
-        try sql("SELECT audience FROM requests WHERE notification_id = ?").bind(id.number).first { $0.bytes() ?? [] } ?? []
+        try sql("SELECT audience FROM requests WHERE notification_id = ?").bind(id.number).first { $0.bytes() ?? [] }
+            ?? []
     }
 }

@@ -18,7 +18,9 @@ final class Database {
         _ = Self.configureOnce
         let mode = isReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE
         // A failed open leaves a handle too, for its message; `deinit` closes either.
-        guard sqlite3_open_v2(path, &handle, mode | SQLITE_OPEN_NOMUTEX, nil) == SQLITE_OK else { throw Self.error(of: handle) }
+        guard sqlite3_open_v2(path, &handle, mode | SQLITE_OPEN_NOMUTEX, nil) == SQLITE_OK else {
+            throw Self.error(of: handle)
+        }
         sqlite3_busy_timeout(handle, 5000)
     }
 

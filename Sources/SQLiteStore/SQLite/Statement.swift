@@ -9,7 +9,8 @@ final class Statement {
 
     init(_ sql: String, borrowingConnection connection: OpaquePointer?) throws(SQLiteError) {
         var prepared: OpaquePointer?
-        guard connection != nil, sqlite3_prepare_v3(connection, sql, -1, UInt32(SQLITE_PREPARE_PERSISTENT), &prepared, nil) == SQLITE_OK,
+        guard connection != nil,
+            sqlite3_prepare_v3(connection, sql, -1, UInt32(SQLITE_PREPARE_PERSISTENT), &prepared, nil) == SQLITE_OK,
             let prepared
         else { throw Database.error(of: connection) }
         handle = prepared

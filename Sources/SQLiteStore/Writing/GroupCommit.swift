@@ -25,7 +25,9 @@ final class GroupCommit {
         override func run(on writer: Writer) throws { value = try work(writer) }
 
         override func resume(failure: StoreUnavailable?) {
-            guard failure == nil, let value = value.take() else { return continuation.resume(throwing: failure ?? .closed) }
+            guard failure == nil, let value = value.take() else {
+                return continuation.resume(throwing: failure ?? .closed)
+            }
             continuation.resume(returning: value)
         }
     }
@@ -86,7 +88,8 @@ final class GroupCommit {
     }
 
     private func stopWriting(because error: any Error) {
-        logger.error("cannot write to the database; refusing writes and holding pushes until it can", ["cause": "\(error)"])
+        logger.error(
+            "cannot write to the database; refusing writes and holding pushes until it can", ["cause": "\(error)"])
         failure = StoreUnavailable("\(error)")
         scheduleProbe()
     }

@@ -47,7 +47,8 @@ extension Writer {
         var notification = Notification(id: NotificationID(number: state.counters.notification), createdAt: now)
         (notification.label, notification.rejected) = (submission.message.label, submission.audience.rejected)
         let wakeAt = submission.message.lifetime.deadline(from: now)
-        let open = OpenNotification(StoredNotification(app: app.id, notification: notification, wakeAt: wakeAt), isNew: true)
+        let open = OpenNotification(
+            StoredNotification(app: app.id, notification: notification, wakeAt: wakeAt), isNew: true)
         open.message = submission.message
         try database.saveRequest(submission, of: notification.id)
         notifications.keep(open, requestBytes: submission.messageJSON.count + 100 * notification.rejected.count)
@@ -90,7 +91,9 @@ extension Writer {
 
     /// How it stands, now that the changes of one operation are all made.
     func conclude(_ open: OpenNotification) -> Notification {
-        if open.stored.notification.finishedAt == nil, open.stored.notification.counts.queued == 0, !open.stored.isExpanding {
+        if open.stored.notification.finishedAt == nil, open.stored.notification.counts.queued == 0,
+            !open.stored.isExpanding
+        {
             open.stored.notification.finishedAt = open.changedAt
             open.stored.wakeAt = nil
             if !open.isCancelled { open.stored.notification.status = .done }

@@ -3,21 +3,26 @@ import Domain
 
 extension Writer {
     func accept(_ submission: Submission, app: StoredApp, now: Timestamp) throws -> Acceptance {
-        if let idempotency = submission.idempotency, let earlier = try replay(idempotency, app: app, now: now) { return earlier }
+        if let idempotency = submission.idempotency, let earlier = try replay(idempotency, app: app, now: now) {
+            return earlier
+        }
         guard state.queued[app.id, default: 0] < app.profile.maxQueued else { return .queueFull }
         let open = try create(submission, app: app, now: now)
         if let idempotency = submission.idempotency {
             try database.sql("INSERT OR REPLACE INTO idempotency_keys VALUES (?, ?, ?, ?, ?)")
-                .bind(blob: idempotency.key).bind(app.id).bind(blob: idempotency.request).bind(open.id.number).bind(now).run()
+                .bind(blob: idempotency.key).bind(app.id).bind(blob: idempotency.request).bind(open.id.number).bind(now)
+                .run()
         }
         try startReading(submission.audience, of: open, message: submission.message, app: app, now: now)
         return .accepted(conclude(open))
     }
 
     func replay(_ idempotency: Idempotency, app: StoredApp, now: Timestamp) throws -> Acceptance? {
-        let earlier = try database.sql("SELECT request, notification_id FROM idempotency_keys WHERE key = ? AND app = ? AND created_at > ?")
-            .bind(blob: idempotency.key).bind(app.id).bind(now + Idempotency.window * -1)
-            .first { (request: $0.bytes(), id: NotificationID(number: $0.int())) }
+        let earlier = try database.sql(
+            "SELECT request, notification_id FROM idempotency_keys WHERE key = ? AND app = ? AND created_at > ?"
+        )
+        .bind(blob: idempotency.key).bind(app.id).bind(now + Idempotency.window * -1)
+        .first { (request: $0.bytes(), id: NotificationID(number: $0.int())) }
         guard let earlier, let open = try open(earlier.id) else { return nil }
         return earlier.request == idempotency.request ? .replayed(conclude(open)) : .idempotencyMismatch
     }

@@ -12,8 +12,10 @@ extension Writer {
             if let open = try open(id) { budget -= max(1, try sweep(open, limit: budget, now: now)) }
         }
         try saveNotifications()
-        let next = try database.sql("SELECT wake_at FROM notifications WHERE wake_at IS NOT NULL ORDER BY wake_at LIMIT 1")
-            .first { $0.time() }
+        let next = try database.sql(
+            "SELECT wake_at FROM notifications WHERE wake_at IS NOT NULL ORDER BY wake_at LIMIT 1"
+        )
+        .first { $0.time() }
         changes.nextChore = earliest(changes.nextChore, next)
     }
 
@@ -35,7 +37,9 @@ extension Writer {
             return over.count < limit
         }
         for row in over {
-            try abandon(row, as: open.isCancelled ? .cancelled : .expired, because: open.isCancelled ? .cancelled : .expired, of: open, now: now)
+            try abandon(
+                row, as: open.isCancelled ? .cancelled : .expired, because: open.isCancelled ? .cancelled : .expired,
+                of: open, now: now)
         }
         open.stored.wakeAt = over.count == limit ? now : nextWake
         return over.count

@@ -3,9 +3,13 @@ import Domain
 
 /// A rule's refusal is returned, not thrown: throwing would fail every other write in the commit.
 extension Writer {
-    func register(_ registration: Registration, app: StoredApp, now: Timestamp) throws -> Result<(device: Device, isNew: Bool), any Error> {
+    func register(_ registration: Registration, app: StoredApp, now: Timestamp) throws -> Result<
+        (device: Device, isNew: Bool), any Error
+    > {
         let existing = try database.device(token: registration.token, app: app.id)
-        let current = existing?.device ?? Device(id: DeviceID(number: state.counters.device + 1), token: registration.token, createdAt: now)
+        let current =
+            existing?.device
+            ?? Device(id: DeviceID(number: state.counters.device + 1), token: registration.token, createdAt: now)
         let siblings = try siblings(of: current.id, in: registration.installation ?? current.installation, app: app)
         let result = Result { try registration.applied(to: current, siblings: siblings.map(\.device), now: now) }
         if case .success(let device) = result {
@@ -16,7 +20,9 @@ extension Writer {
         return result.map { ($0, existing == nil) }
     }
 
-    func patch(_ id: DeviceID, with patch: DevicePatch, app: StoredApp, now: Timestamp) throws -> Result<Device?, any Error> {
+    func patch(_ id: DeviceID, with patch: DevicePatch, app: StoredApp, now: Timestamp) throws -> Result<
+        Device?, any Error
+    > {
         guard let existing = try database.device(id, app: app.id) else { return .success(nil) }
         let result = Result { try patch.applied(to: existing.device) }
         if case .success(let device) = result {
@@ -69,7 +75,9 @@ extension Writer {
                 UPDATE devices SET retired_at = ?, retired_reason = ?
                 WHERE id = ? AND token = ? AND retired_at IS NULL AND (registered_at IS NULL OR registered_at <= ?)
                 """
-            ).bind(now).bind(push.report.reason ?? "").bind(device).bind(push.token.text).bind(asOf?.milliseconds ?? .max).run()
+            ).bind(now).bind(push.report.reason ?? "").bind(device).bind(push.token.text).bind(
+                asOf?.milliseconds ?? .max
+            ).run()
         }
     }
 
@@ -100,7 +108,8 @@ extension Writer {
         var (binding, ownerBinding) = (old?.binding ?? 0, old?.ownerBinding ?? 0)
         if let old = old?.device, old.token != new?.token || old.user != new?.user {
             try database.sql("INSERT INTO former_bindings VALUES (?, ?, ?, ?, ?, ?)")
-                .bind(old.id.number).bind(binding).bind(app.id).bind(old.token.text).bind(old.user?.text).bind(now).run()
+                .bind(old.id.number).bind(binding).bind(app.id).bind(old.token.text).bind(old.user?.text).bind(now)
+                .run()
             binding += 1
             if old.user != nil, old.user != new?.user { ownerBinding = binding }
             changes.withdrawals.devices.insert(old.id)
@@ -115,6 +124,7 @@ extension Writer {
             try database.sql("INSERT INTO subscriptions VALUES (?, ?, ?)").bind(app.id).bind(topic.text).bind(id).run()
         }
         guard let new else { return try database.sql("DELETE FROM devices WHERE id = ?").bind(id).run() }
-        try database.save(StoredDevice(device: new, binding: binding, ownerBinding: ownerBinding), app: app.id, isNew: old == nil)
+        try database.save(
+            StoredDevice(device: new, binding: binding, ownerBinding: ownerBinding), app: app.id, isNew: old == nil)
     }
 }

@@ -8,8 +8,11 @@ extension Writer {
     static let stretchLength: Int = 1000
 
     /// Queues a small audience whole. Of a large one it queues the start, and leaves a fan-out for `expand`.
-    func startReading(_ audience: Audience, of open: OpenNotification, message: Message, app: StoredApp, now: Timestamp) throws {
-        var scan = AudienceScan(database: database, app: app.id, audience: audience, message: message, lastDevice: state.counters.device)
+    func startReading(_ audience: Audience, of open: OpenNotification, message: Message, app: StoredApp, now: Timestamp)
+        throws
+    {
+        var scan = AudienceScan(
+            database: database, app: app.id, audience: audience, message: message, lastDevice: state.counters.device)
         let stretch = try scan.next(limit: Lane.smallLimit)
         guard scan.isFinished else {
             open.stored.isExpanding = true
@@ -28,8 +31,14 @@ extension Writer {
     func expand(_ app: StoredApp, now: Timestamp) throws {
         var budget = Self.stretchLength
         while let next = try nextFanOut(of: app) {
-            guard hasRoomToExpand(app) else { return _ = state.stalled.insert(app.profile.name) }
-            guard budget > 0 else { return _ = changes.expanding.insert(app.profile.name) }
+            guard hasRoomToExpand(app) else {
+                _ = state.stalled.insert(app.profile.name)
+                return
+            }
+            guard budget > 0 else {
+                _ = changes.expanding.insert(app.profile.name)
+                return
+            }
             guard let open = try open(next.id) else { throw SQLiteError.damaged("a fan-out without its notification") }
             touch(open, now: now)
             guard let message = try message(of: open), let audience = try audience(of: open),
@@ -39,10 +48,13 @@ extension Writer {
                 continue
             }
             var scan = AudienceScan(
-                database: database, app: app.id, audience: audience, message: message, lastDevice: next.lastDevice, position: next.position)
+                database: database, app: app.id, audience: audience, message: message, lastDevice: next.lastDevice,
+                position: next.position)
             let stretch = try scan.next(limit: budget)
             budget -= max(1, stretch.cost)
-            let latest = try database.sql("SELECT max(served) FROM fan_outs WHERE app = ?").bind(app.id).first { $0.int() }
+            let latest = try database.sql("SELECT max(served) FROM fan_outs WHERE app = ?").bind(app.id).first {
+                $0.int()
+            }
             try queue(stretch, of: scan, for: open, app: app, served: (latest ?? 0) + 1, now: now)
         }
     }
@@ -56,25 +68,36 @@ extension Writer {
         try database.sql("DELETE FROM fan_out_reached WHERE notification_id = ?").bind(open.id.number).run()
     }
 
-    private func nextFanOut(of app: StoredApp) throws -> (id: NotificationID, position: AudienceScan.Position, lastDevice: Int)? {
-        try database.sql("SELECT notification_id, entry, after_device, last_device FROM fan_outs WHERE app = ? ORDER BY served LIMIT 1")
-            .bind(app.id).first { (NotificationID(number: $0.int()), .init(entry: $0.int(), afterDevice: $0.int()), $0.int()) }
+    private func nextFanOut(of app: StoredApp) throws -> (
+        id: NotificationID, position: AudienceScan.Position, lastDevice: Int
+    )? {
+        try database.sql(
+            "SELECT notification_id, entry, after_device, last_device FROM fan_outs WHERE app = ? ORDER BY served LIMIT 1"
+        )
+        .bind(app.id).first {
+            (NotificationID(number: $0.int()), .init(entry: $0.int(), afterDevice: $0.int()), $0.int())
+        }
     }
 
     private func queue(
-        _ stretch: AudienceScan.Stretch, of scan: AudienceScan, for open: OpenNotification, app: StoredApp, served: Int, now: Timestamp
+        _ stretch: AudienceScan.Stretch, of scan: AudienceScan, for open: OpenNotification, app: StoredApp, served: Int,
+        now: Timestamp
     ) throws {
         for recipient in stretch.named {
             if let device = recipient.deviceID {
-                try database.sql("INSERT OR IGNORE INTO fan_out_reached VALUES (?, ?)").bind(open.id.number).bind(device.number).run()
+                try database.sql("INSERT OR IGNORE INTO fan_out_reached VALUES (?, ?)").bind(open.id.number).bind(
+                    device.number
+                ).run()
                 guard database.changedRows == 1 else { continue }
             }
             try queue(recipient, of: scan, in: .bulk, for: open, app: app, now: now)
         }
         for recipient in stretch.fromGroups {
             if scan.audience.namedCount > 0 {
-                let reached = try database.sql("SELECT 1 FROM fan_out_reached WHERE notification_id = ? AND device_id = ?")
-                    .bind(open.id.number).bind(recipient.deviceID?.number).first { $0.int() }
+                let reached = try database.sql(
+                    "SELECT 1 FROM fan_out_reached WHERE notification_id = ? AND device_id = ?"
+                )
+                .bind(open.id.number).bind(recipient.deviceID?.number).first { $0.int() }
                 guard reached == nil else { continue }
             }
             try queue(recipient, of: scan, in: .bulk, for: open, app: app, now: now)
@@ -85,12 +108,15 @@ extension Writer {
     }
 
     private func queue(
-        _ recipient: Recipient, of scan: AudienceScan, in kind: Lane.Kind, for open: OpenNotification, app: StoredApp, now: Timestamp
+        _ recipient: Recipient, of scan: AudienceScan, in kind: Lane.Kind, for open: OpenNotification, app: StoredApp,
+        now: Timestamp
     ) throws {
         func send(binding: Binding?, token: DeviceToken?, through provider: ProviderKind, guess: Environment?) throws {
             guard let environment = app.profile.environment(for: provider, preferring: guess) else {
                 var entry = LogRow(.skipped, because: .providerNotConfigured)
-                (entry.device, entry.binding, entry.token, entry.provider) = (binding?.device, binding?.version, token, provider)
+                (entry.device, entry.binding, entry.token, entry.provider) = (
+                    binding?.device, binding?.version, token, provider
+                )
                 return try log(entry, for: open, now: now)
             }
             state.counters.push += 1
@@ -98,7 +124,8 @@ extension Writer {
             try enqueue(
                 QueueRow(
                     lane: LaneKey(app: app.id, provider: provider, environment: environment, kind: kind),
-                    position: QueuePosition(due: now.milliseconds, id: state.counters.push), notification: open.id, binding: binding,
+                    position: QueuePosition(due: now.milliseconds, id: state.counters.push), notification: open.id,
+                    binding: binding,
                     token: token, expiresAt: scan.message.lifetime.deadline(from: open.stored.notification.createdAt)))
         }
         switch recipient {

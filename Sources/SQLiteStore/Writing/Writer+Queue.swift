@@ -34,11 +34,15 @@ extension Writer {
     }
 
     /// Logs a row that is not claimed and will never be sent.
-    func abandon(_ row: QueueRow, as status: Delivery.Status, because reason: Reason, of open: OpenNotification, now: Timestamp) throws {
+    func abandon(
+        _ row: QueueRow, as status: Delivery.Status, because reason: Reason, of open: OpenNotification, now: Timestamp
+    ) throws {
         guard try dequeue(row) else { return }
         var entry = LogRow(status, for: row)
         // What kept a push back says more than that it expired.
-        if status != .expired || entry.report.reason == nil { (entry.report.reason, entry.report.providerStatus) = (reason.rawValue, nil) }
+        if status != .expired || entry.report.reason == nil {
+            (entry.report.reason, entry.report.providerStatus) = (reason.rawValue, nil)
+        }
         open.stored.notification.counts.queued -= 1
         try log(entry, for: open, now: now)
     }
@@ -103,7 +107,9 @@ extension Writer {
 
         claimed.pushes.reserveCapacity(rows.count)
         for (row, deviceToken, binding, ownerBinding) in rows {
-            guard let open = try open(row.notification) else { throw SQLiteError.damaged("a push without its notification") }
+            guard let open = try open(row.notification) else {
+                throw SQLiteError.damaged("a push without its notification")
+            }
             if open.isCancelled {
                 try abandon(row, as: .cancelled, because: .cancelled, of: open, now: now)
             } else if row.binding.map({ $0.version < ownerBinding }) == true {
@@ -118,9 +124,11 @@ extension Writer {
                 claims.claim(row.position)
                 claimed.pushes.append(
                     Push(
-                        id: row.position.id, lease: row.position.due, notification: row.notification, message: message, token: token,
+                        id: row.position.id, lease: row.position.due, notification: row.notification, message: message,
+                        token: token,
                         binding: row.binding.map { Binding(device: $0.device, version: binding) },
-                        reference: PushReference(push: row.position.id, salt: salt), expiresAt: row.expiresAt, report: row.report))
+                        reference: PushReference(push: row.position.id, salt: salt), expiresAt: row.expiresAt,
+                        report: row.report))
             } else {
                 try abandon(row, as: .cancelled, because: .deviceDeleted, of: open, now: now)
             }

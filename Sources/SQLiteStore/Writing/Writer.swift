@@ -54,7 +54,9 @@ final class Writer: @unchecked Sendable {
         guard let (counters, salt) = stored else { throw SQLiteError.damaged("no counters") }
         self.salt = salt
         state = State(counters: counters)
-        for (lane, count) in try database.sql("SELECT lane, count(*) FROM queue GROUP BY lane").all({ ($0.int(), $0.int()) }) {
+        for (lane, count) in try database.sql("SELECT lane, count(*) FROM queue GROUP BY lane").all({
+            ($0.int(), $0.int())
+        }) {
             state.queued[try LaneKey(code: lane).app, default: 0] += count
         }
     }

@@ -1,0 +1,34 @@
+import Basics
+import Cryptography
+import Domain
+import JSON
+
+/// What an app may do for itself with its public key.
+package struct ClientPolicy: Sendable {
+    package let key: Digest
+    package var userTokenSecret: String?
+    package var topics: [Glob] = []
+    package var tags: [Glob] = []
+
+    package init(key: Digest) { self.key = key }
+
+    func check(_ registration: Registration) throws(Problem) {
+        if let topic = registration.topics?.first(where: { name in !topics.contains { $0.matches(name) } }) {
+            throw Problem(
+                403, "topic_not_allowed", "A client may not join \(topic.text.quoted). See client_topics.",
+                pointer: "/topics")
+        }
+        if let tag = registration.tags?.keys.filter({ name in !tags.contains { $0.matches(name) } }).min() {
+            throw Problem(
+                403, "tag_not_allowed", "A client may not set \(tag.text.quoted). See client_tags.", pointer: "/tags")
+        }
+    }
+}
+
+extension Installation {
+    init(reading json: JSON) throws {
+        let secret = try Name(reading: json).text
+        guard secret.utf8.count >= 32 else { throw InputProblem("must be a random secret of 32 characters or more.") }
+        self.init(digest: Digest(of: secret).bytes)
+    }
+}

@@ -1,0 +1,83 @@
+import Basics
+import Cryptography
+import HTTP
+import Networking
+
+/// Who may call, and how often.
+package struct AccessSettings: Sendable {
+    package var keys: [APIKey] = []
+    /// By app.
+    package var clients: [String: ClientPolicy] = [:]
+    package var trustedProxies: [IPNetwork] = []
+    /// Requests a second from one address, with a client key or a wrong key.
+    package var clientRate: Int = 50
+
+    package init() {}
+}
+
+/// Decides whether a request may use a route.
+struct Gatekeeper {
+    let settings: AccessSettings
+    private var limiter: RateLimiter
+
+    init(_ settings: AccessSettings) {
+        self.settings = settings
+        limiter = RateLimiter(rate: settings.clientRate)
+    }
+
+    /// A look at a request that is still arriving `isPreview`, and counts toward the rate only if it ends there.
+    mutating func admit(_ request: Request, to permission: Permission, app: String?, now: TimeSpan, isPreview: Bool)
+        throws(Problem) -> Caller
+    {
+        guard permission.needsKey else { return .anyone }
+        let presented = Self.bearerToken(of: request)
+        let caller = presented.map { identify(Digest(of: $0)) } ?? .anyone
+        switch caller {
+        case .anyone:
+            try limit(request, now: now)
+            throw Problem(
+                401, "unauthorized",
+                presented == nil ? "Send a key, as Authorization: Bearer <key>." : "The key is not known.")
+        case .client(let apps):
+            if !isPreview { try limit(request, now: now) }
+            guard permission.includesClients else {
+                throw Problem(403, "forbidden", "A client key cannot do this. Use an API key, from a server.")
+            }
+            guard app.map(apps.contains) == true else {
+                throw Problem(403, "forbidden", "This client key is another app's.")
+            }
+        case .backend(let key):
+            guard permission.scopes.contains(where: key.has) else {
+                let needed =
+                    permission.scopes.isEmpty
+                    ? "the app's client key" : "the scope " + alternatives(permission.scopes.map(\.rawValue))
+                throw Problem(403, "forbidden", "This needs \(needed).")
+            }
+            guard app.map(key.reaches) != false else {
+                throw Problem(403, "forbidden", "This key is not for that app.")
+            }
+        }
+        return caller
+    }
+
+    /// Digests are compared, each in constant time, so timing tells nothing about any key.
+    private func identify(_ digest: Digest) -> Caller {
+        if let key = settings.keys.first(where: { $0.digest == digest }) { return .backend(key) }
+        let apps = settings.clients.filter { $0.value.key == digest }.map(\.key)
+        return apps.isEmpty ? .anyone : .client(apps: apps)
+    }
+
+    private mutating func limit(_ request: Request, now: TimeSpan) throws(Problem) {
+        guard limiter.allows(request.origin(trusting: settings.trustedProxies), now: now) else {
+            throw Problem(
+                429, "rate_limited", "This address is over \(limiter.rate) requests a second. Wait, and try again.")
+        }
+    }
+
+    private static func bearerToken(of request: Request) -> [UInt8]? {
+        guard let header = request.headers["authorization"], case let bytes = Array(header.utf8), bytes.count > 7,
+            bytes[6] == .ascii(" "), bytes[..<6].elementsEqual("bearer".utf8, by: { $0 | 0x20 == $1 })
+        else { return nil }
+        return Array(bytes[7...].drop { $0 == .ascii(" ") })
+    }
+}

@@ -1,0 +1,121 @@
+import Basics
+import Domain
+import EventLoop
+import HTTP
+import JSON
+
+@Loop
+struct DeviceEndpoints {
+    enum RestoreField: String, Vocabulary { case reason, since }
+
+    unowned let gateway: Gateway
+
+    func add(to router: inout Router<Endpoint>) {
+        let filters = ["user", "token", "topic", "tag", "status", "reason", "retired_since", "limit", "cursor"]
+        router.add("POST", inApp: "/devices", for: .devices, clients: true, use: register)
+        router.add("GET", inApp: "/devices", for: .devices, .read, parameters: filters, use: list)
+        router.add("POST", inApp: "/devices/sign_out", for: .devices, clients: true, use: signOut)
+        router.add("POST", inApp: "/devices/unregister", for: .devices, clients: true, use: unregister)
+        router.add("POST", inApp: "/devices/restore", for: .devices, use: restore)
+        router.add("GET", inApp: "/devices/{id}", for: .devices, .read, use: read)
+        router.add("PATCH", inApp: "/devices/{id}", for: .devices, use: patch)
+        router.add("DELETE", inApp: "/devices/{id}", for: .devices, use: delete)
+    }
+
+    private func register(_ call: Call, app: App) async throws -> Response {
+        let policy = gateway.gatekeeper.settings.clients[app.name]
+        var registration = try Registration(reading: try body(of: call), installation: Installation.init(reading:)) {
+            try UserToken.user(in: try $0.readString(), secret: policy?.userTokenSecret, now: call.now)
+        }
+        try app.require(registration.provider)
+        if call.isClient {
+            registration.source = .client
+            try policy?.check(registration)
+        }
+        let (device, isNew) = try await gateway.store.register(registration, app: app.name, now: call.now)
+        var response = Response(status: isNew ? 201 : 200, object: call.isClient ? device.writeForClient : device.write)
+        if isNew {
+            response.headers.append(Header("location", "/v1/apps/" + app.name + "/devices/" + device.id.description))
+        }
+        return response
+    }
+
+    private func signOut(_ call: Call, app: App) async throws -> Response {
+        try await gateway.store.signOut(try selection(of: call), app: app.name, now: call.now)
+        return .noContent
+    }
+
+    private func unregister(_ call: Call, app: App) async throws -> Response {
+        try await gateway.store.unregister(try selection(of: call), app: app.name, now: call.now)
+        return .noContent
+    }
+
+    private func restore(_ call: Call, app: App) async throws -> Response {
+        var (reason, since): (Name?, Timestamp?)
+        try (call.request.body.isEmpty ? [:] : call.json()).readFields { (field: RestoreField, value: JSON) in
+            switch field {
+            case .reason: reason = try Name(reading: value)
+            case .since: since = try value.readTime()
+            }
+        }
+        let count = try await gateway.store.restore(reason: reason?.text, retiredSince: since, app: app.name)
+        return Response { $0.field("restored", count) }
+    }
+
+    private func list(_ call: Call, app: App) async throws -> Response {
+        var query = DeviceQuery()
+        (query.user, query.topic, query.token) = (
+            try call.query.name("user"), try call.query.name("topic"), try call.query.token("token")
+        )
+        (query.status, query.reason) = (try call.query.word("status"), try call.query.name("reason")?.text)
+        query.retiredSince = try call.query.time("retired_since")
+        query.tags = try call.query.all("tag") { tag in
+            guard let (name, value) = tag.string?.split(once: ":") else { throw InputProblem("must be name:value.") }
+            return (try Name(name), value)
+        }
+        return Response(page: try await gateway.store.devices(query, page: try call.query.page(), app: app.name)) {
+            $1.write(to: &$0)
+        }
+    }
+
+    private func read(_ call: Call, app: App) async throws -> Response {
+        try answer(try await gateway.store.device(try call.id(of: "device"), app: app.name))
+    }
+
+    private func patch(_ call: Call, app: App) async throws -> Response {
+        let patch = try DevicePatch(reading: try call.json())
+        return try answer(
+            try await gateway.store.patch(try call.id(of: "device"), with: patch, app: app.name, now: call.now))
+    }
+
+    private func delete(_ call: Call, app: App) async throws -> Response {
+        guard try await gateway.store.delete(try call.id(of: "device"), app: app.name, now: call.now) else {
+            throw Problem.notFound("device")
+        }
+        return .noContent
+    }
+
+    private func answer(_ device: Device?) throws(Problem) -> Response {
+        guard let device else { throw .notFound("device") }
+        return Response(object: device.write)
+    }
+
+    private func selection(of call: Call) throws -> DeviceSelection {
+        try DeviceSelection(reading: try body(of: call), installation: Installation.init(reading:))
+    }
+
+    /// A client must say which installation it is, and may not simply claim a user.
+    private func body(of call: Call) throws -> JSON {
+        let json = try call.json()
+        guard call.isClient, json.members != nil else { return json }
+        guard json["user"]?.isNull != false else {
+            throw Problem(
+                403, "user_not_allowed", "A client names a user only with a user_token from the backend.",
+                pointer: "/user")
+        }
+        guard json["installation"]?.isNull == false else {
+            throw InputProblem("is required with a client key.", at: "installation")
+        }
+        return json
+    }
+}

@@ -1,0 +1,53 @@
+import Domain
+import EventLoop
+import HTTP
+import JSON
+
+/// What became of what was sent.
+@Loop
+struct LogEndpoints {
+    unowned let gateway: Gateway
+
+    func add(to router: inout Router<Endpoint>) {
+        let paging = ["since", "until", "limit", "cursor"]
+        router.add(
+            "GET", inApp: "/notifications", for: .read, parameters: ["status", "label"] + paging, use: notifications)
+        router.add("GET", inApp: "/notifications/{id}", for: .read, .send, use: notification)
+        router.add(
+            "GET", inApp: "/deliveries", for: .read,
+            parameters: ["notification", "device", "token", "user", "status", "reason"] + paging, use: deliveries)
+    }
+
+    private func notification(_ call: Call, app: App) async throws -> Response {
+        let id: NotificationID = try call.id(of: "notification")
+        guard let notification = try await gateway.store.notification(id, app: app.name) else {
+            throw Problem.notFound("notification")
+        }
+        let request = call.has(.read) ? try await gateway.store.request(of: id, app: app.name) : nil
+        return Response { json in
+            notification.write(to: &json)
+            if let request { json.field("request", json: request) }
+        }
+    }
+
+    private func notifications(_ call: Call, app: App) async throws -> Response {
+        var query = NotificationQuery()
+        (query.status, query.label, query.created) = (
+            try call.query.word("status"), try call.query.name("label"), try call.query.period()
+        )
+        return Response(page: try await gateway.store.notifications(query, page: try call.query.page(), app: app.name))
+        { $1.write(to: &$0) }
+    }
+
+    private func deliveries(_ call: Call, app: App) async throws -> Response {
+        var query = DeliveryQuery()
+        query.notification = try call.query.value("notification", NotificationID.init(reading:))
+        query.device = try call.query.value("device", DeviceID.init(reading:))
+        (query.token, query.user) = (try call.query.token("token"), try call.query.name("user"))
+        (query.status, query.reason) = (try call.query.word("status"), try call.query.name("reason")?.text)
+        query.period = try call.query.period()
+        let page = try await gateway.store.deliveries(query, page: try call.query.page(), app: app.name)
+        let health = gateway.health(of: app)
+        return Response(page: page) { $1.write(to: &$0, hint: app.hint(for: $1, health: health)) }
+    }
+}

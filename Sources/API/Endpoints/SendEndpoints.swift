@@ -1,0 +1,196 @@
+import Basics
+import Cryptography
+import Domain
+import EventLoop
+import HTTP
+import JSON
+
+/// Sending, and taking it back.
+@Loop
+struct SendEndpoints {
+    enum BatchField: String, Vocabulary { case notifications }
+
+    private static let batchLimit: Int = 1000
+
+    unowned let gateway: Gateway
+
+    func add(to router: inout Router<Endpoint>) {
+        router.add("POST", inApp: "/notifications", for: .send, parameters: ["wait", "dry_run"], use: send)
+        router.add("POST", inApp: "/notifications/batch", for: .send, use: sendBatch)
+        router.add("POST", inApp: "/notifications/{id}/cancel", for: .send, use: cancel)
+    }
+
+    private func send(_ call: Call, app: App) async throws -> Response {
+        let wait = try call.query.integer("wait", in: 0...30)
+        var submission = try Submission(reading: try call.json())
+        if try call.query.flag("dry_run") { return try await preview(submission, app: app, now: call.now) }
+        if let key = try Self.idempotencyKey(of: call) { submission.identify(by: key) }
+
+        let acceptance =
+            if let replay = try await vet(submission, app: app, now: call.now) {
+                replay
+            } else {
+                try await gateway.store.accept(submission, app: app.name, now: call.now)
+            }
+        let notification = try Self.notification(of: acceptance)
+        var response =
+            if let wait {
+                await outcome(of: notification, within: .seconds(wait), app: app)
+            } else {
+                Response(status: 202, object: notification.write)
+            }
+        response.headers.append(
+            Header("location", "/v1/apps/" + app.name + "/notifications/" + notification.id.description))
+        if case .replayed = acceptance { response.headers.append(Header("idempotent-replayed", "true")) }
+        return response
+    }
+
+    private func sendBatch(_ call: Call, app: App) async throws -> Response {
+        var entries: [JSON]?
+        try call.json().readFields { (_: BatchField, value: JSON) in
+            entries = try value.readList(limit: Self.batchLimit, \.self)
+        }
+        guard let entries else { throw InputProblem("is required: a list of notifications.", at: "notifications") }
+        let sharedKey = try Self.idempotencyKey(of: call)
+
+        // Nil for an entry that is still to be accepted.
+        var results: [Result<Acceptance, any Error>?] = []
+        var fresh: [Submission] = []
+        for (index, entry) in entries.enumerated() {
+            do {
+                let submission = try Self.submission(inBatch: entry, defaultKey: sharedKey.map { "\($0)\n\(index)" })
+                let replay = try await vet(submission, app: app, now: call.now)
+                if replay == nil { fresh.append(submission) }
+                results.append(replay.map(Result.success))
+            } catch let problem as InputProblem {
+                results.append(.failure(problem.under(String(index)).under("notifications")))
+            }
+        }
+        var accepted = try await gateway.store.accept(batch: fresh, app: app.name, now: call.now).makeIterator()
+        let items = results.compactMap { $0 ?? accepted.next().map(Result.success) }
+        return Response(status: 202) { json in
+            json.field("items", each: items) { item, result in
+                do { try Self.notification(of: result.get()).write(to: &item) } catch {
+                    item.field("error") { Problem(error)?.write(to: &$0) }
+                }
+            }
+        }
+    }
+
+    private func cancel(_ call: Call, app: App) async throws -> Response {
+        guard
+            let notification = try await gateway.store.cancel(
+                try call.id(of: "notification"), app: app.name, now: call.now)
+        else {
+            throw Problem.notFound("notification")
+        }
+        return Response(object: notification.write)
+    }
+
+    /// Throws what keeps a request from being sent now, unless it is a repeat of one that was sent when it could be.
+    private func vet(_ submission: Submission, app: App, now: Timestamp) async throws -> Acceptance? {
+        do {
+            _ = try app.render(submission, now: now)
+            return nil
+        } catch {
+            guard let key = submission.idempotency,
+                let replay = try await gateway.store.replay(key, app: app.name, now: now)
+            else {
+                throw error
+            }
+            return replay
+        }
+    }
+
+    private func preview(_ submission: Submission, app: App, now: Timestamp) async throws -> Response {
+        let previews = try app.render(submission, now: now).map { provider, rendering in
+            let headers = JSON.object(rendering.headers.map { JSON.Member($0, .string($1)) })
+            return JSON.Member(
+                provider.rawValue, ["headers": headers, "payload": try JSON(parsing: rendering.payload)])
+        }
+        let total = try await gateway.store.countRecipients(of: submission, app: app.name)
+        return Response { json in
+            json.field("rejected", each: submission.audience.rejected) { $1.write(to: &$0) }
+            json.field("counts") { $0.field("total", total) }
+            json.field("preview", json: .object(previews))
+        }
+    }
+
+    /// The notification is on disk by now, so a failure to read must not look like a failure to send.
+    private func outcome(of accepted: Notification, within limit: TimeSpan, app: App) async -> Response {
+        let store = gateway.store
+        let latest = try? await gateway.waiters.wait(for: accepted.id, atMost: limit) {
+            try await store.notification(accepted.id, app: app.name)
+        }
+        var query = DeliveryQuery()
+        query.notification = accepted.id
+        guard let latest, latest.finishedAt != nil,
+            let page = try? await store.deliveries(query, page: PageRequest(), app: app.name)
+        else {
+            return Response(status: 202, object: (latest ?? accepted).write)
+        }
+        return Response { json in
+            latest.write(to: &json)
+            json.field("deliveries", each: page.items) { $1.write(to: &$0, hint: app.hint(for: $1, health: [])) }
+        }
+    }
+
+    private static func notification(of acceptance: Acceptance) throws(Problem) -> Notification {
+        switch acceptance {
+        case .accepted(let notification), .replayed(let notification): return notification
+        case .idempotencyMismatch:
+            throw Problem(
+                422, "idempotency_mismatch",
+                "This idempotency key came with another request in the last 24 hours. Use a new key.")
+        case .queueFull:
+            throw Problem(
+                503, "queue_full",
+                "The app has as many deliveries waiting as limits.max_queued allows. Check its health.")
+        }
+    }
+
+    private static func idempotencyKey(of call: Call) throws(Problem) -> String? {
+        guard let key = call.request.headers["idempotency-key"] else { return nil }
+        guard (1...Name.byteLimit).contains(key.utf8.count) else {
+            throw Problem(422, "invalid_header", "The Idempotency-Key must be 1 to \(Name.byteLimit) bytes long.")
+        }
+        return key
+    }
+
+    private static func submission(inBatch entry: JSON, defaultKey: String?) throws -> Submission {
+        let keyName = "idempotency_key"
+        var submission = try Submission(reading: .object(try entry.readObject().filter { $0.name != keyName }))
+        let ownKey = try entry[keyName].flatMap { key in
+            key.isNull ? nil : try JSON.inside(keyName) { try Name(reading: key).text }
+        }
+        if let key = ownKey ?? defaultKey { submission.identify(by: key) }
+        return submission
+    }
+}
+
+extension Submission {
+    /// The digest is of the compact form, so white space does not make a request another.
+    fileprivate mutating func identify(by key: String) {
+        idempotency = Idempotency(
+            key: Array(Digest(of: key).bytes.prefix(16)),
+            request: Array(Digest(of: audienceJSON + messageJSON).bytes.prefix(16)))
+    }
+}
+
+extension App {
+    /// What each provider would be sent. Throws whatever keeps the request from being sent now.
+    func render(_ submission: Submission, now: Timestamp) throws -> [(ProviderKind, Rendering)] {
+        let message = submission.message
+        try message.checkTimes(now: now)
+        if !submission.audience.tokens.isEmpty { try JSON.inside("to") { try require(submission.audience.provider) } }
+        return try providers.map { ($0.kind, try $0.render(message, expiresAt: message.lifetime.deadline(from: now))) }
+    }
+
+    func require(_ kind: ProviderKind) throws {
+        guard provider(kind) != nil else {
+            throw InputProblem(
+                "is \(kind.rawValue), for which this app has no settings.", at: "provider",
+                code: "provider_not_configured")
+        }
+    }
+}

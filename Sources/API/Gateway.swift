@@ -1,0 +1,129 @@
+import Basics
+import Domain
+import EventLoop
+import HTTP
+import JSON
+
+/// What the API asks of the process that it runs in.
+@Loop
+package protocol Host: AnyObject, Sendable {
+    func health(of app: String) -> [Health]
+    /// Throws a `Problem` when the new settings are wrong.
+    func reload() async throws
+}
+
+/// The HTTP API: it routes a request, lets it in or not, and gives errors their form.
+@Loop
+package final class Gateway: Handler {
+    /// Anyone can have a client key, so it buys less of the parser's time than an API key does.
+    private static let clientBodyLimit: Int = 512 << 10
+
+    let store: any Store
+    let clock: any Clock
+    let waiters: Waiters
+    package weak var host: (any Host)?
+    private(set) var apps: [String: App] = [:]
+    private(set) var gatekeeper: Gatekeeper = Gatekeeper(AccessSettings())
+    private(set) var router: Router<Endpoint> = Router()
+    private let logger: Logger
+
+    package init(store: any Store, clock: any Clock, logger: Logger) {
+        self.store = store
+        self.clock = clock
+        self.logger = logger
+        waiters = Waiters(clock: clock)
+        store.observe { [waiters] in waiters.wake($0.finished) }
+        SendEndpoints(gateway: self).add(to: &router)
+        DeviceEndpoints(gateway: self).add(to: &router)
+        LogEndpoints(gateway: self).add(to: &router)
+        ServiceEndpoints(gateway: self).add(to: &router)
+    }
+
+    package func configure(apps: [App], access: AccessSettings) {
+        self.apps = Dictionary(apps.map { ($0.name, $0) }) { first, _ in first }
+        gatekeeper = Gatekeeper(access)
+    }
+
+    /// Adds a route that is no part of the API, for keys with the scope `admin`.
+    package func mount(
+        _ method: String, _ path: String, parameters: [String],
+        use handler: @escaping @Loop (Request) throws -> Response
+    ) {
+        router.add(method, path, for: .admin, parameters: parameters) { try handler($0.request) }
+    }
+
+    /// Answers those who wait, and fails `/readyz` from now on.
+    package func prepareToStop() { waiters.stop() }
+
+    package func respond(to request: Request) async -> Response {
+        do {
+            let (endpoint, call) = try admit(request, isPreview: false)
+            switch endpoint.handler {
+            case .global(let handler):
+                return try await handler(call)
+            case .app(let handler):
+                guard let app = call.arguments.first.flatMap({ apps[$0] }) else {
+                    throw Problem.notFound("app in the configuration")
+                }
+                return try await handler(call, app)
+            }
+        } catch {
+            return response(for: error)
+        }
+    }
+
+    package func screen(_ request: Request) -> Response? {
+        do {
+            let (endpoint, _) = try admit(request, isPreview: true)
+            let hasBody = request.headers["content-length"] ?? "0" != "0" || !request.body.isEmpty
+            guard endpoint.permission.needsKey || !hasBody else {
+                throw Problem(413, "body_too_large", "This route takes no body.")
+            }
+            return nil
+        } catch {
+            return response(for: error)
+        }
+    }
+
+    package func response(for refusal: Refusal) -> Response {
+        Problem(refusal.status, refusal.code, refusal.detail).response
+    }
+
+    func health(of app: App) -> [Health] { host?.health(of: app.name) ?? [] }
+
+    private func admit(_ request: Request, isPreview: Bool) throws -> (Endpoint, Call) {
+        guard let target = Target(request.target) else {
+            throw Problem(
+                400, "malformed_request", "The path or query has a percent escape that is broken, or is not UTF-8.")
+        }
+        switch router.match(request.method, target.segments) {
+        case .notFound:
+            throw Problem(404, "not_found", "There is no such route. /openapi.json lists them.")
+        case .wrongMethod(let allowed):
+            var problem = Problem(405, "method_not_allowed", "This route takes \(alternatives(allowed)).")
+            problem.headers = [Header("allow", allowed.joined(separator: ", "))]
+            throw problem
+        case .found(let endpoint, let arguments):
+            let app = if case .app = endpoint.handler { arguments.first } else { String?.none }
+            let caller = try gatekeeper.admit(
+                request, to: endpoint.permission, app: app, now: clock.uptime, isPreview: isPreview)
+            if case .client = caller,
+                request.headers["content-length"].flatMap({ Int($0) }) ?? request.body.count > Self.clientBodyLimit
+            {
+                throw Problem(
+                    413, "body_too_large", "With a client key, the body's limit is \(Self.clientBodyLimit) bytes.")
+            }
+            // Probes and browsers add parameters of their own to the routes that need no key.
+            let query = try Query(endpoint.permission.needsKey ? target.query : [], known: endpoint.parameters)
+            return (
+                endpoint, Call(request: request, caller: caller, query: query, arguments: arguments, now: clock.now)
+            )
+        }
+    }
+
+    private func response(for error: any Error) -> Response {
+        if let problem = Problem(error) { return problem.response }
+        logger.error("a request failed", ["error": "\(type(of: error))"])
+        return Problem(500, "internal_error", "Martlet could not serve this request. Its log has more.").response
+    }
+}

@@ -1,0 +1,42 @@
+import Basics
+import Domain
+import EventLoop
+
+/// The requests that wait for a notification to finish.
+@Loop
+final class Waiters {
+    private let clock: any Clock
+    private var signals: [NotificationID: [Signal]] = [:]
+    private(set) var isStopping: Bool = false
+
+    init(clock: any Clock) { self.clock = clock }
+
+    /// Returns the notification once it is finished, or as it stands when the time is up.
+    func wait(for id: NotificationID, atMost limit: TimeSpan, read: () async throws -> Notification?) async throws
+        -> Notification?
+    {
+        let signal = Signal()
+        signals[id, default: []].append(signal)
+        defer {
+            signals[id]?.removeAll { $0 === signal }
+            if signals[id]?.isEmpty == true { signals[id] = nil }
+        }
+        // Read only now, so that it cannot finish unseen in between.
+        let current = try await read()
+        guard current?.finishedAt == nil, !isStopping else { return current }
+        await signal.wait(atMost: limit, on: clock)
+        return try await read()
+    }
+
+    func wake(_ finished: [NotificationID]) {
+        guard !signals.isEmpty else { return }
+        for id in finished {
+            for signal in signals[id] ?? [] { signal.raise() }
+        }
+    }
+
+    func stop() {
+        isStopping = true
+        wake(Array(signals.keys))
+    }
+}

@@ -1,0 +1,30 @@
+import Domain
+import JSON
+
+extension Device {
+    package func write(to json: inout JSONWriter) {
+        json.field("id", id.description)
+        json.field("token", token.text)
+        json.field("provider", provider.rawValue)
+        json.field("kind", kind.rawValue)
+        json.field("environment", environment?.rawValue)
+        json.field("user", user?.text)
+        json.field("topics", json: .array(interests.topics.keys.sorted().map { .string($0.text) }))
+        json.field(
+            "tags", json: .object(interests.tags.sorted { $0.key < $1.key }.map { .init($0.text, .string($1.value)) }))
+        json.field("locale", locale?.text)
+        json.field("time_zone", timeZone?.text)
+        json.field("app_version", appVersion?.text)
+        json.field("status", status.rawValue)
+        json.field("reason", retirement?.reason)
+        json.field("created_at", createdAt)
+        json.field("registered_at", registeredAt)
+        json.field("retired_at", retirement?.at)
+    }
+
+    /// All that a client key is told.
+    func writeForClient(to json: inout JSONWriter) {
+        json.field("id", id.description)
+        json.field("status", status.rawValue)
+    }
+}

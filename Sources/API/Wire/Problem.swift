@@ -1,0 +1,52 @@
+import Domain
+import HTTP
+import JSON
+
+/// An error as callers see it (RFC 9457). `code` is for programs, and never changes.
+package struct Problem: Error, Sendable {
+    let status: Int
+    let code: String
+    let detail: String
+    var pointer: String?
+    var headers: [Header] = []
+
+    package init(_ status: Int, _ code: String, _ detail: String, pointer: String? = nil) {
+        self.status = status
+        self.code = code
+        self.detail = detail
+        self.pointer = pointer
+    }
+
+    /// Nil for an error that is no caller's business.
+    init?(_ error: any Error) {
+        switch error {
+        case let problem as Problem: self = problem
+        case let problem as InputProblem: self.init(422, problem.code, problem.detail, pointer: problem.pointer)
+        case let syntax as JSONSyntaxError: self.init(400, "invalid_json", "The body is not JSON: \(syntax).")
+        case is TokenInUse:
+            self.init(
+                409, "token_in_use",
+                "This token has a user and another installation. Send a user_token to take it over.", pointer: "/token")
+        case let failure as StoreUnavailable:
+            self.init(503, "store_unavailable", "The database cannot be used just now: \(failure). Try again shortly.")
+        default: return nil
+        }
+    }
+
+    static func notFound(_ what: String) -> Problem { Problem(404, "not_found", "There is no such \(what).") }
+
+    var response: Response {
+        var headers = headers + [Header("content-type", "application/problem+json")]
+        if status == 401 { headers.append(Header("www-authenticate", "Bearer")) }
+        if status == 429 || status == 503 { headers.append(Header("retry-after", status == 429 ? "1" : "5")) }
+        return Response(status: status, headers: headers, body: JSONWriter.object(write))
+    }
+
+    func write(to json: inout JSONWriter) {
+        json.field("status", status)
+        json.field("title", Response.title(of: status))
+        json.field("code", code)
+        json.field("detail", detail)
+        if let pointer { json.field("pointer", pointer) }
+    }
+}

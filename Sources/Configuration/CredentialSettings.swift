@@ -1,0 +1,79 @@
+import APNs
+import Basics
+import Cryptography
+
+/// The settings that make an APNs credential. An environment may have its own.
+struct CredentialSettings {
+    let teamID: Setting
+    let keyID: Setting
+    let key: Setting
+    let keyFile: Setting
+
+    func overriding(_ shared: CredentialSettings) -> CredentialSettings {
+        let hasKey = key.isSet || keyFile.isSet
+        return CredentialSettings(
+            teamID: teamID.isSet ? teamID : shared.teamID,
+            // Another key has another id, so that is never inherited.
+            keyID: keyID.isSet || hasKey ? keyID : shared.keyID, key: hasKey ? key : shared.key,
+            keyFile: hasKey ? keyFile : shared.keyFile)
+    }
+
+    func read() throws(ConfigurationError) -> SigningKey {
+        let privateKey = try readKey()
+        let form = "10 letters and digits, as in Apple's developer portal"
+        guard let team = try teamID.value(form, appleID) else {
+            throw teamID.missing("the Team ID, under Membership in Apple's developer portal")
+        }
+        guard let id = try keyID.value(form, appleID) else {
+            throw keyID.missing("the Key ID, which is in the name of the .p8 file")
+        }
+        if team == id { warnOnce(keyID, "is the same as team_id. They are two different ids.") }
+        if let named = try keyFile.text().flatMap(keyIDInName), named != id {
+            warnOnce(
+                keyID,
+                "is \(id), but the key's file is named for \(named)."
+                    + (named == team ? " Are team_id and key_id swapped?" : ""))
+        }
+        return SigningKey(teamID: team, keyID: id, key: privateKey)
+    }
+
+    private func readKey() throws(ConfigurationError) -> PrivateKey {
+        guard !(key.isSet && keyFile.isSet) else { throw key.error("cannot go with key_file. Keep one of the two.") }
+        guard let text = try key.text() else {
+            guard let loaded = try keyFile.file(signingKey(in:)) else {
+                if case .scalar = key.content {
+                    throw key.missing("the text of the .p8 file, unless key_file names it")
+                }
+                throw keyFile.missing("the path of the .p8 file, or its text as key")
+            }
+            return loaded
+        }
+        guard !text.hasSuffix(".p8") else {
+            throw key.error("must be the key's text. For the path of its file, use key_file.")
+        }
+        do { return try signingKey(in: Array(text.utf8)) } catch { throw key.error("\(error).") }
+    }
+
+    /// Both environments read the shared settings.
+    private func warnOnce(_ setting: Setting, _ complaint: String) {
+        if !setting.source.warnings.contains(setting.error(complaint).description) { setting.warn(complaint) }
+    }
+}
+
+/// The one reader of .p8 keys. The error continues a sentence about the file or setting.
+package func signingKey(in content: [UInt8]) throws(CryptographyError) -> PrivateKey {
+    let key = try PrivateKey(pem: content)
+    guard key.isP256 else { throw CryptographyError("holds a key that is not P-256, so it is not an APNs .p8 key") }
+    return key
+}
+
+/// The one reader of Team IDs and Key IDs.
+package func appleID(_ text: String) -> String? {
+    text.utf8.count == 10 && text.utf8.allSatisfy(\.isAlphanumeric) ? text.uppercased() : nil
+}
+
+/// Apple names the file `AuthKey_<key id>.p8`.
+package func keyIDInName(of path: String) -> String? {
+    guard let name = path.split(separator: "/").last, name.hasPrefix("AuthKey_") else { return nil }
+    return appleID(String(name.dropFirst("AuthKey_".count).prefix { $0.isLetter || $0.isNumber }))
+}

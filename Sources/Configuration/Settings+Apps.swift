@@ -1,0 +1,71 @@
+import API
+import APNs
+import Basics
+import Cryptography
+import Domain
+import JSON
+
+extension Settings {
+    private enum Key: String, Vocabulary {
+        case apns
+        case clientKey = "client_key"
+        case userTokenSecret = "user_token_secret"
+        case clientTopics = "client_topics"
+        case clientTags = "client_tags"
+        case attachmentKey = "attachment_key"
+    }
+
+    /// To call after `retry` has been read.
+    mutating func readApps(_ group: Setting) throws(ConfigurationError) {
+        for (written, setting) in try group.entries() {
+            let name = setting.source.variables.expand(written)?.text ?? ""
+            guard (1...64).contains(name.utf8.count), isBundleID(name), !name.hasPrefix("."),
+                !apps.contains(where: { $0.name == name })
+            else {
+                throw setting.error(
+                    "needs a name of its own that fits in a URL: up to 64 letters, digits, dots, dashes and underscores."
+                )
+            }
+            let section = try setting.section(Key.self)
+            guard section[.apns].isSet else { throw section[.apns].missing("bundle_id, team_id, key_id and key_file") }
+            var apns = try APNsSettings(reading: section[.apns], redial: retry.probing)
+            apns.attachmentKey = try Self.readAttachmentKey(section[.attachmentKey]) ?? apns.attachmentKey
+            apps.append(AppSettings(name: name, apns: apns))
+            access.clients[name] = try Self.readClientPolicy(section)
+        }
+        guard !apps.isEmpty else { throw group.missing("at least one app; config/martlet.example.yaml shows one") }
+    }
+
+    private static func readAttachmentKey(_ setting: Setting) throws(ConfigurationError) -> [String]? {
+        try setting.value(
+            "up to 8 payload keys between dots, such as data.attachment-url, not starting with aps, link or martlet"
+        ) { text in
+            let keys = text.split(separator: ".", omittingEmptySubsequences: false).map(String.init)
+            return keys.count > 8 || keys.contains("") || ["aps", "link", "martlet"].contains(keys[0]) ? nil : keys
+        }
+    }
+
+    private static func readClientPolicy(_ section: Section<Key>) throws(ConfigurationError) -> ClientPolicy? {
+        guard let key = try section[.clientKey].bearerKey(shortest: 1) else {
+            for unused in [Key.userTokenSecret, .clientTopics, .clientTags] where section[unused].isSet {
+                section[unused].warn("has no effect, because the app has no client_key.")
+            }
+            return nil
+        }
+        var policy = ClientPolicy(key: key)
+        policy.userTokenSecret = try section[.userTokenSecret].text()
+        if let secret = policy.userTokenSecret {
+            guard Digest(of: secret) != key else {
+                throw section[.userTokenSecret].error(
+                    "is the client_key, which is public. Make another with `martlet key`.")
+            }
+            if secret.utf8.count < 32 {
+                section[.userTokenSecret].warn(
+                    "is short enough to be guessed from one user_token. Use 32 characters or more.")
+            }
+        }
+        for entry in try section[.clientTopics].list() { policy.topics.append(Glob(try entry.text() ?? "")) }
+        for entry in try section[.clientTags].list() { policy.tags.append(Glob(try entry.text() ?? "")) }
+        return policy
+    }
+}

@@ -1,0 +1,74 @@
+import API
+import Basics
+import Cryptography
+import JSON
+
+extension Settings {
+    private enum Key: String, Vocabulary {
+        case key, scopes, apps
+        case keySHA256 = "key_sha256"
+    }
+
+    /// To call after the apps have been read.
+    mutating func readKeys(_ group: Setting) throws(ConfigurationError) {
+        for (name, setting) in try group.entries() {
+            let section = try setting.section(Key.self)
+            let digest = try Self.readDigest(section)
+            if let twin = access.keys.first(where: { $0.digest == digest }) {
+                throw setting.error("has the same key as \(twin.name.quoted). Make another with `martlet key`.")
+            }
+            if let app = access.clients.first(where: { $0.value.key == digest })?.key {
+                throw setting.error(
+                    "has the client_key of the app \(app.quoted), which is public. Make another with `martlet key`.")
+            }
+            var scopes: Set<Scope> = []
+            for entry in try section[.scopes].list() {
+                if let scope: Scope = try entry.word() { scopes.insert(scope) }
+            }
+            guard !scopes.isEmpty else { throw section[.scopes].missing("a list of \(alternatives(Scope.words))") }
+            access.keys.append(
+                APIKey(name: name, digest: digest, scopes: scopes, apps: try readApps(of: section[.apps])))
+        }
+        if access.keys.isEmpty { group.warn("has no key, so nothing can be sent. Make one with `martlet key`.") }
+    }
+
+    private static func readDigest(_ section: Section<Key>) throws(ConfigurationError) -> Digest {
+        let digest = try section[.keySHA256].value("64 hex digits") { Hex.decode($0).flatMap(Digest.init(bytes:)) }
+        guard let key = try section[.key].bearerKey(shortest: 16) else {
+            guard let digest else {
+                throw section[.key].missing("16 characters or more, or key_sha256; `martlet key` makes one")
+            }
+            return digest
+        }
+        guard digest ?? key == key else {
+            throw section[.keySHA256].error("is not the digest of the key beside it. Keep one of the two.")
+        }
+        return key
+    }
+
+    private func readApps(of setting: Setting) throws(ConfigurationError) -> Set<String>? {
+        var names: Set<String> = []
+        for entry in try setting.list() {
+            guard let name = try entry.text() else { continue }
+            guard apps.contains(where: { $0.name == name }) else {
+                throw entry.error(
+                    "has \(name.quoted), which is not under apps. \(suggestion(for: name, among: apps.map(\.name)))")
+            }
+            names.insert(name)
+        }
+        // An empty list must not widen a key to every app.
+        if names.isEmpty, case .list = setting.content {
+            throw setting.error("is empty. Name the apps, or leave it out for all.")
+        }
+        return names.isEmpty ? nil : names
+    }
+}
+
+extension Setting {
+    /// The digest of a key that will come in an `Authorization` header.
+    func bearerKey(shortest: Int) throws(ConfigurationError) -> Digest? {
+        try value("\(shortest) or more visible ASCII characters, with no space; `martlet key` makes one") { text in
+            text.utf8.count >= shortest && text.utf8.allSatisfy { $0 > 0x20 && $0 < 0x7F } ? Digest(of: text) : nil
+        }
+    }
+}

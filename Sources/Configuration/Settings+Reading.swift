@@ -1,0 +1,109 @@
+import API
+import Basics
+import Cryptography
+import Dispatching
+import JSON
+import Networking
+
+extension Settings {
+    private enum Key: String, Vocabulary {
+        case listen, tls, database, log, limits, retry, apps
+        case trustedProxies = "trusted_proxies"
+        case apiKeys = "api_keys"
+    }
+
+    private enum TLSKey: String, Vocabulary {
+        case certFile = "cert_file"
+        case keyFile = "key_file"
+    }
+
+    private enum LogKey: String, Vocabulary { case level, format }
+
+    private enum LimitKey: String, Vocabulary {
+        case maxQueued = "max_queued"
+        case clientRate = "client_rate"
+        case readTimeout = "read_timeout"
+        case idleTimeout = "idle_timeout"
+        case maxConnections = "max_connections"
+        case maxBufferedMiB = "max_buffered_mib"
+    }
+
+    private enum RetryKey: String, Vocabulary {
+        case initial, max
+        case serverError = "server_error"
+    }
+
+    /// Reads the file and all that it names, so it blocks.
+    package init(file path: String, variables: @escaping @Sendable (String) -> String? = Terminal.variable)
+        throws(ConfigurationError)
+    {
+        let source = Source(path: path, variables: Variables(lookUp: variables))
+        let root = try Setting(source: source, path: "", line: 1, content: Self.parse(path).content).section(Key.self)
+
+        self.init(database: try root[.database].filePath() ?? Files.resolve("martlet.db", in: Files.folder(of: path)))
+        guard !database.contains("://") else { throw root[.database].error("must be the path of a SQLite file.") }
+        listen =
+            try root[.listen].value("an address and a port, such as 127.0.0.1:8080, or :8080 for every address") {
+                SocketAddress($0)
+            } ?? listen
+        tls = try Self.readTLS(root[.tls].section(TLSKey.self))
+        let log = try root[.log].section(LogKey.self)
+        (logLevel, logFormat) = (try log[.level].word() ?? logLevel, try log[.format].word() ?? logFormat)
+        try readLimits(root[.limits].section(LimitKey.self))
+        try readRetry(root[.retry].section(RetryKey.self))
+        for entry in try root[.trustedProxies].list() {
+            if let network = try entry.value("addresses or CIDR blocks, such as 10.0.0.0/8", IPNetwork.init) {
+                access.trustedProxies.append(network)
+            }
+        }
+        try readApps(root[.apps])
+        try readKeys(root[.apiKeys])
+        warnings = source.warnings
+    }
+
+    private static func parse(_ path: String) throws(ConfigurationError) -> YAML {
+        let bytes: [UInt8]
+        do { bytes = try Files.read(path) } catch {
+            throw ConfigurationError(
+                description: "\(path): \(error). Name the configuration file with --config, or try `martlet dev`.")
+        }
+        do { return try YAML(parsing: bytes) } catch {
+            throw ConfigurationError(description: "\(path):\(error.line): this is not valid YAML: \(error.problem).")
+        }
+    }
+
+    private static func readTLS(_ section: Section<TLSKey>) throws(ConfigurationError) -> TLSContext? {
+        guard section[.certFile].isSet || section[.keyFile].isSet else { return nil }
+        guard let chain = try section[.certFile].file(Certificate.all(inPEM:)) else {
+            throw section[.certFile].missing("the certificate for key_file")
+        }
+        guard let key = try section[.keyFile].file(PrivateKey.init(pem:)) else {
+            throw section[.keyFile].missing("the key of cert_file")
+        }
+        do { return try .server(chain: chain, key: key) } catch {
+            throw section.parent.error("cannot be used: \(error).")
+        }
+    }
+
+    private mutating func readLimits(_ section: Section<LimitKey>) throws(ConfigurationError) {
+        maxQueued = try section[.maxQueued].integer(in: 1...1_000_000_000_000) ?? maxQueued
+        access.clientRate = try section[.clientRate].integer(in: 1...1_000_000_000) ?? access.clientRate
+        limits.readTimeout = try section[.readTimeout].duration() ?? limits.readTimeout
+        limits.idleTimeout = try section[.idleTimeout].duration() ?? limits.idleTimeout
+        limits.connections = try section[.maxConnections].integer(in: 1...1_000_000) ?? limits.connections
+        limits.bufferedBytes =
+            try section[.maxBufferedMiB].integer(in: 8...1_000_000).map { $0 << 20 } ?? limits.bufferedBytes
+    }
+
+    private mutating func readRetry(_ section: Section<RetryKey>) throws(ConfigurationError) {
+        let (initial, maximum) = (
+            try section[.initial].duration() ?? retry.backoff.initial,
+            try section[.max].duration() ?? retry.backoff.maximum
+        )
+        if initial > maximum {
+            section[.max].warn("(\(maximum)) is less than retry.initial (\(initial)), so every wait is \(maximum).")
+        }
+        retry.backoff = Backoff(initial: initial, maximum: maximum)
+        retry.serverErrorWait = try section[.serverError].duration() ?? retry.serverErrorWait
+    }
+}

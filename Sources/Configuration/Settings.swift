@@ -1,0 +1,35 @@
+import API
+import APNs
+import Basics
+import Dispatching
+import Domain
+import HTTP
+import Networking
+
+/// All that a gateway is told, checked, with its keys and certificates loaded.
+package struct Settings: Sendable {
+    package var listen: SocketAddress = SocketAddress(ip: .loopback, port: 8080)
+    package var tls: TLSContext?
+    package var database: String
+    package var logLevel: Logger.Level = .info
+    package var logFormat: Logger.Format = .text
+    package var limits: ServerLimits = ServerLimits()
+    package var maxQueued: Int = 5_000_000
+    package var retry: RetryPolicy = RetryPolicy()
+    package var access: AccessSettings = AccessSettings()
+    package var apps: [AppSettings] = []
+    /// Settings that are valid but contradict what is beside them.
+    package var warnings: [String] = []
+
+    package init(database: String) { self.database = database }
+}
+
+package struct AppSettings: Sendable {
+    package let name: String
+    package var apns: APNsSettings?
+
+    package init(name: String, apns: APNsSettings?) {
+        self.name = name
+        self.apns = apns
+    }
+}

@@ -1,0 +1,60 @@
+import Basics
+import Cryptography
+import JSON
+
+/// A signing key that the simulator accepts.
+package struct DeveloperKey: Sendable {
+    package let teamID: String
+    package let keyID: String
+    package let key: PrivateKey
+
+    package init(teamID: String, keyID: String, key: PrivateKey) {
+        self.teamID = teamID
+        self.keyID = keyID
+        self.key = key
+    }
+}
+
+/// What one connection has shown of its provider tokens.
+final class ConnectionTrust {
+    let number: Int
+    private var current: (jwt: String, keyID: String, issuedAt: Int, firstSeen: Timestamp)?
+
+    init(number: Int) { self.number = number }
+
+    var isTrusted: Bool { current != nil }
+
+    func check(authorization: String?, keys: [DeveloperKey], now: Timestamp) throws(Rejection) {
+        guard let authorization, authorization.hasPrefix("bearer ") else { throw Rejection("MissingProviderToken") }
+        let jwt = String(authorization.dropFirst("bearer ".count))
+        var token = current
+        if jwt != current?.jwt {
+            let (keyID, issuedAt) = try Self.verify(jwt, keys: keys)
+            if let current {
+                guard keyID == current.keyID else { throw Rejection("UnrelatedKeyIdInToken") }
+                guard now - current.firstSeen >= .minutes(20) else { throw Rejection("TooManyProviderTokenUpdates") }
+            }
+            token = (jwt, keyID, issuedAt, now)
+        }
+        guard let token, keys.contains(where: { $0.keyID == token.keyID }), token.issuedAt <= now.unixSeconds + 3600
+        else {
+            throw Rejection("InvalidProviderToken")
+        }
+        guard token.issuedAt >= now.unixSeconds - 3600 else { throw Rejection("ExpiredProviderToken") }
+        current = token
+    }
+
+    private static func verify(_ jwt: String, keys: [DeveloperKey]) throws(Rejection) -> (keyID: String, issuedAt: Int)
+    {
+        let texts = jwt.split(separator: ".", omittingEmptySubsequences: false)
+        let parts = texts.compactMap { Base64.decode($0) }
+        guard texts.count == 3, parts.count == 3, !jwt.contains(where: "=+/".contains),
+            let header = try? JSON(parsing: parts[0]), let claims = try? JSON(parsing: parts[1]),
+            header["alg"]?.string == "ES256",
+            let key = keys.first(where: { $0.keyID == header["kid"]?.string && $0.teamID == claims["iss"]?.string }),
+            let issuedAt = claims["iat"]?.integer,
+            key.key.verifiesES256(parts[2], of: Array("\(texts[0]).\(texts[1])".utf8))
+        else { throw Rejection("InvalidProviderToken") }
+        return (key.keyID, issuedAt)
+    }
+}

@@ -1,0 +1,142 @@
+import Basics
+import Cryptography
+import EventLoop
+import HTTP
+import JSON
+
+/// A push that reached the simulator, whatever it answered.
+package struct Arrival: Sendable {
+    package let token: String
+    package let environment: SimulatedEnvironment
+    package let connection: Int
+    /// Without `authorization`.
+    package let headers: [Header]
+    package let payload: [UInt8]
+    package let at: Timestamp
+    package let rejection: Rejection?
+}
+
+/// A stand-in for APNs: it checks what Apple checks, keeps what arrived, and misbehaves on request.
+@Loop
+package final class Simulator {
+    static let inboxLimit: Int = 10_000
+    static let ruleLimit: Int = 1000
+
+    package var keys: [DeveloperKey]
+    /// Once a connection has shown a good token. Until then it is 1, as at Apple.
+    package var streamLimit: Int = 1000
+    /// Hears of each push as it arrives.
+    package var observer: @Loop (Arrival) -> Void = { _ in }
+    /// The latest, oldest first.
+    package var inbox: ArraySlice<Arrival> { arrivals.suffix(Self.inboxLimit) }
+    /// The first that applies is used.
+    package private(set) var rules: [Rule] = []
+
+    let clock: any Clock
+    private let appleRules: AppleRules
+    private var arrivals: [Arrival] = []
+    private var stalls: [ObjectIdentifier: Signal] = [:]
+    private var connectionCount: Int = 0
+
+    /// With a `bundleID`, other topics are refused.
+    package init(keys: [DeveloperKey], bundleID: String?, clock: any Clock) {
+        self.keys = keys
+        self.clock = clock
+        appleRules = AppleRules(bundleID: bundleID)
+    }
+
+    package func add(_ rule: Rule) throws {
+        guard rules.count < Self.ruleLimit else { throw InputProblem("is one rule too many. Delete the rules first.") }
+        rules.append(rule)
+    }
+
+    /// Stalled pushes are answered.
+    package func clearRules() {
+        rules = []
+        for stall in stalls.values { stall.raise() }
+    }
+
+    package func clearInbox() { arrivals = [] }
+
+    func receive(_ request: Request, on stream: HTTP2StreamHandle, in environment: SimulatedEnvironment) async
+        -> Response
+    {
+        let trust = trust(of: stream)
+        let token =
+            request.target.hasPrefix(AppleRules.devicePath)
+            ? request.target.dropFirst(AppleRules.devicePath.count).lowercased() : ""
+        var (rejection, rule): (Rejection?, Rule?)
+        do {
+            let wasTrusted = trust.isTrusted
+            try trust.check(authorization: request.headers["authorization"], keys: keys, now: clock.now)
+            if !wasTrusted { stream.setStreamLimit(streamLimit) }
+            try appleRules.check(request)
+            rule = takeRule(for: token, in: environment)
+            if rule?.action != .goaway { rejection = rule?.reason.map { Rejection($0, status: rule?.status) } }
+        } catch {
+            rejection = error
+        }
+        // A refused stream counts as never having arrived.
+        if rule?.action != .refuseStream {
+            record(
+                Arrival(
+                    token: String(token.prefix(1024)), environment: environment, connection: trust.number,
+                    headers: request.headers.filter { $0.name.hasPrefix("apns-") },
+                    payload: Array(request.body.prefix(8192)),
+                    at: clock.now, rejection: rejection))
+        }
+        if let rule { await perform(rule, on: stream) }
+        return answer(request, in: environment, rejection: rejection, timestamp: rule?.timestamp)
+    }
+
+    private func trust(of stream: HTTP2StreamHandle) -> ConnectionTrust {
+        if let known = stream.connectionState as? ConnectionTrust { return known }
+        connectionCount += 1
+        let trust = ConnectionTrust(number: connectionCount)
+        stream.connectionState = trust
+        return trust
+    }
+
+    private func takeRule(for token: String, in environment: SimulatedEnvironment) -> Rule? {
+        guard let index = rules.firstIndex(where: { $0.applies(to: token, in: environment) }) else { return nil }
+        rules[index].times? -= 1
+        return rules[index].times == 0 ? rules.remove(at: index) : rules[index]
+    }
+
+    private func record(_ arrival: Arrival) {
+        if arrivals.count >= 2 * Self.inboxLimit { arrivals.removeFirst(Self.inboxLimit) }
+        arrivals.append(arrival)
+        observer(arrival)
+    }
+
+    private func perform(_ rule: Rule, on stream: HTTP2StreamHandle) async {
+        switch rule.action {
+        case .answer: break
+        case .goaway: stream.goAway(debugData: JSON.object([.init("reason", .string(rule.reason ?? "Shutdown"))]).bytes)
+        case .refuseStream: stream.reset(.refusedStream)
+        case .disconnect: stream.cutConnection()
+        case .stall:
+            let stall = Signal()
+            stalls[ObjectIdentifier(stall)] = stall
+            await stall.wait(atMost: .seconds(rule.seconds), on: clock)
+            stalls[ObjectIdentifier(stall)] = nil
+        }
+    }
+
+    private func answer(
+        _ request: Request, in environment: SimulatedEnvironment, rejection: Rejection?, timestamp: Timestamp?
+    ) -> Response {
+        var headers = [Header("apns-id", request.headers["apns-id"] ?? Self.randomUUID())]
+        if environment == .sandbox { headers.append(Header("apns-unique-id", Self.randomUUID())) }
+        guard let rejection else { return Response(status: 200, headers: headers) }
+        let body = JSONWriter.object { json in
+            json.field("reason", rejection.reason)
+            if rejection.status == 410 { json.field("timestamp", (timestamp ?? clock.now).milliseconds) }
+        }
+        return Response(status: rejection.status, headers: headers, body: body)
+    }
+
+    private static func randomUUID() -> String {
+        [4, 2, 2, 2, 6].map { Hex.encode(randomBytes($0)) }.joined(separator: "-")
+    }
+}

@@ -1,0 +1,36 @@
+import API
+import Basics
+import Configuration
+import Domain
+import EventLoop
+
+extension Command {
+    static let check: Command = Command(
+        name: "check", summary: "Check a configuration, and ask each provider whether it accepts the credentials",
+        details:
+            "No device gets a push. The status is 2 for a wrong file, and 1 when a provider refuses or cannot be reached.",
+        options: [.config, Option("offline", help: "Check only the file and its keys")]
+    ) { arguments in
+        let settings = try Settings(file: arguments.configurationPath)
+        for warning in settings.warnings { Terminal.complain("warning: \(warning)") }
+        Terminal.say(
+            "\(arguments.configurationPath) is valid. Apps: \(settings.apps.map(\.name).joined(separator: ", ")).")
+        guard !arguments.has("offline") else { return }
+
+        var failures = 0
+        for app in try settings.apps.map({ try App($0, clock: SystemClock()) }) {
+            for provider in app.providers {
+                for environment in provider.environments {
+                    let subject = "\(app.name) \(provider.kind.rawValue) \(environment.rawValue)"
+                    if let trouble = await provider.checkCredential(in: environment) {
+                        failures += 1
+                        Terminal.complain("\(subject): \(trouble.reason.quoted). \(trouble.hint)")
+                    } else {
+                        Terminal.say("\(subject): the credential is accepted.")
+                    }
+                }
+            }
+        }
+        guard failures == 0 else { throw Failure("\(failures) of the checks failed.") }
+    }
+}

@@ -1,0 +1,110 @@
+import API
+import APNs
+import Basics
+import Configuration
+import Cryptography
+import Domain
+import EventLoop
+import HTTP
+import Networking
+import Simulator
+
+extension Command {
+    static let dev: Command = Command(
+        name: "dev", summary: "Run a gateway with a built-in APNs simulator: no configuration, no Apple account",
+        details: "With --key-file, --key-id, --team-id and --bundle-id it sends to Apple's sandbox instead.",
+        options: [
+            Option(
+                "listen", "ADDR",
+                help: "Where to listen (default: 127.0.0.1:8080). Beyond loopback, the keys are random"),
+            Option("data", "DIR", help: "Where to keep the database (default: a temporary folder, removed at the end)"),
+        ] + Option.signingKey
+    ) { arguments in
+        let events = Process.events()
+        let folder = try DataFolder(arguments["data"])
+        defer { folder.removeIfTemporary() }
+        let demo = try await Demo(
+            listen: try arguments.address("listen"), folder: folder.path, apple: try arguments.appleSandbox())
+        Terminal.say(demo.welcome)
+        await demo.node.run(until: events)
+    }
+}
+
+/// The gateway of `martlet dev`.
+@Loop
+struct Demo {
+    let node: Node
+    private let isSimulated: Bool
+    private let keys: (api: String, client: String, userToken: String)
+
+    init(
+        listen: SocketAddress?, folder: String, apple: APNsSettings?,
+        logger: Logger = Logger(level: .info, format: .text)
+    ) async throws {
+        var settings = Settings(database: folder + "/martlet.db")
+        settings.listen = listen ?? settings.listen
+        keys =
+            settings.listen.ip.isLoopback
+            ? ("dev", "dev-client", "dev-user-token-secret") : (newKey(), newKey(), newKey())
+        settings.access.keys = [APIKey(name: "dev", digest: Digest(of: keys.api), scopes: [.admin])]
+        var client = ClientPolicy(key: Digest(of: keys.client))
+        (client.userTokenSecret, client.topics, client.tags) = (keys.userToken, [Glob("*")], [Glob("*")])
+        settings.access.clients = ["demo": client]
+
+        isSimulated = apple == nil
+        let simulator = Simulator(keys: [], bundleID: nil, clock: SystemClock())
+        simulator.observer = {
+            logger.info(
+                "the simulator got a push",
+                ["token": $0.token.prefix(8) + "...", "answer": $0.rejection?.reason ?? "accepted"])
+        }
+        settings.apps = [AppSettings(name: "demo", apns: try apple ?? Self.start(simulator, logger: logger))]
+        node = try await Node(logger: logger) { [settings] in settings }
+        for route in simulator.controlRoutes where isSimulated {
+            node.gateway.mount(route.method, route.path, parameters: route.parameters, use: route.handle)
+        }
+    }
+
+    /// The gateway reaches the simulator as it would Apple: over verified TLS, with a signed token.
+    private static func start(_ simulator: Simulator, logger: Logger) throws -> APNsSettings {
+        let (identity, key) = (try SimulatorIdentity(), try DeveloperKey.simulated(PrivateKey.generateP256()))
+        simulator.keys = [key]
+        let servers = try zip(Environment.allCases, SimulatedEnvironment.allCases).map { environment, simulated in
+            let listener = try Listener.open(on: SocketAddress(ip: .loopback, port: 0))
+            _ = try simulator.serve(simulated, on: listener, as: identity, isControllable: false, logger: logger)
+            return APNsSettings.Server(
+                environment: environment, address: WebAddress(secureHost: "127.0.0.1", port: listener.address.port),
+                credential: SigningKey(teamID: key.teamID, keyID: key.keyID, key: key.key))
+        }
+        var apns = APNsSettings(bundleID: "com.example.demo", servers: servers)
+        apns.transport.extraRoots = [identity.certificate]
+        return apns
+    }
+
+    var welcome: String {
+        let url = "http://" + node.address.reachable.description
+        let token = isSimulated ? String(repeating: "a1b2c3d4", count: 8) : "THE_DEVICE_TOKEN"
+        let inbox = "\nSee what arrived:\n\n  curl \(url)/simulator/pushes -H 'Authorization: Bearer \(keys.api)'\n"
+        return """
+            Martlet \(version) is at \(url), sending to \(isSimulated ? "its APNs simulator" : "Apple's sandbox").
+
+            \(columns([("App", "demo"), ("API key", keys.api), ("Client key", keys.client), ("User token secret", keys.userToken)]))
+
+            Send a push:
+
+              curl '\(url)/v1/apps/demo/notifications?wait=5' -H 'Authorization: Bearer \(keys.api)' \\
+                -d '{"to": {"tokens": ["\(token)"]}, "title": "Hello", "body": "From Martlet"}'
+            \(isSimulated ? inbox : "")
+            """
+    }
+}
+
+extension Arguments {
+    fileprivate func appleSandbox() throws -> APNsSettings? {
+        guard Command.Option.signingKey.contains(where: { has($0.name) }) else { return nil }
+        guard let key = try signingKey(), let bundleID = try bundleID() else {
+            throw UsageError("to send to Apple's sandbox, give --key-file, --key-id, --team-id and --bundle-id.")
+        }
+        return APNsSettings(bundleID: bundleID, servers: [.init(environment: .sandbox, credential: key)])
+    }
+}

@@ -1,0 +1,100 @@
+import Basics
+import Configuration
+import Cryptography
+import EventLoop
+import HTTP
+import Networking
+import Simulator
+
+extension Command {
+    static let simulate: Command = Command(
+        name: "simulate", summary: "Run the APNs simulator alone, for any test suite",
+        details:
+            "It writes its certificate and, unless --key-file names one, a signing key into the data folder, and uses them again.",
+        options: [
+            Option("listen", "ADDR", help: "Where to play production (default: 127.0.0.1:2197)"),
+            Option("sandbox-listen", "ADDR", help: "Where to play the sandbox as well"),
+            Option("data", "DIR", help: "Where to keep its files (default: a temporary folder, removed at the end)"),
+            Option("host", "NAME", help: "Another name or address for a new certificate; may be repeated"),
+        ] + Option.signingKey
+    ) { arguments in
+        let events = Process.events()
+        let folder = try DataFolder(arguments["data"])
+        defer { folder.removeIfTemporary() }
+        let files = SimulatorFiles(folder: folder.path)
+        let hosts = arguments.all("host")
+        guard hosts.allSatisfy({ IPAddress($0) != nil || Endpoint($0 + ":1") != nil }) else {
+            throw UsageError("--host must be a host name or an address.")
+        }
+        let identity = try files.identity(hosts: hosts)
+        let key =
+            try arguments.signingKey().map { DeveloperKey(teamID: $0.teamID, keyID: $0.keyID, key: $0.key) }
+            ?? files.developerKey()
+        let simulator = Simulator(keys: [key], bundleID: try arguments.bundleID(), clock: SystemClock())
+
+        let addresses = [
+            try arguments.address("listen") ?? SocketAddress(ip: .loopback, port: 2197),
+            try arguments.address("sandbox-listen"),
+        ]
+        var urls: [(environment: String, url: String)] = []
+        for case (let environment, let address?) in zip(SimulatedEnvironment.allCases, addresses) {
+            let listener = try Listener.open(on: address)
+            _ = try simulator.serve(
+                environment, on: listener, as: identity, isControllable: true,
+                logger: Logger(level: .info, format: .text))
+            urls.append((environment.rawValue, "https://\(listener.address.reachable)"))
+        }
+        Terminal.say(
+            """
+            # The APNs simulator is running. See what arrived with:
+            #   curl --cacert \(files.certificatePath) \(urls[0].url)/simulator/pushes
+            # A gateway sends to it with these settings for an app:
+            apns:
+              bundle_id: \(try arguments.bundleID() ?? "com.example.app")
+              team_id: \(key.teamID)
+              key_id: \(key.keyID)
+              key_file: \(arguments["key-file"].map(Files.absolute) ?? files.signingKeyPath)
+              ca_file: \(files.certificatePath)
+              environments: [\(urls.map(\.environment).joined(separator: ", "))]
+            \(urls.map { "  \($0): {url: \"\($1)\"}" }.joined(separator: "\n"))
+            """)
+        for await event in events where event == .stop { break }
+    }
+}
+
+/// What the simulator keeps between runs, so that its clients' settings stay good.
+private struct SimulatorFiles {
+    let folder: String
+
+    var certificatePath: String { folder + "/simulator.crt" }
+    var signingKeyPath: String { folder + "/AuthKey_SIMULATOR1.p8" }
+
+    func identity(hosts: [String]) throws -> SimulatorIdentity {
+        let keyPath = folder + "/simulator.key"
+        if !Files.exists(certificatePath) || !Files.exists(keyPath) {
+            let fresh = try SimulatorIdentity(hosts: hosts)
+            try describing(keyPath) { try Files.write(fresh.key.pem, to: keyPath, secret: true) }
+            try describing(certificatePath) {
+                try Files.write(fresh.certificate.pem, to: certificatePath, secret: false)
+            }
+        }
+        return SimulatorIdentity(
+            key: try describing(keyPath) { try PrivateKey(pem: try Files.read(keyPath)) },
+            certificate: try describing(certificatePath) {
+                try Certificate.all(inPEM: try Files.read(certificatePath))[0]
+            })
+    }
+
+    func developerKey() throws -> DeveloperKey {
+        try describing(signingKeyPath) {
+            if !Files.exists(signingKeyPath) {
+                try Files.write(try PrivateKey.generateP256().pem, to: signingKeyPath, secret: true)
+            }
+            return .simulated(try signingKey(in: try Files.read(signingKeyPath)))
+        }
+    }
+
+    private func describing<Value>(_ path: String, _ work: () throws -> Value) throws(Failure) -> Value {
+        do { return try work() } catch { throw Failure("\(path): \(error)") }
+    }
+}

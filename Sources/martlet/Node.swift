@@ -1,0 +1,137 @@
+import API
+import APNs
+import Basics
+import Configuration
+import Dispatching
+import Domain
+import EventLoop
+import HTTP
+import Networking
+import SQLiteStore
+
+/// One running gateway. This is where the modules are wired together.
+@Loop
+final class Node: Host {
+    /// Under the ten seconds after which Docker and others send SIGKILL.
+    private static let grace: TimeSpan = .seconds(8)
+
+    let gateway: Gateway
+    let logger: Logger
+    private let store: any Store
+    private let dispatcher: Dispatcher
+    private let clock: any Clock
+    private let load: @Sendable () throws -> Settings
+    private let loader: Worker = Worker(name: "configuration")
+    private let initial: Settings
+    private var server: Server?
+    private var apps: [App] = []
+    private(set) var address: SocketAddress
+
+    /// `load` gives the settings, now and at each reload. It may block.
+    init(clock: any Clock = SystemClock(), logger: Logger? = nil, load: @escaping @Sendable () throws -> Settings)
+        async throws
+    {
+        let settings = try await loader.run(load)
+        (initial, address, self.clock, self.load) = (settings, settings.listen, clock, load)
+        self.logger = logger ?? Logger(level: settings.logLevel, format: settings.logFormat)
+        do { store = try await SQLiteStore(path: settings.database, clock: clock, logger: self.logger) } catch {
+            throw Failure("cannot open the database \(settings.database): \(error)")
+        }
+        dispatcher = Dispatcher(store: store, clock: clock, logger: self.logger)
+        gateway = Gateway(store: store, clock: clock, logger: self.logger)
+        gateway.host = self
+
+        // The port comes first, so that a gateway that cannot have it sends nothing.
+        let listener = try Listener.open(on: settings.listen)
+        try await apply(settings)
+        server = try Server(
+            listener: listener, tls: settings.tls, limits: limits(of: settings), handler: gateway, clock: clock,
+            logger: self.logger)
+        address = listener.address
+    }
+
+    func health(of app: String) -> [Health] { dispatcher.health(of: app) }
+
+    func reload() async throws {
+        do {
+            let settings = try await loader.run(load)
+            try await apply(settings)
+            server?.tls = settings.tls
+            server?.limits = limits(of: settings)
+            if (settings.listen, settings.database, settings.logLevel, settings.logFormat) != (
+                initial.listen, initial.database, initial.logLevel, initial.logFormat
+            ) {
+                logger.warning("listen, database and log change only with a restart")
+            }
+            logger.info("reloaded the configuration", ["apps": "\(settings.apps.count)"])
+        } catch {
+            logger.error("cannot reload; keeping the old settings", ["cause": "\(error)"])
+            throw error is ConfigurationError ? Problem(422, "invalid_configuration", "\(error)") : error
+        }
+    }
+
+    /// Serves until a signal says to stop.
+    func run(until events: AsyncStream<Process.Event>) async {
+        for await event in events {
+            guard event == .reload else { break }
+            try? await reload()  // It has logged why.
+        }
+        await stop()
+    }
+
+    func stop() async {
+        logger.info("stopping: finishing what is in flight")
+        gateway.prepareToStop()
+        async let requests: Void? = server?.stop(grace: Self.grace)
+        await dispatcher.stop(grace: Self.grace)
+        await requests
+        await store.close()
+        logger.info("stopped")
+    }
+
+    private func apply(_ settings: Settings) async throws {
+        let apps = try await loader.run { [clock, old = apps] in
+            try settings.apps.map { try App($0, reusing: old, clock: clock) }
+        }
+        try await store.configure(
+            apps.map { app in
+                let environments = Dictionary(app.providers.map { ($0.kind, $0.environments) }, uniquingKeysWith: +)
+                return AppProfile(name: app.name, environments: environments, maxQueued: settings.maxQueued)
+            })
+        self.apps = apps
+        dispatcher.configure(
+            Dictionary(apps.map { ($0.name, $0.providers) }, uniquingKeysWith: +), policy: settings.retry)
+        gateway.configure(apps: apps, access: settings.access)
+        for warning in settings.warnings { logger.warning("check the configuration", ["finding": warning]) }
+    }
+
+    /// Clients never get the last descriptors: the database and the providers need them.
+    private func limits(of settings: Settings) -> ServerLimits {
+        var limits = settings.limits
+        let descriptors = Process.raiseDescriptorLimit()
+        limits.connections = min(limits.connections, descriptors - min(descriptors / 2, 64 + 32 * settings.apps.count))
+        return limits
+    }
+}
+
+extension App {
+    /// A provider whose settings are unchanged is kept, and its connections with it. Making one reads from disk.
+    convenience init(_ settings: AppSettings, reusing old: [App] = [], clock: any Clock) throws {
+        let earlier = old.first { $0.name == settings.name }?.providers ?? []
+        var providers: [any Provider] = []
+        if let apns = settings.apns {
+            providers.append(
+                try earlier.first { ($0 as? APNsProvider)?.settings == apns }
+                    ?? APNsProvider(settings: apns, clock: clock))
+        }
+        self.init(name: settings.name, providers: providers)
+    }
+}
+
+extension Listener {
+    static func open(on address: SocketAddress) throws(Failure) -> Listener {
+        do { return try Listener(on: address) } catch {
+            throw Failure("cannot listen on \(address): \(error). Stop what holds the port, or choose another address.")
+        }
+    }
+}

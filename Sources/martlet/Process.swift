@@ -1,0 +1,44 @@
+import EventLoop
+import Glibc
+
+/// The process's life: its signals, its limits and its end.
+enum Process {
+    enum Event { case stop, reload }
+
+    @Loop private static var listener: AsyncStream<Event>.Continuation?
+
+    /// Runs `body` on the loop and exits with its result. The main thread stays to receive signals, which are
+    /// blocked before any other thread exists so that they can reach no other.
+    static func main(_ body: @escaping @Loop () async -> Int32) -> Never {
+        var signals = sigset_t()
+        sigemptyset(&signals)
+        for number in [SIGTERM, SIGINT, SIGHUP] { sigaddset(&signals, number) }
+        pthread_sigmask(SIG_BLOCK, &signals, nil)
+        for number in [SIGPIPE, SIGXFSZ] { signal(number, SIG_IGN) }  // The failed write reports these.
+
+        // `_exit` runs no library's clean-up under the feet of other threads. No output is buffered.
+        Task { @Loop in _exit(await body()) }
+        while true {
+            var received: Int32 = 0
+            guard sigwait(&signals, &received) == 0 else { continue }
+            Task { @Loop [received] in
+                guard let listener else { _exit(128 + received) }
+                listener.yield(received == SIGHUP ? .reload : .stop)
+                if received == SIGINT { self.listener = nil }  // A second Ctrl-C ends it at once.
+            }
+        }
+    }
+
+    /// From this call on, signals come here and no longer end the process.
+    @Loop
+    static func events() -> AsyncStream<Event> { AsyncStream { listener = $0 } }
+
+    /// Raises the limit on open files as far as allowed, and returns it.
+    static func raiseDescriptorLimit() -> Int {
+        var limit = rlimit()
+        let resource = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
+        guard getrlimit(resource, &limit) == 0 else { return 1024 }
+        var raised = rlimit(rlim_cur: limit.rlim_max, rlim_max: limit.rlim_max)
+        return Int(clamping: setrlimit(resource, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur)
+    }
+}

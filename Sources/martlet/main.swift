@@ -1,0 +1,1 @@
+Process.main { await CommandLineInterface.run(Array(CommandLine.arguments.dropFirst())) }
