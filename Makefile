@@ -1,7 +1,7 @@
-PACKAGES := ca-certificates pkg-config libnghttp2-dev libssl-dev libsqlite3-dev libyaml-dev
+PACKAGES := ca-certificates pkg-config libnghttp2-dev libssl-dev libsqlite3-dev libyaml-dev libjemalloc-dev
 SWIFT_FILES := Package.swift Plugins Sources Tests
 
-.PHONY: run build test lint format setup clean
+.PHONY: run build test test-asan fuzz soak lint format setup clean
 
 ## Builds and starts the gateway with its APNs simulator. Flags go in ARGS.
 run: build
@@ -13,6 +13,18 @@ build: setup
 
 test: setup
 	swift test
+
+## The tests under AddressSanitizer, which cannot run XCTest's entry point.
+test-asan: setup
+	ASAN_OPTIONS=detect_leaks=0 swift test --sanitize address --disable-xctest --scratch-path .build/asan
+
+## libFuzzer on each reader of our own, for FUZZ_SECONDS each.
+fuzz: setup
+	scripts/fuzz $(or $(FUZZ_SECONDS),600)
+
+## Mixed load against a faulty simulator, with the gateway killed again and again.
+soak: build
+	python3 scripts/soak.py $(ARGS)
 
 lint:
 	swift format lint --strict --parallel --recursive $(SWIFT_FILES)

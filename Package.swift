@@ -45,9 +45,15 @@ let package = Package(
         module("Simulator", uses: ["HTTP", "JSON"]),
         module("Configuration", uses: ["API", "APNs", "Dispatching", "CYAML"]),
         .executableTarget(
-            name: "martlet", dependencies: ["Configuration", "SQLiteStore", "Simulator"], swiftSettings: strict),
+            name: "martlet", dependencies: ["Configuration", "SQLiteStore", "Simulator"], swiftSettings: strict,
+            // Requests are allocated on one thread and freed on another, which glibc's allocator does slowly.
+            linkerSettings: [.linkedLibrary("jemalloc", .when(configuration: .release))]),
 
         .executableTarget(name: "FileEmbedder", swiftSettings: strict),
         .plugin(name: "EmbedFiles", capability: .buildTool(), dependencies: ["FileEmbedder"]),
+
+        .target(
+            name: "FuzzTargets", dependencies: ["Domain", "HTTP"], path: "Tests/FuzzTargets", swiftSettings: strict),
+        .testTarget(name: "MartletTests", dependencies: ["martlet", "FuzzTargets"], swiftSettings: strict),
     ]
 )

@@ -40,11 +40,13 @@ struct Setting {
         }
     }
 
+    var unsetVariable: String? {
+        if case .scalar(let written) = content { source.variables.expand(written)?.unset.first } else { nil }
+    }
+
     /// The error for a value that must be there, which names the variable that should have given it.
     func missing(_ what: String) -> ConfigurationError {
-        guard case .scalar(let written) = content, let name = source.variables.expand(written)?.unset.first else {
-            return error("is required: \(what).")
-        }
+        guard let name = unsetVariable else { return error("is required: \(what).") }
         return error("is required (\(what)), but the environment variable \(name) is not set.")
     }
 

@@ -56,11 +56,11 @@ extension Settings {
             }
             names.insert(name)
         }
-        // An empty list must not widen a key to every app.
-        if names.isEmpty, case .list = setting.content {
-            throw setting.error("is empty. Name the apps, or leave it out for all.")
-        }
-        return names.isEmpty ? nil : names
+        // Neither an empty list nor a forgotten variable may widen a key to every app.
+        guard names.isEmpty else { return names }
+        if case .list = setting.content { throw setting.error("is empty. Name the apps, or leave it out for all.") }
+        if setting.unsetVariable != nil { throw setting.missing("the key's apps") }
+        return nil
     }
 }
 

@@ -67,9 +67,6 @@ package final class Dispatcher {
         for sender in senders { sender.use(nil) }
     }
 
-    /// Whether it is waiting only for time to pass or for a provider.
-    package var isAtRest: Bool { !isStepScheduled && withdrawnDuringTurn == nil }
-
     /// Many things happen in one turn of the loop, and one step serves them all.
     func scheduleStep() {
         guard !isStepScheduled else { return }

@@ -25,7 +25,8 @@ extension Database {
             device.installation = row.bytes().map(Installation.init)
             (device.locale, device.timeZone, device.appVersion) = (row.name(), row.name(), row.name())
             device.registeredAt = row.optionalTime()
-            if case (let reason?, let at?) = (row.text(), row.optionalTime()) {
+            let (reason, retiredAt) = (row.text(), row.optionalTime())
+            if let reason, let at = retiredAt {
                 device.retirement = .init(reason: reason, at: at)
             }
             if let json = row.bytes() { device.interests = try Interests(stored: json) }

@@ -1,0 +1,164 @@
+import Basics
+import Dispatching
+import Domain
+import EventLoop
+import Testing
+
+@Loop
+struct DispatcherTests {
+    let test: TestStore
+    let watched: WatchedStore
+    let dispatcher: Dispatcher
+    let provider = FakeProvider()
+    let production: FakeChannel
+    let sandbox: FakeChannel
+
+    init() async throws {
+        test = try await TestStore(.sqlite)
+        watched = WatchedStore(test.store)
+        dispatcher = Dispatcher(store: watched, clock: test.clock, logger: quietLogger) { 0 }
+        dispatcher.configure(["shop": [provider]], policy: RetryPolicy())
+        (production, sandbox) = (
+            try #require(provider.channels[.production]), try #require(provider.channels[.sandbox])
+        )
+    }
+
+    @discardableResult
+    private func send(_ count: Int = 1, _ fields: String = #""body":"Hi""#) async throws -> Notification {
+        let sent = try await test.send(to: #"{"tokens":\#(list((0..<count).map(token)))}"#, fields)
+        await watched.rest()
+        return sent
+    }
+
+    private func pass(_ span: TimeSpan) async {
+        await watched.rest()
+        test.clock.advance(by: span)
+        await watched.rest()
+    }
+
+    /// Answers the one push under way, and returns how long it is until the next comes.
+    private func gap(after verdict: Answer.Verdict, status: Int? = nil) async -> Int {
+        production.answerAll(verdict, reason: "Reason", status: status)
+        await pass(.milliseconds(1))
+        var seconds = 0
+        while production.flying.isEmpty, seconds < 1000 {
+            await pass(.seconds(1))
+            seconds += 1
+        }
+        return seconds
+    }
+
+    @Test func retriesBackOffAndServerErrorsWaitAsAppleAsks() async throws {
+        try await send()
+        #expect(
+            await [
+                gap(after: .notSent), gap(after: .retry()), gap(after: .retry()),
+                gap(after: .retry(atLeast: .seconds(9))),
+            ] == [0, 1, 2, 9])
+        #expect(await [gap(after: .serverError(), status: 500), gap(after: .serverError(), status: 503)] == [1, 900])
+        #expect(production.flying.map(\.push.report.attempts) == [5])
+    }
+
+    @Test func aRefusedCredentialPausesProbesAndResumes() async throws {
+        let sent = try await send(10)
+        var gaps: [Int] = []
+        for _ in 0..<8 {
+            gaps.append(await gap(after: .credentialRefused))
+            #expect(production.flying.count == 1)
+        }
+        #expect(gaps == [1, 2, 4, 8, 16, 32, 40, 40])
+        #expect(dispatcher.health(of: "shop").map(\.trouble?.hint) == ["About Reason.", nil])
+        while await gap(after: .accepted) == 0,
+            try await test.notification(sent).counts.queued > production.flying.count
+        {}
+        production.answerAll(.accepted)
+        await watched.rest()
+        #expect(try await test.notification(sent).counts.accepted == 10)
+        #expect(dispatcher.health(of: "shop").map(\.state) == [.ok, .ok])
+    }
+
+    @Test(arguments: ["accepts", "refuses", "unreachable", "refuses the key"])
+    func theOtherEnvironmentIsAskedOnce(reply: String) async throws {
+        try await test.register(0)
+        try await send()
+        if reply == "unreachable" { sandbox.outage = Trouble(reason: "ConnectFailed", hint: "") }
+        production.answerAll(.tokenUnknown, reason: "BadDeviceToken", status: 400)
+        await watched.rest()
+        switch reply {
+        case "accepts": sandbox.answerAll(.accepted)
+        case "refuses": sandbox.answerAll(.tokenUnknown, reason: "BadDeviceToken", status: 400)
+        default: sandbox.answerAll(.credentialRefused, reason: "BadEnvironmentKeyInToken", status: 403)
+        }
+        await watched.rest()
+        let device = try await test.device(0)
+        #expect(try await test.deliveries().map(\.report.reason) == [reply == "accepts" ? nil : "BadDeviceToken"])
+        #expect(device?.environment == (reply == "accepts" ? .sandbox : nil))
+        #expect(device?.status == (reply == "refuses" ? .retired : .active))
+    }
+
+    @Test func aSmallSendFindsAStreamWhileACampaignStalls() async throws {
+        production.streams = 32
+        let campaign = try await send(5000)
+        #expect(production.flying.count == 30)
+        #expect(try await test.notification(campaign).counts.total <= 1100)
+        let code = try await send()
+        #expect(production.flying.last?.push.notification == code.id)
+    }
+
+    @Test func aPausedSandboxDoesNotHoldUpAProductionFanOut() async throws {
+        (production.streams, sandbox.outage) = (5000, Trouble(reason: "ConnectFailed", hint: ""))
+        try await test.register(many: 0..<2500) { $0 < 2400 ? #""environment":"sandbox""# : "" }
+        try await test.send(to: #"{"all":true}"#)
+        await watched.rest()
+        #expect(production.flying.count == 100)
+    }
+
+    @Test func aClaimedPushIsTakenBackWhenItsUserLeaves() async throws {
+        production.streams = 1
+        try await test.register(many: 0..<2) { _ in #""user":"first""# }
+        let sent = try await send(2)
+        try await test.register(1, #""user":"second""#)
+        production.answerAll(.accepted)
+        await pass(.milliseconds(1))
+        #expect(production.flying.isEmpty)
+        #expect(try await test.notification(sent).counts.cancelled == 1)
+    }
+
+    @Test func sendingStopsRatherThanGoUnrecorded() async throws {
+        let sent = try await send(50)
+        watched.isFailing = true
+        var answered = 0
+        for _ in 0..<5 {
+            answered += production.flying.count
+            production.answerAll(.accepted)
+            await pass(.seconds(1))
+        }
+        #expect(answered <= 8)
+        watched.isFailing = false
+        for _ in 0..<20 {
+            answered += production.flying.count
+            production.answerAll(.accepted)
+            await pass(.seconds(1))
+        }
+        #expect(try await test.notification(sent).counts.accepted == 50 && answered == 50)
+    }
+
+    @Test func pushesFollowTheAppWhenItDropsTheirEnvironment() async throws {
+        production.outage = Trouble(reason: "ConnectFailed", hint: "")
+        try await send(2)
+        let narrowed = FakeProvider(environments: [.sandbox])
+        dispatcher.configure(["shop": [narrowed]], policy: RetryPolicy())
+        await watched.rest()
+        #expect(narrowed.channels[.sandbox]?.flying.count == 2)
+    }
+
+    @Test func stoppingRecordsWhatWasInFlightAndSendsNoMore() async throws {
+        let sent = try await send(20)
+        let stopping = Task { await dispatcher.stop(grace: .seconds(8)) }
+        await watched.rest()
+        production.answerAll(.accepted)
+        await stopping.value
+        #expect(production.flying.isEmpty)
+        #expect(try await test.notification(sent).counts.accepted == 4)
+    }
+}

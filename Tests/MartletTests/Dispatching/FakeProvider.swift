@@ -1,0 +1,85 @@
+import Basics
+import Domain
+import EventLoop
+
+/// A provider whose pushes stay under way until the test answers them.
+@Loop
+final class FakeProvider: Provider {
+    nonisolated let kind = ProviderKind.apns
+    nonisolated let environments: [Environment]
+    private(set) var channels: [Environment: FakeChannel] = [:]
+    var onSend: @Loop (Push) -> Void = { _ in }
+
+    init(environments: [Environment] = Environment.allCases) { self.environments = environments }
+
+    nonisolated func render(_ message: Message, expiresAt: Timestamp) -> Rendering {
+        Rendering(headers: [], payload: [])
+    }
+    nonisolated func hint(reason: String, status: Int?) -> String { "About \(reason)." }
+    func checkCredential(in environment: Environment) async -> Trouble? { nil }
+
+    func makeChannel(to environment: Environment) -> (any Channel)? {
+        channels[environment] =
+            environments.contains(environment) ? FakeChannel { [weak self] in self?.onSend($0) } : nil
+        return channels[environment]
+    }
+}
+
+@Loop
+final class FakeChannel: Channel {
+    var changed: @Loop () -> Void = {}
+    var streams = 4 { didSet { changed() } }
+    var outage: Trouble? { didSet { changed() } }
+    private(set) var flying: [(push: Push, completion: @Loop (Answer) -> Void)] = []
+    private let onSend: @Loop (Push) -> Void
+
+    init(onSend: @escaping @Loop (Push) -> Void) { self.onSend = onSend }
+
+    var capacity: Int { outage == nil ? streams : 0 }
+    var room: Int { max(0, capacity - flying.count) }
+
+    func grow() {}
+    func close() {}
+
+    func send(_ push: Push, completion: @escaping @Loop (Answer) -> Void) {
+        flying.append((push, completion))
+        onSend(push)
+    }
+
+    func answer(at index: Int = 0, _ answer: Answer) { flying.remove(at: index).completion(answer) }
+
+    func answerAll(_ verdict: Answer.Verdict, reason: String? = nil, status: Int? = nil) {
+        while !flying.isEmpty { answer(Answer(verdict, reason: reason, status: status)) }
+    }
+}
+
+/// Stands between a dispatcher and the store, to see when it is at rest and to make turns fail.
+@Loop
+final class WatchedStore: WorkStore {
+    var isFailing = false
+    private let store: any WorkStore
+    private var turnsBegun = 0
+    private var turnEnded: Signal?
+
+    init(_ store: any WorkStore) { self.store = store }
+
+    func observe(_ observer: @escaping @Loop (Changes) -> Void) { store.observe(observer) }
+
+    func take(_ turn: Turn) async throws -> [Claimed] {
+        turnsBegun += 1
+        guard !isFailing else { throw StoreUnavailable("the disk is full") }
+        turnEnded = Signal()
+        defer { turnEnded.take()?.raise() }
+        return try await store.take(turn)
+    }
+
+    /// Returns when the dispatcher has done all that it can without time or answers.
+    func rest() async {
+        var seen = -1
+        while seen != turnsBegun {
+            seen = turnsBegun
+            await turnEnded?.wait()
+            for _ in 0..<3 { await Task.yield() }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+import Basics
+import Domain
+import EventLoop
+import Foundation
+import Testing
+
+@testable import SQLiteStore
+
+@Loop
+struct SQLiteTests {
+    let folder: TemporaryFolder
+    var path: String { folder.path + "/test.db" }
+
+    init() throws { folder = try TemporaryFolder() }
+
+    private func open() async throws -> SQLiteStore {
+        try await SQLiteStore(path: path, clock: ManualClock(), logger: quietLogger)
+    }
+
+    @Test(arguments: [
+        ("PRAGMA user_version = 9999", "newer Martlet"), ("PRAGMA application_id = 7", "another program"),
+    ])
+    func aDatabaseThatIsNotOursToChangeIsRefusedUntouched(change: String, cause: String) async throws {
+        try await open().close()
+        try Database(path: path, isReadOnly: false).execute(change)
+        let before = try Files.read(path)
+        #expect(await #expect(throws: StoreUnavailable.self) { try await open() }?.description.contains(cause) == true)
+        #expect(try Files.read(path) == before)
+    }
+
+    @Test func aMigrationThatFailsLeavesNothingOfItself() throws {
+        try folder.write("test.db", "")
+        let database = try Database(path: path, isReadOnly: false)
+        #expect(throws: SQLiteError.self) {
+            try Migrations(scripts: ["CREATE TABLE a (x)", "CREATE TABLE b (x); nonsense"]).apply(to: database)
+        }
+        #expect(try database.sql("SELECT name FROM sqlite_schema").all { $0.text() } == ["a"])
+        try Migrations(scripts: ["nonsense, but done already", "CREATE TABLE b (x)"]).apply(to: database)
+        #expect(try database.sql("PRAGMA user_version").first { $0.int() } == 2)
+    }
+
+    @Test func migrationsAreNumberedWithoutGaps() {
+        #expect(embeddedFiles.map { Int($0.name.prefix(4)) } == Array(1...embeddedFiles.count))
+    }
+
+    @Test func oneProcessOwnsTheFileAndNoOtherAccountReadsIt() async throws {
+        let first = try await open()
+        try FileManager.default.createSymbolicLink(atPath: folder.path + "/alias.db", withDestinationPath: path)
+        await #expect(throws: StoreUnavailable.self) {
+            try await SQLiteStore(path: folder.path + "/alias.db", clock: ManualClock(), logger: quietLogger)
+        }
+        for ending in ["", "-wal", "-shm"] {
+            #expect(try FileManager.default.attributesOfItem(atPath: path + ending)[.posixPermissions] as? Int == 0o600)
+        }
+        await first.close()
+        try await open().close()
+    }
+
+    @Test func aFullDiskRefusesWritesUntilThereIsRoom() async throws {
+        try folder.write("test.db", "")
+        let (writer, clock) = (try Writer(path: path, migrations: Migrations()), ManualClock())
+        let commits = GroupCommit(writer: writer, clock: clock, logger: quietLogger)
+        let profile = AppProfile(name: "shop", environments: [.apns: [.production]], maxQueued: 1000)
+        let app = try #require(await commits.write { try $0.configure([profile]) }["shop"])
+        let submission = try Submission(
+            reading: json(#"{"to":{"tokens":["\#(token(1))"]},"body":"\#(String(repeating: "x", count: 20_000))"}"#))
+        let accept = { try await commits.write { try $0.accept(submission, app: app, now: .now()) } }
+
+        try await commits.write { try $0.database.execute("PRAGMA max_page_count = 1") }
+        await #expect(throws: StoreUnavailable.self) { try await accept() }
+        #expect(commits.failure?.description.contains("full") == true)
+        #expect(writer.state.queued[app.id, default: 0] == 0 && writer.state.counters.notification == 0)
+
+        try writer.database.execute("PRAGMA max_page_count = 1000000")
+        let recovered = Signal()
+        commits.observers.append { _ in recovered.raise() }
+        clock.advance(by: .seconds(1))
+        await recovered.wait()
+        _ = try await accept()
+        #expect(writer.state.queued[app.id] == 1)
+    }
+}

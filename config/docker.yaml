@@ -1,0 +1,28 @@
+# The image's configuration: one app, wholly from environment variables. An empty value counts as absent.
+# For more than this, mount a file of your own over /etc/martlet/martlet.yaml.
+
+listen: :8080
+database: ${MARTLET_DATABASE:-/data/martlet.db}
+trusted_proxies: ${MARTLET_TRUSTED_PROXIES}
+log:
+  level: ${MARTLET_LOG_LEVEL:-info}
+  format: ${MARTLET_LOG_FORMAT:-json}
+
+api_keys:
+  default:
+    key: ${MARTLET_API_KEY}
+    scopes: ${MARTLET_API_SCOPES:-admin}
+
+apps:
+  ${MARTLET_APP:-default}:
+    client_key: ${MARTLET_CLIENT_KEY}
+    user_token_secret: ${MARTLET_USER_TOKEN_SECRET}
+    client_topics: ${MARTLET_CLIENT_TOPICS}
+    client_tags: ${MARTLET_CLIENT_TAGS}
+    apns:
+      bundle_id: ${APNS_BUNDLE_ID}
+      team_id: ${APNS_TEAM_ID}
+      key_id: ${APNS_KEY_ID}
+      key: ${APNS_KEY}
+      key_file: ${APNS_KEY_FILE}
+      environments: ${APNS_ENVIRONMENTS}

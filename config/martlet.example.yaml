@@ -1,0 +1,43 @@
+# Martlet's configuration. Copy it, fill in the app, and run `martlet check --config FILE`.
+# A setting that is commented out shows its default. docs/configuration.md describes them all.
+#
+# ${NAME} and ${NAME:-default} take a value from the environment. Paths are relative to this file.
+
+# listen: 127.0.0.1:8080      # HTTP/2 and HTTP/1.1. ":8080" is every address, IPv4 and IPv6.
+# database: martlet.db
+
+# Without this, put a proxy that speaks TLS in front, and name it so that rate limits see real addresses.
+# tls: {cert_file: fullchain.pem, key_file: privkey.pem}
+# trusted_proxies: []
+
+# log: {level: info, format: text}
+
+# limits:
+#   max_queued: 5000000       # Waiting deliveries for each app. Beyond that, its sends get 503.
+#   client_rate: 50           # Requests a second from one address, for client keys and wrong keys.
+#   read_timeout: 30s
+
+# retry: {initial: 1s, max: 15m, server_error: 15m}
+
+api_keys:
+  backend:
+    key: ${MARTLET_API_KEY}   # `martlet key` makes one, and a key_sha256 line that can stand here in its place.
+    scopes: [send, devices, read]
+    # apps: [shop]            # By default, all.
+
+apps:
+  shop:                       # The name in URLs: /v1/apps/shop/...
+    apns:
+      bundle_id: com.example.shop
+      team_id: DEF123GHIJ     # Under Membership in Apple's developer portal.
+      key_id: ABC123DEFG      # In the name of the key's file.
+      key_file: AuthKey_ABC123DEFG.p8
+      # environments: [production, sandbox]
+      # A key made for one environment works only there. Give the other its own, or leave it out above:
+      # sandbox: {key_id: GHI456JKLM, key_file: AuthKey_GHI456JKLM.p8}
+
+    # These let the app register by itself. The client key ships inside the app, so it is no secret.
+    # client_key: shop-ios
+    # user_token_secret: ${SHOP_USER_TOKEN_SECRET}
+    # client_topics: ["news.*"]
+    # client_tags: [theme]

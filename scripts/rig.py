@@ -1,0 +1,124 @@
+"""What the scripts share: the release binary as a gateway and as a simulator, on loopback."""
+
+import http.client
+import json
+import os
+import signal
+import socket
+import ssl
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Self
+
+MARTLET = os.environ.get("MARTLET", ".build/release/martlet")
+KEY = "script-key-0123456789"
+APP = "/v1/apps/shop/"
+DIRECT = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+
+
+def until(what: str, check: Callable[[], object], seconds: float = 60, pause: float = 0.02) -> None:
+    deadline = time.monotonic() + seconds
+    while not check():
+        if time.monotonic() > deadline:
+            raise SystemExit(f"Gave up waiting for {what}.")
+        time.sleep(pause)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def token(number: int) -> str:
+    return f"{number:016x}".rjust(64, "c")
+
+
+class Connection:
+    """One HTTP/1.1 connection, made again after a failure."""
+
+    def __init__(self, port: int, root: Path | None = None) -> None:
+        self.http = (
+            http.client.HTTPSConnection("127.0.0.1", port, timeout=60, context=ssl.create_default_context(cafile=root))
+            if root
+            else http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+        )
+
+    def call(self, method: str, path: str, body: object = None, **headers: str) -> Any:
+        """A path without a leading slash is the app's. Raises OSError unless the answer is a success."""
+        sent = {"authorization": f"Bearer {KEY}"} | {name.replace("_", "-"): text for name, text in headers.items()}
+        try:
+            content = None if body is None else json.dumps(body)
+            self.http.request(method, path if path.startswith("/") else APP + path, content, sent)
+            answer = self.http.getresponse()
+            text = answer.read()
+        except (OSError, http.client.HTTPException) as error:
+            self.http.close()
+            raise OSError(str(error)) from error
+        if answer.status >= 300:
+            raise SystemExit(f"{method} {path} was answered {answer.status}: {text.decode()}")
+        return json.loads(text) if text else None
+
+    def items(self, path: str) -> Iterator[Any]:
+        cursor = ""
+        while cursor is not None:
+            page = self.call("GET", f"{path}{'&' if '?' in path else '?'}limit=1000&cursor={cursor}")
+            yield from page["items"]
+            cursor = page["next_cursor"]
+
+
+class Server:
+    """A child process that listens on a port."""
+
+    def __init__(self, port: int, log: Path, *command: object) -> None:
+        self.port = port
+        with log.open("a") as output:
+            self.process = subprocess.Popen([str(word) for word in command], stdout=output, stderr=output, env=DIRECT)
+        until(f"{command[0]} to listen", lambda: self.listens() or self.process.poll() is not None)
+        if self.process.poll() is not None:
+            raise SystemExit(f"{command[0]} did not start:\n{log.read_text()[-2000:]}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop(signal.SIGKILL)
+
+    def listens(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def stop(self, how: signal.Signals) -> int:
+        self.process.send_signal(how)
+        return self.process.wait()
+
+    def heap_mib(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("RssAnon:")[1].split()[0]) / 1024
+
+    def descriptors(self) -> int:
+        return len(os.listdir(f"/proc/{self.process.pid}/fd"))
+
+
+class Rig:
+    """A folder with the configuration of a gateway that sends to a simulator."""
+
+    def __init__(self, folder: Path, apns: dict[str, object] | None = None, **settings: object) -> None:
+        self.folder, self.port, self.apns_port = folder, free_port(), free_port()
+        credential = {"team_id": "SIMTEAM001", "key_id": "SIMULATOR1", "key_file": "AuthKey_SIMULATOR1.p8"}
+        server = {"environments": ["production"], "production": {"url": f"https://127.0.0.1:{self.apns_port}"}}
+        app = {"bundle_id": "com.example.shop", "ca_file": "simulator.crt", **credential, **server, **(apns or {})}
+        self.configuration = folder / "martlet.yaml"
+        common = {"listen": f"127.0.0.1:{self.port}", "api_keys": {"script": {"key": KEY, "scopes": ["admin"]}}}
+        self.configuration.write_text(json.dumps({**common, "apps": {"shop": {"apns": app}}, **settings}))
+
+    def simulator(self) -> Server:
+        options = ("--data", self.folder, "--listen", f"127.0.0.1:{self.apns_port}")
+        return Server(self.apns_port, self.folder / "simulator.log", MARTLET, "simulate", *options)
+
+    def gateway(self, binary: object = MARTLET) -> Server:
+        return Server(self.port, self.folder / "gateway.log", binary, "serve", "--config", self.configuration)
+
+    def to_simulator(self) -> Connection:
+        return Connection(self.apns_port, self.folder / "simulator.crt")
