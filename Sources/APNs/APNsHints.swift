@@ -8,30 +8,55 @@ enum APNsHints {
         case 429, 500...: return "Apple could not take the push just then. Martlet tries again until it expires."
         default:
             return
-                "Apple refused the push for a reason that Martlet does not know. Look it up in Apple's APNs documentation."
+                """
+                Apple refused the push for a reason that Martlet does not know. Look it up in Apple's APNs \
+                documentation.
+                """
         }
     }
 
     private static let altered: String =
-        "Martlet does not send such requests, so check that the apns url is right and that nothing on the way rewrites them."
+        """
+        Martlet does not send such requests, so check that the apns url is right and that nothing on the way rewrites \
+        them.
+        """
     private static let appleFault: String =
         "The fault is on Apple's side. Martlet tries again soon, then at the pace of retry.server_error."
     private static let wrongEnvironmentKey: String =
-        "This key is limited to the other environment. Give each environment its own key, or list only that one in environments."
+        """
+        This key is limited to the other environment. Give each environment its own key, or list only that one in \
+        environments.
+        """
     private static let broadcastOff: String =
-        "Broadcasts are off for this app. Turn on the Broadcast Capability for its identifier in Apple's developer portal."
+        """
+        Broadcasts are off for this app. Turn on the Broadcast Capability for its identifier in Apple's developer \
+        portal.
+        """
 
     private static let byReason: [String: String] = [
         "BadDeviceToken":
-            "Apple does not know this token. Builds run from Xcode get sandbox tokens, TestFlight and App Store builds production ones: check that the token's environment is in use and healthy, and that the app sends the token whole.",
+            """
+        Apple does not know this token. Builds run from Xcode get sandbox tokens, TestFlight and App Store builds \
+        production ones: check that the token's environment is in use and healthy, and that the app sends the \
+        token whole.
+        """,
         "DeviceTokenNotForTopic":
-            "The token belongs to another app or push type. Check bundle_id, and that VoIP, Live Activity and other special tokens are registered with their kind.",
+            """
+        The token belongs to another app or push type. Check bundle_id, and that VoIP, Live Activity and other \
+        special tokens are registered with their kind.
+        """,
         "Unregistered":
-            "The app was removed from the device, or its token was replaced. The device is retired, unless it has registered since; registering brings it back.",
+            """
+        The app was removed from the device, or its token was replaced. The device is retired, unless it has \
+        registered since; registering brings it back.
+        """,
         "ExpiredToken": "The device token has expired. The device is retired until the app registers again.",
         "BadTopic": "Apple does not accept this topic. Check bundle_id, and apns.topic if the request sets it.",
         "TopicDisallowed":
-            "The credential may not send to this topic. Check that the bundle id belongs to the key's team and has the Push Notifications capability.",
+            """
+        The credential may not send to this topic. Check that the bundle id belongs to the key's team and has the \
+        Push Notifications capability.
+        """,
         "MissingTopic": "The request reached Apple without a topic. " + altered,
         "MissingDeviceToken": "The request reached Apple without a device token. " + altered,
         "DuplicateHeaders": "The request reached Apple with a header repeated. " + altered,
@@ -49,9 +74,15 @@ enum APNsHints {
         "Forbidden":
             "Apple does not allow this push. Check that the developer account and the app are in good standing.",
         "ExpiredProviderToken":
-            "Apple takes the provider token to be over an hour old. If new ones are refused too, this machine's clock is wrong: check NTP.",
+            """
+        Apple takes the provider token to be over an hour old. If new ones are refused too, this machine's clock \
+        is wrong: check NTP.
+        """,
         "InvalidProviderToken":
-            "Apple refuses the signing key. Check that it has not been revoked, that key_id is the one in the file's name, and that team_id and key_id are not swapped.",
+            """
+        Apple refuses the signing key. Check that it has not been revoked, that key_id is the one in the file's \
+        name, and that team_id and key_id are not swapped.
+        """,
         "MissingProviderToken": "The request reached Apple with neither a provider token nor a certificate. " + altered,
         "UnrelatedKeyIdInToken": "The connection was tied to another key. Martlet tries again on a new one.",
         "BadEnvironmentKeyIdInToken": wrongEnvironmentKey,
@@ -60,7 +91,10 @@ enum APNsHints {
         "BadCertificateEnvironment":
             "The certificate is for the other environment. Give each its own, or list only that one in environments.",
         "TooManyRequests":
-            "Too many pushes went to this one device in a row. Martlet tries again after a wait; send it fewer, or use collapse_id.",
+            """
+        Too many pushes went to this one device in a row. Martlet tries again after a wait; send it fewer, or use \
+        collapse_id.
+        """,
         "TooManyProviderTokenUpdates":
             "Apple saw the provider token change too soon. Martlet tries again on a new connection.",
         "IdleTimeout": "Apple found the connection idle for too long. Martlet tries again on a new one.",

@@ -144,7 +144,7 @@ struct Setting {
         do { content = try Files.read(path) } catch {
             throw self.error(
                 mayBeSecret
-                    ? "must be the path of a file, but it looks like the file's content. For an APNs key's text, use the setting key."
+                    ? "must be a file's path, but it looks like its content. For an APNs key's text, use key."
                     : "names \(path.debugDescription), which cannot be read: \(error).")
         }
         do { return try decode(content) } catch { throw self.error("names \(path.debugDescription), which \(error).") }

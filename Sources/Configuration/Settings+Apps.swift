@@ -23,7 +23,10 @@ extension Settings {
                 !apps.contains(where: { $0.name == name })
             else {
                 throw setting.error(
-                    "needs a name of its own that fits in a URL: up to 64 letters, digits, dots, dashes and underscores."
+                    """
+                    needs a name of its own that fits in a URL: up to 64 letters, digits, dots, dashes and \
+                    underscores.
+                    """
                 )
             }
             let section = try setting.section(Key.self)

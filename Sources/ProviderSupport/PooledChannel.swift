@@ -55,7 +55,10 @@ extension Trouble {
             case .certificate:
                 (
                     "CertificateRefused",
-                    "A root is probably missing: install ca-certificates, or name it in ca_file (as a proxy that inspects TLS needs). Also check the url and this machine's clock."
+                    """
+                    A root is probably missing: install ca-certificates, or name it in ca_file (as a proxy that \
+                    inspects TLS needs). Also check the url and this machine's clock.
+                    """
                 )
             case .tls, .broken: ("HandshakeFailed", "Check that the url leads to a server that speaks HTTP/2 over TLS.")
             }

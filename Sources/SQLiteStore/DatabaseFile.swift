@@ -12,7 +12,8 @@ final class DatabaseFile: Sendable {
     /// Creates the file if need be, closed to other accounts. SQLite gives its side files the same mode.
     init(claiming given: String) throws(StoreUnavailable) {
         do {
-            // Closing any descriptor of a file drops the locks that SQLite holds on it, so an existing one is not opened.
+            // Closing any descriptor of a file drops the locks that SQLite holds on it, so an existing one is not
+            // opened.
             if !Files.exists(given) { close(try systemCall { open(given, O_RDWR | O_CREAT | O_CLOEXEC, 0o600) }) }
             guard let resolved = realpath(given, nil) else { throw SystemError(code: errno) }
             defer { free(resolved) }

@@ -17,7 +17,10 @@ struct Migrations {
         let version = try version(of: database)
         guard (0...scripts.count).contains(version) else {
             throw StoreUnavailable(
-                "a newer Martlet wrote it (format \(version); this one knows up to \(scripts.count)). Upgrade, or restore a backup."
+                """
+                a newer Martlet wrote it (format \(version); this one knows up to \(scripts.count)). Upgrade, or \
+                restore a backup.
+                """
             )
         }
     }

@@ -13,20 +13,35 @@ package enum Reason: String, CaseIterable, Sendable {
     package var hint: String {
         switch self {
         case .noActiveDevice:
-            "No active device takes this type of push. Check that the app registered its token with this user, and whether the device has been retired."
+            """
+            No active device takes this type of push. Check that the app registered its token with this user, and \
+            whether the device has been retired.
+            """
         case .cancelled: "The notification was cancelled before this push left."
         case .userChanged:
-            "The user signed out of this device, or another signed in, while the push waited. It was dropped so that nobody else would read it."
+            """
+            The user signed out of this device, or another signed in, while the push waited. It was dropped so that \
+            nobody else would read it.
+            """
         case .deviceDeleted: "The device was deleted while the push waited."
         case .expired:
-            "Its time ran out before it could be sent. Look at the app's health for that time, or send with a longer ttl."
+            """
+            Its time ran out before it could be sent. Look at the app's health for that time, or send with a longer \
+            ttl.
+            """
         case .timeout:
             "The provider did not answer in time. Martlet tries again until the push expires; it may arrive twice."
         case .connectionLost:
-            "The connection broke before the provider answered. Martlet tries again until the push expires; it may arrive twice."
+            """
+            The connection broke before the provider answered. Martlet tries again until the push expires; it may \
+            arrive twice.
+            """
         case .providerNotConfigured: "The app has no settings for this device's provider. Add them and send again."
         case .unsendable:
-            "The request no longer makes a valid push, as when the app's settings changed while it waited. Try it with dry_run=true to see why."
+            """
+            The request no longer makes a valid push, as when the app's settings changed while it waited. Try it with \
+            dry_run=true to see why.
+            """
         }
     }
 }

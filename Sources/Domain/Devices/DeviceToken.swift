@@ -71,7 +71,10 @@ package struct DeviceToken: Hashable, Sendable {
         }
         if text.contains("...") || text.contains("\u{2026}") || lowered.hasSuffix("bytes") && text.count < 12 {
             throw InputProblem.token(
-                "is a description of a token with digits left out, as iOS prints Data. Have the app send each byte in hex."
+                """
+                is a description of a token with digits left out, as iOS prints Data. Have the app send each byte in \
+                hex.
+                """
             )
         }
         if text.split(separator: "-").map(\.count) == [8, 4, 4, 4, 12] {

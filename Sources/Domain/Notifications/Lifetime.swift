@@ -13,7 +13,10 @@ package enum Lifetime: Equatable, Sendable {
     init(readingTTL json: JSON) throws {
         if case .number(let digits) = json, Double(digits) ?? 0 > Double(Self.longest.wholeSeconds) {
             throw InputProblem(
-                "is over 30 days. It counts seconds from now: not milliseconds, and not a Unix time (use expires_at for a time)."
+                """
+                is over 30 days. It counts seconds from now: not milliseconds, and not a Unix time (use expires_at for \
+                a time).
+                """
             )
         }
         let seconds = try json.readInteger(in: 0...Self.longest.wholeSeconds)

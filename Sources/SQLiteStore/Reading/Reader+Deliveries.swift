@@ -89,7 +89,8 @@ extension Reader {
     private func delivery(_ id: Int, app: Int, matching query: DeliveryQuery) throws -> Delivery? {
         let found = try database.sql(
             """
-            SELECT notification_id, status, finished_at, provider, environment, attempts, reason, provider_status, provider_id,
+            SELECT notification_id, status, finished_at, provider, environment, attempts, reason, provider_status,
+                provider_id,
                 token, user, device_id, binding, push_id
             FROM deliveries WHERE id = ? AND app = ?
             """
@@ -119,7 +120,8 @@ extension Reader {
         let devices = try devicesEverBound(to: query, app: app).map(Set.init)
         try database.sql(
             """
-            SELECT * FROM queue INDEXED BY queue_by_notification WHERE notification_id >= ? AND (notification_id, id) < (?, ?)
+            SELECT * FROM queue INDEXED BY queue_by_notification WHERE notification_id >= ? AND (notification_id,
+                id) < (?, ?)
             ORDER BY notification_id DESC, id DESC
             """
         ).bind(ids.lowerBound).bind(start.major).bind(start.minor).scan { cursor in

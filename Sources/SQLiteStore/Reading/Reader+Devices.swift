@@ -16,21 +16,33 @@ extension Reader {
         }
         if let user = query.user {
             return try database.sql(
-                "SELECT id, 1 FROM devices INDEXED BY devices_by_user WHERE user = ? AND app = ? AND id < ? ORDER BY id DESC"
+                """
+                SELECT id, 1 FROM devices INDEXED BY devices_by_user WHERE user = ? AND app = ? AND id < ? ORDER BY id
+                DESC
+                """
             ).bind(user.text)
         }
         if let topic = query.topic {
             return try database.sql(
-                "SELECT device_id, 1 FROM subscriptions WHERE topic = ? AND app = ? AND device_id < ? ORDER BY device_id DESC"
+                """
+                SELECT device_id, 1 FROM subscriptions WHERE topic = ? AND app = ? AND device_id < ? ORDER BY
+                device_id DESC
+                """
             ).bind(topic.text)
         }
         if query.wantsRetired {
             return try database.sql(
-                "SELECT id, 1 FROM devices INDEXED BY devices_retired WHERE retired_at IS NOT NULL AND app = ? AND id < ? ORDER BY id DESC"
+                """
+                SELECT id, 1 FROM devices INDEXED BY devices_retired WHERE retired_at IS NOT NULL AND app = ? AND id <
+                ? ORDER BY id DESC
+                """
             )
         }
         return try database.sql(
-            "SELECT id, ? OR interests IS NOT NULL FROM devices INDEXED BY devices_by_app WHERE app = ? AND id < ? ORDER BY id DESC"
+            """
+            SELECT id, ? OR interests IS NOT NULL FROM devices INDEXED BY devices_by_app WHERE app = ? AND id < ?
+            ORDER BY id DESC
+            """
         ).bind(query.tags.isEmpty ? 1 : 0)
     }
 }

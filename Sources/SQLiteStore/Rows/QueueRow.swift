@@ -22,7 +22,8 @@ struct QueueRow {
 }
 
 extension QueueRow {
-    /// Reads `lane, due, id, notification_id, device_id, binding, token, expires_at, attempts, reason, provider_status`.
+    /// Reads `lane, due, id, notification_id, device_id, binding, token, expires_at, attempts, reason,
+    /// provider_status`.
     init(_ row: inout Row) throws(SQLiteError) {
         lane = try LaneKey(code: row.int())
         position = QueuePosition(due: row.int(), id: row.int())

@@ -51,12 +51,14 @@ extension Database {
         try sql(
             isNew
                 ? """
-                INSERT INTO devices (token, created_at, provider, kind, environment, user, installation, locale, time_zone,
+                INSERT INTO devices (token, created_at, provider, kind, environment, user, installation, locale,
+                    time_zone,
                     app_version, registered_at, retired_reason, retired_at, interests, binding, owner_binding, id, app)
                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                 """
                 : """
-                UPDATE devices SET (token, created_at, provider, kind, environment, user, installation, locale, time_zone,
+                UPDATE devices SET (token, created_at, provider, kind, environment, user, installation, locale,
+                    time_zone,
                     app_version, registered_at, retired_reason, retired_at, interests, binding, owner_binding)
                 = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ? AND app = ?
                 """

@@ -15,7 +15,8 @@ extension Database {
     func notification(_ id: NotificationID) throws -> StoredNotification? {
         try sql(
             """
-            SELECT created_at, status, queued, accepted, failed, expired, cancelled, skipped, finished_at, label, rejected,
+            SELECT created_at, status, queued, accepted, failed, expired, cancelled, skipped, finished_at, label,
+                rejected,
                 app, wake_at, EXISTS (SELECT 1 FROM fan_outs WHERE notification_id = id)
             FROM notifications JOIN requests ON notification_id = id WHERE id = ?
             """
@@ -39,12 +40,14 @@ extension Database {
         let statement = try sql(
             isNew
                 ? """
-                INSERT INTO notifications (status, queued, accepted, failed, expired, cancelled, skipped, finished_at, wake_at,
+                INSERT INTO notifications (status, queued, accepted, failed, expired, cancelled, skipped,
+                    finished_at, wake_at,
                     id, app, created_at, label)
                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                 """
                 : """
-                UPDATE notifications SET (status, queued, accepted, failed, expired, cancelled, skipped, finished_at, wake_at)
+                UPDATE notifications SET (status, queued, accepted, failed, expired, cancelled, skipped,
+                    finished_at, wake_at)
                 = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?
                 """
         )

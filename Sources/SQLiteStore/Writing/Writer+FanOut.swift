@@ -72,7 +72,10 @@ extension Writer {
         id: NotificationID, position: AudienceScan.Position, lastDevice: Int
     )? {
         try database.sql(
-            "SELECT notification_id, entry, after_device, last_device FROM fan_outs WHERE app = ? ORDER BY served LIMIT 1"
+            """
+            SELECT notification_id, entry, after_device, last_device FROM fan_outs WHERE app = ? ORDER BY served LIMIT
+            1
+            """
         )
         .bind(app.id).first {
             (NotificationID(number: $0.int()), .init(entry: $0.int(), afterDevice: $0.int()), $0.int())

@@ -89,7 +89,8 @@ extension Writer {
         let horizon = claims.horizon(now: now)
         try database.sql(
             """
-            SELECT lane, due, queue.id, notification_id, device_id, queue.binding, queue.token, expires_at, attempts, reason,
+            SELECT lane, due, queue.id, notification_id, device_id, queue.binding, queue.token, expires_at,
+                attempts, reason,
                 provider_status, devices.token, devices.binding, owner_binding
             FROM queue LEFT JOIN devices ON devices.id = device_id
             WHERE lane = ? AND (due, queue.id) > (?, ?) ORDER BY due, queue.id

@@ -44,7 +44,8 @@ final class Writer: @unchecked Sendable {
         // FULL is what makes a commit survive a power cut in WAL mode.
         try database.execute(
             """
-            PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768;
+            PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size =
+                -32768;
             PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864
             """)
         try migrations.apply(to: database)

@@ -8,7 +8,10 @@ extension Command {
     static let check: Command = Command(
         name: "check", summary: "Check a configuration, and ask each provider whether it accepts the credentials",
         details:
-            "No device gets a push. The status is 2 for a wrong file, and 1 when a provider refuses or cannot be reached.",
+            """
+            No device gets a push. The status is 2 for a wrong file, and 1 when a provider refuses or cannot be \
+            reached.
+            """,
         options: [.config, Option("offline", help: "Check only the file and its keys")]
     ) { arguments in
         let settings = try Settings(file: arguments.configurationPath)

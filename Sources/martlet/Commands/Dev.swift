@@ -84,11 +84,14 @@ struct Demo {
     var welcome: String {
         let url = "http://" + node.address.reachable.description
         let token = isSimulated ? String(repeating: "a1b2c3d4", count: 8) : "THE_DEVICE_TOKEN"
+        let facts = [
+            ("App", "demo"), ("API key", keys.api), ("Client key", keys.client), ("User token secret", keys.userToken),
+        ]
         let inbox = "\nSee what arrived:\n\n  curl \(url)/simulator/pushes -H 'Authorization: Bearer \(keys.api)'\n"
         return """
             Martlet \(version) is at \(url), sending to \(isSimulated ? "its APNs simulator" : "Apple's sandbox").
 
-            \(columns([("App", "demo"), ("API key", keys.api), ("Client key", keys.client), ("User token secret", keys.userToken)]))
+            \(columns(facts))
 
             Send a push:
 

@@ -10,7 +10,10 @@ extension Command {
     static let simulate: Command = Command(
         name: "simulate", summary: "Run the APNs simulator alone, for any test suite",
         details:
-            "It writes its certificate and, unless --key-file names one, a signing key into the data folder, and uses them again.",
+            """
+            It writes its certificate and, unless --key-file names one, a signing key into the data folder, and uses \
+            them again.
+            """,
         options: [
             Option("listen", "ADDR", help: "Where to play production (default: 127.0.0.1:2197)"),
             Option("sandbox-listen", "ADDR", help: "Where to play the sandbox as well"),
