@@ -27,7 +27,9 @@ struct Call {
 
     /// The id at the end of the path. What is not an id names nothing.
     func id<ID: Identifier>(of what: String) throws(Problem) -> ID {
-        guard let id = arguments.last.flatMap({ ID($0) }) else { throw .notFound(what) }
+        guard let id = arguments.last.flatMap({ ID($0) }) else {
+            throw .notFound("\(what): ids look like \(ID(number: 1)). The list has filters to find one by")
+        }
         return id
     }
 }

@@ -63,7 +63,7 @@ package final class Gateway: Handler {
                 return try await handler(call)
             case .app(let handler):
                 guard let app = call.arguments.first.flatMap({ apps[$0] }) else {
-                    throw Problem.notFound("app in the configuration")
+                    throw Problem.notFound("app in the configuration. GET /v1/apps lists them")
                 }
                 return try await handler(call, app)
             }

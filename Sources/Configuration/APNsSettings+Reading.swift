@@ -45,7 +45,11 @@ extension APNsSettings {
         let environments = try Self.readEnvironments(section[.environments])
         var servers: [Server] = []
         for environment in environments + Environment.allCases.filter({ !environments.contains($0) }) {
-            let own = try section[environment == .production ? .production : .sandbox].section(ServerKey.self)
+            let group = section[environment == .production ? .production : .sandbox]
+            if case .scalar = group.content, group.isSet {
+                throw group.error("must be a group of settings. To choose it, write environments: [\(environment)].")
+            }
+            let own = try group.section(ServerKey.self)
             if environments.contains(environment) {
                 servers.append(try Self.readServer(own, in: environment, shared: shared))
             } else if own.parent.isSet {

@@ -83,6 +83,7 @@ struct Setting {
 
     func child(_ name: String, line: Int, content: YAML.Content) -> Setting {
         // What stands where a name should may be a stray line of a key, or hold what a terminal obeys.
+        let name = source.variables.expand(name)?.text ?? name
         let isShown = name.utf8.count <= 40 && !name.utf8.contains(where: \.isControl)
         let shown = isShown ? name.split(once: ":").map { $0.before + ":..." } ?? name : "..."
         return Setting(source: source, path: path.isEmpty ? shown : path + "." + shown, line: line, content: content)
@@ -100,6 +101,10 @@ struct Setting {
             guard let expanded = source.variables.expand(written) else {
                 throw error(
                     "has a broken variable. Write ${NAME} or ${NAME:-default}, and $${ for the characters themselves.")
+            }
+            // Taken as it stands, it would be a key or a secret that anyone could guess.
+            guard !Variables.lacksBraces(written) else {
+                throw error("looks like a variable without its braces. Write ${NAME}.")
             }
             guard !expanded.text.contains("\u{FFFD}") else { throw error("is not UTF-8. Save the file as UTF-8.") }
             let text = expanded.text.withoutWrapping(quotes: [("\u{201C}", "\u{201D}"), ("\u{2018}", "\u{2019}")])

@@ -40,6 +40,9 @@ extension Settings {
             }
             return digest
         }
+        if try section[.key].text().flatMap(Hex.decode)?.count == 32, digest == nil {
+            section[.key].warn("is 64 hex digits. If that is a key's digest, it belongs in key_sha256.")
+        }
         guard digest ?? key == key else {
             throw section[.keySHA256].error("is not the digest of the key beside it. Keep one of the two.")
         }

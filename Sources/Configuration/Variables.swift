@@ -34,6 +34,13 @@ struct Variables: Sendable {
         return result
     }
 
+    /// Whether the whole text is `$NAME`, as a shell would take it.
+    static func lacksBraces(_ text: String) -> Bool {
+        let name = text.utf8.dropFirst()
+        return text.hasPrefix("$") && name.first?.isLetter == true
+            && name.allSatisfy { $0.isDigit || $0 == .ascii("_") || $0 >= .ascii("A") && $0 <= .ascii("Z") }
+    }
+
     /// An env file keeps the quotes that a shell would have taken off, and one from Windows its carriage returns.
     func value(of name: String) -> String? {
         let value = lookUp(name)?.withoutWrapping(quotes: [("\"", "\""), ("'", "'")])

@@ -95,6 +95,8 @@ extension YAML {
         var problem = parser.problem.map { String(cString: $0) } ?? "it cannot be read"
         if line.prefix(while: \.isWhitespace).contains("\t") {
             problem += ". Indent with spaces, not tabs"
+        } else if line.hasPrefix("```") {
+            problem += ". Remove the ``` lines that came with the copied text"
         } else if line.contains("${") || line.contains("*") {
             problem += ". Put quotes around a value that starts with *, and around ${...} inside [ ] or { }"
         } else if line.contains("\\") {

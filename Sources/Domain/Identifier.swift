@@ -35,7 +35,8 @@ extension Identifier {
 
     package init(reading json: JSON) throws {
         guard let id = Self(try json.readString()) else {
-            throw InputProblem("is not an id that Martlet gave out; those look like \(Self(number: 1)).")
+            let advice = json.string?.utf8.count ?? 0 >= 32 ? " A token goes in token or tokens." : ""
+            throw InputProblem("is not an id that Martlet gave out; those look like \(Self(number: 1))." + advice)
         }
         self = id
     }

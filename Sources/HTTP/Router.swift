@@ -28,15 +28,15 @@ package struct Router<Destination> {
     /// HEAD finds the GET route; the server leaves the body out.
     package func match(_ method: String, _ path: [String]) -> Match {
         let method = method == "HEAD" ? "GET" : method
-        var allowed: [String] = []
-        for route in routes where route.segments.count == path.count {
+        var (allowed, pattern): ([String], String?) = ([], nil)
+        for route in routes where route.segments.count == path.count && route.pattern == pattern ?? route.pattern {
             guard path.indices.reversed().allSatisfy({ route.segments[$0] ?? path[$0] == path[$0] }) else { continue }
             if route.method == method {
-                return .found(
-                    route.destination, arguments: path.indices.compactMap { route.segments[$0] == nil ? path[$0] : nil }
-                )
+                let arguments = path.indices.compactMap { route.segments[$0] == nil ? path[$0] : nil }
+                return .found(route.destination, arguments: arguments)
             }
-            if !allowed.contains(route.method) { allowed.append(route.method) }
+            pattern = route.pattern
+            allowed.append(route.method)
         }
         return allowed.isEmpty ? .notFound : .wrongMethod(allowed: allowed)
     }

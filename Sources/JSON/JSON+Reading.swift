@@ -13,7 +13,9 @@ extension JSON {
     package func readFields<Field: Vocabulary>(
         keepingNulls: Bool = false, _ visit: (Field, JSON) throws -> Void
     ) throws {
-        let members = try readObject()
+        guard let members else {
+            throw mismatch("an object with fields such as \(alternatives(Array(Field.words.prefix(4))))")
+        }
         for index in members.indices {
             let member = members[index]
             try Self.inside(member.name) {
@@ -71,7 +73,7 @@ extension JSON {
     }
 
     package func readWord<Word: Vocabulary>() throws -> Word {
-        guard let word = Word(rawValue: try readString()) else {
+        guard let word = string.flatMap(Word.init) else {
             throw InputProblem("must be \(alternatives(Word.words)).")
         }
         return word

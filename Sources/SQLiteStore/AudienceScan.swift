@@ -24,6 +24,13 @@ enum Recipient {
         }
     }
 
+    var isSkipped: Bool {
+        switch self {
+        case .device, .unregistered: false
+        case .skippedDevice, .skippedUser: true
+        }
+    }
+
     var deviceID: DeviceID? {
         switch self {
         case .device(let target): target.binding.device

@@ -121,12 +121,12 @@ extension SQLiteStore: NotificationStore {
         try await write(app) { try $0.cancel(id, app: $1, now: now) }
     }
 
-    package func countRecipients(of submission: Submission, app: String) async throws -> Int {
+    package func countRecipients(of submission: Submission, app: String, now: Timestamp) async throws -> Counts {
         var tally = Reader.Tally()
         while tally.position != nil {
             tally = try await read(app) { [tally] in try $0.extend(tally, for: submission, app: $1) }
         }
-        return tally.count
+        return tally.counts
     }
 
     package func notification(_ id: NotificationID, app: String) async throws -> Notification? {

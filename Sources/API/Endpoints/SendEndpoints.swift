@@ -108,10 +108,13 @@ struct SendEndpoints {
             return JSON.Member(
                 provider.rawValue, ["headers": headers, "payload": try JSON(parsing: rendering.payload)])
         }
-        let total = try await gateway.store.countRecipients(of: submission, app: app.name)
+        let counts = try await gateway.store.countRecipients(of: submission, app: app.name, now: now)
         return Response { json in
             json.field("rejected", each: submission.audience.rejected) { $1.write(to: &$0) }
-            json.field("counts") { $0.field("total", total) }
+            json.field("counts") { json in
+                json.field("total", counts.total)
+                json.field("skipped", counts.skipped)
+            }
             json.field("preview", json: .object(previews))
         }
     }

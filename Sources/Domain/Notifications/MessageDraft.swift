@@ -46,7 +46,8 @@ struct MessageDraft {
         guard apnsPayload == nil else { return }
         if pushType == .alert, firstContentField == nil {
             throw InputProblem(
-                "has nothing to send. Give a title, a body, data or apns.payload.", code: "empty_notification")
+                "has nothing to send. Give a title or a body, content_available for a silent push, or apns.payload.",
+                code: "empty_notification")
         }
         if pushType == .background, content.isVisible {
             throw InputProblem("is background, which cannot have a title, body, badge or sound.", at: "push_type")
@@ -82,6 +83,9 @@ struct MessageDraft {
             switch field {
             case .payload:
                 _ = try value.readObject()
+                if value["aps"] == nil, value["alert"] != nil {
+                    throw InputProblem("belongs inside aps, or the device will show nothing.", at: "alert")
+                }
                 if let aps = value["aps"] { _ = try JSON.inside("aps") { try aps.readObject() } }
                 apnsPayload = value
             case .topic:

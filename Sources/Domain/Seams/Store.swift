@@ -44,7 +44,7 @@ package protocol NotificationStore: AnyObject, Sendable {
     func cancel(_ id: NotificationID, app: String, now: Timestamp) async throws -> Notification?
 
     /// How many deliveries `accept` would lead to now.
-    func countRecipients(of submission: Submission, app: String) async throws -> Int
+    func countRecipients(of submission: Submission, app: String, now: Timestamp) async throws -> Counts
     func notification(_ id: NotificationID, app: String) async throws -> Notification?
     /// The request that made a notification.
     func request(of id: NotificationID, app: String) async throws -> JSON?

@@ -35,7 +35,7 @@ extension Reader {
     struct Tally: Sendable {
         var position: AudienceScan.Position? = .init()
         var named: Set<DeviceID> = []
-        var count: Int = 0
+        var counts: Counts = Counts()
     }
 
     func extend(_ tally: Tally, for submission: Submission, app: Int) throws -> Tally {
@@ -44,8 +44,10 @@ extension Reader {
             database: database, app: app, audience: submission.audience, message: submission.message, lastDevice: .max,
             position: tally.position ?? .init())
         let stretch = try scan.next(limit: 20_000)
-        tally.count += stretch.named.count { $0.deviceID.map { tally.named.insert($0).inserted } ?? true }
-        tally.count += stretch.fromGroups.count { $0.deviceID.map(tally.named.contains) != true }
+        let named = stretch.named.filter { $0.deviceID.map { tally.named.insert($0).inserted } ?? true }
+        for recipient in named + stretch.fromGroups.filter({ $0.deviceID.map(tally.named.contains) != true }) {
+            tally.counts[recipient.isSkipped ? .skipped : .queued] += 1
+        }
         tally.position = scan.isFinished ? nil : scan.position
         return tally
     }

@@ -15,6 +15,8 @@ extension Command {
         options: [.config, Option("offline", help: "Check only the file and its keys")]
     ) { arguments in
         let settings = try Settings(file: arguments.configurationPath)
+        let folder = Files.folder(of: settings.database)
+        if !Files.exists(folder) { Terminal.complain("warning: the database's folder \(folder) does not exist.") }
         for warning in settings.warnings { Terminal.complain("warning: \(warning)") }
         Terminal.say(
             "\(arguments.configurationPath) is valid. Apps: \(settings.apps.map(\.name).joined(separator: ", ")).")

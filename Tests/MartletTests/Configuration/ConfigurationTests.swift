@@ -71,6 +71,13 @@ struct ConfigurationTests {
         #expect(try load(text, ["ENVS": ""]).apps[0].apns?.servers.count == 1)
     }
 
+    @Test func aVariableWithoutBracesNeverBecomesAKey() {
+        let error = #expect(throws: ConfigurationError.self) {
+            try load(Self.minimal.replacing("backend-key-0123456789", with: "$MARTLET_BACKEND_KEY"))
+        }
+        #expect(error?.description.contains("Write ${NAME}") == true)
+    }
+
     @Test func theProxyComesFromTheEnvironmentUnlessItIsSet() throws {
         let variables = ["HTTPS_PROXY": "corporate:3128", "NO_PROXY": "inside.example"]
         func proxy(_ text: String, to host: String) throws -> String? {
@@ -119,7 +126,7 @@ struct ConfigurationTests {
                 try load(Self.minimal.replacing("key.p8", with: "${K}"), ["K": value])
             }
             #expect(
-                error?.description.contains("use the setting key") == true && error?.description.contains(body) == false
+                error?.description.contains("use key") == true && error?.description.contains(body) == false
             )
         }
     }

@@ -46,7 +46,7 @@ struct ValueTests {
         (#""apns":{"payload":{"aps":[]}}"#, "/apns/payload/aps", "an object"),
         (#""apns":{"topic":"a b"}"#, "/apns/topic", "bundle id"),
         (#""body":"x","push_type":"background""#, "/push_type", "cannot have"),
-        (#""priority":10"#, "/priority", "string"),
+        (#""priority":10"#, "/priority", "high, normal or low"),
         (#""collapse_id":"\#(String(repeating: "é", count: 33))""#, "/collapse_id", "66 bytes"),
         (#""collapse_id":"a\nb""#, "/collapse_id", "control"),
         (#""attachment_url":"ride.jpg""#, "/attachment_url", "https://"), (#""title":null"#, nil, "nothing to send"),

@@ -46,6 +46,16 @@ struct APITests {
         }
     }
 
+    @Test func aDryRunTellsWhoWouldBeSkipped() async throws {
+        try await TestGateway.run { gateway in
+            try await gateway.register(1, #""user":"a""#)
+            let run = try await gateway.call(
+                "POST", "notifications?dry_run=true", #"{"to":{"users":["a","b"]},"body":"Hi"}"#)
+            #expect(run["counts"]?.text == #"{"total":2,"skipped":1}"#)
+            #expect(try await gateway.call("GET", "devices/restore").status == 405)
+        }
+    }
+
     @Test func aPatchMergesAndDeleteIsFinal() async throws {
         try await TestGateway.run { gateway in
             let id =

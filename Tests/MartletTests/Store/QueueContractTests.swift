@@ -60,7 +60,8 @@ struct QueueContractTests {
         let expected = ((0..<2600).filter { $0 == 1 || $0 >= 1150 || $0 % 2 == 0 || $0 % 3 == 0 } + [9999]).map(token)
         #expect(
             try await test.store.countRecipients(
-                of: Submission(reading: json(#"{"to":\#(audience),"body":"Hi"}"#)), app: "shop") == expected.count + 1)
+                of: Submission(reading: json(#"{"to":\#(audience),"body":"Hi"}"#)), app: "shop", now: test.clock.now
+            ).total == expected.count + 1)
 
         let sent = try await test.send(to: audience)
         try await test.register(5000, #""topics":["x"]"#)
