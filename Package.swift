@@ -17,7 +17,11 @@ func module(_ name: String, uses dependencies: [Target.Dependency] = [], embedsF
 
 let package = Package(
     name: "martlet",
-    products: [.executable(name: "martlet", targets: ["martlet"])],
+    // For MartletClient. The gateway builds on Linux only.
+    platforms: [.iOS(.v15), .macOS(.v12), .tvOS(.v15), .watchOS(.v8)],
+    products: [
+        .executable(name: "martlet", targets: ["martlet"]), .library(name: "MartletClient", targets: ["MartletClient"]),
+    ],
     targets: [
         library("CNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
         library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
@@ -34,7 +38,7 @@ let package = Package(
         module("HTTP", uses: ["Networking", "CNghttp2"]),
 
         // The gateway.
-        module("Domain", uses: ["JSON", "EventLoop"]),
+        module("Domain", uses: ["JSON", "EventLoop", "Cryptography"]),
         module("ProviderSupport", uses: ["Domain", "HTTP"]),
         module("APNs", uses: ["ProviderSupport"]),
         module("Dispatching", uses: ["Domain"]),
@@ -49,11 +53,15 @@ let package = Package(
             // Requests are allocated on one thread and freed on another, which glibc's allocator does slowly.
             linkerSettings: [.linkedLibrary("jemalloc", .when(configuration: .release))]),
 
+        // Other people's compilers build this one, so its warnings are errors only in .ci/run.
+        .target(name: "MartletClient"),
+
         .executableTarget(name: "FileEmbedder", swiftSettings: strict),
         .plugin(name: "EmbedFiles", capability: .buildTool(), dependencies: ["FileEmbedder"]),
 
         .target(
             name: "FuzzTargets", dependencies: ["Domain", "HTTP"], path: "Tests/FuzzTargets", swiftSettings: strict),
-        .testTarget(name: "MartletTests", dependencies: ["martlet", "FuzzTargets"], swiftSettings: strict),
+        .testTarget(
+            name: "MartletTests", dependencies: ["martlet", "MartletClient", "FuzzTargets"], swiftSettings: strict),
     ]
 )

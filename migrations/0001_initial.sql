@@ -7,9 +7,10 @@ CREATE TABLE counters (
     notification INTEGER NOT NULL,
     push         INTEGER NOT NULL,
     delivery     INTEGER NOT NULL,
+    schedule     INTEGER NOT NULL,
     salt         INTEGER NOT NULL
 ) STRICT;
-INSERT INTO counters VALUES (0, 0, 0, 0, random());
+INSERT INTO counters VALUES (0, 0, 0, 0, 0, random());
 
 -- Filled and emptied to learn whether a full disk has room again.
 CREATE TABLE write_probe (filler BLOB NOT NULL) STRICT;
@@ -30,12 +31,15 @@ CREATE TABLE devices (
     -- A push queued under an earlier binding than this was for a user who has left.
     owner_binding  INTEGER NOT NULL,
     retired_at     INTEGER,
+    permissions    INTEGER,  -- four bits each for authorization, alert, sound and badge
     token          TEXT NOT NULL,
     user           TEXT,
     installation   BLOB,  -- SHA-256 of the secret
     locale         TEXT,
     time_zone      TEXT,
     app_version    TEXT,
+    activity       TEXT,
+    public_key     BLOB,
     retired_reason TEXT,
     created_at     INTEGER NOT NULL,
     registered_at  INTEGER,
@@ -79,8 +83,11 @@ CREATE TABLE notifications (
     expired     INTEGER NOT NULL,
     cancelled   INTEGER NOT NULL,
     skipped     INTEGER NOT NULL,
+    received    INTEGER NOT NULL,
+    opened      INTEGER NOT NULL,
+    starts_at   INTEGER,  -- only when it was scheduled
     finished_at INTEGER,
-    -- When to look at it unasked, to expire or cancel what nobody has claimed. Null once it is finished.
+    -- When to look at it unasked: to start it, or to end what nobody has claimed. Null once it is finished.
     wake_at     INTEGER,
     label       TEXT
 ) STRICT;
@@ -131,6 +138,7 @@ CREATE TABLE queue (
     device_id       INTEGER,
     binding         INTEGER,
     token           TEXT,  -- only when it is not registered
+    first_due       INTEGER NOT NULL,
     expires_at      INTEGER NOT NULL,
     attempts        INTEGER NOT NULL,
     reason          TEXT,
@@ -153,6 +161,7 @@ CREATE TABLE deliveries (
     environment     INTEGER,
     attempts        INTEGER NOT NULL,
     provider_status INTEGER,
+    muted           INTEGER,  -- 1 when the device had reported that alerts are not allowed
     reason          TEXT,
     provider_id     TEXT,  -- only when it does not follow from push_id
     token           TEXT,  -- only when it is not registered
@@ -165,3 +174,31 @@ CREATE INDEX deliveries_not_accepted ON deliveries (app) WHERE status <> 0;
 CREATE INDEX deliveries_by_device ON deliveries (id >> 13, device_id) WHERE device_id IS NOT NULL;
 CREATE INDEX deliveries_by_token ON deliveries (id >> 13, token) WHERE token IS NOT NULL;
 CREATE INDEX deliveries_by_user ON deliveries (id >> 13, user) WHERE user IS NOT NULL;
+
+CREATE TABLE receipts (
+    notification_id INTEGER NOT NULL,
+    device_id       INTEGER NOT NULL,
+    received_at     INTEGER NOT NULL,
+    opened_at       INTEGER,
+    PRIMARY KEY (notification_id, device_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE schedules (
+    id                INTEGER PRIMARY KEY,
+    app               INTEGER NOT NULL,
+    created_at        INTEGER NOT NULL,
+    next_at           INTEGER,
+    last_notification INTEGER,
+    request           TEXT NOT NULL
+) STRICT;
+CREATE INDEX schedules_by_time ON schedules (next_at);
+CREATE INDEX schedules_by_app ON schedules (app, id);
+
+CREATE TABLE channels (
+    number        INTEGER PRIMARY KEY,
+    app           INTEGER NOT NULL,
+    id            TEXT NOT NULL,
+    stores_latest INTEGER NOT NULL,
+    created_at    INTEGER NOT NULL,
+    UNIQUE (app, id)
+) STRICT;

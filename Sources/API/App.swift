@@ -21,7 +21,11 @@ package final class App: Sendable {
         {
             return trouble.hint
         }
-        guard let reason = delivery.report.reason else { return nil }
+        guard let reason = delivery.report.reason else {
+            return delivery.report.isMuted
+                ? "The app had reported that its user denied alerts, or was never asked, so the device showed none."
+                : nil
+        }
         let hint =
             Reason(rawValue: reason)?.hint
             ?? provider(delivery.provider)?.hint(reason: reason, status: delivery.report.providerStatus)

@@ -36,6 +36,8 @@ package final class Gateway: Handler {
         SendEndpoints(gateway: self).add(to: &router)
         DeviceEndpoints(gateway: self).add(to: &router)
         LogEndpoints(gateway: self).add(to: &router)
+        ScheduleEndpoints(gateway: self).add(to: &router)
+        ChannelEndpoints(gateway: self).add(to: &router)
         ServiceEndpoints(gateway: self).add(to: &router)
     }
 

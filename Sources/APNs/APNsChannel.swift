@@ -15,41 +15,48 @@ final class APNsChannel: PooledChannel {
         let serial: Int
         let replaceAt: TimeSpan
 
-        init(jwt: String, serial: Int, madeAt uptime: TimeSpan) {
-            header = HeaderBlock([Header("authorization", "bearer " + jwt)])
+        init(jwt: String?, serial: Int, madeAt uptime: TimeSpan) {
+            header = HeaderBlock(jwt.map { [Header("authorization", "bearer " + $0)] } ?? [])
             self.serial = serial
             replaceAt = uptime + .seconds(.random(in: 40 * 60...50 * 60))  // Apple refuses it at 60 minutes.
         }
     }
 
-    /// The last message sent, which in a fan-out is the next one too.
     private struct Prepared {
-        let message: Message
-        let expiresAt: Timestamp
         let headers: HeaderBlock
         let payload: [UInt8]
     }
 
     let pool: ConnectionPool
-    private let credential: SigningKey
+    /// Nil with a certificate, which is shown in the TLS handshake.
+    private let key: SigningKey?
     private let renderer: PayloadRenderer
     private let clock: any Clock
     private let requestLine: HeaderBlock
     private var suspicion: TokenSuspicion = TokenSuspicion()
-    private var prepared: Prepared?
+    private var prepared: RenderCache<Prepared> = RenderCache()
     private var headers: HeaderBlock = HeaderBlock()
 
-    init(client: ClientSettings, credential: SigningKey, renderer: PayloadRenderer, clock: any Clock) {
+    init(client: ClientSettings, key: SigningKey?, renderer: PayloadRenderer, clock: any Clock) {
         pool = ConnectionPool(settings: client, clock: clock)
         requestLine = client.headers(method: "POST")
-        self.credential = credential
+        self.key = key
         self.renderer = renderer
         self.clock = clock
     }
 
+    /// Apple turns away a certificate for the other environment with a GOAWAY, before any request.
+    var outage: Trouble? {
+        if let failure = pool.failure { return Trouble(failure) }
+        guard !pool.farewell.isEmpty, case let farewell = APNsResponse(status: 403, body: pool.farewell),
+            farewell.meaning == .reconnect(.credentialRefused), let reason = farewell.reason
+        else { return nil }
+        return Trouble(reason: reason, hint: APNsHints.hint(reason: reason, status: 403))
+    }
+
     func send(_ push: Push, completion: @escaping @Loop (Answer) -> Void) {
         guard let connection = pool.available else { return completion(Answer(.notSent)) }
-        guard let prepared = try? prepare(push) else {
+        guard let prepared = try? prepared.value(for: push, render: { try prepare(push) }) else {
             return completion(Answer(.rejected, reason: Reason.unsendable.rawValue))
         }
         guard let token = try? token(of: connection) else {
@@ -57,13 +64,14 @@ final class APNsChannel: PooledChannel {
         }
         headers.removeAll()
         headers.add(contentsOf: requestLine)
+        let isBroadcast = push.message.channel != nil
         headers.add(":path", isUnique: true) { path in
-            path.append(literal: "/3/device/")
-            path.append(text: push.token.text)
+            path.append(literal: isBroadcast ? "/4/broadcasts/apps/" : "/3/device/")
+            path.append(text: isBroadcast ? renderer.bundleID : push.token.text)
         }
         headers.add(contentsOf: token.header)
         headers.add(contentsOf: prepared.headers)
-        headers.add("apns-id", isUnique: true, value: push.reference.write)
+        headers.add(isBroadcast ? "apns-request-id" : "apns-id", isUnique: true, value: push.reference.write)
         connection.send(headers, body: prepared.payload) { [self, serial = token.serial] result in
             switch result {
             case .notProcessed: completion(Answer(.notSent))
@@ -94,23 +102,19 @@ final class APNsChannel: PooledChannel {
     }
 
     private func prepare(_ push: Push) throws -> Prepared {
-        if let prepared, prepared.message === push.message, prepared.expiresAt == push.expiresAt { return prepared }
-        let rendering = try renderer.render(push.message, expiresAt: push.expiresAt)
+        let rendering = try renderer.render(push.message, in: push.context)
         var headers = HeaderBlock()
         for (name, value) in rendering.headers {
             headers.add(name, value, isUnique: name == "apns-expiration" || name == "apns-collapse-id")
         }
-        let fresh = Prepared(
-            message: push.message, expiresAt: push.expiresAt, headers: headers, payload: rendering.payload)
-        prepared = fresh
-        return fresh
+        return Prepared(headers: headers, payload: rendering.payload)
     }
 
     private func token(of connection: ClientConnection) throws(CryptographyError) -> ConnectionToken {
         let uptime = clock.uptime
         if let token = connection.context as? ConnectionToken, uptime < token.replaceAt { return token }
         let token = ConnectionToken(
-            jwt: try credential.providerToken(issuedAt: clock.now), serial: suspicion.nextSerial(), madeAt: uptime)
+            jwt: try key?.providerToken(issuedAt: clock.now), serial: suspicion.nextSerial(), madeAt: uptime)
         connection.context = token
         return token
     }

@@ -12,7 +12,7 @@ import ProviderSupport
 package final class APNsProvider: Provider {
     package nonisolated let settings: APNsSettings
     private nonisolated let renderer: PayloadRenderer
-    private let tls: TLSContext
+    private let clients: [Environment: (push: ClientSettings, management: ChannelManager)]
     private let clock: any Clock
 
     /// Reads the system's roots from disk.
@@ -20,14 +20,24 @@ package final class APNsProvider: Provider {
         self.settings = settings
         self.clock = clock
         renderer = PayloadRenderer(bundleID: settings.bundleID, attachmentKey: settings.attachmentKey)
-        tls = try .client(extraRoots: settings.transport.extraRoots)
+        var clients: [Environment: (push: ClientSettings, management: ChannelManager)] = [:]
+        for server in settings.servers {
+            let tls = try TLSContext.client(extraRoots: settings.transport.extraRoots, as: server.credential.identity)
+            let management = ClientSettings(server: server.managementAddress, tls: tls, transport: settings.transport)
+            clients[server.environment] = (
+                ClientSettings(server: server.address, tls: tls, transport: settings.transport),
+                ChannelManager(
+                    client: management, key: server.credential.key, bundleID: settings.bundleID, clock: clock)
+            )
+        }
+        self.clients = clients
     }
 
     package nonisolated var kind: ProviderKind { .apns }
     package nonisolated var environments: [Environment] { settings.servers.map(\.environment) }
 
-    package nonisolated func render(_ message: Message, expiresAt: Timestamp) throws -> Rendering {
-        try renderer.render(message, expiresAt: expiresAt)
+    package nonisolated func render(_ message: Message, in context: RenderContext) throws -> Rendering {
+        try renderer.render(message, in: context)
     }
 
     package nonisolated func hint(reason: String, status: Int?) -> String {
@@ -35,10 +45,8 @@ package final class APNsProvider: Provider {
     }
 
     package func makeChannel(to environment: Environment) -> (any Channel)? {
-        guard let server = settings.servers.first(where: { $0.environment == environment }) else { return nil }
-        return APNsChannel(
-            client: ClientSettings(server: server.address, tls: tls, transport: settings.transport),
-            credential: server.credential, renderer: renderer, clock: clock)
+        let key = settings.servers.first { $0.environment == environment }?.credential.key
+        return clients[environment].map { APNsChannel(client: $0.push, key: key, renderer: renderer, clock: clock) }
     }
 
     /// Apple looks at the credential and the topic before the device, so a made-up token that draws
@@ -52,9 +60,11 @@ package final class APNsProvider: Provider {
             return outage
         }
         let push = Push(
-            id: 0, lease: 0, notification: NotificationID(number: 0), message: message,
+            id: 0, lease: 0, message: message,
             token: DeviceToken(stored: String(repeating: "0", count: 64)), binding: nil,
-            reference: PushReference(push: 0, salt: .random(in: .min ... .max)), expiresAt: clock.now, report: Report())
+            reference: PushReference(push: 0, salt: .random(in: .min ... .max)),
+            context: RenderContext(notification: NotificationID(number: 0), dueAt: clock.now, expiresAt: clock.now),
+            report: Report())
         let answer = await withCheckedContinuation { continuation in
             channel.send(push) { continuation.resume(returning: $0) }
         }
@@ -62,5 +72,22 @@ package final class APNsProvider: Provider {
         let reason = answer.reason ?? Reason.connectionLost.rawValue
         return Trouble(
             reason: reason, hint: Reason(rawValue: reason)?.hint ?? hint(reason: reason, status: answer.status))
+    }
+}
+
+extension APNsProvider: Broadcaster {
+    package func createChannel(in environment: Environment, storesLatest: Bool) async throws(Trouble) -> ChannelID {
+        try await manager(for: environment).create(in: environment, storesLatest: storesLatest)
+    }
+
+    package func deleteChannel(_ id: ChannelID) async throws(Trouble) {
+        try await manager(for: id.environment).delete(id)
+    }
+
+    private func manager(for environment: Environment) throws(Trouble) -> ChannelManager {
+        guard let manager = clients[environment]?.management else {
+            throw Trouble(reason: Reason.providerNotConfigured.rawValue, hint: "The app does not use that environment.")
+        }
+        return manager
     }
 }

@@ -5,18 +5,35 @@ import HTTP
 
 /// One app's settings for Apple's push service.
 package struct APNsSettings: Equatable, Sendable {
+    package enum Credential: Equatable, Sendable {
+        case key(SigningKey)
+        case certificate(Identity)
+
+        package var key: SigningKey? { if case .key(let key) = self { key } else { nil } }
+        package var identity: Identity? { if case .certificate(let identity) = self { identity } else { nil } }
+    }
+
     package struct Server: Equatable, Sendable {
         package let environment: Environment
         package let address: WebAddress
-        package let credential: SigningKey
+        /// For managing broadcast channels.
+        package let managementAddress: WebAddress
+        package let credential: Credential
 
-        /// Apple's own, unless `address` says otherwise.
-        package init(environment: Environment, address: WebAddress? = nil, credential: SigningKey) {
+        /// An address that is left out is Apple's.
+        package init(
+            environment: Environment, address: WebAddress? = nil, managementAddress: WebAddress? = nil,
+            credential: Credential
+        ) {
+            let (domain, managementPort): (String, UInt16) =
+                environment == .production ? ("push.apple.com", 2196) : ("sandbox.push.apple.com", 2195)
             self.environment = environment
-            self.address =
-                address
-                ?? WebAddress(
-                    secureHost: environment == .production ? "api.push.apple.com" : "api.sandbox.push.apple.com")
+            self.address = address ?? WebAddress(secureHost: "api." + domain)
+            // Whoever points pushes at a stand-in does not want channels made at Apple.
+            let standIn = self.address.endpoint.host.hasSuffix(".push.apple.com") ? nil : address
+            self.managementAddress =
+                managementAddress ?? standIn
+                ?? WebAddress(secureHost: "api-manage-broadcast." + domain, port: managementPort)
             self.credential = credential
         }
     }
@@ -31,5 +48,16 @@ package struct APNsSettings: Equatable, Sendable {
     package init(bundleID: String, servers: [Server]) {
         self.bundleID = bundleID
         self.servers = servers
+    }
+
+    /// One sentence for each certificate that has under 30 days left.
+    package func expiryWarnings(now: Timestamp) -> [String] {
+        servers.compactMap { $0.credential.identity?.certificate.expiresAt }.distinct.filter { $0 - now < .days(30) }
+            .map {
+                """
+                the APNs certificate \($0 > now ? "expires" : "expired") at \($0). Make a new one, or change to a .p8 \
+                key.
+                """
+            }
     }
 }

@@ -1,20 +1,21 @@
 import Basics
 import Domain
 import JSON
+import ProviderSupport
 
 /// Puts a message into Apple's words.
 struct PayloadRenderer: Sendable {
     let bundleID: String
     let attachmentKey: [String]
 
-    func render(_ message: Message, expiresAt: Timestamp) throws -> Rendering {
-        let payload = try message.apnsPayload?.bytes ?? payload(of: message)
-        let limit = message.pushType == .voip ? 5120 : 4096
+    func render(_ message: Message, in context: RenderContext) throws -> Rendering {
+        let payload = try payload(of: message, in: context)
+        let limit = message.pushType == .voip || message.channel != nil ? 5120 : 4096
         guard payload.count <= limit else {
             throw InputProblem(
                 "makes an APNs payload of \(payload.count) bytes; the limit is \(limit).", code: "payload_too_large")
         }
-        return Rendering(headers: headers(of: message, expiresAt: expiresAt), payload: payload)
+        return Rendering(headers: headers(of: message, expiresAt: context.expiresAt), payload: payload)
     }
 
     private func headers(of message: Message, expiresAt: Timestamp) -> [(name: String, value: String)] {
@@ -23,10 +24,11 @@ struct PayloadRenderer: Sendable {
             switch message.priority {
             case .high where message.pushType != .background: "10"  // Apple calls 10 an error for a background push.
             case .high, .normal: "5"
-            case .low: "1"
+            case .low: message.channel == nil ? "1" : "5"
             }
         var headers = [
-            (name: "apns-topic", value: suffix.isEmpty || topic.hasSuffix(suffix) ? topic : topic + suffix),
+            message.channel.map { (name: "apns-channel-id", value: $0.providerID) }
+                ?? (name: "apns-topic", value: suffix.isEmpty || topic.hasSuffix(suffix) ? topic : topic + suffix),
             ("apns-push-type", message.pushType.rawValue), ("apns-priority", priority),
         ]
         switch message.lifetime {
@@ -39,40 +41,32 @@ struct PayloadRenderer: Sendable {
         return headers
     }
 
-    private func payload(of message: Message) throws -> [UInt8] {
+    private func payload(of message: Message, in context: RenderContext) throws -> [UInt8] {
         let content = message.content
-        var attachment: [JSON.Member] = []
-        if let url = content.attachmentURL, let key = attachmentKey.first {
-            guard !content.data.contains(where: { $0.name == key }) else {
-                throw InputProblem(
-                    "is where this app's attachment_key puts attachment_url. Use another key.", at: "data", key)
-            }
-            attachment =
-                attachmentKey.reversed().reduce(JSON.string(url)) { .object([JSON.Member($1, $0)]) }.members ?? []
-        }
+        let attachment = message.isSealed ? [] : try attachment(of: content)
+        let envelope = try Envelope.make(for: message, in: context)
         return JSONWriter.object { payload in
-            payload.field("aps") { writeAPS(content, pushType: message.pushType, to: &$0) }
-            payload.members(content.data)
-            payload.members(attachment)
-            if let link = content.link { payload.field("link", link) }
+            if let whole = message.apnsPayload?.members {
+                payload.members(whole)
+            } else {
+                payload.field("aps") { APSWriter(message: message, context: context).write(to: &$0) }
+            }
+            if !message.isSealed {
+                payload.members(content.data)
+                payload.members(attachment)
+                if let link = content.link { payload.field("link", link) }
+            }
+            if let envelope { payload.field("martlet", json: envelope) }
         }
     }
 
-    private func writeAPS(_ content: Content, pushType: PushType, to aps: inout JSONWriter) {
-        if content.hasAlert {
-            aps.field("alert") { alert in
-                if let title = content.title { alert.field("title", title) }
-                if let subtitle = content.subtitle { alert.field("subtitle", subtitle) }
-                if let body = content.body { alert.field("body", body) }
-            }
+    private func attachment(of content: Content) throws -> [JSON.Member] {
+        guard let url = content.attachmentURL, let key = attachmentKey.first else { return [] }
+        guard !content.data.contains(where: { $0.name == key }) else {
+            throw InputProblem(
+                "is where this app's attachment_key puts attachment_url. Use another key.", at: "data", key)
         }
-        if let badge = content.badge { aps.field("badge", badge) }
-        if let sound = content.sound { aps.field("sound", sound) }
-        if let category = content.category { aps.field("category", category) }
-        if let thread = content.threadID { aps.field("thread-id", thread) }
-        if content.isMutable || content.attachmentURL != nil { aps.field("mutable-content", 1) }
-        if content.isAvailable || pushType == .background { aps.field("content-available", 1) }
-        if pushType == .widgets || pushType == .controls { aps.field("content-changed", json: .bool(true)) }
+        return attachmentKey.reversed().reduce(JSON.string(url)) { .object([JSON.Member($1, $0)]) }.members ?? []
     }
 }
 

@@ -3,6 +3,8 @@
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <openssl/pem.h>
+#include <openssl/pkcs12.h>
+#include <openssl/provider.h>
 #include <openssl/rand.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
@@ -27,3 +29,7 @@ static inline long shim_add_chain_certificate(SSL_CTX *context, X509 *certificat
 static inline long shim_set_server_name(SSL *session, const char *name) {
     return SSL_set_tlsext_host_name(session, name);
 }
+
+static inline X509 *shim_shift_certificate(STACK_OF(X509) *stack) { return stack ? sk_X509_shift(stack) : NULL; }
+
+static inline void shim_free_stack(STACK_OF(X509) *stack) { sk_X509_free(stack); }

@@ -12,6 +12,8 @@ extension APNsSettings {
         case teamID = "team_id"
         case keyID = "key_id"
         case keyFile = "key_file"
+        case certificateFile = "certificate_file"
+        case certificatePassword = "certificate_password"
         case caFile = "ca_file"
         case maxConnections = "max_connections"
         case requestTimeout = "request_timeout"
@@ -24,6 +26,8 @@ extension APNsSettings {
         case teamID = "team_id"
         case keyID = "key_id"
         case keyFile = "key_file"
+        case certificateFile = "certificate_file"
+        case certificatePassword = "certificate_password"
     }
 
     init(reading setting: Setting, redial: Backoff) throws(ConfigurationError) {
@@ -41,7 +45,8 @@ extension APNsSettings {
                 "ends in \(suffix). Give the app's own id: Martlet adds the suffix of each push type.")
         }
         let shared = CredentialSettings(
-            teamID: section[.teamID], keyID: section[.keyID], key: section[.key], keyFile: section[.keyFile])
+            teamID: section[.teamID], keyID: section[.keyID], key: section[.key], keyFile: section[.keyFile],
+            certificateFile: section[.certificateFile], certificatePassword: section[.certificatePassword])
         let environments = try Self.readEnvironments(section[.environments])
         var servers: [Server] = []
         for environment in environments + Environment.allCases.filter({ !environments.contains($0) }) {
@@ -56,8 +61,12 @@ extension APNsSettings {
                 own.parent.warn("has no effect, because environments does not list it.")
             }
         }
-        if let team = servers.first?.credential.teamID, bundleID.hasPrefix(team + ".") {
+        if let team = servers.first?.credential.key?.teamID, bundleID.hasPrefix(team + ".") {
             section[.bundleID].warn("starts with the team id, as an App ID does. A bundle id has no such prefix.")
+        }
+        for case let app? in servers.map(\.credential.identity?.certificate.userID).distinct
+        where app != bundleID && !app.hasPrefix(bundleID + ".") {
+            section[.bundleID].warn("is not the app of the certificate, which is \(app.quoted).")
         }
         self.init(bundleID: bundleID, servers: servers)
         transport = try TransportSettings(caFile: section[.caFile], proxy: section[.proxy], redial: redial)
@@ -84,15 +93,18 @@ extension APNsSettings {
         throws(ConfigurationError) -> Server
     {
         let own = CredentialSettings(
-            teamID: section[.teamID], keyID: section[.keyID], key: section[.key], keyFile: section[.keyFile])
+            teamID: section[.teamID], keyID: section[.keyID], key: section[.key], keyFile: section[.keyFile],
+            certificateFile: section[.certificateFile], certificatePassword: section[.certificatePassword])
         let address = try section[.url].serverAddress()
-        _ = try section[.managementURL].serverAddress()
+
         if let host = address?.endpoint.host, host.hasSuffix(".push.apple.com"),
             (host.contains("sandbox") || host.contains("development")) != (environment == .sandbox)
         {
             section[.url].warn("is Apple's \(environment.other.rawValue) host.")
         }
-        return Server(environment: environment, address: address, credential: try own.overriding(shared).read())
+        return Server(
+            environment: environment, address: address, managementAddress: try section[.managementURL].serverAddress(),
+            credential: try own.overriding(shared).read())
     }
 }
 

@@ -8,17 +8,33 @@ struct CredentialSettings {
     let keyID: Setting
     let key: Setting
     let keyFile: Setting
+    let certificateFile: Setting
+    let certificatePassword: Setting
 
     func overriding(_ shared: CredentialSettings) -> CredentialSettings {
-        let hasKey = key.isSet || keyFile.isSet
+        let hasKey = key.isSet || keyFile.isSet || certificateFile.isSet
         return CredentialSettings(
             teamID: teamID.isSet ? teamID : shared.teamID,
             // Another key has another id, so that is never inherited.
             keyID: keyID.isSet || hasKey ? keyID : shared.keyID, key: hasKey ? key : shared.key,
-            keyFile: hasKey ? keyFile : shared.keyFile)
+            keyFile: hasKey ? keyFile : shared.keyFile,
+            certificateFile: hasKey ? certificateFile : shared.certificateFile,
+            certificatePassword: certificatePassword.isSet ? certificatePassword : shared.certificatePassword)
     }
 
-    func read() throws(ConfigurationError) -> SigningKey {
+    func read() throws(ConfigurationError) -> APNsSettings.Credential {
+        guard !certificateFile.isSet || !key.isSet && !keyFile.isSet else {
+            throw certificateFile.error("cannot go with a .p8 key. Keep one of the two.")
+        }
+        let password = try certificatePassword.text()
+        let identity = try certificateFile.file { (content) throws(CryptographyError) in
+            try Identity(file: content, password: password)
+        }
+        if let identity { return .certificate(identity) }
+        return .key(try readSigningKey())
+    }
+
+    private func readSigningKey() throws(ConfigurationError) -> SigningKey {
         let privateKey = try readKey()
         let form = "10 letters and digits, as in Apple's developer portal"
         guard let team = try teamID.value(form, appleID) else {
@@ -40,6 +56,9 @@ struct CredentialSettings {
     private func readKey() throws(ConfigurationError) -> PrivateKey {
         guard !(key.isSet && keyFile.isSet) else { throw key.error("cannot go with key_file. Keep one of the two.") }
         guard let text = try key.text() else {
+            if try keyFile.text()?.hasSuffix(".p12") == true {
+                throw keyFile.error("names a .p12 file, which belongs in certificate_file.")
+            }
             guard let loaded = try keyFile.file(signingKey(in:)) else {
                 if case .scalar = key.content {
                     throw key.missing("the text of the .p8 file, unless key_file names it")

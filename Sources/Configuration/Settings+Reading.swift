@@ -77,11 +77,12 @@ extension Settings {
         guard let chain = try section[.certFile].file(Certificate.all(inPEM:)) else {
             throw section[.certFile].missing("the certificate for key_file")
         }
-        guard let key = try section[.keyFile].file(PrivateKey.init(pem:)) else {
+        guard let key = try section[.keyFile].file({ (pem) throws(CryptographyError) in try PrivateKey(pem: pem) })
+        else {
             throw section[.keyFile].missing("the key of cert_file")
         }
-        do { return try .server(chain: chain, key: key) } catch {
-            throw section.parent.error("cannot be used: \(error).")
+        do { return try .server(as: try Identity(certificates: chain, key: key)) } catch {
+            throw section[.keyFile].error("\(error).")
         }
     }
 

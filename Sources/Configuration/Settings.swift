@@ -22,6 +22,10 @@ package struct Settings: Sendable {
     package var warnings: [String] = []
 
     package init(database: String) { self.database = database }
+
+    package func expiryWarnings(now: Timestamp) -> [String] {
+        apps.flatMap { app in (app.apns?.expiryWarnings(now: now) ?? []).map { "apps.\(app.name): \($0)" } }
+    }
 }
 
 package struct AppSettings: Sendable {

@@ -6,7 +6,7 @@ package final class Certificate: @unchecked Sendable {
     /// Lent to OpenSSL calls for as long as this object lives.
     package let handle: OpaquePointer
 
-    private init(owning handle: OpaquePointer) { self.handle = handle }
+    init(owning handle: OpaquePointer) { self.handle = handle }
 
     deinit { X509_free(handle) }
 
@@ -41,6 +41,19 @@ package final class Certificate: @unchecked Sendable {
             X509_add_ext(handle, alternatives, -1) == 1, X509_sign(handle, key.handle, EVP_sha256()) > 0
         else { throw .openSSL("cannot make a certificate") }
         return certificate
+    }
+
+    package var expiresAt: Timestamp? {
+        var date = tm()
+        return ASN1_TIME_to_tm(X509_get0_notAfter(handle), &date) == 1
+            ? Timestamp(milliseconds: timegm(&date) * 1000) : nil
+    }
+
+    /// The subject's UID, which in one of Apple's push certificates is the bundle id.
+    package var userID: String? {
+        var text = [CChar](repeating: 0, count: 256)
+        let length = X509_NAME_get_text_by_NID(X509_get_subject_name(handle), NID_userId, &text, 256)
+        return length > 0 ? String(utf8: text.prefix(Int(length)).map(UInt8.init(bitPattern:))) : nil
     }
 
     package var pem: String { PEM.text(label: "CERTIFICATE", der: encodeDER { i2d_X509(handle, $0) }) }

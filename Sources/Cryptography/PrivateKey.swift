@@ -6,7 +6,7 @@ package final class PrivateKey: @unchecked Sendable {
     /// Lent to OpenSSL calls for as long as this object lives.
     package let handle: OpaquePointer
 
-    private init(owning handle: OpaquePointer) { self.handle = handle }
+    init(owning handle: OpaquePointer) { self.handle = handle }
 
     deinit { EVP_PKEY_free(handle) }
 
@@ -16,7 +16,7 @@ package final class PrivateKey: @unchecked Sendable {
     }
 
     /// The error continues a sentence that starts with the name of the file or setting.
-    package convenience init(pem content: [UInt8]) throws(CryptographyError) {
+    package convenience init(pem content: [UInt8], password: String? = nil) throws(CryptographyError) {
         let blocks = PEM.blocks(in: content)
         guard let block = blocks.first(where: { $0.label.hasSuffix("PRIVATE KEY") || $0.label.isEmpty }) else {
             if blocks.contains(where: { $0.label == "CERTIFICATE" }) {
@@ -28,7 +28,18 @@ package final class PrivateKey: @unchecked Sendable {
             throw CryptographyError("holds no private key; it should start with -----BEGIN PRIVATE KEY-----")
         }
         guard !block.label.hasPrefix("ENCRYPTED") else {
-            throw CryptographyError("holds a key with a password; remove that with `openssl pkey`")
+            guard let password else {
+                throw CryptographyError("holds a key with a password; remove that with `openssl pkey`")
+            }
+            let sealed = decodeDER(block.der) { d2i_X509_SIG(nil, $0, $1) }
+            let info = sealed.flatMap { PKCS8_decrypt($0, password, Int32(clamping: password.utf8.count)) }
+            defer {
+                X509_SIG_free(sealed)
+                PKCS8_PRIV_KEY_INFO_free(info)
+            }
+            guard let handle = info.flatMap(EVP_PKCS82PKEY) else { throw .wrongPassword(given: true) }
+            self.init(owning: handle)
+            return
         }
         guard let handle = decodeDER(block.der, with: { d2i_AutoPrivateKey(nil, $0, $1) }) else {
             throw CryptographyError("holds a key that is damaged or cut short; copy the whole file again")

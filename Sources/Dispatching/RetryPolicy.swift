@@ -29,7 +29,7 @@ package struct RetryPolicy: Equatable, Sendable {
         if answer.verdict != .notSent {
             push.report = Report(
                 attempts: push.report.attempts + 1, reason: answer.reason, providerStatus: answer.status)
-            push.report.providerID = answer.providerID
+            (push.report.providerID, push.report.isMuted) = (answer.providerID, attempt.push.report.isMuted)
         }
         func wait(_ delay: TimeSpan) -> Settlement { Settlement(push, .waits(in: here, lane, until: now + delay)) }
 

@@ -55,3 +55,9 @@ package struct NotificationID: Identifier {
 
     package init(number: Int) { self.number = number }
 }
+
+package struct ScheduleID: Identifier {
+    package static var prefix: Unicode.Scalar { "s" }
+    package let number: Int
+    package init(number: Int) { self.number = number }
+}

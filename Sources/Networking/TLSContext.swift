@@ -16,22 +16,20 @@ package final class TLSContext: @unchecked Sendable {
 
     deinit { SSL_CTX_free(handle) }
 
-    /// Offers HTTP/2 and HTTP/1.1. `chain` starts with the server's own certificate.
-    package static func server(chain: [Certificate], key: PrivateKey) throws(CryptographyError) -> TLSContext {
+    /// Offers HTTP/2 and HTTP/1.1.
+    package static func server(as identity: Identity) throws(CryptographyError) -> TLSContext {
         let context = try TLSContext(method: TLS_server_method())
-        // Each of these calls takes a reference of its own.
-        guard SSL_CTX_use_certificate(context.handle, chain.first?.handle) == 1,
-            chain.dropFirst().allSatisfy({ shim_add_chain_certificate(context.handle, $0.handle) == 1 })
-        else { throw .openSSL("the certificate cannot be used") }
-        guard SSL_CTX_use_PrivateKey(context.handle, key.handle) == 1, SSL_CTX_check_private_key(context.handle) == 1
-        else { throw CryptographyError("the key does not belong to the first certificate") }
+        try context.use(identity)
         SSL_CTX_set_alpn_select_cb(context.handle, selectProtocol, nil)
         return context
     }
 
     /// Asks for HTTP/2, and verifies the server against the system's roots and `extraRoots`.
-    package static func client(extraRoots: [Certificate]) throws(CryptographyError) -> TLSContext {
+    package static func client(extraRoots: [Certificate], as identity: Identity? = nil) throws(CryptographyError)
+        -> TLSContext
+    {
         let context = try TLSContext(method: TLS_client_method())
+        if let identity { try context.use(identity) }
         let store = SSL_CTX_get_cert_store(context.handle)
         SSL_CTX_set_verify(context.handle, SSL_VERIFY_PEER, nil)
         guard SSL_CTX_set_default_verify_paths(context.handle) == 1,
@@ -40,6 +38,14 @@ package final class TLSContext: @unchecked Sendable {
         else { throw .openSSL("cannot set up TLS") }
         ERR_clear_error()
         return context
+    }
+
+    /// Each of these calls takes a reference of its own.
+    private func use(_ identity: Identity) throws(CryptographyError) {
+        guard SSL_CTX_use_certificate(handle, identity.certificate.handle) == 1,
+            identity.issuers.allSatisfy({ shim_add_chain_certificate(handle, $0.handle) == 1 }),
+            SSL_CTX_use_PrivateKey(handle, identity.key.handle) == 1
+        else { throw .openSSL("cannot be used for TLS") }
     }
 }
 

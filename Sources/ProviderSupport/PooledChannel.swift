@@ -60,7 +60,11 @@ extension Trouble {
                     inspects TLS needs). Also check the url and this machine's clock.
                     """
                 )
-            case .tls, .broken: ("HandshakeFailed", "Check that the url leads to a server that speaks HTTP/2 over TLS.")
+            case .tls, .broken:
+                (
+                    "HandshakeFailed",
+                    "Check that the url leads to a server that speaks HTTP/2 over TLS, and any certificate_file."
+                )
             }
         self.init(reason: reason, hint: "No connection: \(error). \(advice)")
     }

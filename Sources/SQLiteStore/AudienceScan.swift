@@ -1,12 +1,14 @@
+import Basics
 import Domain
 
 /// One entry of an audience, looked up.
 enum Recipient {
-    case device(Target)
-    case unregistered(DeviceToken)
+    case device(Target, due: Timestamp)
+    case unregistered(DeviceToken, due: Timestamp)
     /// Named, but it leads to no push.
     case skippedDevice(DeviceID, binding: Int?, Reason)
     case skippedUser(Name, Reason)
+    case skippedToken(DeviceToken, Reason)
 
     /// What a fan-out needs of a device.
     struct Target {
@@ -27,15 +29,15 @@ enum Recipient {
     var isSkipped: Bool {
         switch self {
         case .device, .unregistered: false
-        case .skippedDevice, .skippedUser: true
+        case .skippedDevice, .skippedUser, .skippedToken: true
         }
     }
 
     var deviceID: DeviceID? {
         switch self {
-        case .device(let target): target.binding.device
+        case .device(let target, _): target.binding.device
         case .skippedDevice(let id, _, _): id
-        case .unregistered, .skippedUser: nil
+        case .unregistered, .skippedUser, .skippedToken: nil
         }
     }
 }
@@ -60,6 +62,8 @@ struct AudienceScan {
     let app: Int
     let audience: Audience
     let message: Message
+    let accepted: Timestamp
+    let now: Timestamp
     let lastDevice: Int
     var position: Position = Position()
 
@@ -81,41 +85,74 @@ struct AudienceScan {
         return stretch
     }
 
-    private func isWanted(_ target: Recipient.Target) -> Bool { target.isActive && target.kind == message.tokenKind }
+    private func verdict(on target: Recipient.Target?, isNamedByToken: Bool = false) throws -> Message.Verdict {
+        // A token is tried whatever is known of its device's kind and status.
+        guard isNamedByToken || target.map({ $0.isActive && $0.kind == message.tokenKind }) == true else {
+            return .leaveOut(.noActiveDevice)
+        }
+        let device = try target.flatMap {
+            message.looksAtDevices ? try database.device($0.binding.device, app: app) : nil
+        }
+        return message.verdict(on: device?.device, isNamedByToken: isNamedByToken, accepted: accepted, now: now)
+    }
 
-    /// A token is tried whatever is known of its device.
+    private func recipient(_ target: Recipient.Target, _ verdict: Message.Verdict) -> Recipient {
+        switch verdict {
+        case .send(let due): .device(target, due: due)
+        case .skip(let reason), .leaveOut(let reason):
+            .skippedDevice(target.binding.device, binding: target.binding.version, reason)
+        }
+    }
+
+    /// Adds those of a user's or a group's devices that belong to the audience.
+    private func add(_ targets: ArraySlice<Recipient.Target>, to recipients: inout [Recipient]) throws {
+        for target in targets {
+            let verdict = try verdict(on: target)
+            if verdict.reasonToLeaveOut == nil { recipients.append(recipient(target, verdict)) }
+        }
+    }
+
     private mutating func read(token: DeviceToken, into stretch: inout Stretch) throws {
         var target = try database.sql(
             "SELECT id, binding, provider, environment, kind, retired_at FROM devices WHERE token = ? AND app = ?"
         ).bind(token.text).bind(app).first(Recipient.Target.init)
         if target?.environment == nil { target?.environment = audience.environment }
-        stretch.named.append(target.map(Recipient.device) ?? .unregistered(token))
-        advance(&stretch)
-    }
-
-    private mutating func read(device id: DeviceID, into stretch: inout Stretch) throws {
-        let target = try target(id.number)
-        if let target, isWanted(target) {
-            stretch.named.append(.device(target))
-        } else {
-            stretch.named.append(.skippedDevice(id, binding: target?.binding.version, .noActiveDevice))
+        switch (target, try verdict(on: target, isNamedByToken: true)) {
+        case (let target?, let verdict): stretch.named.append(recipient(target, verdict))
+        case (nil, .send(let due)): stretch.named.append(.unregistered(token, due: due))
+        case (nil, .skip(let reason)), (nil, .leaveOut(let reason)): stretch.named.append(.skippedToken(token, reason))
         }
         advance(&stretch)
     }
 
+    private mutating func read(device id: DeviceID, into stretch: inout Stretch) throws {
+        let found = try target(id.number).map { recipient($0, try verdict(on: $0)) }
+        stretch.named.append(found ?? .skippedDevice(id, binding: nil, .noActiveDevice))
+        advance(&stretch)
+    }
+
     private mutating func read(user: Name, limit: Int, into stretch: inout Stretch) throws {
-        let targets = try database.sql(
+        let (targets, countBefore) = (try devices(of: user, count: limit + 1), stretch.named.count)
+        try add(targets.prefix(limit), to: &stretch.named)
+        if position.afterDevice == 0, stretch.named.count == countBefore {
+            // Whether the user gets nothing may depend on devices beyond this stretch.
+            let all = targets.count > limit ? try devices(of: user, count: .max) : targets
+            let reasons = try all.map { try verdict(on: $0).reasonToLeaveOut }
+            if !reasons.contains(nil) {
+                stretch.named.append(.skippedUser(user, reasons.contains(.filtered) ? .filtered : .noActiveDevice))
+            }
+        }
+        advance(&stretch, found: targets.count, limit: limit) { targets[limit - 1].binding.device.number }
+    }
+
+    private func devices(of user: Name, count: Int) throws -> [Recipient.Target] {
+        try database.sql(
             """
             SELECT id, binding, provider, environment, kind, retired_at FROM devices INDEXED BY devices_by_user
             WHERE user = ? AND app = ? AND id > ? AND id <= ? AND kind = ? AND retired_at IS NULL ORDER BY id LIMIT ?
             """
-        ).bind(user.text).bind(app).bind(position.afterDevice).bind(lastDevice).bind(message.tokenKind.code).bind(
-            limit + 1
-        )
-        .all(Recipient.Target.init)
-        if targets.isEmpty, position.afterDevice == 0 { stretch.named.append(.skippedUser(user, .noActiveDevice)) }
-        for target in targets.prefix(limit) { stretch.named.append(.device(target)) }
-        advance(&stretch, found: targets.count, limit: limit) { targets[limit - 1].binding.device.number }
+        ).bind(user.text).bind(app).bind(position.afterDevice).bind(lastDevice).bind(message.tokenKind.code).bind(count)
+            .all(Recipient.Target.init)
     }
 
     private mutating func readGroups(limit: Int, into stretch: inout Stretch) throws {
@@ -128,7 +165,7 @@ struct AudienceScan {
                 """
             ).bind(app).bind(position.afterDevice).bind(lastDevice).bind(limit + 1).all(Recipient.Target.init)
             : try subscribers(count: limit + 1).compactMap(target)
-        for target in targets.prefix(limit) where isWanted(target) { stretch.fromGroups.append(.device(target)) }
+        try add(targets.prefix(limit), to: &stretch.fromGroups)
         advance(&stretch, found: targets.count, limit: limit) { targets[limit - 1].binding.device.number }
     }
 

@@ -72,3 +72,21 @@ extension Row {
     mutating func token() -> DeviceToken? { text().map(DeviceToken.init(stored:)) }
     mutating func deviceID() -> DeviceID? { optionalInt().map(DeviceID.init(number:)) }
 }
+
+extension Permissions.Authorization: Coded {
+    static let storedOrder: [Self] = [.notDetermined, .denied, .authorized, .provisional, .ephemeral]
+}
+
+/// Four bits for each field, in which zero says that it is not known.
+extension Permissions {
+    var code: Int {
+        [alert, sound, badge].reduce(authorization.map { $0.code + 1 } ?? 0) { $0 << 4 | ($1.map { $0 ? 2 : 1 } ?? 0) }
+    }
+
+    init(code: Int) {
+        func flag(at shift: Int) -> Bool? { code >> shift & 15 == 0 ? nil : code >> shift & 15 == 2 }
+        self.init()
+        authorization = code >> 12 == 0 ? nil : try? Authorization(code: code >> 12 - 1)
+        (alert, sound, badge) = (flag(at: 8), flag(at: 4), flag(at: 0))
+    }
+}

@@ -121,10 +121,14 @@ extension SQLiteStore: NotificationStore {
         try await write(app) { try $0.cancel(id, app: $1, now: now) }
     }
 
+    package func record(_ receipt: Receipt, app: String, now: Timestamp) async throws {
+        try await write(app) { try $0.record(receipt, app: $1, now: now) }
+    }
+
     package func countRecipients(of submission: Submission, app: String, now: Timestamp) async throws -> Counts {
         var tally = Reader.Tally()
         while tally.position != nil {
-            tally = try await read(app) { [tally] in try $0.extend(tally, for: submission, app: $1) }
+            tally = try await read(app) { [tally] in try $0.extend(tally, for: submission, app: $1, now: now) }
         }
         return tally.counts
     }
@@ -145,6 +149,42 @@ extension SQLiteStore: NotificationStore {
 
     package func deliveries(_ query: DeliveryQuery, page: PageRequest, app: String) async throws -> Page<Delivery> {
         try await read(app) { try $0.deliveries(query, page: page, app: $1) }
+    }
+}
+
+extension SQLiteStore: ScheduleStore {
+    package func add(_ recurrence: Recurrence, app: String, now: Timestamp) async throws -> Schedule {
+        try await write(app) { try $0.add(recurrence, app: $1, now: now) }
+    }
+
+    package func delete(_ id: ScheduleID, app: String) async throws -> Bool {
+        try await write(app) { try $0.delete(id, app: $1) }
+    }
+
+    package func schedule(_ id: ScheduleID, app: String) async throws -> Schedule? {
+        try await read(app) { try $0.schedule(id, app: $1) }
+    }
+
+    package func schedules(page: PageRequest, app: String) async throws -> Page<Schedule> {
+        try await read(app) { try $0.schedules(page: page, app: $1) }
+    }
+}
+
+extension SQLiteStore: ChannelStore {
+    package func add(_ channel: BroadcastChannel, app: String) async throws {
+        try await write(app) { try $0.database.save(channel, app: $1.id) }
+    }
+
+    package func delete(_ id: ChannelID, app: String) async throws {
+        try await write(app) { try $0.database.delete(id, app: $1.id) }
+    }
+
+    package func channel(_ id: ChannelID, app: String) async throws -> BroadcastChannel? {
+        try await read(app) { try $0.database.channel(id, app: $1) }
+    }
+
+    package func channels(page: PageRequest, app: String) async throws -> Page<BroadcastChannel> {
+        try await read(app) { try $0.database.channels(page: page, app: $1) }
     }
 }
 

@@ -50,7 +50,7 @@ package struct Rule: Sendable {
     }
 
     func applies(to token: String, in environment: SimulatedEnvironment) -> Bool {
-        self.token ?? token == token && self.environment ?? environment == environment
+        (self.token == nil || self.token == token.lowercased()) && self.environment ?? environment == environment
             && Double.random(in: 0..<1) < chance
     }
 }

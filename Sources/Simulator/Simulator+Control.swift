@@ -33,7 +33,7 @@ extension Simulator {
 
     private func listPushes(_ request: Request) -> Response {
         let token = Target(request.target)?.query.first { $0.name == "token" && !$0.value.isEmpty }?.value.lowercased()
-        let found = inbox.reversed().filter { $0.token == token ?? $0.token }
+        let found = inbox.reversed().filter { token == nil || $0.token.lowercased() == token }
         return Response(
             json: JSONWriter.object { json in
                 json.field("items", each: found) { item, push in

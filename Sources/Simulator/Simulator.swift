@@ -6,6 +6,7 @@ import JSON
 
 /// A push that reached the simulator, whatever it answered.
 package struct Arrival: Sendable {
+    /// For a broadcast, the id of its channel.
     package let token: String
     package let environment: SimulatedEnvironment
     package let connection: Int
@@ -36,6 +37,7 @@ package final class Simulator {
     private let appleRules: AppleRules
     private var arrivals: [Arrival] = []
     private var stalls: [ObjectIdentifier: Signal] = [:]
+    private var broadcasts: [SimulatedEnvironment: Broadcasts] = [:]
     private var connectionCount: Int = 0
 
     /// With a `bundleID`, other topics are refused.
@@ -64,13 +66,21 @@ package final class Simulator {
         let trust = trust(of: stream)
         let token =
             request.target.hasPrefix(AppleRules.devicePath)
-            ? request.target.dropFirst(AppleRules.devicePath.count).lowercased() : ""
+            ? request.target.dropFirst(AppleRules.devicePath.count).lowercased()
+            : request.headers["apns-channel-id"] ?? ""
         var (rejection, rule): (Rejection?, Rule?)
         do {
             let wasTrusted = trust.isTrusted
             try trust.check(authorization: request.headers["authorization"], keys: keys, now: clock.now)
             if !wasTrusted { stream.setStreamLimit(streamLimit) }
-            try appleRules.check(request)
+            if request.target.hasPrefix(Broadcasts.managementPath) {
+                return try broadcasts[environment, default: Broadcasts()].manage(request)
+            }
+            if request.target.hasPrefix(Broadcasts.sendingPath) {
+                try broadcasts[environment, default: Broadcasts()].check(request)
+            } else {
+                try appleRules.check(request)
+            }
             rule = takeRule(for: token, in: environment)
             if rule?.action != .goaway { rejection = rule?.reason.map { Rejection($0, status: rule?.status) } }
         } catch {

@@ -32,7 +32,8 @@ extension Simulator {
         var limits = ServerLimits()
         (limits.streams, limits.bodyBytes, limits.idleTimeout) = (1, 64 << 10, .days(7))
         return try Server(
-            listener: listener, tls: try .server(chain: [identity.certificate], key: identity.key), limits: limits,
+            listener: listener, tls: try .server(as: Identity(certificates: [identity.certificate], key: identity.key)),
+            limits: limits,
             handler: Frontend(simulator: self, environment: environment, isControllable: isControllable), clock: clock,
             logger: logger)
     }

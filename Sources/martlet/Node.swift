@@ -25,6 +25,7 @@ final class Node: Host {
     private let initial: Settings
     private var server: Server?
     private var apps: [App] = []
+    private var reminder: Timer?
     private(set) var address: SocketAddress
 
     /// `load` gives the settings, now and at each reload. It may block.
@@ -102,7 +103,17 @@ final class Node: Host {
         dispatcher.configure(
             Dictionary(apps.map { ($0.name, $0.providers) }, uniquingKeysWith: +), policy: settings.retry)
         gateway.configure(apps: apps, access: settings.access)
+        warnOfExpiry(in: settings)
         for warning in settings.warnings { logger.warning("check the configuration", ["finding": warning]) }
+    }
+
+    /// Now, and every day for as long as these settings last.
+    private func warnOfExpiry(in settings: Settings) {
+        for warning in settings.expiryWarnings(now: clock.now) {
+            logger.warning("renew a certificate", ["finding": warning])
+        }
+        reminder?.cancel()
+        reminder = clock.after(.days(1)) { [weak self] in self?.warnOfExpiry(in: settings) }
     }
 
     /// Clients never get the last descriptors: the database and the providers need them.

@@ -24,11 +24,3 @@ package struct ClientPolicy: Sendable {
         }
     }
 }
-
-extension Installation {
-    init(reading json: JSON) throws {
-        let secret = try Name(reading: json).text
-        guard secret.utf8.count >= 32 else { throw InputProblem("must be a random secret of 32 characters or more.") }
-        self.init(digest: Digest(of: secret).bytes)
-    }
-}

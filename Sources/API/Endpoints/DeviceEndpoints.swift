@@ -20,24 +20,25 @@ struct DeviceEndpoints {
         router.add("GET", inApp: "/devices/{id}", for: .devices, .read, use: read)
         router.add("PATCH", inApp: "/devices/{id}", for: .devices, use: patch)
         router.add("DELETE", inApp: "/devices/{id}", for: .devices, use: delete)
+        router.add("POST", inApp: "/receipts", clients: true, use: receipt)
     }
 
     private func register(_ call: Call, app: App) async throws -> Response {
         let policy = gateway.gatekeeper.settings.clients[app.name]
-        var registration = try Registration(reading: try body(of: call), installation: Installation.init(reading:)) {
+        var registration = try Registration(reading: try body(of: call)) {
             try UserToken.user(in: try $0.readString(), secret: policy?.userTokenSecret, now: call.now)
         }
         try app.require(registration.provider)
         if call.isClient {
             registration.source = .client
             try policy?.check(registration)
+        } else if let zone = registration.timeZone {
+            // A phone may know a newer zone than this machine does, and must not lose its pushes over that.
+            _ = try JSON.inside("time_zone") { try TimeZone.read(.string(zone.text)) }
         }
         let (device, isNew) = try await gateway.store.register(registration, app: app.name, now: call.now)
-        var response = Response(status: isNew ? 201 : 200, object: call.isClient ? device.writeForClient : device.write)
-        if isNew {
-            response.headers.append(Header("location", "/v1/apps/" + app.name + "/devices/" + device.id.description))
-        }
-        return response
+        let response = Response(status: isNew ? 201 : 200, object: call.isClient ? device.writeForClient : device.write)
+        return isNew ? response.located(at: "devices", device.id, in: app) : response
     }
 
     private func signOut(_ call: Call, app: App) async throws -> Response {
@@ -47,6 +48,11 @@ struct DeviceEndpoints {
 
     private func unregister(_ call: Call, app: App) async throws -> Response {
         try await gateway.store.unregister(try selection(of: call), app: app.name, now: call.now)
+        return .noContent
+    }
+
+    private func receipt(_ call: Call, app: App) async throws -> Response {
+        try await gateway.store.record(try Receipt(reading: try call.json()), app: app.name, now: call.now)
         return .noContent
     }
 
@@ -101,7 +107,7 @@ struct DeviceEndpoints {
     }
 
     private func selection(of call: Call) throws -> DeviceSelection {
-        try DeviceSelection(reading: try body(of: call), installation: Installation.init(reading:))
+        try DeviceSelection(reading: try body(of: call))
     }
 
     /// A client must say which installation it is, and may not simply claim a user.

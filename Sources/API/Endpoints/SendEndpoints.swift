@@ -39,10 +39,9 @@ struct SendEndpoints {
             } else {
                 Response(status: 202, object: notification.write)
             }
-        response.headers.append(
-            Header("location", "/v1/apps/" + app.name + "/notifications/" + notification.id.description))
+
         if case .replayed = acceptance { response.headers.append(Header("idempotent-replayed", "true")) }
-        return response
+        return response.located(at: "notifications", notification.id, in: app)
     }
 
     private func sendBatch(_ call: Call, app: App) async throws -> Response {
@@ -91,6 +90,7 @@ struct SendEndpoints {
     private func vet(_ submission: Submission, app: App, now: Timestamp) async throws -> Acceptance? {
         do {
             _ = try app.render(submission, now: now)
+            try await app.checkChannel(of: submission.message, in: gateway.store)
             return nil
         } catch {
             guard let key = submission.idempotency,
@@ -103,6 +103,7 @@ struct SendEndpoints {
     }
 
     private func preview(_ submission: Submission, app: App, now: Timestamp) async throws -> Response {
+        try await app.checkChannel(of: submission.message, in: gateway.store)
         let previews = try app.render(submission, now: now).map { provider, rendering in
             let headers = JSON.object(rendering.headers.map { JSON.Member($0, .string($1)) })
             return JSON.Member(
@@ -177,23 +178,5 @@ extension Submission {
         idempotency = Idempotency(
             key: Array(Digest(of: key).bytes.prefix(16)),
             request: Array(Digest(of: audienceJSON + messageJSON).bytes.prefix(16)))
-    }
-}
-
-extension App {
-    /// What each provider would be sent. Throws whatever keeps the request from being sent now.
-    func render(_ submission: Submission, now: Timestamp) throws -> [(ProviderKind, Rendering)] {
-        let message = submission.message
-        try message.checkTimes(now: now)
-        if !submission.audience.tokens.isEmpty { try JSON.inside("to") { try require(submission.audience.provider) } }
-        return try providers.map { ($0.kind, try $0.render(message, expiresAt: message.lifetime.deadline(from: now))) }
-    }
-
-    func require(_ kind: ProviderKind) throws {
-        guard provider(kind) != nil else {
-            throw InputProblem(
-                "is \(kind.rawValue), for which this app has no settings.", at: "provider",
-                code: "provider_not_configured")
-        }
     }
 }

@@ -1,3 +1,5 @@
+import Basics
+import Cryptography
 import Domain
 import JSON
 
@@ -15,6 +17,9 @@ extension Device {
         json.field("locale", locale?.text)
         json.field("time_zone", timeZone?.text)
         json.field("app_version", appVersion?.text)
+        json.field("activity", activity?.text)
+        json.field("public_key", publicKey.map { Base64.encode($0.bytes) })
+        json.field("settings", json: permissions?.json ?? .null)
         json.field("status", status.rawValue)
         json.field("reason", retirement?.reason)
         json.field("created_at", createdAt)

@@ -7,6 +7,7 @@ extension Notification {
         json.field("status", status.rawValue)
         json.field("label", label?.text)
         json.field("created_at", createdAt)
+        json.field("scheduled_for", scheduledFor)
         json.field("finished_at", finishedAt)
         json.field("rejected", each: rejected) { $1.write(to: &$0) }
         json.field("counts") { json in
@@ -17,6 +18,10 @@ extension Notification {
             json.field("expired", counts.expired)
             json.field("cancelled", counts.cancelled)
             json.field("skipped", counts.skipped)
+        }
+        json.field("receipts") { json in
+            json.field("received", received)
+            json.field("opened", opened)
         }
     }
 }
@@ -44,6 +49,8 @@ extension Delivery {
         json.field("attempts", report.attempts)
         json.field("finished_at", finishedAt)
         json.field("next_attempt_at", nextAttemptAt)
+        json.field("received_at", receivedAt)
+        json.field("opened_at", openedAt)
     }
 }
 

@@ -80,6 +80,12 @@ extension Response {
         self.init(status: status, json: JSONWriter.object(members))
     }
 
+    func located(at collection: String, _ id: some CustomStringConvertible, in app: App) -> Response {
+        var response = self
+        response.headers.append(Header("location", "/v1/apps/" + app.name + "/" + collection + "/" + id.description))
+        return response
+    }
+
     init<Item>(page: Page<Item>, _ write: (inout JSONWriter, Item) -> Void) {
         self.init { json in
             json.field("items", each: page.items, write)

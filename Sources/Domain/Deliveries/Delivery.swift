@@ -16,6 +16,8 @@ package struct Delivery: Equatable, Sendable {
     package var report: Report = Report()
     package var finishedAt: Timestamp?
     package var nextAttemptAt: Timestamp?
+    package var receivedAt: Timestamp?
+    package var openedAt: Timestamp?
 
     package init(notification: NotificationID, status: Status) {
         self.notification = notification
@@ -30,6 +32,8 @@ package struct Report: Equatable, Sendable {
     package var reason: String?
     package var providerStatus: Int?
     package var providerID: String?
+    /// It had an alert, and the device had reported that alerts are not allowed.
+    package var isMuted: Bool = false
 
     package init(attempts: Int = 0, reason: String? = nil, providerStatus: Int? = nil) {
         self.attempts = attempts

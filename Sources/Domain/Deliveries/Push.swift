@@ -5,29 +5,32 @@ package struct Push: Sendable {
     package let id: Int
     /// The store's own proof of the claim.
     package let lease: Int
-    package let notification: NotificationID
+
     package let message: Message
     package let token: DeviceToken
     /// Nil for a token that is not registered.
     package let binding: Binding?
     package let reference: PushReference
-    package let expiresAt: Timestamp
+    package let context: RenderContext
     package var report: Report
 
     package init(
-        id: Int, lease: Int, notification: NotificationID, message: Message, token: DeviceToken, binding: Binding?,
-        reference: PushReference, expiresAt: Timestamp, report: Report
+        id: Int, lease: Int, message: Message, token: DeviceToken, binding: Binding?,
+        reference: PushReference, context: RenderContext, report: Report
     ) {
         self.id = id
         self.lease = lease
-        self.notification = notification
+
         self.message = message
         self.token = token
         self.binding = binding
         self.reference = reference
-        self.expiresAt = expiresAt
+        self.context = context
         self.report = report
     }
+
+    package var notification: NotificationID { context.notification }
+    package var expiresAt: Timestamp { context.expiresAt }
 }
 
 /// A device with the token and user that it had at one time. The log points at these, and so holds neither.

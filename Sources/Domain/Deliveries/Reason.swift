@@ -1,6 +1,9 @@
 /// Martlet's own reasons, which stand in the log beside the providers'.
 package enum Reason: String, CaseIterable, Sendable {
     case noActiveDevice = "NoActiveDevice"
+    case filtered = "Filtered"
+    case noPublicKey = "NoPublicKey"
+    case localTimePassed = "LocalTimePassed"
     case cancelled = "Cancelled"
     case userChanged = "UserChanged"
     case deviceDeleted = "DeviceDeleted"
@@ -17,6 +20,9 @@ package enum Reason: String, CaseIterable, Sendable {
             No active device takes this type of push. Check that the app registered its token with this user, and \
             whether the device has been retired.
             """
+        case .filtered: "The notification's where left out every device that could have taken it."
+        case .noPublicKey: "The notification is sealed, and no public_key is registered for this token."
+        case .localTimePassed: "In the device's zone, local_time was over an hour past."
         case .cancelled: "The notification was cancelled before this push left."
         case .userChanged:
             """

@@ -1,4 +1,5 @@
 import Basics
+import Cryptography
 import JSON
 
 /// Which of an app's tokens this is. Each kind takes its own push types.
@@ -13,6 +14,12 @@ package struct Installation: Hashable, Sendable {
     package let digest: [UInt8]
 
     package init(digest: [UInt8]) { self.digest = digest }
+
+    package init(reading json: JSON) throws {
+        let secret = try Name(reading: json).text
+        guard secret.utf8.count >= 32 else { throw InputProblem("must be a random secret of 32 characters or more.") }
+        digest = Digest(of: secret).bytes
+    }
 }
 
 package struct Device: Equatable, Sendable {
@@ -40,6 +47,10 @@ package struct Device: Equatable, Sendable {
     package var locale: Name?
     package var timeZone: Name?
     package var appVersion: Name?
+    /// The caller's name for the Live Activity whose token this is.
+    package var activity: Name?
+    package var publicKey: PublicKey?
+    package var permissions: Permissions?
     package let createdAt: Timestamp
     package var registeredAt: Timestamp?
     package var retirement: Retirement?
@@ -52,9 +63,38 @@ package struct Device: Equatable, Sendable {
 
     package var status: Status { retirement == nil ? .active : .retired }
 
+    /// The rules between fields, which hold after every change.
+    package func check() throws {
+        try interests.checkLimits()
+        guard activity == nil || kind == .liveActivity else {
+            throw InputProblem("goes only with the kind liveactivity.", at: "activity")
+        }
+    }
+
     /// What one user chose does not pass to the next. A first sign-in keeps what was chosen before it.
     package mutating func setUser(_ newUser: Name?) {
         if user != nil, user != newUser { interests = Interests() }
         user = newUser
+    }
+}
+
+extension PublicKey {
+    package init(reading json: JSON) throws {
+        guard let key = Base64.decode(try json.readString().trimmed).flatMap({ PublicKey($0) }) else {
+            throw InputProblem("must be a P-256 public key in base64: the 65 bytes of its x963Representation.")
+        }
+        self = key
+    }
+}
+
+extension TimeZone {
+    package static func read(_ json: JSON) throws -> TimeZone {
+        guard let zone = named(try json.readString()) else {
+            throw InputProblem(
+                named("Europe/Paris") == nil
+                    ? "cannot be looked up, because this machine has no tzdata."
+                    : "is not a known zone. Use a name of the tz database, such as America/Toronto.")
+        }
+        return zone
     }
 }

@@ -1,10 +1,12 @@
 import Basics
+import Cryptography
 import JSON
 
 /// A backend's JSON merge patch (RFC 7386) to a device: `null` clears a field.
 package struct DevicePatch: Sendable {
     package enum Field: String, Vocabulary {
-        case user, kind, environment, topics, tags, locale
+        case user, kind, environment, topics, tags, locale, activity, settings
+        case publicKey = "public_key"
         case addTopics = "add_topics"
         case removeTopics = "remove_topics"
         case timeZone = "time_zone"
@@ -20,6 +22,9 @@ package struct DevicePatch: Sendable {
     private var locale: Name??
     private var timeZone: Name??
     private var appVersion: Name??
+    private var activity: Name??
+    private var publicKey: PublicKey??
+    private var permissions: JSON??
     private var addedTopics: [Name] = []
     private var removedTopics: [Name] = []
 
@@ -35,7 +40,10 @@ package struct DevicePatch: Sendable {
             case .topics: topics = try read(Interests.readTopics)
             case .tags: tags = try read(Interests.readTags)
             case .locale: locale = try read(Name.init(reading:))
-            case .timeZone: timeZone = try read(Name.init(reading:))
+            case .timeZone: timeZone = try read { try Name(TimeZone.read($0).name) }
+            case .activity: activity = try read(Name.init(reading:))
+            case .publicKey: publicKey = try read(PublicKey.init(reading:))
+            case .settings: permissions = try read(\.self)
             case .appVersion: appVersion = try read(Name.init(reading:))
             case .addTopics: addedTopics = value.isNull ? [] : try Interests.readTopics(value)
             case .removeTopics: removedTopics = value.isNull ? [] : try Interests.readTopics(value)
@@ -54,6 +62,13 @@ package struct DevicePatch: Sendable {
         if let locale { device.locale = locale }
         if let timeZone { device.timeZone = timeZone }
         if let appVersion { device.appVersion = appVersion }
+        if let activity { device.activity = activity }
+        if let publicKey { device.publicKey = publicKey }
+        if let permissions {
+            device.permissions = try JSON.inside("settings") {
+                try permissions.map((device.permissions ?? Permissions()).merged)
+            }
+        }
         if let topics { device.interests.replaceTopics(with: topics ?? [], from: .backend) }
         for topic in addedTopics { device.interests.topics[topic] = .backend }
         for topic in removedTopics { device.interests.topics[topic] = nil }
@@ -61,7 +76,7 @@ package struct DevicePatch: Sendable {
         for (name, value) in tags.flatMap(\.self) ?? [:] {
             device.interests.tags[name] = value.map { Interests.Tag(value: $0, source: .backend) }
         }
-        try device.interests.checkLimits()
+        try device.check()
         return device
     }
 }

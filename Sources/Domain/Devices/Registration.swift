@@ -1,10 +1,13 @@
 import Basics
+import Cryptography
 import JSON
 
 /// What a caller says about a device. A field left out keeps its value.
 package struct Registration: Sendable {
     package enum Field: String, Vocabulary {
-        case token, provider, kind, environment, user, installation, topics, tags, locale
+        case token, provider, kind, environment, user, installation, topics, tags, locale, activity, settings
+        case previousToken = "previous_token"
+        case publicKey = "public_key"
         case userToken = "user_token"
         case timeZone = "time_zone"
         case appVersion = "app_version"
@@ -26,15 +29,20 @@ package struct Registration: Sendable {
     package var locale: Name?
     package var timeZone: Name?
     package var appVersion: Name?
+    package var activity: Name?
+    package var publicKey: PublicKey?
+    package var permissions: Permissions?
+    /// The device that has this token takes the new one.
+    package var previousToken: DeviceToken?
 
     package init(token: DeviceToken) { self.token = token }
 
-    /// Secrets are the caller's to handle, since that takes cryptography.
-    package init(reading json: JSON, installation: (JSON) throws -> Installation, userToken: (JSON) throws -> Name)
+    /// `userToken` gives the user that a `user_token` proves.
+    package init(reading json: JSON, userToken: (JSON) throws -> Name)
         throws
     {
         self.init(token: DeviceToken(stored: ""))
-        var written: JSON?
+        var (written, previous): (JSON?, JSON?)
         var provenUser: Name?
         try json.readFields { (field: Field, value: JSON) in
             switch field {
@@ -44,16 +52,23 @@ package struct Registration: Sendable {
             case .environment: environment = try Environment(reading: value)
             case .user: user = try Name(readingUser: value)
             case .userToken: provenUser = try userToken(value)
-            case .installation: self.installation = try installation(value)
+            case .installation: installation = try Installation(reading: value)
             case .topics: topics = try Interests.readTopics(value)
             case .tags: tags = try Interests.readTags(value)
             case .locale: locale = try Name(reading: value)
             case .timeZone: timeZone = try Name(reading: value)
             case .appVersion: appVersion = try Name(reading: value)
+            case .activity: activity = try Name(reading: value)
+            case .publicKey: publicKey = try PublicKey(reading: value)
+            case .settings: permissions = try Permissions().merged(with: value)
+            case .previousToken: previous = value
             }
         }
         guard let written else { throw InputProblem("is required.", at: "token") }
         token = try JSON.inside("token") { try DeviceToken(reading: written, for: provider) }
+        previousToken = try JSON.inside("previous_token") {
+            try previous.map { try DeviceToken(reading: $0, for: provider) }
+        }
         if let provenUser {
             guard user ?? provenUser == provenUser else {
                 throw InputProblem("is not the user of user_token.", at: "user")
@@ -62,17 +77,24 @@ package struct Registration: Sendable {
         }
     }
 
-    /// The device as it should now be. `siblings` are the installation's other devices, which share its user.
-    package func applied(to current: Device, siblings: [Device], now: Timestamp) throws -> Device {
+    /// Which device this is about: the one with the previous token, if this caller may reach it, else `holder`, which
+    /// has the token. Where both exist, `holder` is to be deleted.
+    package func subject(previous: Device?, holder: Device?) throws -> Device? {
         // A token is no secret, so it alone must not let a stranger take a user's device.
-        if source == .client, current.user != nil, current.installation != installation, user == nil {
+        if source == .client, let holder, holder.user != nil, holder.installation != installation, user == nil {
             throw TokenInUse()
         }
+        return source == .backend || previous?.installation == installation ? previous ?? holder : holder
+    }
+
+    /// The device as it should now be. `siblings` are the installation's other devices, which share its user.
+    package func applied(to current: Device, siblings: [Device], now: Timestamp) throws -> Device {
         guard siblings.count < Self.installationLimit else {
             throw InputProblem("already has \(Self.installationLimit) tokens; unregister old ones.", at: "installation")
         }
         var device = current
         device.setUser(user ?? siblings.first?.user ?? current.user)
+        device.token = token
         device.provider = provider
         device.kind = kind ?? device.kind
         device.environment = environment ?? device.environment
@@ -80,9 +102,14 @@ package struct Registration: Sendable {
         device.locale = locale ?? device.locale
         device.timeZone = timeZone ?? device.timeZone
         device.appVersion = appVersion ?? device.appVersion
+        device.activity = activity ?? (device.kind == .liveActivity ? device.activity : nil)
+        // The private key went with the installation that made it.
+        let isReinstalled = current.installation != nil && device.installation != current.installation
+        device.publicKey = publicKey ?? (isReinstalled ? nil : device.publicKey)
+        device.permissions = permissions ?? device.permissions
         if let topics { device.interests.replaceTopics(with: topics, from: source) }
         if let tags { device.interests.replaceTags(with: tags, from: source) }
-        try device.interests.checkLimits()
+        try device.check()
         device.registeredAt = now
         device.retirement = nil
         return device
@@ -111,11 +138,11 @@ package struct DeviceSelection: Sendable {
         self.user = user
     }
 
-    package init(reading json: JSON, installation: (JSON) throws -> Installation) throws {
+    package init(reading json: JSON) throws {
         try json.readFields { (field: Field, value: JSON) in
             switch field {
             case .token: token = try DeviceToken(anyProvider: try value.readString())
-            case .installation: self.installation = try installation(value)
+            case .installation: installation = try Installation(reading: value)
             case .user: user = try Name(readingUser: value)
             }
         }

@@ -2,7 +2,7 @@ import JSON
 
 /// A notification's `to`: the union of all that it names, each entry once.
 package struct Audience: Sendable {
-    package enum Field: String, Vocabulary { case users, devices, topics, tokens, all, provider, environment }
+    package enum Field: String, Vocabulary { case users, devices, topics, tokens, all, provider, environment, channel }
 
     package static let listLimit: Int = 10_000
 
@@ -11,6 +11,7 @@ package struct Audience: Sendable {
     package var users: [Name] = []
     package var topics: [Name] = []
     package var isEveryone: Bool = false
+    package var channel: ChannelID?
     /// Hints for those of `tokens` that are not registered.
     package var provider: ProviderKind = .apns
     package var environment: Environment?
@@ -28,6 +29,7 @@ package struct Audience: Sendable {
             case .topics: topics = try value.readList(limit: Self.listLimit, Name.init(reading:)).distinct
             case .tokens: written = try value.readList(limit: Self.listLimit, \.self)
             case .all: isEveryone = try value.readBool()
+            case .channel: channel = try ChannelID(reading: value)
             case .provider: provider = try value.readWord()
             case .environment: environment = try Environment(reading: value)
             }
@@ -40,6 +42,13 @@ package struct Audience: Sendable {
             }
         }
         tokens = tokens.distinct
+        if let channel {
+            guard written.isEmpty, namedCount == 0, !hasGroups else {
+                throw InputProblem("must stand alone.", at: "channel")
+            }
+            // From here on a channel travels as a token that is not registered.
+            (tokens, provider, environment) = ([DeviceToken(stored: channel.description)], .apns, channel.environment)
+        }
         guard namedCount > 0 || hasGroups else {
             throw firstProblem
                 ?? InputProblem(

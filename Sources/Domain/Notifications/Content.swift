@@ -3,11 +3,21 @@ import JSON
 
 /// What a notification shows and carries, in no provider's words.
 package struct Content: Equatable, Sendable {
-    package var title: String?
-    package var subtitle: String?
-    package var body: String?
+    package enum InterruptionLevel: String, Vocabulary {
+        case passive, active, critical
+        case timeSensitive = "time-sensitive"
+    }
+
+    package var alert: Alert = Alert()
+
+    package var translations: [Translation] = []
     package var badge: Int?
-    package var sound: String?
+    package var sound: Sound?
+    package var interruptionLevel: InterruptionLevel?
+    /// A number, with the digits that it came with.
+    package var relevanceScore: JSON?
+    package var filterCriteria: String?
+    package var targetContentID: String?
     package var category: String?
     package var threadID: String?
     package var isMutable: Bool = false
@@ -16,7 +26,16 @@ package struct Content: Equatable, Sendable {
     package var link: String?
     package var data: [JSON.Member] = []
 
-    package var hasAlert: Bool { title != nil || subtitle != nil || body != nil }
+    package var hasAlert: Bool { alert != Alert() }
+
+    /// The place in `translations` of the closest: `fr-CA`, then `fr`. Nil for the plain fields.
+    package func language(for locale: Name?) -> Int? {
+        guard !translations.isEmpty, let locale else { return nil }
+        return LanguageTag(locale.text)?.fallbacks.lazy.compactMap { tag in translations.firstIndex { $0.tag == tag } }
+            .first
+    }
+
+    package func alert(in language: Int?) -> Alert { language.map { translations[$0].applied(to: alert) } ?? alert }
     /// Whether the user would notice it.
     package var isVisible: Bool { hasAlert || badge != nil || sound != nil }
 
@@ -41,5 +60,30 @@ package struct Content: Equatable, Sendable {
             throw InputProblem("must be a URL that the device can download, starting with https://.")
         }
         return url
+    }
+}
+
+package struct Sound: Equatable, Sendable {
+    package enum Field: String, Vocabulary { case name, critical, volume }
+
+    package var name: String = "default"
+    package var isCritical: Bool = false
+    package var volume: JSON?
+
+    init(reading json: JSON) throws {
+        guard json.members != nil else {
+            name = try json.readString()
+            return
+        }
+        try json.readFields { (field: Field, value: JSON) in
+            switch field {
+            case .name: name = try value.readString()
+            case .critical: isCritical = try value.readBool()
+            case .volume:
+                _ = try value.readNumber(in: 0...1)
+                volume = value
+            }
+        }
+        guard isCritical || volume == nil else { throw InputProblem("goes only with critical: true.", at: "volume") }
     }
 }

@@ -5,49 +5,83 @@ import JSON
 package final class Message: Sendable {
     package enum Field: String, Vocabulary {
         case to, title, subtitle, body, badge, sound, category, link, data, priority, ttl, apns, label
+        case localized, delay, rate, encrypt, track
+        case filter = "where"
+        case titleKey = "title_key"
+        case titleArguments = "title_args"
+        case subtitleKey = "subtitle_key"
+        case subtitleArguments = "subtitle_args"
+        case bodyKey = "body_key"
+        case bodyArguments = "body_args"
         case threadID = "thread_id"
+        case interruptionLevel = "interruption_level"
+        case relevanceScore = "relevance_score"
+        case filterCriteria = "filter_criteria"
+        case targetContentID = "target_content_id"
         case mutableContent = "mutable_content"
         case contentAvailable = "content_available"
         case attachmentURL = "attachment_url"
+        case liveActivity = "live_activity"
         case pushType = "push_type"
         case expiresAt = "expires_at"
         case collapseID = "collapse_id"
+        case sendAt = "send_at"
+        case localTime = "local_time"
+        case timeZone = "time_zone"
     }
 
     package let content: Content
     /// A whole APNs payload, in place of `content`.
     package let apnsPayload: JSON?
     package let apnsTopic: String?
+    package let liveActivity: LiveActivity?
     package let pushType: PushType
     package let priority: Priority
     package let lifetime: Lifetime
     package let collapseID: String?
     package let label: Name?
+    package let filter: DeviceFilter?
+    package let timing: Timing
+    /// Pushes a second.
+    package let rate: Int?
+    package let isSealed: Bool
+    package let isTracked: Bool
+    /// `to.channel`, the one part of an audience that changes what is sent.
+    package let channel: ChannelID?
 
-    /// Reads every field but `to`. It does not look at the clock, so a stored request reads the same later.
+    /// It does not look at the clock, so a stored request reads the same later.
     package init(reading json: JSON) throws {
         var draft = MessageDraft()
         try json.readFields { (field: Field, value: JSON) in try draft.read(field, value) }
         pushType = try draft.settledPushType()
-        try draft.checkContent(for: pushType)
-        content = draft.content
-        apnsPayload = draft.apnsPayload
-        apnsTopic = draft.apnsTopic
+        try draft.check(for: pushType)
+        (content, apnsPayload, apnsTopic, liveActivity) = (
+            draft.content, draft.apnsPayload, draft.apnsTopic, draft.liveActivity
+        )
         priority = draft.priority ?? (pushType == .background ? .normal : .high)
         // A call that rings late is worse than none.
-        lifetime = draft.lifetime ?? (pushType == .voip || pushType == .pushtotalk ? .nowOrNever : .unspecified)
-        collapseID = draft.collapseID
-        label = draft.label
+        let isUrgent = pushType == .voip || pushType == .pushtotalk || draft.channel != nil
+        lifetime = draft.lifetime ?? (isUrgent ? .nowOrNever : .unspecified)
+        (collapseID, label, filter, channel) = (draft.collapseID, draft.label, draft.filter, draft.channel)
+        (timing, rate, isSealed, isTracked) = (try draft.settledTiming(), draft.rate, draft.isSealed, draft.isTracked)
     }
 
     package var tokenKind: TokenKind {
-        pushType == .liveActivity && apnsPayload?["aps"]?["event"]?.string == "start"
-            ? .liveActivityStart : pushType.tokenKind
+        guard pushType == .liveActivity else { return pushType.tokenKind }
+        return liveActivity?.event == .start || apnsPayload?["aps"]?["event"] == "start"
+            ? .liveActivityStart : .liveActivity
+    }
+
+    package var showsAlert: Bool {
+        pushType == .alert && (content.hasAlert || isSealed || apnsPayload?["aps"]?["alert"] != nil)
     }
 
     package func checkTimes(now: Timestamp) throws {
-        if case .until(let time) = lifetime, time <= now {
-            throw InputProblem("is in the past; the time here is \(now).", at: "expires_at")
+        try timing.check(now: now)
+        guard case .until(let time) = lifetime else { return }
+        guard time > now else { throw InputProblem("is in the past; the time here is \(now).", at: "expires_at") }
+        guard time > timing.span(accepted: now).first else {
+            throw InputProblem("is not after the time of \(timing.fieldName ?? "sending").", at: "expires_at")
         }
     }
 }

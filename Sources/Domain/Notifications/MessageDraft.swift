@@ -12,12 +12,30 @@ struct MessageDraft {
     var lifetime: Lifetime?
     var collapseID: String?
     var label: Name?
+    var liveActivity: LiveActivity?
+    var filter: DeviceFilter?
+    var channel: ChannelID?
+    var rate: Int?
+    var isSealed: Bool = false
+    var isTracked: Bool = false
+    private var timing: Timing?
+    private var zone: TimeZone?
     private var pushType: PushType?
     private var firstContentField: Message.Field?
 
     mutating func read(_ field: Message.Field, _ value: JSON) throws {
         switch field {
-        case .to: break
+        case .to:
+            guard let id = value["channel"], !id.isNull else { break }
+            channel = try JSON.inside("channel") { try ChannelID(reading: id) }
+        case .filter: filter = try DeviceFilter(reading: value)
+        case .sendAt: try setTiming(.at(try value.readTime()))
+        case .delay: try setTiming(try Timing(readingDelay: value))
+        case .localTime: try setTiming(try Timing(readingLocalTime: value))
+        case .timeZone: zone = try TimeZone.read(value)
+        case .rate: rate = try value.readInteger(in: 1...1_000_000)
+        case .encrypt: isSealed = try value.readBool()
+        case .track: isTracked = try value.readBool()
         case .apns: try readAPNs(value)
         case .pushType: pushType = try value.readWord()
         case .priority: priority = try value.readWord()
@@ -33,6 +51,7 @@ struct MessageDraft {
 
     func settledPushType() throws -> PushType {
         guard let apnsPayload else {
+            if liveActivity != nil { return pushType ?? .liveActivity }
             return pushType ?? (content.isAvailable && !content.isVisible ? .background : .alert)
         }
         if let firstContentField {
@@ -42,8 +61,60 @@ struct MessageDraft {
         return pushType ?? PushType(inferredFrom: apnsPayload)
     }
 
-    func checkContent(for pushType: PushType) throws {
-        guard apnsPayload == nil else { return }
+    func settledTiming() throws -> Timing {
+        if case .local(let time, _) = timing { return .local(time, zone ?? .utc) }
+        guard zone == nil else { throw InputProblem("goes only with local_time.", at: "time_zone") }
+        return timing ?? .now
+    }
+
+    func check(for pushType: PushType) throws {
+        if apnsPayload == nil { try checkContent(for: pushType) }
+        if channel != nil { try checkBroadcast(for: pushType) }
+        if let liveActivity { try check(liveActivity, for: pushType) }
+        if isSealed { try checkSealing() }
+        if isTracked, apnsPayload?["martlet"] != nil {
+            throw InputProblem("is also written by track. Send one of them.", at: "apns", "payload", "martlet")
+        }
+    }
+
+    private func check(_ activity: LiveActivity, for pushType: PushType) throws {
+        guard pushType == .liveActivity else {
+            throw InputProblem("must be liveactivity, or left out.", at: "push_type")
+        }
+        guard content.badge == nil else { throw InputProblem("cannot go with live_activity.", at: "badge") }
+        guard activity.event != .start || content.hasAlert else {
+            throw InputProblem("or a body is required: iOS starts an activity only with an alert.", at: "title")
+        }
+    }
+
+    private func checkBroadcast(for pushType: PushType) throws {
+        guard pushType == .liveActivity, liveActivity?.event != .start else {
+            throw InputProblem("takes only the update or the end of a Live Activity.", at: "to", "channel")
+        }
+        var field = filter != nil ? "where" : !content.translations.isEmpty ? "localized" : nil
+        if case .local = timing { field = "local_time" }
+        if let field { throw InputProblem("cannot go to a channel, whose devices Martlet does not know.", at: field) }
+    }
+
+    private func checkSealing() throws {
+        guard apnsPayload == nil, liveActivity == nil else {
+            throw InputProblem("cannot go with apns.payload or live_activity.", at: "encrypt")
+        }
+        if let keyed = content.alert.namedLines.first(where: { $0.line.key != nil }) {
+            throw InputProblem("cannot be sealed. Use localized.", at: keyed.name + "_key")
+        }
+    }
+
+    private func checkContent(for pushType: PushType) throws {
+        if let loose = content.alert.namedLines.first(where: { $0.line.arguments != nil && $0.line.key == nil }) {
+            throw InputProblem("needs \(loose.name)_key.", at: loose.name + "_args")
+        }
+        if !content.translations.isEmpty, !content.hasAlert {
+            throw InputProblem("needs a title or a body beside it, for devices in other languages.", at: "localized")
+        }
+        if pushType != .liveActivity, let score = content.relevanceScore {
+            _ = try JSON.inside("relevance_score") { try score.readNumber(in: 0...1) }
+        }
         if pushType == .alert, firstContentField == nil {
             throw InputProblem(
                 "has nothing to send. Give a title or a body, content_available for a silent push, or apns.payload.",
@@ -52,8 +123,8 @@ struct MessageDraft {
         if pushType == .background, content.isVisible {
             throw InputProblem("is background, which cannot have a title, body, badge or sound.", at: "push_type")
         }
-        if pushType == .liveActivity {
-            throw InputProblem("is liveactivity, which needs apns.payload.", at: "push_type")
+        if pushType == .liveActivity, liveActivity == nil {
+            throw InputProblem("is liveactivity, which needs live_activity or apns.payload.", at: "push_type")
         }
         if content.link != nil, content.data.contains(where: { $0.name == "link" }) {
             throw InputProblem("is also written by the link field. Send one of them.", at: "data", "link")
@@ -62,11 +133,26 @@ struct MessageDraft {
 
     private mutating func readContent(_ field: Message.Field, _ value: JSON) throws {
         switch field {
-        case .title: content.title = try value.readString()
-        case .subtitle: content.subtitle = try value.readString()
-        case .body: content.body = try value.readString()
+        case .title: content.alert.title.text = try value.readString()
+        case .subtitle: content.alert.subtitle.text = try value.readString()
+        case .body: content.alert.body.text = try value.readString()
+        case .titleKey: content.alert.title.key = try value.readString()
+        case .subtitleKey: content.alert.subtitle.key = try value.readString()
+        case .bodyKey: content.alert.body.key = try value.readString()
+        case .titleArguments: content.alert.title.arguments = try Self.readArguments(value)
+        case .subtitleArguments: content.alert.subtitle.arguments = try Self.readArguments(value)
+        case .bodyArguments: content.alert.body.arguments = try Self.readArguments(value)
+        case .localized: content.translations = try Translation.readAll(value)
+        case .liveActivity: liveActivity = try LiveActivity(reading: value)
+        case .interruptionLevel:
+            content.interruptionLevel = value == "time_sensitive" ? .timeSensitive : try value.readWord()
+        case .relevanceScore:
+            _ = try value.readNumber(in: -1e300...1e300)
+            content.relevanceScore = value
+        case .filterCriteria: content.filterCriteria = try value.readString()
+        case .targetContentID: content.targetContentID = try value.readString()
         case .badge: content.badge = try value.readInteger(in: 0...Int(Int32.max))
-        case .sound: content.sound = try value.readString()
+        case .sound: content.sound = try Sound(reading: value)
         case .category: content.category = try value.readString()
         case .threadID: content.threadID = try value.readString()
         case .mutableContent: content.isMutable = try value.readBool()
@@ -101,6 +187,16 @@ struct MessageDraft {
     private mutating func setLifetime(_ value: Lifetime) throws {
         guard lifetime == nil else { throw InputProblem("is one too many: send ttl or expires_at, not both.") }
         lifetime = value
+    }
+
+    private mutating func setTiming(_ value: Timing) throws {
+        guard timing == nil else { throw InputProblem("is one too many: send send_at, delay or local_time.") }
+        timing = value
+    }
+
+    /// Both providers take only strings, so a number becomes its spelling.
+    private static func readArguments(_ json: JSON) throws -> [String] {
+        try json.readList(limit: 100) { if case .number(let digits) = $0 { digits } else { try $0.readString() } }
     }
 
     /// It travels as a header, which APNs limits in bytes, and which HTTP/2 forbids to start or end with a space.

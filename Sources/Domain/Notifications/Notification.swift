@@ -9,9 +9,14 @@ package struct Notification: Equatable, Sendable {
     package let createdAt: Timestamp
     package var status: Status = .sending
     package var counts: Counts = Counts()
+    /// When a scheduled one starts, or started.
+    package var scheduledFor: Timestamp?
     /// Set once every recipient has an outcome.
     package var finishedAt: Timestamp?
     package var label: Name?
+    /// How many devices have reported it received, and opened.
+    package var received: Int = 0
+    package var opened: Int = 0
     package var rejected: [RejectedToken] = []
 
     package init(id: NotificationID, createdAt: Timestamp) {

@@ -16,9 +16,16 @@ package struct Submission: Sendable {
             throw InputProblem("is required: an object with users, devices, topics or tokens, or all: true.", at: "to")
         }
         audience = try JSON.inside("to") { try Audience(reading: to) }
+        if let activity = message.liveActivity, activity.event != .start, activity.activity == nil,
+            audience.namedCount > audience.tokens.count || audience.hasGroups
+        {
+            throw InputProblem(
+                "is required, to say which of the audience's activities.", at: "live_activity", "activity")
+        }
         audienceJSON = to.bytes
+        let isBroadcast = message.channel != nil
         messageJSON = JSONWriter.object { writer in
-            for member in json.members ?? [] where member.name != "to" {
+            for member in json.members ?? [] where member.name != "to" || isBroadcast {
                 writer.name(escaping: member.name)
                 writer.value(member.value)
             }

@@ -1,4 +1,5 @@
 import Basics
+import Cryptography
 import EventLoop
 import JSON
 
@@ -10,7 +11,7 @@ package protocol Provider: AnyObject, Sendable {
     nonisolated var environments: [Environment] { get }
 
     /// What the provider would be sent, with no I/O. Throws an `InputProblem` for a message that it cannot carry.
-    nonisolated func render(_ message: Message, expiresAt: Timestamp) throws -> Rendering
+    nonisolated func render(_ message: Message, in context: RenderContext) throws -> Rendering
     /// What to do about one of the provider's answers, in plain words.
     nonisolated func hint(reason: String, status: Int?) -> String
 
@@ -18,6 +19,32 @@ package protocol Provider: AnyObject, Sendable {
     func makeChannel(to environment: Environment) -> (any Channel)?
     /// Asks the provider whether it accepts the credential, without reaching any device. Nil when it does.
     func checkCredential(in environment: Environment) async -> Trouble?
+}
+
+/// A provider that has broadcast channels. Both calls go to its servers, and throw a `Trouble`.
+@Loop
+package protocol Broadcaster: Provider {
+    func createChannel(in environment: Environment, storesLatest: Bool) async throws(Trouble) -> ChannelID
+    /// One that is already gone counts as deleted.
+    func deleteChannel(_ id: ChannelID) async throws(Trouble)
+}
+
+/// All that makes one push of a message differ from another, apart from its token.
+package struct RenderContext: Equatable, Sendable {
+    package let notification: NotificationID
+    /// When it first fell due.
+    package let dueAt: Timestamp
+    package let expiresAt: Timestamp
+    /// A place in the content's translations.
+    package var language: Int?
+    /// For a sealed message. Without it, zeros of the right length stand for the sealed part.
+    package var publicKey: PublicKey?
+
+    package init(notification: NotificationID, dueAt: Timestamp, expiresAt: Timestamp) {
+        self.notification = notification
+        self.dueAt = dueAt
+        self.expiresAt = expiresAt
+    }
 }
 
 package struct Rendering: Sendable {
@@ -82,7 +109,7 @@ package struct Answer: Equatable, Sendable {
     }
 }
 
-package struct Trouble: Equatable, Sendable {
+package struct Trouble: Error, Equatable, Sendable {
     package let reason: String
     package let hint: String
 

@@ -4,7 +4,7 @@ import JSON
 
 /// All that Martlet keeps. A method that changes something returns only once the change is on disk, and throws
 /// `StoreUnavailable` when it could not be made. Apps never see each other's records.
-package protocol Store: DeviceStore, NotificationStore, WorkStore {
+package protocol Store: DeviceStore, NotificationStore, ScheduleStore, ChannelStore, WorkStore {
     /// False from a failed write until writing works again.
     var isWritable: Bool { get }
 
@@ -43,13 +43,32 @@ package protocol NotificationStore: AnyObject, Sendable {
     /// Nil when there is no such notification.
     func cancel(_ id: NotificationID, app: String, now: Timestamp) async throws -> Notification?
 
-    /// How many deliveries `accept` would lead to now.
+    /// A receipt for a push that was not sent to that installation is dropped.
+    func record(_ receipt: Receipt, app: String, now: Timestamp) async throws
+    /// How many deliveries `accept` would queue and skip now.
     func countRecipients(of submission: Submission, app: String, now: Timestamp) async throws -> Counts
     func notification(_ id: NotificationID, app: String) async throws -> Notification?
     /// The request that made a notification.
     func request(of id: NotificationID, app: String) async throws -> JSON?
     func notifications(_ query: NotificationQuery, page: PageRequest, app: String) async throws -> Page<Notification>
     func deliveries(_ query: DeliveryQuery, page: PageRequest, app: String) async throws -> Page<Delivery>
+}
+
+@Loop
+package protocol ScheduleStore: AnyObject, Sendable {
+    func add(_ recurrence: Recurrence, app: String, now: Timestamp) async throws -> Schedule
+    /// Returns whether there was such a schedule. What it has already sent goes on.
+    func delete(_ id: ScheduleID, app: String) async throws -> Bool
+    func schedule(_ id: ScheduleID, app: String) async throws -> Schedule?
+    func schedules(page: PageRequest, app: String) async throws -> Page<Schedule>
+}
+
+@Loop
+package protocol ChannelStore: AnyObject, Sendable {
+    func add(_ channel: BroadcastChannel, app: String) async throws
+    func delete(_ id: ChannelID, app: String) async throws
+    func channel(_ id: ChannelID, app: String) async throws -> BroadcastChannel?
+    func channels(page: PageRequest, app: String) async throws -> Page<BroadcastChannel>
 }
 
 /// The dispatcher's side of the store.

@@ -4,7 +4,8 @@ import Basics
 package struct Turn: Sendable {
     package let now: Timestamp
     package var settlements: [(lane: Lane, settled: [Settlement])] = []
-    /// Whether to do what `Changes.nextChore` announced: expiring and cancelling what nobody has claimed.
+    /// Whether to do what `Changes.nextChore` announced: starting what is scheduled, and ending what nobody has
+    /// claimed.
     package var doesChores: Bool = false
     /// The apps for which to read one more stretch of a large audience into the queue.
     package var expansions: [String] = []

@@ -10,6 +10,8 @@ package final class ConnectionPool {
     package var changed: @Loop () -> Void = {}
     /// Why there is no connection, from a failed attempt until one succeeds.
     package private(set) var failure: NetworkError?
+    /// The GOAWAY debug data of the last connection, if it ended before it was of any use and there is no other.
+    package private(set) var farewell: [UInt8] = []
 
     private let settings: ClientSettings
     private let clock: any Clock
@@ -61,10 +63,11 @@ package final class ConnectionPool {
         if wasOpening { opening = nil }
         if connection.state == .ready {
             if wasOpening { ready.append(connection) }
-            failure = nil
+            (failure, farewell) = (nil, [])
         } else if wasOpening || ready.contains(where: { $0 === connection }) {
             ready.removeAll { $0 === connection }
             if wasOpening, ready.isEmpty { failure = connection.failure }
+            if ready.isEmpty, !connection.isProven { farewell = connection.farewell }
             redial.connectionEnded(
                 wasProven: connection.isProven, openedAt: connection.openedAt, now: clock.uptime,
                 jitter: .random(in: 0..<1))

@@ -57,13 +57,8 @@ extension Reader {
         of ids: Range<Int>, for query: DeliveryQuery, devices: [Int], into pager: inout Pager<Delivery>,
         load: @escaping (Int) throws -> Delivery?
     ) throws {
-        let scope = query.notification == nil ? "?1 IS NULL" : "notification_id = ?1"
-        let ends = try ["ASC", "DESC"].compactMap { order in
-            try database.prepare("SELECT id FROM deliveries WHERE \(scope) ORDER BY id \(order) LIMIT 1")
-                .bind(query.notification?.number).first { $0.int() }
-        }
-        guard let first = ends.first, let last = ends.last, case let ids = ids.clamped(to: first..<last + 1),
-            !ids.isEmpty
+        guard let logged = try database.deliveryIDs(of: query.notification),
+            case let ids = ids.clamped(to: Range(logged)), !ids.isEmpty
         else { return }
 
         for bucket in ((ids.lowerBound >> 13)...((ids.upperBound - 1) >> 13)).reversed() {
@@ -91,7 +86,7 @@ extension Reader {
             """
             SELECT notification_id, status, finished_at, provider, environment, attempts, reason, provider_status,
                 provider_id,
-                token, user, device_id, binding, push_id
+                muted, token, user, device_id, binding, push_id
             FROM deliveries WHERE id = ? AND app = ?
             """
         ).bind(id).bind(app).first { row in
@@ -100,7 +95,7 @@ extension Reader {
                 row.time(), try row.optionalWord(), try row.optionalWord()
             )
             delivery.report = Report(attempts: row.int(), reason: row.text(), providerStatus: row.optionalInt())
-            delivery.report.providerID = row.text()
+            (delivery.report.providerID, delivery.report.isMuted) = (row.text(), row.int() != 0)
             (delivery.token, delivery.user, delivery.device) = (row.token(), row.name(), row.deviceID())
             try complete(&delivery, binding: row.optionalInt(), push: row.optionalInt())
             return delivery
@@ -154,6 +149,10 @@ extension Reader {
             delivery.report.providerID = PushReference(push: push, salt: salt).description
         }
         guard let binding, let device = delivery.device else { return }
+        (delivery.receivedAt, delivery.openedAt) =
+            try database.sql("SELECT received_at, opened_at FROM receipts WHERE notification_id = ? AND device_id = ?")
+            .bind(delivery.notification.number).bind(device.number).first { ($0.optionalTime(), $0.optionalTime()) }
+            ?? (nil, nil)
         (delivery.token, delivery.user) =
             try database.sql(
                 """

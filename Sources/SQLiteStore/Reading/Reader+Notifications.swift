@@ -1,3 +1,4 @@
+import Basics
 import Domain
 import JSON
 
@@ -9,8 +10,8 @@ extension Reader {
     func request(of id: NotificationID, app: Int) throws -> JSON? {
         guard try notification(id, app: app) != nil else { return nil }
         let audience = try JSON(parsing: try database.audienceJSON(of: id))
-        return .object(
-            [JSON.Member("to", audience)] + (try JSON(parsing: try database.messageJSON(of: id)).members ?? []))
+        let message = try JSON(parsing: try database.messageJSON(of: id)).members ?? []
+        return .object([JSON.Member("to", audience)] + message.filter { $0.name != "to" })
     }
 
     func notifications(_ query: NotificationQuery, page: PageRequest, app: Int) throws -> Page<Notification> {
@@ -38,10 +39,11 @@ extension Reader {
         var counts: Counts = Counts()
     }
 
-    func extend(_ tally: Tally, for submission: Submission, app: Int) throws -> Tally {
+    func extend(_ tally: Tally, for submission: Submission, app: Int, now: Timestamp) throws -> Tally {
         var tally = tally
         var scan = AudienceScan(
-            database: database, app: app, audience: submission.audience, message: submission.message, lastDevice: .max,
+            database: database, app: app, audience: submission.audience, message: submission.message, accepted: now,
+            now: now, lastDevice: .max,
             position: tally.position ?? .init())
         let stretch = try scan.next(limit: 20_000)
         let named = stretch.named.filter { $0.deviceID.map { tally.named.insert($0).inserted } ?? true }

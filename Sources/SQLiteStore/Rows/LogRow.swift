@@ -28,11 +28,29 @@ extension LogRow {
 }
 
 extension Database {
+    /// The first and the last id in the log, of one notification or of all.
+    func deliveryIDs(of notification: NotificationID?) throws -> ClosedRange<Int>? {
+        let ends =
+            if let notification {
+                try sql(
+                    """
+                    SELECT (SELECT min(id) FROM deliveries WHERE notification_id = ?1),
+                        (SELECT max(id) FROM deliveries WHERE notification_id = ?1)
+                    """
+                ).bind(notification.number)
+            } else {
+                try sql("SELECT (SELECT min(id) FROM deliveries), (SELECT max(id) FROM deliveries)")
+            }
+        return try ends.first { ($0.optionalInt(), $0.int()) }.flatMap { first, last in first.map { $0...last } }
+    }
+
     func insert(_ row: LogRow, id: Int, app: Int, notification: NotificationID, at time: Timestamp) throws {
-        try sql("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+        try sql("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
             .bind(id).bind(app).bind(notification.number).bind(row.status.code).bind(time).bind(row.pushID)
             .bind(row.device?.number).bind(row.binding).bind(row.provider?.code).bind(row.environment?.code)
-            .bind(row.report.attempts).bind(row.report.providerStatus).bind(row.report.reason).bind(
+            .bind(row.report.attempts).bind(row.report.providerStatus).bind(row.report.isMuted ? 1 : nil).bind(
+                row.report.reason
+            ).bind(
                 row.report.providerID
             )
             .bind(row.token?.text).bind(row.user?.text).run()

@@ -1,3 +1,4 @@
+import Cryptography
 import Domain
 import JSON
 
@@ -13,7 +14,8 @@ extension Database {
         try sql(
             """
             SELECT token, created_at, provider, kind, environment, user, installation, locale, time_zone, app_version,
-                registered_at, retired_reason, retired_at, interests, binding, owner_binding
+                registered_at, retired_reason, retired_at, interests, activity, public_key, permissions, binding,
+                    owner_binding
             FROM devices WHERE id = ? AND app = ?
             """
         ).bind(id.number).bind(app).first { row in
@@ -30,6 +32,8 @@ extension Database {
                 device.retirement = .init(reason: reason, at: at)
             }
             if let json = row.bytes() { device.interests = try Interests(stored: json) }
+            (device.activity, device.publicKey) = (row.name(), row.bytes().map(PublicKey.init(stored:)))
+            device.permissions = row.optionalInt().map(Permissions.init(code:))
             return StoredDevice(device: device, binding: row.int(), ownerBinding: row.int())
         }
     }
@@ -53,20 +57,23 @@ extension Database {
                 ? """
                 INSERT INTO devices (token, created_at, provider, kind, environment, user, installation, locale,
                     time_zone,
-                    app_version, registered_at, retired_reason, retired_at, interests, binding, owner_binding, id, app)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                    app_version, registered_at, retired_reason, retired_at, interests, activity, public_key,
+                        permissions, binding, owner_binding, id, app)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                 """
                 : """
                 UPDATE devices SET (token, created_at, provider, kind, environment, user, installation, locale,
                     time_zone,
-                    app_version, registered_at, retired_reason, retired_at, interests, binding, owner_binding)
-                = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ? AND app = ?
+                    app_version, registered_at, retired_reason, retired_at, interests, activity, public_key,
+                        permissions, binding, owner_binding)
+                = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ? AND app = ?
                 """
         )
         .bind(device.token.text).bind(device.createdAt).bind(device.provider.code).bind(device.kind.code)
         .bind(device.environment?.code).bind(device.user?.text).bind(blob: device.installation?.digest)
         .bind(device.locale?.text).bind(device.timeZone?.text).bind(device.appVersion?.text).bind(device.registeredAt)
         .bind(device.retirement?.reason).bind(device.retirement?.at).bind(utf8: device.interests.stored)
+        .bind(device.activity?.text).bind(blob: device.publicKey?.bytes).bind(device.permissions?.code)
         .bind(stored.binding).bind(stored.ownerBinding).bind(device.id.number).bind(app).run()
     }
 }

@@ -17,7 +17,7 @@ extension Database {
             """
             SELECT created_at, status, queued, accepted, failed, expired, cancelled, skipped, finished_at, label,
                 rejected,
-                app, wake_at, EXISTS (SELECT 1 FROM fan_outs WHERE notification_id = id)
+                received, opened, starts_at, app, wake_at, EXISTS (SELECT 1 FROM fan_outs WHERE notification_id = id)
             FROM notifications JOIN requests ON notification_id = id WHERE id = ?
             """
         ).bind(id.number).first { row in
@@ -30,6 +30,9 @@ extension Database {
             notification.rejected = (row.bytes().flatMap { try? JSON(parsing: $0) }?.elements ?? []).map {
                 RejectedToken(index: $0["index"]?.integer ?? 0, detail: $0["detail"]?.string ?? "")
             }
+            (notification.received, notification.opened, notification.scheduledFor) = (
+                row.int(), row.int(), row.optionalTime()
+            )
             return StoredNotification(
                 app: row.int(), notification: notification, wakeAt: row.optionalTime(), isExpanding: row.int() != 0)
         }
@@ -40,24 +43,26 @@ extension Database {
         let statement = try sql(
             isNew
                 ? """
-                INSERT INTO notifications (status, queued, accepted, failed, expired, cancelled, skipped,
-                    finished_at, wake_at,
-                    id, app, created_at, label)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                INSERT INTO notifications (status, queued, accepted, failed, expired, cancelled, skipped, received,
+                    opened, finished_at, wake_at, id, app, created_at, starts_at, label)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                 """
                 : """
-                UPDATE notifications SET (status, queued, accepted, failed, expired, cancelled, skipped,
-                    finished_at, wake_at)
-                = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?
+                UPDATE notifications SET (status, queued, accepted, failed, expired, cancelled, skipped, received,
+                    opened, finished_at, wake_at) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?
                 """
         )
         .bind(notification.status.code).bind(counts.queued).bind(counts.accepted).bind(counts.failed).bind(
             counts.expired
         )
-        .bind(counts.cancelled).bind(counts.skipped).bind(notification.finishedAt).bind(stored.wakeAt).bind(
+        .bind(counts.cancelled).bind(counts.skipped).bind(notification.received).bind(notification.opened).bind(
+            notification.finishedAt
+        ).bind(stored.wakeAt).bind(
             notification.id.number)
-        try (isNew ? statement.bind(stored.app).bind(notification.createdAt).bind(notification.label?.text) : statement)
-            .run()
+        guard isNew else { return try statement.run() }
+        try statement.bind(stored.app).bind(notification.createdAt).bind(notification.scheduledFor).bind(
+            notification.label?.text
+        ).run()
     }
 
     func saveRequest(_ submission: Submission, of id: NotificationID) throws {

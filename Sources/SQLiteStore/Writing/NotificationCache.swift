@@ -6,6 +6,9 @@ import JSON
 final class OpenNotification {
     var stored: StoredNotification
     var isNew: Bool
+    /// Neither need last: without them the rate still holds, and a sweep starts again.
+    var pacer: Pacer = Pacer()
+    var sweep: Sweep = Sweep()
     fileprivate var changedAt: Timestamp?
     fileprivate var message: Message?
     fileprivate var audience: Audience?
@@ -16,6 +19,8 @@ final class OpenNotification {
     }
 
     var id: NotificationID { stored.notification.id }
+    var createdAt: Timestamp { stored.notification.createdAt }
+    var isScheduled: Bool { stored.notification.status == .scheduled }
     var isCancelled: Bool { stored.notification.status == .cancelled }
 }
 
@@ -46,7 +51,9 @@ extension Writer {
         state.counters.notification += 1
         var notification = Notification(id: NotificationID(number: state.counters.notification), createdAt: now)
         (notification.label, notification.rejected) = (submission.message.label, submission.audience.rejected)
-        let wakeAt = submission.message.lifetime.deadline(from: now)
+        let start = submission.message.timing.span(accepted: now).first
+        if start > now { (notification.status, notification.scheduledFor) = (.scheduled, start) }
+        let wakeAt = start > now ? start : submission.message.lifetime.deadline(from: now)
         let open = OpenNotification(
             StoredNotification(app: app.id, notification: notification, wakeAt: wakeAt), isNew: true)
         open.message = submission.message
@@ -92,7 +99,7 @@ extension Writer {
     /// How it stands, now that the changes of one operation are all made.
     func conclude(_ open: OpenNotification) -> Notification {
         if open.stored.notification.finishedAt == nil, open.stored.notification.counts.queued == 0,
-            !open.stored.isExpanding
+            !open.stored.isExpanding, !open.isScheduled
         {
             open.stored.notification.finishedAt = open.changedAt
             open.stored.wakeAt = nil

@@ -13,7 +13,9 @@ extension Writer {
                 .bind(blob: idempotency.key).bind(app.id).bind(blob: idempotency.request).bind(open.id.number).bind(now)
                 .run()
         }
-        try startReading(submission.audience, of: open, message: submission.message, app: app, now: now)
+        if !open.isScheduled {
+            try startReading(submission.audience, of: open, message: submission.message, app: app, now: now)
+        }
         return .accepted(conclude(open))
     }
 
@@ -30,7 +32,7 @@ extension Writer {
     func cancel(_ id: NotificationID, app: StoredApp, now: Timestamp) throws -> Notification? {
         guard let open = try open(id), open.stored.app == app.id else { return nil }
         guard conclude(open).finishedAt == nil else { return open.stored.notification }
-        open.stored.notification.status = .cancelled
+        (open.stored.notification.status, open.sweep) = (.cancelled, Sweep())
         changes.withdrawals.notifications.insert(id)
         _ = try sweep(open, limit: Self.stretchLength, now: now)
         return conclude(open)

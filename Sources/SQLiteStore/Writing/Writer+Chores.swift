@@ -1,47 +1,79 @@
 import Basics
 import Domain
 
-/// Ending the pushes that nobody will claim in time, as when their route is paused.
+/// How far the search for a notification's expired pushes has come.
+struct Sweep {
+    var afterPush: Int = 0
+    var rowsSeen: Int = 0
+    var nextWake: Timestamp?
+}
+
+/// What happens unasked: starting what is scheduled, and ending the pushes that nobody will claim in time, as when
+/// their route is paused.
 extension Writer {
     func doChores(now: Timestamp) throws {
+        try fireSchedules(now: now)
         try saveNotifications()
         var budget = Self.stretchLength
         let awake = try database.sql("SELECT id FROM notifications WHERE wake_at <= ? ORDER BY wake_at LIMIT ?")
             .bind(now).bind(budget).all { NotificationID(number: $0.int()) }
         for id in awake where budget > 0 {
-            if let open = try open(id) { budget -= max(1, try sweep(open, limit: budget, now: now)) }
+            guard let open = try open(id) else { continue }
+            budget -= max(1, open.isScheduled ? try start(open, now: now) : try sweep(open, limit: budget, now: now))
         }
         try saveNotifications()
-        let next = try database.sql(
-            "SELECT wake_at FROM notifications WHERE wake_at IS NOT NULL ORDER BY wake_at LIMIT 1"
-        )
-        .first { $0.time() }
-        changes.nextChore = earliest(changes.nextChore, next)
+        let next = try database.sql("SELECT min(wake_at) FROM notifications WHERE wake_at IS NOT NULL").first {
+            $0.optionalTime()
+        }
+        changes.nextChore = earliest(changes.nextChore, next ?? nil)
     }
 
-    /// Logs up to `limit` of a notification's unclaimed pushes that are cancelled or expired, and returns how many.
+    /// Looks at up to `limit` of a notification's pushes, logs the unclaimed ones that are cancelled or expired, and
+    /// returns how many it looked at.
     func sweep(_ open: OpenNotification, limit: Int, now: Timestamp) throws -> Int {
         touch(open, now: now)
-        try endFanOut(of: open)
-        var over: [QueueRow] = []
-        var nextWake: Timestamp?
-        try database.sql("SELECT * FROM queue WHERE notification_id = ?").bind(open.id.number).scan { cursor in
-            let row = try QueueRow(&cursor)
+        if try open.isCancelled || open.stored.isExpanding && isOver(open, now: now) { try endFanOut(of: open) }
+        let rows = try database.sql("SELECT * FROM queue WHERE notification_id = ? AND id > ? ORDER BY id LIMIT ?")
+            .bind(open.id.number).bind(open.sweep.afterPush).bind(limit).all(QueueRow.init)
+        for row in rows {
             if !open.isCancelled, row.expiresAt > now {
-                nextWake = earliest(nextWake, row.expiresAt)
+                open.sweep.nextWake = earliest(open.sweep.nextWake, row.expiresAt)
+                open.sweep.rowsSeen += 1
             } else if state.claims[row.lane]?.isClaimed(row.position) == true {
-                nextWake = earliest(nextWake, now + .seconds(1))  // In case a crash ends the claim.
+                open.sweep.nextWake = earliest(open.sweep.nextWake, now + .seconds(1))  // A crash may end the claim.
             } else {
-                over.append(row)
+                try abandon(
+                    row, as: open.isCancelled ? .cancelled : .expired,
+                    because: open.isCancelled ? .cancelled : .expired, of: open, now: now)
             }
-            return over.count < limit
         }
-        for row in over {
-            try abandon(
-                row, as: open.isCancelled ? .cancelled : .expired, because: open.isCancelled ? .cancelled : .expired,
-                of: open, now: now)
+        if rows.count == limit, let last = rows.last {
+            (open.sweep.afterPush, open.stored.wakeAt) = (last.position.id, now)
+        } else {
+            let sweep = exchange(&open.sweep, with: Sweep())
+            let next = earliest(sweep.nextWake, open.stored.isExpanding ? now + .minutes(1) : nil)
+            // Pushes that expire one by one must not have a long queue searched again and again.
+            open.stored.wakeAt = next.map { max($0, now + .milliseconds(sweep.rowsSeen / 10)) }
         }
-        open.stored.wakeAt = over.count == limit ? now : nextWake
-        return over.count
+        return rows.count
+    }
+
+    /// Returns how many recipients it came to.
+    private func start(_ open: OpenNotification, now: Timestamp) throws -> Int {
+        touch(open, now: now)
+        let app = app(withID: open.stored.app)
+        if app == nil, try !isOver(open, now: now) {
+            open.stored.wakeAt = now + .minutes(1)  // The app may come back into the settings.
+            return 0
+        }
+        open.stored.notification.status = .sending
+        guard let app, let message = try message(of: open), let audience = try audience(of: open) else { return 0 }
+        open.stored.wakeAt = message.lifetime.deadline(from: open.stored.notification.scheduledFor ?? now)
+        try startReading(audience, of: open, message: message, app: app, now: now)
+        return open.stored.notification.counts.total
+    }
+
+    private func isOver(_ open: OpenNotification, now: Timestamp) throws -> Bool {
+        try message(of: open)?.isOver(accepted: open.createdAt, now: now) ?? true
     }
 }

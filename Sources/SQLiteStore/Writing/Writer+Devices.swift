@@ -6,14 +6,22 @@ extension Writer {
     func register(_ registration: Registration, app: StoredApp, now: Timestamp) throws -> Result<
         (device: Device, isNew: Bool), any Error
     > {
-        let existing = try database.device(token: registration.token, app: app.id)
+        let holder = try database.device(token: registration.token, app: app.id)
+        let previous = try registration.previousToken.flatMap { try database.device(token: $0, app: app.id) }
+        let existing: StoredDevice?
+        switch Result(catching: { try registration.subject(previous: previous?.device, holder: holder?.device) }) {
+        case .success(let subject): existing = subject?.id == holder?.device.id ? holder : previous
+        case .failure(let refusal): return .failure(refusal)
+        }
         let current =
             existing?.device
             ?? Device(id: DeviceID(number: state.counters.device + 1), token: registration.token, createdAt: now)
         let siblings = try siblings(of: current.id, in: registration.installation ?? current.installation, app: app)
+            .filter { $0.device.id != holder?.device.id }
         let result = Result { try registration.applied(to: current, siblings: siblings.map(\.device), now: now) }
         if case .success(let device) = result {
             if existing == nil { state.counters.device += 1 }
+            if let holder, holder.device.id != device.id { try replace(holder, with: nil, app: app, now: now) }
             try replace(existing, with: device, app: app, now: now)
             try share(device.user, with: siblings, app: app, now: now)
         }

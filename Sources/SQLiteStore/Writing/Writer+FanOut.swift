@@ -12,7 +12,8 @@ extension Writer {
         throws
     {
         var scan = AudienceScan(
-            database: database, app: app.id, audience: audience, message: message, lastDevice: state.counters.device)
+            database: database, app: app.id, audience: audience, message: message, accepted: open.createdAt, now: now,
+            lastDevice: state.counters.device)
         let stretch = try scan.next(limit: Lane.smallLimit)
         guard scan.isFinished else {
             open.stored.isExpanding = true
@@ -42,13 +43,14 @@ extension Writer {
             guard let open = try open(next.id) else { throw SQLiteError.damaged("a fan-out without its notification") }
             touch(open, now: now)
             guard let message = try message(of: open), let audience = try audience(of: open),
-                now < message.lifetime.deadline(from: open.stored.notification.createdAt)
+                !message.isOver(accepted: open.createdAt, now: now)
             else {
                 try endFanOut(of: open)
                 continue
             }
             var scan = AudienceScan(
-                database: database, app: app.id, audience: audience, message: message, lastDevice: next.lastDevice,
+                database: database, app: app.id, audience: audience, message: message, accepted: open.createdAt,
+                now: now, lastDevice: next.lastDevice,
                 position: next.position)
             let stretch = try scan.next(limit: budget)
             budget -= max(1, stretch.cost)
@@ -114,7 +116,9 @@ extension Writer {
         _ recipient: Recipient, of scan: AudienceScan, in kind: Lane.Kind, for open: OpenNotification, app: StoredApp,
         now: Timestamp
     ) throws {
-        func send(binding: Binding?, token: DeviceToken?, through provider: ProviderKind, guess: Environment?) throws {
+        func send(
+            binding: Binding?, token: DeviceToken?, through provider: ProviderKind, guess: Environment?, due: Timestamp
+        ) throws {
             guard let environment = app.profile.environment(for: provider, preferring: guess) else {
                 var entry = LogRow(.skipped, because: .providerNotConfigured)
                 (entry.device, entry.binding, entry.token, entry.provider) = (
@@ -127,18 +131,24 @@ extension Writer {
             try enqueue(
                 QueueRow(
                     lane: LaneKey(app: app.id, provider: provider, environment: environment, kind: kind),
-                    position: QueuePosition(due: now.milliseconds, id: state.counters.push), notification: open.id,
+                    position: QueuePosition(due: max(due, now).milliseconds, id: state.counters.push),
+                    notification: open.id,
                     binding: binding,
-                    token: token, expiresAt: scan.message.lifetime.deadline(from: open.stored.notification.createdAt)))
+                    token: token, firstDue: due, expiresAt: scan.message.lifetime.deadline(from: due)))
         }
         switch recipient {
-        case .device(let target):
-            try send(binding: target.binding, token: nil, through: target.provider, guess: target.environment)
-        case .unregistered(let token):
-            try send(binding: nil, token: token, through: scan.audience.provider, guess: scan.audience.environment)
+        case .device(let target, let due):
+            try send(binding: target.binding, token: nil, through: target.provider, guess: target.environment, due: due)
+        case .unregistered(let token, let due):
+            try send(
+                binding: nil, token: token, through: scan.audience.provider, guess: scan.audience.environment, due: due)
         case .skippedDevice(let id, let binding, let reason):
             var entry = LogRow(.skipped, because: reason)
             (entry.device, entry.binding) = (id, binding)
+            try log(entry, for: open, now: now)
+        case .skippedToken(let token, let reason):
+            var entry = LogRow(.skipped, because: reason)
+            entry.token = token
             try log(entry, for: open, now: now)
         case .skippedUser(let user, let reason):
             var entry = LogRow(.skipped, because: reason)

@@ -37,7 +37,12 @@ extension Writer {
     func abandon(
         _ row: QueueRow, as status: Delivery.Status, because reason: Reason, of open: OpenNotification, now: Timestamp
     ) throws {
-        guard try dequeue(row) else { return }
+        if try dequeue(row) { try log(row, as: status, because: reason, for: open, now: now) }
+    }
+
+    private func log(
+        _ row: QueueRow, as status: Delivery.Status, because reason: Reason, for open: OpenNotification, now: Timestamp
+    ) throws {
         var entry = LogRow(status, for: row)
         // What kept a push back says more than that it expired.
         if status != .expired || entry.report.reason == nil {
@@ -71,27 +76,24 @@ extension Writer {
             entry.environment = environment
             open.stored.notification.counts.queued -= 1
             try log(entry, for: open, now: now)
+        case .waits where open.isCancelled: try log(row, as: .cancelled, because: .cancelled, for: open, now: now)
+        case .waits where row.expiresAt <= now: try log(row, as: .expired, because: .expired, for: open, now: now)
         case .waits(let environment, let kind, let until):
             row.lane = LaneKey(app: lane.app, provider: lane.provider, environment: environment, kind: kind)
             row.position.due = until == .distantPast ? min(row.position.due, now.milliseconds) : until.milliseconds
             try enqueue(row)
-            guard open.isCancelled || row.expiresAt <= now else { return }
-            open.stored.wakeAt = now
-            touch(open, now: now)
+
         }
     }
 
     private func claim(from lane: LaneKey, limit: Int, now: Timestamp) throws -> Claimed {
-        var claims = state.claims[lane] ?? LaneClaims()
-        defer { state.claims[lane] = claims }
+        let claims = state.claims[lane] ?? LaneClaims()
         var claimed = Claimed()
-        var rows: [(row: QueueRow, token: DeviceToken?, binding: Int, ownerBinding: Int)] = []
+        var rows: [(row: QueueRow, device: Addressee?)] = []
         let horizon = claims.horizon(now: now)
         try database.sql(
             """
-            SELECT lane, due, queue.id, notification_id, device_id, queue.binding, queue.token, expires_at,
-                attempts, reason,
-                provider_status, devices.token, devices.binding, owner_binding
+            SELECT queue.*, devices.token, devices.binding, owner_binding, permissions, locale, public_key
             FROM queue LEFT JOIN devices ON devices.id = device_id
             WHERE lane = ? AND (due, queue.id) > (?, ?) ORDER BY due, queue.id
             """
@@ -101,39 +103,59 @@ extension Writer {
                 claimed.nextDue = row.position.due <= horizon ? now : Timestamp(milliseconds: row.position.due)
                 return false
             }
-            rows.append((row, cursor.token(), cursor.int(), cursor.int()))
+            rows.append((row, Addressee(&cursor)))
             return true
         }
         due[lane] = nil  // The answer says it more exactly.
-
         claimed.pushes.reserveCapacity(rows.count)
-        for (row, deviceToken, binding, ownerBinding) in rows {
-            guard let open = try open(row.notification) else {
-                throw SQLiteError.damaged("a push without its notification")
-            }
-            if open.isCancelled {
-                try abandon(row, as: .cancelled, because: .cancelled, of: open, now: now)
-            } else if row.binding.map({ $0.version < ownerBinding }) == true {
-                try abandon(row, as: .cancelled, because: .userChanged, of: open, now: now)
-            } else if row.expiresAt <= now {
-                try abandon(row, as: .expired, because: .expired, of: open, now: now)
-            } else if let token = row.token ?? deviceToken {
-                guard let message = try message(of: open) else {
-                    try abandon(row, as: .failed, because: .unsendable, of: open, now: now)
-                    continue
-                }
-                claims.claim(row.position)
-                claimed.pushes.append(
-                    Push(
-                        id: row.position.id, lease: row.position.due, notification: row.notification, message: message,
-                        token: token,
-                        binding: row.binding.map { Binding(device: $0.device, version: binding) },
-                        reference: PushReference(push: row.position.id, salt: salt), expiresAt: row.expiresAt,
-                        report: row.report))
-            } else {
-                try abandon(row, as: .cancelled, because: .deviceDeleted, of: open, now: now)
-            }
+        for (row, device) in rows {
+            guard let push = try push(for: row, to: device, now: now) else { continue }
+            state.claims[lane, default: LaneClaims()].claim(row.position)
+            claimed.pushes.append(push)
         }
         return claimed
+    }
+
+    /// Nil when the row has been logged or put off instead.
+    private func push(for row: QueueRow, to device: Addressee?, now: Timestamp) throws -> Push? {
+        guard let open = try open(row.notification) else {
+            throw SQLiteError.damaged("a push without its notification")
+        }
+        func end(as status: Delivery.Status, because reason: Reason) throws -> Push? {
+            try abandon(row, as: status, because: reason, of: open, now: now)
+            return nil
+        }
+        if open.isCancelled { return try end(as: .cancelled, because: .cancelled) }
+        if let binding = row.binding, binding.version < device?.ownerBinding ?? 0 {
+            return try end(as: .cancelled, because: .userChanged)
+        }
+        guard now < row.expiresAt else { return try end(as: .expired, because: .expired) }
+        guard let token = row.token ?? device?.token else { return try end(as: .cancelled, because: .deviceDeleted) }
+        guard let message = try message(of: open) else { return try end(as: .failed, because: .unsendable) }
+        if message.isSealed, device?.publicKey == nil { return try end(as: .skipped, because: .noPublicKey) }
+        if let rate = message.rate, let turn = open.pacer.delay(rate: rate, now: now) {
+            try putOff(row, until: turn, lifetime: message.lifetime)
+            return nil
+        }
+
+        var (context, report) = (
+            RenderContext(notification: row.notification, dueAt: row.firstDue, expiresAt: row.expiresAt), row.report
+        )
+        context.language = message.content.language(for: device?.locale)
+        if message.isSealed { context.publicKey = device?.publicKey }
+        report.isMuted = device?.permissions?.deniesAlerts == true && message.showsAlert
+        return Push(
+            id: row.position.id, lease: row.position.due, message: message, token: token,
+            binding: row.binding.map { Binding(device: $0.device, version: device?.binding ?? $0.version) },
+            reference: PushReference(push: row.position.id, salt: salt), context: context, report: report)
+    }
+
+    /// A push that has not been tried falls due only at its turn, so its time to live starts then.
+    private func putOff(_ row: QueueRow, until turn: Timestamp, lifetime: Lifetime) throws {
+        guard try dequeue(row) else { return }
+        var row = row
+        row.position.due = turn.milliseconds
+        if row.report.attempts == 0 { (row.firstDue, row.expiresAt) = (turn, lifetime.deadline(from: turn)) }
+        try enqueue(row)
     }
 }

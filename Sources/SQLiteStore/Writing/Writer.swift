@@ -25,6 +25,7 @@ final class Writer: @unchecked Sendable {
         var notification: Int
         var push: Int
         var delivery: Int
+        var schedule: Int
     }
 
     let database: Database
@@ -49,8 +50,13 @@ final class Writer: @unchecked Sendable {
             PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864
             """)
         try migrations.apply(to: database)
-        let stored = try database.sql("SELECT device, notification, push, delivery, salt FROM counters").first {
-            (Counters(device: $0.int(), notification: $0.int(), push: $0.int(), delivery: $0.int()), $0.int())
+        let stored = try database.sql("SELECT device, notification, push, delivery, schedule, salt FROM counters").first
+        {
+            (
+                Counters(
+                    device: $0.int(), notification: $0.int(), push: $0.int(), delivery: $0.int(), schedule: $0.int()),
+                $0.int()
+            )
         }
         guard let (counters, salt) = stored else { throw SQLiteError.damaged("no counters") }
         self.salt = salt
@@ -71,8 +77,12 @@ final class Writer: @unchecked Sendable {
                 try saveNotifications()
                 guard state.counters != before.counters else { return }
                 let counters = state.counters
-                try database.sql("UPDATE counters SET device = ?, notification = ?, push = ?, delivery = ?")
-                    .bind(counters.device).bind(counters.notification).bind(counters.push).bind(counters.delivery).run()
+                try database.sql(
+                    "UPDATE counters SET device = ?, notification = ?, push = ?, delivery = ?, schedule = ?"
+                )
+                .bind(counters.device).bind(counters.notification).bind(counters.push).bind(counters.delivery).bind(
+                    counters.schedule
+                ).run()
             }
         } catch {
             (state, changes, due, notifications) = (before, Changes(), [:], NotificationCache())
@@ -92,6 +102,9 @@ final class Writer: @unchecked Sendable {
         return state.apps
     }
 
+    /// Nil for an app that is not in the settings.
+    func app(withID id: Int) -> StoredApp? { state.apps.values.first { $0.id == id } }
+
     /// Writes more than a small commit would, so that a disk with a few pages left does not pass for mended.
     func probeForRoom() throws {
         try database.execute("INSERT INTO write_probe VALUES (randomblob(1048576)); DELETE FROM write_probe WHERE 1")
@@ -102,7 +115,7 @@ final class Writer: @unchecked Sendable {
 
     private func announceWork() {
         for (key, time) in exchange(&due, with: [:]) {
-            guard let app = state.apps.first(where: { $0.value.id == key.app })?.key else { continue }
+            guard let app = app(withID: key.app)?.profile.name else { continue }
             let route = Route(app: app, provider: key.provider, environment: key.environment)
             changes.due[Lane(route, key.kind)] = Timestamp(milliseconds: time)
         }

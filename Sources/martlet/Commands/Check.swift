@@ -17,7 +17,9 @@ extension Command {
         let settings = try Settings(file: arguments.configurationPath)
         let folder = Files.folder(of: settings.database)
         if !Files.exists(folder) { Terminal.complain("warning: the database's folder \(folder) does not exist.") }
-        for warning in settings.warnings { Terminal.complain("warning: \(warning)") }
+        for warning in settings.warnings + settings.expiryWarnings(now: .now()) {
+            Terminal.complain("warning: \(warning)")
+        }
         Terminal.say(
             "\(arguments.configurationPath) is valid. Apps: \(settings.apps.map(\.name).joined(separator: ", ")).")
         guard !arguments.has("offline") else { return }

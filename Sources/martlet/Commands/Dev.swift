@@ -74,7 +74,7 @@ struct Demo {
             _ = try simulator.serve(simulated, on: listener, as: identity, isControllable: false, logger: logger)
             return APNsSettings.Server(
                 environment: environment, address: WebAddress(secureHost: "127.0.0.1", port: listener.address.port),
-                credential: SigningKey(teamID: key.teamID, keyID: key.keyID, key: key.key))
+                credential: .key(SigningKey(teamID: key.teamID, keyID: key.keyID, key: key.key)))
         }
         var apns = APNsSettings(bundleID: "com.example.demo", servers: servers)
         apns.transport.extraRoots = [identity.certificate]
@@ -108,6 +108,6 @@ extension Arguments {
         guard let key = try signingKey(), let bundleID = try bundleID() else {
             throw UsageError("to send to Apple's sandbox, give --key-file, --key-id, --team-id and --bundle-id.")
         }
-        return APNsSettings(bundleID: bundleID, servers: [.init(environment: .sandbox, credential: key)])
+        return APNsSettings(bundleID: bundleID, servers: [.init(environment: .sandbox, credential: .key(key))])
     }
 }

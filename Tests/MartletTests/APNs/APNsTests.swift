@@ -9,7 +9,10 @@ struct APNsTests {
     private func render(_ fields: String) throws -> (payload: String, headers: [String: String]) {
         let renderer = PayloadRenderer(bundleID: "com.example.shop", attachmentKey: ["data", "attachment-url"])
         let rendering = try renderer.render(
-            Message(reading: json("{\(fields)}")), expiresAt: Timestamp(milliseconds: 1_800_000_000_999))
+            Message(reading: json("{\(fields)}")),
+            in: RenderContext(
+                notification: NotificationID(number: 1), dueAt: Timestamp(milliseconds: 1_799_999_000_000),
+                expiresAt: Timestamp(milliseconds: 1_800_000_000_999)))
         return (String(utf8: rendering.payload), Dictionary(uniqueKeysWithValues: rendering.headers.map { ($0, $1) }))
     }
 
@@ -22,6 +25,18 @@ struct APNsTests {
         (
             #""attachment_url":"https://x/y","link":"a://b","data":{"z":1.0,"a":null}"#,
             #"{"aps":{"mutable-content":1},"z":1.0,"a":null,"data":{"attachment-url":"https://x/y"},"link":"a://b"}"#
+        ),
+        (
+            #""body_key":"B","body_args":["a",2],"sound":{"name":"x"},"interruption_level":"time_sensitive""#,
+            #"{"aps":{"alert":{"loc-key":"B","loc-args":["a","2"]},"sound":"x","interruption-level":"time-sensitive"}}"#
+        ),
+        (
+            #""apns":{"payload":{"aps":{}}},"track":true"#,
+            #"{"aps":{},"martlet":{"id":"\#(NotificationID(number: 1))"}}"#
+        ),
+        (
+            #""live_activity":{"event":"update","state":{"a":1}},"title_key":"T","body":"B","sound":"s","relevance_score":50"#,
+            #"{"aps":{"timestamp":1799999000,"event":"update","content-state":{"a":1},"alert":{"title":{"loc-key":"T","loc-args":[]},"body":"B","sound":"s"},"relevance-score":50}}"#
         ),
         (#""push_type":"background""#, #"{"aps":{"content-available":1}}"#),
         (#""apns":{"payload":{ "n": 1.50, "aps": {} }}"#, #"{"n":1.50,"aps":{}}"#),

@@ -43,7 +43,7 @@ struct ConfigurationTests {
         let servers = try #require(settings.apps.first?.apns?.servers)
         #expect(
             servers.map(\.address.description) == ["https://api.push.apple.com", "https://api.sandbox.push.apple.com"])
-        #expect(servers[0].credential == SigningKey(teamID: "0123456789", keyID: "1234567E89", key: key))
+        #expect(servers[0].credential.key == SigningKey(teamID: "0123456789", keyID: "1234567E89", key: key))
         #expect(settings.database == folder.path + "/martlet.db" && settings.listen.description == "127.0.0.1:8080")
         #expect(settings.warnings == [])
     }

@@ -12,7 +12,7 @@ final class FakeProvider: Provider {
 
     init(environments: [Environment] = Environment.allCases) { self.environments = environments }
 
-    nonisolated func render(_ message: Message, expiresAt: Timestamp) -> Rendering {
+    nonisolated func render(_ message: Message, in context: RenderContext) -> Rendering {
         Rendering(headers: [], payload: [])
     }
     nonisolated func hint(reason: String, status: Int?) -> String { "About \(reason)." }

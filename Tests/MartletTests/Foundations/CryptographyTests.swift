@@ -25,6 +25,27 @@ struct CryptographyTests {
         #expect(!key.verifiesES256(signature, of: Array("simple".utf8)))
     }
 
+    /// From the test vectors published with RFC 9180: mode 0, KEM 0x10, KDF 1, AEAD 2, the first encryption.
+    @Test func hpkeMatchesThePublishedVector() throws {
+        func key(_ secret: String) throws -> PrivateKey {
+            let der = try #require(Hex.decode("30310201010420" + secret + "a00a06082a8648ce3d030107"))
+            return try PrivateKey(pem: Array(PEM.text(label: "EC PRIVATE KEY", der: der).utf8))
+        }
+        let ephemeral = try key("90345e3a1d116c1dd39ae76d95ab858c142223a63e44f8f85318cfa91a84858e")
+        let recipient = try key("317f915db7bc629c48fe765587897e01e282d3e8445f79f27f65d031a88082b2")
+        let (hpke, aad) = (HPKE(info: Array("Ode on a Grecian Urn".utf8)), Array("Count-0".utf8))
+        let plaintext = Array("Beauty is truth, truth beauty".utf8)
+        var sealed = try hpke.seal(plaintext, to: recipient.publicKey, with: ephemeral, aad: aad)
+        #expect(
+            Hex.encode(sealed) == "04c06b4f6bebc7bb495cb797ab753f911aff80aefb86fd8b6fcc35525f3ab5f03e"
+                + "0b21bd31a86c6048af3cb2d98e0d3bf01da5cc4c39ff5370d331a4f1f7d5a4e0"
+                + "58c61a45059d0c5704560e9d88b564a8b63f1364b8d1fcb3c4c6ddc1d291742465e902cd216f8908da49f8f96f")
+        #expect(hpke.open(sealed, with: recipient, aad: aad) == plaintext)
+        #expect(hpke.open(sealed, with: ephemeral, aad: aad) == nil)
+        sealed[70] ^= 1
+        #expect(hpke.open(sealed, with: recipient, aad: aad) == nil)
+    }
+
     /// One signature in 128 has a half with a leading zero, which must keep its place.
     @Test func everySignatureIs64Bytes() throws {
         let key = try PrivateKey.generateP256()

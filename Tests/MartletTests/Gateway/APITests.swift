@@ -189,6 +189,9 @@ struct APITests {
         ("Audience", Audience.Field.words),
         ("Registration", Registration.Field.words), ("DevicePatch", DevicePatch.Field.words),
         ("DeviceSelection", DeviceSelection.Field.words),
+        ("Receipt", Receipt.Field.words), ("ScheduleRequest", Recurrence.Field.words),
+        ("LiveActivity", LiveActivity.Field.words), ("Filter", DeviceFilter.Field.words),
+        ("Permissions", Permissions.Field.words),
     ])
     func theFieldsAndTheDocumentAgree(schema: String, fields: [String]) {
         #expect(OpenAPI.properties(of: schema).symmetricDifference(fields) == [])

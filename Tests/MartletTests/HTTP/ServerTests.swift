@@ -55,7 +55,8 @@ struct ServerTests {
         }
         let key = try PrivateKey.generateP256()
         let certificate = try Certificate.selfSigned(key: key, names: ["IP:127.0.0.1", "IP:::1"])
-        let server = try start(on: address, tls: isSecure ? .server(chain: [certificate], key: key) : nil)
+        let server = try start(
+            on: address, tls: isSecure ? .server(as: Identity(certificates: [certificate], key: key)) : nil)
         let client = try Client(to: server.address, roots: isSecure ? [certificate] : nil)
         let body = Array(repeatElement(randomBytes(1021), count: 3000).joined())
         let response = try await client.send(Request(method: "POST", target: "/", body: body))
@@ -69,10 +70,11 @@ struct ServerTests {
     @Test func aCertificateForAnotherNameIsRefused() async throws {
         let key = try PrivateKey.generateP256()
         let certificate = try Certificate.selfSigned(key: key, names: ["DNS:elsewhere.example"])
-        let server = try start(tls: .server(chain: [certificate], key: key))
+        let server = try start(tls: .server(as: Identity(certificates: [certificate], key: key)))
         for host in ["127.0.0.1", "localhost"] {
             let address = WebAddress(secureHost: host, port: server.address.port)
-            let client = Client(settings: ClientSettings(server: address, tls: try .client(extraRoots: [certificate])))
+            let client = Client(
+                settings: ClientSettings(server: address, tls: try .client(extraRoots: [certificate])), clock: clock)
             let error = await #expect(throws: NetworkError.self) {
                 try await client.send(Request(method: "GET", target: "/"))
             }

@@ -40,8 +40,8 @@ struct DeviceContractTests {
     @Test(arguments: StoreKind.allCases)
     func anInstallationsTokensShareOneUser(kind: StoreKind) async throws {
         let test = try await TestStore(kind)
-        try await test.register(1, #""installation":"i","user":"first""#)
-        #expect(try await test.register(2, #""installation":"i","kind":"voip""#).user?.text == "first")
+        try await test.register(1, #"\#(installation("i")),"user":"first""#)
+        #expect(try await test.register(2, #"\#(installation("i")),"kind":"voip""#).user?.text == "first")
         try await test.register(2, #""user":"second""#)
         #expect(try await test.device(1)?.user?.text == "second")
 
@@ -55,13 +55,13 @@ struct DeviceContractTests {
     @Test(arguments: StoreKind.allCases)
     func aClientChangesOnlyWhatIsItsOwn(kind: StoreKind) async throws {
         let test = try await TestStore(kind)
-        try await test.register(1, #""installation":"i","user":"u","topics":["vip"],"tags":{"plan":"free"}"#)
-        try await test.register(1, #""installation":"i","topics":["a"]"#, from: .client)
+        try await test.register(1, #"\#(installation("i")),"user":"u","topics":["vip"],"tags":{"plan":"free"}"#)
+        try await test.register(1, #"\#(installation("i")),"topics":["a"]"#, from: .client)
         let device = try await test.register(
-            1, #""installation":"i","topics":["b"],"tags":{"plan":"pro"}"#, from: .client)
+            1, #"\#(installation("i")),"topics":["b"],"tags":{"plan":"pro"}"#, from: .client)
         #expect(topics(device) == ["b", "vip"] && device.interests.tags.values.map(\.value) == ["free"])
-        await #expect(throws: TokenInUse.self) { try await test.register(1, #""installation":"j""#, from: .client) }
-        #expect(try await test.register(1, #""installation":"j","user_token":"v""#, from: .client).user?.text == "v")
+        await #expect(throws: TokenInUse.self) { try await test.register(1, #"\#(installation("j"))"#, from: .client) }
+        #expect(try await test.register(1, #"\#(installation("j")),"user_token":"v""#, from: .client).user?.text == "v")
     }
 
     @Test(arguments: StoreKind.allCases)

@@ -13,6 +13,9 @@ func token(_ number: Int) -> String {
     return String(repeating: "feedc0de", count: 6) + String(repeating: "0", count: 16 - digits.count) + digits
 }
 
+/// The field, with a secret made of one letter.
+func installation(_ letter: Character) -> String { #""installation":"\#(String(repeating: letter, count: 32))""# }
+
 func json(_ text: String) throws -> JSON { try JSON(parsing: Array(text.utf8)) }
 
 func list(_ texts: some Sequence<String>) -> String { JSON.array(texts.map(JSON.string)).text }

@@ -91,6 +91,13 @@ final class TestGateway {
             """)
     }
 
+    /// The next start listens where this one does.
+    func keepAddress() throws {
+        try folder.write(
+            "martlet.yaml",
+            String(utf8: Files.read(configurationPath)).replacing("127.0.0.1:0", with: address.description))
+    }
+
     func start() async throws {
         let logger = Logger(level: .debug, format: .text) { [log] line in log.lines.withLock { $0.append(line) } }
         node = try await Node(clock: clock, logger: logger) { [configurationPath] in
@@ -139,6 +146,7 @@ final class TestGateway {
     }
 
     /// Sends with a key, and returns a way to wait for the outcome later.
+    @discardableResult
     func enqueue(to audience: String = #"{"tokens":["\#(token(1))"]}"#, _ fields: String = #""body":"Hi""#) async throws
         -> (id: String, finished: @Loop () async throws -> Reply)
     {

@@ -50,7 +50,7 @@ final class TestStore {
     {
         var registration = try Registration(
             reading: json(#"{"token":"\#(token(number))"\#(fields.isEmpty ? "" : ",")\#(fields)}"#),
-            installation: { Installation(digest: $0.bytes) }, userToken: Name.init(reading:))
+            userToken: Name.init(reading:))
         registration.source = source
         return try await store.register(registration, app: app, now: clock.now).device
     }

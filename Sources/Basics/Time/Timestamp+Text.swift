@@ -12,7 +12,7 @@ extension Timestamp: CustomStringConvertible {
             let value = field.reduce(0) { $0 * 10 + Int($1 - .ascii("0")) }
             return range.contains(value) ? value : nil
         }
-        guard let year = number(4, in: 0...9999, then: "-"), let month = number(2, in: 1...12, then: "-"),
+        guard let year = number(4, in: 1...9999, then: "-"), let month = number(2, in: 1...12, then: "-"),
             let day = number(2, in: 1...31, then: "T "), let hour = number(2, in: 0...23, then: ":"),
             let minute = number(2, in: 0...59, then: ":"), let second = number(2, in: 0...60)
         else { return nil }
@@ -35,11 +35,9 @@ extension Timestamp: CustomStringConvertible {
             offset = (hours * 60 + minutes) * (sign == .ascii("-") ? -60 : 60)
         }
 
-        var date = tm()
-        (date.tm_year, date.tm_mon, date.tm_mday) = (Int32(year - 1900), Int32(month - 1), Int32(day))
-        let midnight = timegm(&date)
-        guard rest.isEmpty, date.tm_mday == day else { return nil }  // timegm turns 30 February into March.
-        self.init(milliseconds: (midnight + hour * 3600 + minute * 60 + second - offset) * 1000 + fraction)
+        let date = Day(year: year, month: month, day: day)
+        guard rest.isEmpty, date.date.day == day else { return nil }  // 30 February comes back as a day of March.
+        self.init(milliseconds: (date.number * 86_400 + hour * 3600 + minute * 60 + second - offset) * 1000 + fraction)
     }
 
     /// Appends RFC 3339 in UTC with milliseconds.

@@ -1,0 +1,52 @@
+import Basics
+import Domain
+import EventLoop
+import JSON
+
+/// What an app's settings refuse, before anything is stored.
+extension App {
+    /// What each provider would be sent in the plain language. Throws whatever keeps the request from being sent now.
+    func render(_ submission: Submission, now: Timestamp) throws -> [(ProviderKind, Rendering)] {
+        let message = submission.message
+        try message.checkTimes(now: now)
+        if !submission.audience.tokens.isEmpty { try JSON.inside("to") { try require(submission.audience.provider) } }
+        return try providers.map { ($0.kind, try render(message, with: $0, now: now)) }
+    }
+
+    func require(_ kind: ProviderKind) throws {
+        guard provider(kind) != nil else {
+            throw InputProblem(
+                "is \(kind.rawValue), for which this app has no settings.", at: "provider",
+                code: "provider_not_configured")
+        }
+    }
+
+    /// Throws unless the message's channel is one of the app's, and takes a push like this one.
+    @Loop
+    func checkChannel(of message: Message, in store: any ChannelStore) async throws {
+        guard let id = message.channel else { return }
+        guard let channel = try await store.channel(id, app: name),
+            provider(.apns)?.environments.contains(id.environment) == true
+        else {
+            throw InputProblem("is not one of the app's channels.", at: "to", "channel")
+        }
+        guard channel.storesLatest || message.lifetime == .nowOrNever else {
+            let field = if case .until = message.lifetime { "expires_at" } else { "ttl" }
+            throw InputProblem("needs a channel that was created with store_latest.", at: field)
+        }
+    }
+
+    private func render(_ message: Message, with provider: any Provider, now: Timestamp) throws -> Rendering {
+        let due = message.timing.span(accepted: now).first
+        var context = RenderContext(
+            notification: NotificationID(number: 0), dueAt: due, expiresAt: message.lifetime.deadline(from: due))
+        let plain = try provider.render(message, in: context)
+        for (index, translation) in message.content.translations.enumerated() {
+            context.language = index
+            _ = try JSON.inside("localized") {
+                try JSON.inside(translation.name) { try provider.render(message, in: context) }
+            }
+        }
+        return plain
+    }
+}

@@ -1,0 +1,63 @@
+import Domain
+import EventLoop
+import HTTP
+import JSON
+
+@Loop
+struct ScheduleEndpoints {
+    unowned let gateway: Gateway
+
+    func add(to router: inout Router<Endpoint>) {
+        router.add("POST", inApp: "/schedules", for: .send, use: create)
+        router.add("GET", inApp: "/schedules", for: .send, .read, parameters: ["limit", "cursor"], use: list)
+        router.add("GET", inApp: "/schedules/{id}", for: .send, .read, use: read)
+        router.add("DELETE", inApp: "/schedules/{id}", for: .send, use: delete)
+    }
+
+    private func create(_ call: Call, app: App) async throws -> Response {
+        let recurrence = try Recurrence(reading: try call.json())
+        do {
+            // Nobody would be there to hear of a bad token at each firing.
+            if let bad = recurrence.submission.audience.rejected.first {
+                throw InputProblem(
+                    "is not a token. " + bad.detail, at: "to", "tokens", String(bad.index), code: "invalid_token")
+            }
+            _ = try app.render(recurrence.submission, now: call.now)
+            try await app.checkChannel(of: recurrence.submission.message, in: gateway.store)
+        } catch let problem as InputProblem {
+            throw problem.under("notification")
+        }
+        let schedule = try await gateway.store.add(recurrence, app: app.name, now: call.now)
+        return Response(status: 201, object: schedule.write).located(at: "schedules", schedule.id, in: app)
+    }
+
+    private func list(_ call: Call, app: App) async throws -> Response {
+        Response(page: try await gateway.store.schedules(page: try call.query.page(), app: app.name)) {
+            $1.write(to: &$0)
+        }
+    }
+
+    private func read(_ call: Call, app: App) async throws -> Response {
+        guard let schedule = try await gateway.store.schedule(try call.id(of: "schedule"), app: app.name) else {
+            throw Problem.notFound("schedule")
+        }
+        return Response(object: schedule.write)
+    }
+
+    private func delete(_ call: Call, app: App) async throws -> Response {
+        guard try await gateway.store.delete(try call.id(of: "schedule") as ScheduleID, app: app.name) else {
+            throw Problem.notFound("schedule")
+        }
+        return .noContent
+    }
+}
+
+extension Schedule {
+    fileprivate func write(to json: inout JSONWriter) {
+        json.field("id", id.description)
+        json.members(Recurrence.Field.words.map { JSON.Member($0, request[$0] ?? .null) })
+        json.field("created_at", createdAt)
+        json.field("next_at", nextAt)
+        json.field("last_notification_id", lastNotification?.description)
+    }
+}

@@ -1,0 +1,73 @@
+import Basics
+import JSON
+
+/// A notification that is sent again and again, as it was asked for.
+package struct Recurrence: Sendable {
+    package enum Field: String, Vocabulary {
+        case cron, every, notification
+        case timeZone = "time_zone"
+    }
+
+    private enum Rule {
+        case every(TimeSpan)
+        case cron(Cron, TimeZone)
+    }
+
+    package let json: JSON
+    package let submission: Submission
+    private let rule: Rule
+
+    package init(reading json: JSON) throws {
+        var (cron, interval, zone, submission): (Cron?, Int?, TimeZone?, Submission?)
+        try json.readFields { (field: Field, value: JSON) in
+            switch field {
+            case .cron: cron = try Cron(try Name(reading: value).text)
+            case .every: interval = try value.readInteger(in: 1...TimeSpan.days(366).wholeSeconds)
+            case .timeZone: zone = try TimeZone.read(value)
+            case .notification: submission = try Submission(reading: value)
+            }
+        }
+        switch (cron, interval) {
+        case (let cron?, nil): rule = .cron(cron, zone ?? .utc)
+        case (nil, let seconds?): rule = .every(.seconds(seconds))
+        case (nil, nil): throw InputProblem("is required, unless every gives a number of seconds.", at: "cron")
+        case (_?, _?): throw InputProblem("cannot go with cron. Send one of them.", at: "every")
+        }
+        guard let submission else { throw InputProblem("is required: what to send.", at: "notification") }
+        if let field = submission.message.timing.fieldName {
+            throw InputProblem("cannot be part of a schedule, which says when.", at: "notification", field)
+        }
+        if case .until = submission.message.lifetime {
+            throw InputProblem("would pass while the schedule goes on. Use ttl.", at: "notification", "expires_at")
+        }
+        self.json = json
+        self.submission = submission
+    }
+
+    /// Counting from `now` is what leaves out all but one of the firings missed during downtime.
+    package func next(after now: Timestamp, createdAt: Timestamp) -> Timestamp? {
+        switch rule {
+        case .every(let interval):
+            createdAt + interval * (max(0, (now - createdAt).milliseconds) / interval.milliseconds + 1)
+        case .cron(let cron, let zone): cron.next(after: now, in: zone)
+        }
+    }
+}
+
+package struct Schedule: Equatable, Sendable {
+    package let id: ScheduleID
+    package let request: JSON
+    package let createdAt: Timestamp
+    package let nextAt: Timestamp?
+    package let lastNotification: NotificationID?
+
+    package init(
+        id: ScheduleID, request: JSON, createdAt: Timestamp, nextAt: Timestamp?, lastNotification: NotificationID?
+    ) {
+        self.id = id
+        self.request = request
+        self.createdAt = createdAt
+        self.nextAt = nextAt
+        self.lastNotification = lastNotification
+    }
+}

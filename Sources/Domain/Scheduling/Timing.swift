@@ -1,0 +1,68 @@
+import Basics
+import JSON
+
+/// When a notification's pushes fall due.
+package enum Timing: Sendable {
+    case now
+    case at(Timestamp)
+    case after(TimeSpan)
+    /// In each device's zone, or else in this one.
+    case local(LocalTime, TimeZone)
+
+    /// A time that is further past than this was not meant, or no longer is.
+    static let grace: TimeSpan = .hours(1)
+    private static let horizon: TimeSpan = .days(366)
+
+    init(readingDelay json: JSON) throws {
+        if case .number(let digits) = json, Double(digits) ?? 0 > Double(Self.horizon.wholeSeconds) {
+            throw InputProblem(
+                "is over a year. It counts seconds: not milliseconds, and not a Unix time (use send_at).")
+        }
+        self = .after(.seconds(try json.readInteger(in: 0...Self.horizon.wholeSeconds)))
+    }
+
+    init(readingLocalTime json: JSON) throws {
+        guard let time = LocalTime(try json.readString()) else {
+            throw InputProblem("must be a date and a time with no offset, such as 2027-01-05T09:00.")
+        }
+        self = .local(time, .utc)
+    }
+
+    /// When the first and the last push can fall due, for a request that was accepted at `accepted`.
+    package func span(accepted: Timestamp) -> (first: Timestamp, last: Timestamp) {
+        switch self {
+        case .now: (accepted, accepted)
+        case .at(let time): (max(time, accepted), max(time, accepted))
+        case .after(let delay): (accepted + delay, accepted + delay)
+        case .local(let time, _):
+            (
+                max(accepted, time.moment(atOffset: TimeZone.offsets.upperBound)),
+                max(accepted, time.moment(atOffset: TimeZone.offsets.lowerBound))
+            )
+        }
+    }
+
+    var fieldName: String? {
+        switch self {
+        case .now: nil
+        case .at: "send_at"
+        case .after: "delay"
+        case .local: "local_time"
+        }
+    }
+
+    func check(now: Timestamp) throws {
+        let last: Timestamp
+        switch self {
+        case .now, .after: return
+        case .at(let time): last = time
+        case .local(let time, _): last = time.moment(atOffset: TimeZone.offsets.lowerBound)
+        }
+        guard now - last <= Self.grace else {
+            throw InputProblem("is over an hour past, in every zone; the time here is \(now).", at: fieldName ?? "")
+        }
+        guard last - now <= Self.horizon * 10 else {
+            throw InputProblem("is over ten years ahead.", at: fieldName ?? "")
+        }
+    }
+}

@@ -1,0 +1,76 @@
+import Foundation
+
+/// What the app wants the gateway to know, and what the gateway has confirmed. It is saved after every change, so
+/// that a sign-out made offline still happens after a restart.
+struct RegistrationState: Codable, Equatable {
+    /// The one call that comes next.
+    enum Step: Equatable {
+        case signOut
+        case unregister(token: String)
+        case register(TokenKind, token: String, previous: String?, profile: DeviceProfile, userToken: String?)
+    }
+
+    private struct Confirmation: Codable, Equatable {
+        let token: String
+        var profile: DeviceProfile?
+        let at: Date
+    }
+
+    /// Registering brings back a device that was retired by mistake, so even an unchanged one is sent again.
+    private static let refresh: TimeInterval = 24 * 3600
+
+    var profile: DeviceProfile = DeviceProfile()
+    var tokens: [TokenKind: String] = [:]
+    private var confirmed: [TokenKind: Confirmation] = [:]
+    private var mustSignOut: Bool = false
+    private var userToken: String?
+    private var confirmedUser: JSONValue?
+
+    mutating func signIn(_ token: String) {
+        let user = UserToken.subject(of: token)
+        let isKnown = user != nil && user == confirmedUser && tokens.allSatisfy { confirmed[$0]?.token == $1 }
+        // Even if the new sign-in is refused, the last user must not go on getting pushes here.
+        if confirmedUser != nil, user != confirmedUser { signOut() }
+        userToken = isKnown ? nil : token
+    }
+
+    mutating func signOut() {
+        if confirmedUser != nil || userToken != nil { (profile.topics, profile.tags) = (nil, nil) }
+        // A backend may have named a user that this app never heard of, so the call is always made.
+        (mustSignOut, userToken, confirmedUser) = (true, nil, nil)
+    }
+
+    func nextStep(now: Date) -> Step? {
+        if mustSignOut { return .signOut }
+        if let gone = confirmed.first(where: { tokens[$0.key] == nil }) { return .unregister(token: gone.value.token) }
+        for (kind, token) in tokens.sorted(by: { $0.key.word < $1.key.word }) {
+            let (last, profile) = (confirmed[kind], profile.completed)
+            let isFresh = last.map { abs(now.timeIntervalSince($0.at)) < Self.refresh } ?? false
+            guard userToken != nil || last?.token != token || last?.profile != profile || !isFresh else { continue }
+            return .register(
+                kind, token: token, previous: last?.token == token ? nil : last?.token, profile: profile,
+                userToken: userToken)
+        }
+        return nil
+    }
+
+    /// The app may have changed its mind while the call was under way.
+    mutating func succeeded(_ step: Step, now: Date) {
+        switch step {
+        case .signOut:
+            mustSignOut = false
+            for kind in confirmed.keys { confirmed[kind]?.profile = nil }  // The gateway has cleared topics and tags.
+        case .unregister(let token):
+            confirmed = confirmed.filter { $0.value.token != token }
+            if confirmed.isEmpty { confirmedUser = nil }
+        case .register(let kind, let token, _, let profile, let sent):
+            confirmed[kind] = Confirmation(token: token, profile: profile, at: now)
+            if let sent, sent == userToken { (userToken, confirmedUser) = (nil, UserToken.subject(of: sent)) }
+        }
+    }
+
+    /// A user token that has expired would otherwise keep every later change from getting through.
+    mutating func refused(_ step: Step, with error: GatewayError) {
+        if case .register(_, _, _, _, userToken) = step, error.code == "invalid_user_token" { userToken = nil }
+    }
+}
