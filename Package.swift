@@ -41,13 +41,14 @@ let package = Package(
         module("Domain", uses: ["JSON", "EventLoop", "Cryptography"]),
         module("ProviderSupport", uses: ["Domain", "HTTP"]),
         module("APNs", uses: ["ProviderSupport"]),
+        module("FCM", uses: ["ProviderSupport"]),
         module("Dispatching", uses: ["Domain"]),
         module("SQLiteStore", uses: ["Domain", "CSQLite"], embedsFiles: true),
         .target(
             name: "API", dependencies: ["Domain", "HTTP"], exclude: ["Embedded"], swiftSettings: strict,
             plugins: ["EmbedFiles"]),
         module("Simulator", uses: ["HTTP", "JSON"]),
-        module("Configuration", uses: ["API", "APNs", "Dispatching", "CYAML"]),
+        module("Configuration", uses: ["API", "APNs", "FCM", "Dispatching", "CYAML"]),
         .executableTarget(
             name: "martlet", dependencies: ["Configuration", "SQLiteStore", "Simulator"], swiftSettings: strict,
             // Requests are allocated on one thread and freed on another, which glibc's allocator does slowly.

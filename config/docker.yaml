@@ -26,3 +26,6 @@ apps:
       key: ${APNS_KEY}
       key_file: ${APNS_KEY_FILE}
       environments: ${APNS_ENVIRONMENTS}
+    fcm:
+      service_account: ${FCM_SERVICE_ACCOUNT}
+      service_account_file: ${FCM_SERVICE_ACCOUNT_FILE}

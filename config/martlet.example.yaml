@@ -36,6 +36,9 @@ apps:
       # A key made for one environment works only there. Give the other its own, or leave it out above:
       # sandbox: {key_id: GHI456JKLM, key_file: AuthKey_GHI456JKLM.p8}
 
+    # For Android.
+    # fcm: {service_account_file: firebase-key.json}
+
     # These let the app register by itself. The client key ships inside the app, so it is no secret.
     # client_key: shop-ios
     # user_token_secret: ${SHOP_USER_TOKEN_SECRET}

@@ -5,12 +5,17 @@ import JSON
 
 /// What an app's settings refuse, before anything is stored.
 extension App {
-    /// What each provider would be sent in the plain language. Throws whatever keeps the request from being sent now.
-    func render(_ submission: Submission, now: Timestamp) throws -> [(ProviderKind, Rendering)] {
-        let message = submission.message
-        try message.checkTimes(now: now)
+    /// The providers that the request may go to, in the app's order.
+    func providers(for submission: Submission) -> [any Provider] {
+        providers.count == 1 ? providers : providers.filter { submission.mayInclude($0.kind) }
+    }
+
+    /// Throws whatever keeps the request from being sent now. Only the first provider that it may go to can refuse
+    /// it: what a later one cannot carry fails just that one's deliveries.
+    func check(_ submission: Submission, now: Timestamp) throws {
+        try submission.message.checkTimes(now: now)
         if !submission.audience.tokens.isEmpty { try JSON.inside("to") { try require(submission.audience.provider) } }
-        return try providers.map { ($0.kind, try render(message, with: $0, now: now)) }
+        if let first = providers(for: submission).first { _ = try render(submission.message, with: first, now: now) }
     }
 
     func require(_ kind: ProviderKind) throws {
@@ -36,7 +41,8 @@ extension App {
         }
     }
 
-    private func render(_ message: Message, with provider: any Provider, now: Timestamp) throws -> Rendering {
+    /// Tries every language, and returns the plain one.
+    func render(_ message: Message, with provider: any Provider, now: Timestamp) throws -> Rendering {
         let due = message.timing.span(accepted: now).first
         var context = RenderContext(
             notification: NotificationID(number: 0), dueAt: due, expiresAt: message.lifetime.deadline(from: due))

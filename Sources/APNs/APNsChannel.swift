@@ -56,8 +56,9 @@ final class APNsChannel: PooledChannel {
 
     func send(_ push: Push, completion: @escaping @Loop (Answer) -> Void) {
         guard let connection = pool.available else { return completion(Answer(.notSent)) }
-        guard let prepared = try? prepared.value(for: push, render: { try prepare(push) }) else {
-            return completion(Answer(.rejected, reason: Reason.unsendable.rawValue))
+        let prepared: Prepared
+        do { prepared = try self.prepared.value(for: push.message, in: push.context) { try prepare(push) } } catch {
+            return completion(Answer(.rejected, reason: Reason(unrenderable: error).rawValue))
         }
         guard let token = try? token(of: connection) else {
             return completion(Answer(.credentialRefused, reason: "InvalidProviderToken"))
@@ -96,7 +97,7 @@ final class APNsChannel: PooledChannel {
         case .providerTokenRefused:
             connection.retire()
             let action = suspicion.refused(serial: serial)
-            if action == .replaceAllConnections { pool.retireAll() }
+            if action == .replaceAllTokens { pool.retireAll() }
             return action == .blameCredential ? .credentialRefused : .retry()
         }
     }
@@ -110,7 +111,7 @@ final class APNsChannel: PooledChannel {
         return Prepared(headers: headers, payload: rendering.payload)
     }
 
-    private func token(of connection: ClientConnection) throws(CryptographyError) -> ConnectionToken {
+    private func token(of connection: ClientConnection) throws -> ConnectionToken {
         let uptime = clock.uptime
         if let token = connection.context as? ConnectionToken, uptime < token.replaceAt { return token }
         let token = ConnectionToken(

@@ -49,29 +49,10 @@ package final class APNsProvider: Provider {
         return clients[environment].map { APNsChannel(client: $0.push, key: key, renderer: renderer, clock: clock) }
     }
 
-    /// Apple looks at the credential and the topic before the device, so a made-up token that draws
-    /// `BadDeviceToken` shows that both are good.
     package func checkCredential(in environment: Environment) async -> Trouble? {
-        guard let channel = makeChannel(to: environment),
-            let message = try? Message(reading: ["content_available": .bool(true)])
-        else { return nil }
-        defer { channel.close() }
-        if let outage = await channel.connect(within: settings.transport.requestTimeout * 2, on: clock) {
-            return outage
-        }
-        let push = Push(
-            id: 0, lease: 0, message: message,
-            token: DeviceToken(stored: String(repeating: "0", count: 64)), binding: nil,
-            reference: PushReference(push: 0, salt: .random(in: .min ... .max)),
-            context: RenderContext(notification: NotificationID(number: 0), dueAt: clock.now, expiresAt: clock.now),
-            report: Report())
-        let answer = await withCheckedContinuation { continuation in
-            channel.send(push) { continuation.resume(returning: $0) }
-        }
-        if answer.verdict == .accepted || answer.verdict == .tokenUnknown { return nil }
-        let reason = answer.reason ?? Reason.connectionLost.rawValue
-        return Trouble(
-            reason: reason, hint: Reason(rawValue: reason)?.hint ?? hint(reason: reason, status: answer.status))
+        guard let channel = makeChannel(to: environment) else { return nil }
+        return await probe(
+            channel, token: String(repeating: "0", count: 64), within: settings.transport.requestTimeout * 2, on: clock)
     }
 }
 

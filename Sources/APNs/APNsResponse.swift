@@ -37,7 +37,7 @@ struct APNsResponse: Equatable {
         case (400, "BadDeviceToken"): .plain(.tokenUnknown)
         case (410, _): .plain(.tokenGone(since: timestamp))
         case (429, _): .plain(.retry())
-        case (500..., _): .plain(.serverError())
+        case (500..., _): .plain(.serverError)
         default: .plain(.rejected)
         }
     }

@@ -1,6 +1,7 @@
 import Basics
 import Cryptography
 import JSON
+import ProviderSupport
 
 /// A .p8 key with the ids that Apple knows it by.
 package struct SigningKey: Equatable, Sendable {
@@ -15,37 +16,9 @@ package struct SigningKey: Equatable, Sendable {
     }
 
     /// The ES256 JWT that APNs takes as a bearer token.
-    func providerToken(issuedAt now: Timestamp) throws(CryptographyError) -> String {
+    func providerToken(issuedAt now: Timestamp) throws -> String {
         let header: JSON = ["alg": "ES256", "kid": .string(keyID)]
         let claims: JSON = ["iss": .string(teamID), "iat": .integer(now.unixSeconds)]
-        let signed = Base64.encodeURL(header.bytes) + "." + Base64.encodeURL(claims.bytes)
-        return signed + "." + Base64.encodeURL(try key.signES256(Array(signed.utf8)))
-    }
-}
-
-/// Decides what a refused provider token means. A token can go bad for a passing reason, such as a suspended
-/// machine, so the credential is blamed only when a token made after the first refusal is refused as well.
-struct TokenSuspicion {
-    private var made: Int = 0
-    /// The last token made before the refusal that raised the suspicion.
-    private var lastSuspect: Int?
-
-    enum Action: Equatable { case replaceAllConnections, retry, blameCredential }
-
-    mutating func nextSerial() -> Int {
-        made += 1
-        return made
-    }
-
-    mutating func refused(serial: Int) -> Action {
-        guard let lastSuspect else {
-            lastSuspect = made
-            return .replaceAllConnections
-        }
-        return serial > lastSuspect ? .blameCredential : .retry
-    }
-
-    mutating func accepted(serial: Int) {
-        if let lastSuspect, serial > lastSuspect { self.lastSuspect = nil }
+        return try signedJWT(header: header, claims: claims, sign: key.signES256)
     }
 }

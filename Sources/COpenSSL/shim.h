@@ -33,3 +33,5 @@ static inline long shim_set_server_name(SSL *session, const char *name) {
 static inline X509 *shim_shift_certificate(STACK_OF(X509) *stack) { return stack ? sk_X509_shift(stack) : NULL; }
 
 static inline void shim_free_stack(STACK_OF(X509) *stack) { sk_X509_free(stack); }
+
+static inline EVP_PKEY *shim_generate_rsa(void) { return EVP_PKEY_Q_keygen(NULL, NULL, "RSA", (size_t)2048); }

@@ -7,17 +7,14 @@ import JSON
 
 extension APNsSettings {
     private enum Key: String, Vocabulary {
-        case key, environments, production, sandbox, proxy
+        case key, environments, production, sandbox
         case bundleID = "bundle_id"
         case teamID = "team_id"
         case keyID = "key_id"
         case keyFile = "key_file"
         case certificateFile = "certificate_file"
         case certificatePassword = "certificate_password"
-        case caFile = "ca_file"
-        case maxConnections = "max_connections"
-        case requestTimeout = "request_timeout"
-        case pingInterval = "ping_interval"
+
     }
 
     private enum ServerKey: String, Vocabulary {
@@ -31,7 +28,7 @@ extension APNsSettings {
     }
 
     init(reading setting: Setting, redial: Backoff) throws(ConfigurationError) {
-        let section = try setting.section(Key.self)
+        let section = try setting.section(Key.self, besides: TransportSettings.Key.words)
         guard
             let bundleID = try section[.bundleID].value(
                 "a bundle id, such as com.example.shop", { isBundleID($0) ? $0 : nil })
@@ -69,10 +66,7 @@ extension APNsSettings {
             section[.bundleID].warn("is not the app of the certificate, which is \(app.quoted).")
         }
         self.init(bundleID: bundleID, servers: servers)
-        transport = try TransportSettings(caFile: section[.caFile], proxy: section[.proxy], redial: redial)
-        transport.maxConnections = try section[.maxConnections].integer(in: 1...100) ?? transport.maxConnections
-        transport.requestTimeout = try section[.requestTimeout].duration() ?? transport.requestTimeout
-        transport.pingInterval = try section[.pingInterval].duration() ?? transport.pingInterval
+        transport = try TransportSettings(reading: setting, redial: redial)
     }
 
     private static func readEnvironments(_ setting: Setting) throws(ConfigurationError) -> [Environment] {
@@ -105,35 +99,5 @@ extension APNsSettings {
         return Server(
             environment: environment, address: address, managementAddress: try section[.managementURL].serverAddress(),
             credential: try own.overriding(shared).read())
-    }
-}
-
-extension TransportSettings {
-    init(caFile: Setting, proxy: Setting, redial: Backoff) throws(ConfigurationError) {
-        self.init()
-        self.redial = redial
-        extraRoots = try caFile.file(Certificate.all(inPEM:)) ?? []
-        let form = "http://[user:password@]host:port"
-        func parse(_ text: String) -> WebAddress? {
-            WebAddress(text.contains("://") ? text : "http://" + text).flatMap { $0.isSecure ? nil : $0 }
-        }
-        let variables = proxy.source.variables
-        if let address = try proxy.value(form, parse) {
-            self.proxy = ProxyRule(proxy: address)
-        } else if let text = variables.value(of: "HTTPS_PROXY") ?? variables.value(of: "https_proxy") {
-            guard let address = parse(text) else {
-                throw proxy.error("comes from the variable HTTPS_PROXY, which must be \(form).")
-            }
-            self.proxy = ProxyRule(
-                proxy: address, exceptions: variables.value(of: "NO_PROXY") ?? variables.value(of: "no_proxy") ?? "")
-        }
-    }
-}
-
-extension Setting {
-    func serverAddress() throws(ConfigurationError) -> WebAddress? {
-        try value("https://host or https://host:port, with no path") { text in
-            WebAddress(text).flatMap { $0.isSecure && $0.path.isEmpty && $0.login == nil ? $0 : nil }
-        }
     }
 }

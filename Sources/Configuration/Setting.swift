@@ -40,6 +40,15 @@ struct Setting {
         }
     }
 
+    /// False also for a group in which nothing is set, as when none of its variables is.
+    var hasValues: Bool {
+        if case .mapping(let entries) = content {
+            entries.contains { child($0.name, line: $0.line, content: $0.value.content).isSet }
+        } else {
+            isSet
+        }
+    }
+
     var unsetVariable: String? {
         if case .scalar(let written) = content { source.variables.expand(written)?.unset.first } else { nil }
     }
@@ -53,10 +62,11 @@ struct Setting {
     // MARK: Shapes
 
     /// A group of known settings.
-    func section<Key: Vocabulary>(_: Key.Type) throws(ConfigurationError) -> Section<Key> {
+    func section<Key: Vocabulary>(_: Key.Type, besides others: [String] = []) throws(ConfigurationError) -> Section<Key>
+    {
         let entries = try entries()
-        if let (name, setting) = entries.first(where: { Key(rawValue: $0.name) == nil }) {
-            throw setting.error("is not a known setting. \(suggestion(for: name, among: Key.words))")
+        if let (name, setting) = entries.first(where: { Key(rawValue: $0.name) == nil && !others.contains($0.name) }) {
+            throw setting.error("is not a known setting. \(suggestion(for: name, among: Key.words + others))")
         }
         return Section(parent: self, entries: entries)
     }
@@ -149,7 +159,7 @@ struct Setting {
         do { content = try Files.read(path) } catch {
             throw self.error(
                 mayBeSecret
-                    ? "must be a file's path, but it looks like its content. For an APNs key's text, use key."
+                    ? "must be a file's path, but it looks like its content. For that, use key or service_account."
                     : "names \(path.debugDescription), which cannot be read: \(error).")
         }
         do { return try decode(content) } catch { throw self.error("names \(path.debugDescription), which \(error).") }
@@ -167,7 +177,7 @@ struct Setting {
 /// A group of settings whose names have been checked.
 struct Section<Key: Vocabulary> {
     let parent: Setting
-    fileprivate let entries: [(name: String, setting: Setting)]
+    let entries: [(name: String, setting: Setting)]
 
     subscript(key: Key) -> Setting {
         entries.first { $0.name == key.rawValue }?.setting

@@ -3,11 +3,12 @@ import APNs
 import Basics
 import Cryptography
 import Domain
+import FCM
 import JSON
 
 extension Settings {
     private enum Key: String, Vocabulary {
-        case apns
+        case apns, fcm
         case clientKey = "client_key"
         case userTokenSecret = "user_token_secret"
         case clientTopics = "client_topics"
@@ -30,10 +31,16 @@ extension Settings {
                 )
             }
             let section = try setting.section(Key.self)
-            guard section[.apns].isSet else { throw section[.apns].missing("bundle_id, team_id, key_id and key_file") }
-            var apns = try APNsSettings(reading: section[.apns], redial: retry.probing)
-            apns.attachmentKey = try Self.readAttachmentKey(section[.attachmentKey]) ?? apns.attachmentKey
-            apps.append(AppSettings(name: name, apns: apns))
+            guard section[.apns].isSet || section[.fcm].hasValues else {
+                throw section[.apns].missing("bundle_id, team_id, key_id and key_file, unless the app has only fcm")
+            }
+            var app = AppSettings(name: name, apns: nil)
+            if section[.fcm].hasValues { app.fcm = try FCMSettings(reading: section[.fcm], redial: retry.probing) }
+            if section[.apns].hasValues || app.fcm == nil {
+                app.apns = try APNsSettings(reading: section[.apns], redial: retry.probing)
+            }
+            if let key = try Self.readAttachmentKey(section[.attachmentKey]) { app.apns?.attachmentKey = key }
+            apps.append(app)
             access.clients[name] = try Self.readClientPolicy(section)
         }
         guard !apps.isEmpty else { throw group.missing("at least one app; config/martlet.example.yaml shows one") }

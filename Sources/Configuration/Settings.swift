@@ -3,6 +3,7 @@ import APNs
 import Basics
 import Dispatching
 import Domain
+import FCM
 import HTTP
 import Networking
 
@@ -31,9 +32,11 @@ package struct Settings: Sendable {
 package struct AppSettings: Sendable {
     package let name: String
     package var apns: APNsSettings?
+    package var fcm: FCMSettings?
 
-    package init(name: String, apns: APNsSettings?) {
+    package init(name: String, apns: APNsSettings?, fcm: FCMSettings? = nil) {
         self.name = name
         self.apns = apns
+        self.fcm = fcm
     }
 }

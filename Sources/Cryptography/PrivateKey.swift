@@ -47,6 +47,13 @@ package final class PrivateKey: @unchecked Sendable {
         self.init(owning: handle)
     }
 
+    package static func generateRSA() throws(CryptographyError) -> PrivateKey {
+        guard let handle = shim_generate_rsa() else { throw .openSSL("cannot make a key") }
+        return PrivateKey(owning: handle)
+    }
+
+    package var isRSA: Bool { EVP_PKEY_is_a(handle, "RSA") == 1 }
+
     package var isP256: Bool {
         var name = [CChar](repeating: 0, count: 64)
         return EVP_PKEY_get_group_name(handle, &name, name.count, nil) == 1 && strcmp(name, "prime256v1") == 0
@@ -64,16 +71,34 @@ extension PrivateKey: Equatable {
     package static func == (left: PrivateKey, right: PrivateKey) -> Bool { EVP_PKEY_eq(left.handle, right.handle) == 1 }
 }
 
+/// Over SHA-256, in OpenSSL's own form. With an RSA key that is RS256.
+extension PrivateKey {
+    package func sign(_ message: [UInt8]) throws(CryptographyError) -> [UInt8] {
+        let context = EVP_MD_CTX_new()
+        defer { EVP_MD_CTX_free(context) }
+        var length = max(0, Int(EVP_PKEY_get_size(handle)))
+        var signature = [UInt8](repeating: 0, count: length)
+        guard EVP_DigestSignInit(context, nil, EVP_sha256(), nil, handle) == 1,
+            EVP_DigestSign(context, &signature, &length, message, message.count) == 1
+        else { throw .openSSL("cannot sign") }
+        return Array(signature[..<length])
+    }
+
+    package func verifies(_ signature: [UInt8], of message: [UInt8]) -> Bool {
+        let context = EVP_MD_CTX_new()
+        defer {
+            EVP_MD_CTX_free(context)
+            ERR_clear_error()
+        }
+        return EVP_DigestVerifyInit(context, nil, EVP_sha256(), nil, handle) == 1
+            && EVP_DigestVerify(context, signature, signature.count, message, message.count) == 1
+    }
+}
+
 /// ES256 as JWS has it (RFC 7518, section 3.4): the signature is r and then s, 32 bytes each.
 extension PrivateKey {
     package func signES256(_ message: [UInt8]) throws(CryptographyError) -> [UInt8] {
-        let context = EVP_MD_CTX_new()
-        defer { EVP_MD_CTX_free(context) }
-        var der = [UInt8](repeating: 0, count: 80)
-        var length = der.count
-        guard EVP_DigestSignInit(context, nil, EVP_sha256(), nil, handle) == 1,
-            EVP_DigestSign(context, &der, &length, message, message.count) == 1,
-            let signature = decodeDER(Array(der[..<length]), with: { d2i_ECDSA_SIG(nil, $0, $1) })
+        guard let signature = decodeDER(try sign(message), with: { d2i_ECDSA_SIG(nil, $0, $1) })
         else { throw .openSSL("cannot sign") }
         defer { ECDSA_SIG_free(signature) }
         return [ECDSA_SIG_get0_r(signature), ECDSA_SIG_get0_s(signature)].flatMap { number in
@@ -85,15 +110,8 @@ extension PrivateKey {
 
     package func verifiesES256(_ raw: [UInt8], of message: [UInt8]) -> Bool {
         guard raw.count == 64, let signature = ECDSA_SIG_new() else { return false }
-        let context = EVP_MD_CTX_new()
-        defer {
-            EVP_MD_CTX_free(context)
-            ECDSA_SIG_free(signature)  // Frees the two numbers as well.
-            ERR_clear_error()
-        }
+        defer { ECDSA_SIG_free(signature) }  // Frees the two numbers as well.
         ECDSA_SIG_set0(signature, BN_bin2bn(Array(raw[..<32]), 32, nil), BN_bin2bn(Array(raw[32...]), 32, nil))
-        let der = encodeDER { i2d_ECDSA_SIG(signature, $0) }
-        return EVP_DigestVerifyInit(context, nil, EVP_sha256(), nil, handle) == 1
-            && EVP_DigestVerify(context, der, der.count, message, message.count) == 1
+        return verifies(encodeDER { i2d_ECDSA_SIG(signature, $0) }, of: message)
     }
 }

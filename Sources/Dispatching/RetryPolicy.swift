@@ -33,6 +33,10 @@ package struct RetryPolicy: Equatable, Sendable {
         }
         func wait(_ delay: TimeSpan) -> Settlement { Settlement(push, .waits(in: here, lane, until: now + delay)) }
 
+        func spread(_ least: TimeSpan) -> TimeSpan {
+            least + .milliseconds(Int(Double(least.milliseconds / 10) * jitter()))
+        }
+
         switch answer.verdict {
         case .accepted:
             return Settlement(push, .finished(.accepted, in: here), lesson: lane.isSecondTry ? .environment(here) : nil)
@@ -49,10 +53,9 @@ package struct RetryPolicy: Equatable, Sendable {
         case .notSent, .credentialRefused:
             return .released(push, in: here, lane)
         case .retry(let atLeast):
-            return wait(max(atLeast, backoff.delay(afterFailures: push.report.attempts, jitter: jitter())))
-        case .serverError(let atLeast):
-            let base = max(atLeast, followsServerError ? serverErrorWait : backoff.initial)
-            return wait(base + .milliseconds(Int(Double(base.milliseconds / 10) * jitter())))
+            return wait(max(spread(atLeast), backoff.delay(afterFailures: push.report.attempts, jitter: jitter())))
+        case .serverError:
+            return wait(spread(followsServerError ? serverErrorWait : backoff.initial))
         }
     }
 }

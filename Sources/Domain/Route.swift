@@ -1,6 +1,11 @@
 import JSON
 
-package enum ProviderKind: String, Vocabulary { case apns, fcm }
+package enum ProviderKind: String, Vocabulary {
+    case apns, fcm
+
+    /// Whether it knows a push by our `PushReference`, and not by an id of its own making.
+    package var takesReferences: Bool { self == .apns }
+}
 
 package enum Environment: String, Vocabulary {
     case production, sandbox

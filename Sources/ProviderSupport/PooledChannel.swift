@@ -2,6 +2,7 @@ import Basics
 import Domain
 import EventLoop
 import HTTP
+import JSON
 import Networking
 
 /// A channel over a pool of HTTP/2 connections. A provider adds only `send`.
@@ -24,21 +25,43 @@ extension PooledChannel {
     package func close() { pool.close() }
 }
 
-extension Channel {
-    /// Makes one attempt at a connection, and returns why it failed.
-    package func connect(within limit: TimeSpan, on clock: any Clock) async -> Trouble? {
+extension Provider {
+    /// Sends a silent push to a token that nobody has. Providers look at the credential before the device, so a
+    /// complaint about the token shows that the credential is good.
+    package func probe(_ channel: any Channel, token: String, within limit: TimeSpan, on clock: any Clock) async
+        -> Trouble?
+    {
+        defer { channel.close() }
         let settled = Signal()
-        changed = { if self.room > 0 || self.outage != nil { settled.raise() } }
-        grow()
+        channel.changed = { [weak channel] in if channel?.room != 0 || channel?.outage != nil { settled.raise() } }
+        channel.grow()
         await settled.wait(atMost: limit, on: clock)
-        return room > 0 ? nil : outage ?? Trouble(NetworkError(.broken, "the server allows no request"))
+        guard channel.room > 0, let message = try? Message(reading: ["content_available": .bool(true)]) else {
+            return channel.outage ?? Trouble(NetworkError(.broken, "the server allows no request"))
+        }
+        let push = Push(
+            id: 0, lease: 0, message: message, token: DeviceToken(stored: token), binding: nil,
+            reference: PushReference(push: 0, salt: .random(in: .min ... .max)),
+            context: RenderContext(notification: NotificationID(number: 0), dueAt: clock.now, expiresAt: clock.now),
+            report: Report())
+        let answer = await withCheckedContinuation { continuation in
+            channel.send(push) { continuation.resume(returning: $0) }
+        }
+        switch answer.verdict {
+        case .accepted, .tokenUnknown, .tokenGone: return nil
+        default:
+            let reason = answer.reason ?? Reason.connectionLost.rawValue
+            return channel.outage
+                ?? Trouble(
+                    reason: reason, hint: Reason(rawValue: reason)?.hint ?? hint(reason: reason, status: answer.status))
+        }
     }
 }
 
 extension Answer {
     /// For a request that got no answer.
-    package init(_ error: NetworkError) {
-        self.init(.retry(), reason: (error.kind == .timedOut ? Reason.timeout : .connectionLost).rawValue)
+    package init(_ error: NetworkError, waitingAtLeast wait: TimeSpan = .zero) {
+        self.init(.retry(atLeast: wait), reason: (error.kind == .timedOut ? Reason.timeout : .connectionLost).rawValue)
     }
 }
 

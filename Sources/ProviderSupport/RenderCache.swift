@@ -7,11 +7,13 @@ package struct RenderCache<Value> {
 
     package init() {}
 
-    package mutating func value(for push: Push, render: () throws -> Value) rethrows -> Value {
-        guard !push.message.isSealed else { return try render() }
-        let (context, first) = (push.context, entries.first?.context)
-        if message !== push.message || first?.dueAt != context.dueAt || first?.expiresAt != context.expiresAt {
-            message = push.message
+    package mutating func value(for message: Message, in context: RenderContext, render: () throws -> Value) rethrows
+        -> Value
+    {
+        guard !message.isSealed else { return try render() }
+        let first = entries.first?.context
+        if self.message !== message || first?.dueAt != context.dueAt || first?.expiresAt != context.expiresAt {
+            self.message = message
             entries.removeAll(keepingCapacity: true)
         }
         if let entry = entries.first(where: { $0.context == context }) { return entry.value }

@@ -86,6 +86,7 @@ struct AudienceScan {
     }
 
     private func verdict(on target: Recipient.Target?, isNamedByToken: Bool = false) throws -> Message.Verdict {
+        guard message.suits(target?.provider ?? audience.provider) else { return .leaveOut(.noActiveDevice) }
         // A token is tried whatever is known of its device's kind and status.
         guard isNamedByToken || target.map({ $0.isActive && $0.kind == message.tokenKind }) == true else {
             return .leaveOut(.noActiveDevice)

@@ -2,30 +2,6 @@ import Basics
 import HTTP
 import JSON
 
-/// One of Apple's refusals.
-package struct Rejection: Error, Equatable, Sendable {
-    package let status: Int
-    package let reason: String
-
-    /// With the status that Apple gives this reason; 400 for one that it does not list.
-    package init(_ reason: String, status: Int? = nil) {
-        self.reason = reason
-        self.status = status ?? Self.statuses.first { $0.value.contains(reason) }?.key ?? 400
-    }
-
-    private static let statuses: [Int: Set<String>] = [
-        403: [
-            "ExpiredProviderToken", "InvalidProviderToken", "MissingProviderToken", "UnrelatedKeyIdInToken",
-            "Forbidden",
-            "BadEnvironmentKeyIdInToken", "BadEnvironmentKeyInToken", "BadCertificate", "BadCertificateEnvironment",
-            "TopicMismatch",
-        ],
-        404: ["BadPath"], 405: ["MethodNotAllowed"], 410: ["Unregistered", "ExpiredToken"], 413: ["PayloadTooLarge"],
-        429: ["TooManyRequests", "TooManyProviderTokenUpdates"], 500: ["InternalServerError"],
-        503: ["ServiceUnavailable", "Shutdown"],
-    ]
-}
-
 /// The form that Apple asks of a push. It is written from Apple's rules, and shares no code with our client.
 struct AppleRules {
     static let devicePath: String = "/3/device/"

@@ -22,7 +22,8 @@ final class ConnectionTrust {
 
     init(number: Int) { self.number = number }
 
-    var isTrusted: Bool { current != nil }
+    /// Whether its limit of one stream has been lifted.
+    var hasStreams: Bool = false
 
     func check(authorization: String?, keys: [DeveloperKey], now: Timestamp) throws(Rejection) {
         guard let authorization, authorization.hasPrefix("bearer ") else { throw Rejection("MissingProviderToken") }

@@ -18,6 +18,7 @@ package struct Rule: Sendable {
 
     package enum Field: String, Vocabulary {
         case action, reason, status, timestamp, seconds, token, environment, times, chance
+        case retryAfter = "retry_after"
     }
 
     package var action: Action = .answer
@@ -25,6 +26,7 @@ package struct Rule: Sendable {
     package var status: Int?
     /// Of a 410. By default, the moment of the answer.
     package var timestamp: Timestamp?
+    package var retryAfter: Int?
     package var seconds: Int = 300
     package var token: String?
     package var environment: SimulatedEnvironment?
@@ -42,9 +44,15 @@ package struct Rule: Sendable {
             case .seconds: seconds = try value.readInteger(in: 0...300)
             case .token: token = try value.readString().lowercased()
             case .environment: environment = try value.readWord()
+            case .retryAfter: retryAfter = try value.readInteger(in: 0...86_400)
             case .times: times = try value.readInteger(in: 1...1_000_000_000)
             case .chance: chance = try value.readNumber(in: 0...1)
             }
+        }
+        if let reason, status == nil, !Rejection.knownReasons.contains(reason) {
+            throw InputProblem(
+                "is not a known one, so it needs a status. \(suggestion(for: reason, among: Rejection.knownReasons))",
+                at: "reason")
         }
         guard status == nil || reason != nil else { throw InputProblem("is required with a status.", at: "reason") }
     }

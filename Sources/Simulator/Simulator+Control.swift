@@ -38,6 +38,7 @@ extension Simulator {
             json: JSONWriter.object { json in
                 json.field("items", each: found) { item, push in
                     item.field("token", push.token)
+                    item.field("provider", push.provider)
                     item.field("environment", push.environment.rawValue)
                     item.field("headers", json: .object(push.headers.map { .init($0.name, .string($0.value)) }))
                     item.field("payload", json: (try? JSON(parsing: push.payload)) ?? .null)

@@ -8,6 +8,7 @@ import JSON
 package struct Arrival: Sendable {
     /// For a broadcast, the id of its channel.
     package let token: String
+    package let provider: String
     package let environment: SimulatedEnvironment
     package let connection: Int
     /// Without `authorization`.
@@ -17,13 +18,14 @@ package struct Arrival: Sendable {
     package let rejection: Rejection?
 }
 
-/// A stand-in for APNs: it checks what Apple checks, keeps what arrived, and misbehaves on request.
+/// A stand-in for APNs and FCM: it checks what they check, keeps what arrived, and misbehaves on request.
 @Loop
 package final class Simulator {
     static let inboxLimit: Int = 10_000
     static let ruleLimit: Int = 1000
 
     package var keys: [DeveloperKey]
+    package var google: GoogleRules = GoogleRules()
     /// Once a connection has shown a good token. Until then it is 1, as at Apple.
     package var streamLimit: Int = 1000
     /// Hears of each push as it arrives.
@@ -63,23 +65,22 @@ package final class Simulator {
     func receive(_ request: Request, on stream: HTTP2StreamHandle, in environment: SimulatedEnvironment) async
         -> Response
     {
-        let trust = trust(of: stream)
-        let token =
-            request.target.hasPrefix(AppleRules.devicePath)
-            ? request.target.dropFirst(AppleRules.devicePath.count).lowercased()
-            : request.headers["apns-channel-id"] ?? ""
+        if request.target == GoogleRules.loginPath { return google.logIn(request, now: clock.now) }
+        let isFCM = request.target.hasPrefix(GoogleRules.projectsPath)
+        let body = isFCM ? try? JSON(parsing: request.body) : nil
+        let (trust, token) = (trust(of: stream), body?["message"]?["token"]?.string ?? Self.appleToken(of: request))
         var (rejection, rule): (Rejection?, Rule?)
         do {
-            let wasTrusted = trust.isTrusted
-            try trust.check(authorization: request.headers["authorization"], keys: keys, now: clock.now)
-            if !wasTrusted { stream.setStreamLimit(streamLimit) }
-            if request.target.hasPrefix(Broadcasts.managementPath) {
-                return try broadcasts[environment, default: Broadcasts()].manage(request)
-            }
-            if request.target.hasPrefix(Broadcasts.sendingPath) {
-                try broadcasts[environment, default: Broadcasts()].check(request)
+            if isFCM {
+                try google.checkAccess(request, now: clock.now)
             } else {
-                try appleRules.check(request)
+                try trust.check(authorization: request.headers["authorization"], keys: keys, now: clock.now)
+            }
+            if !exchange(&trust.hasStreams, with: true) { stream.setStreamLimit(streamLimit) }
+            if isFCM {
+                try GoogleRules.check(body?["message"])
+            } else if let answer = try checkForApple(request, in: environment) {
+                return answer
             }
             rule = takeRule(for: token, in: environment)
             if rule?.action != .goaway { rejection = rule?.reason.map { Rejection($0, status: rule?.status) } }
@@ -87,16 +88,38 @@ package final class Simulator {
             rejection = error
         }
         // A refused stream counts as never having arrived.
-        if rule?.action != .refuseStream {
+        if rule?.action != .refuseStream, body?["validate_only"] != .bool(true) {
             record(
                 Arrival(
-                    token: String(token.prefix(1024)), environment: environment, connection: trust.number,
+                    token: String(token.prefix(4096)), provider: isFCM ? "fcm" : "apns", environment: environment,
+                    connection: trust.number,
                     headers: request.headers.filter { $0.name.hasPrefix("apns-") },
-                    payload: Array(request.body.prefix(8192)),
+                    payload: Array(request.body.prefix(16 << 10)),
                     at: clock.now, rejection: rejection))
         }
         if let rule { await perform(rule, on: stream) }
-        return answer(request, in: environment, rejection: rejection, timestamp: rule?.timestamp)
+        return isFCM
+            ? GoogleRules.answer(token: token, rejection: rejection, retryAfter: rule?.retryAfter)
+            : answer(request, in: environment, rejection: rejection, timestamp: rule?.timestamp)
+    }
+
+    private static func appleToken(of request: Request) -> String {
+        guard request.target.hasPrefix(AppleRules.devicePath) else { return request.headers["apns-channel-id"] ?? "" }
+        return request.target.dropFirst(AppleRules.devicePath.count).lowercased()
+    }
+
+    /// Returns the answer to a request that is no push.
+    private func checkForApple(_ request: Request, in environment: SimulatedEnvironment) throws(Rejection) -> Response?
+    {
+        if request.target.hasPrefix(Broadcasts.managementPath) {
+            return try broadcasts[environment, default: Broadcasts()].manage(request)
+        }
+        if request.target.hasPrefix(Broadcasts.sendingPath) {
+            try broadcasts[environment, default: Broadcasts()].check(request)
+        } else {
+            try appleRules.check(request)
+        }
+        return nil
     }
 
     private func trust(of stream: HTTP2StreamHandle) -> ConnectionTrust {

@@ -5,6 +5,7 @@ import Configuration
 import Dispatching
 import Domain
 import EventLoop
+import FCM
 import HTTP
 import Networking
 import SQLiteStore
@@ -134,6 +135,10 @@ extension App {
             providers.append(
                 try earlier.first { ($0 as? APNsProvider)?.settings == apns }
                     ?? APNsProvider(settings: apns, clock: clock))
+        }
+        if let fcm = settings.fcm {
+            providers.append(
+                try earlier.first { ($0 as? FCMProvider)?.settings == fcm } ?? FCMProvider(settings: fcm, clock: clock))
         }
         self.init(name: settings.name, providers: providers)
     }

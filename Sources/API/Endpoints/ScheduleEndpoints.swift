@@ -22,7 +22,7 @@ struct ScheduleEndpoints {
                 throw InputProblem(
                     "is not a token. " + bad.detail, at: "to", "tokens", String(bad.index), code: "invalid_token")
             }
-            _ = try app.render(recurrence.submission, now: call.now)
+            try app.check(recurrence.submission, now: call.now)
             try await app.checkChannel(of: recurrence.submission.message, in: gateway.store)
         } catch let problem as InputProblem {
             throw problem.under("notification")

@@ -89,7 +89,7 @@ struct SendEndpoints {
     /// Throws what keeps a request from being sent now, unless it is a repeat of one that was sent when it could be.
     private func vet(_ submission: Submission, app: App, now: Timestamp) async throws -> Acceptance? {
         do {
-            _ = try app.render(submission, now: now)
+            try app.check(submission, now: now)
             try await app.checkChannel(of: submission.message, in: gateway.store)
             return nil
         } catch {
@@ -104,10 +104,17 @@ struct SendEndpoints {
 
     private func preview(_ submission: Submission, app: App, now: Timestamp) async throws -> Response {
         try await app.checkChannel(of: submission.message, in: gateway.store)
-        let previews = try app.render(submission, now: now).map { provider, rendering in
-            let headers = JSON.object(rendering.headers.map { JSON.Member($0, .string($1)) })
-            return JSON.Member(
-                provider.rawValue, ["headers": headers, "payload": try JSON(parsing: rendering.payload)])
+        try app.check(submission, now: now)
+        let previews = try app.providers(for: submission).filter { submission.message.suits($0.kind) }.map { provider in
+            do {
+                let rendering = try app.render(submission.message, with: provider, now: now)
+                let headers = JSON.object(rendering.headers.map { JSON.Member($0, .string($1)) })
+                return JSON.Member(
+                    provider.kind.rawValue, ["headers": headers, "payload": try JSON(parsing: rendering.payload)])
+            } catch let problem as InputProblem {
+                let error = JSONWriter.object { Problem(problem)?.write(to: &$0) }
+                return JSON.Member(provider.kind.rawValue, ["error": try JSON(parsing: error)])
+            }
         }
         let counts = try await gateway.store.countRecipients(of: submission, app: app.name, now: now)
         return Response { json in

@@ -1,3 +1,5 @@
+import JSON
+
 /// Martlet's own reasons, which stand in the log beside the providers'.
 package enum Reason: String, CaseIterable, Sendable {
     case noActiveDevice = "NoActiveDevice"
@@ -12,6 +14,16 @@ package enum Reason: String, CaseIterable, Sendable {
     case connectionLost = "ConnectionLost"
     case providerNotConfigured = "ProviderNotConfigured"
     case unsendable = "Unsendable"
+    case messageTooLarge = "MessageTooLarge"
+    case reservedDataKey = "ReservedDataKey"
+
+    /// For what `Provider.render` threw.
+    package init(unrenderable error: any Error) {
+        let code = (error as? InputProblem)?.code
+        self =
+            code == "payload_too_large"
+            ? .messageTooLarge : code == "reserved_data_key" ? .reservedDataKey : .unsendable
+    }
 
     package var hint: String {
         switch self {
@@ -43,6 +55,10 @@ package enum Reason: String, CaseIterable, Sendable {
             arrive twice.
             """
         case .providerNotConfigured: "The app has no settings for this device's provider. Add them and send again."
+        case .messageTooLarge:
+            "The message is over this provider's limit. Shorten the text or the data; dry_run=true gives both sizes."
+        case .reservedDataKey:
+            "This provider keeps one of the keys of data for itself. Rename it; dry_run=true says which."
         case .unsendable:
             """
             The request no longer makes a valid push, as when the app's settings changed while it waited. Try it with \

@@ -66,6 +66,9 @@ package struct Device: Equatable, Sendable {
     /// The rules between fields, which hold after every change.
     package func check() throws {
         try interests.checkLimits()
+        guard provider == .apns || kind == .app else {
+            throw InputProblem("must be app: the other kinds are Apple's.", at: "kind")
+        }
         guard activity == nil || kind == .liveActivity else {
             throw InputProblem("goes only with the kind liveactivity.", at: "activity")
         }

@@ -48,6 +48,15 @@ package struct DeviceFilter: Sendable {
         required.allSatisfy { $0.isMet(by: device) } && !excluded.contains { $0.isMet(by: device) }
     }
 
+    /// Whether any device of that provider could be admitted.
+    func admits(_ provider: ProviderKind) -> Bool {
+        func lists(_ conditions: [Condition]) -> [[ProviderKind]] {
+            conditions.compactMap { if case .providers(let list) = $0 { list } else { nil } }
+        }
+        return lists(required).allSatisfy { $0.contains(provider) }
+            && !lists(excluded).contains { $0.contains(provider) }
+    }
+
     private static func readTags(_ json: JSON) throws -> [Condition] {
         let members = try json.readObject()
         guard members.count <= Interests.tagLimit else {

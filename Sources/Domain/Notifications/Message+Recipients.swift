@@ -12,6 +12,11 @@ extension Message {
         package var reasonToLeaveOut: Reason? { if case .leaveOut(let reason) = self { reason } else { nil } }
     }
 
+    /// A whole APNs payload, and every push type but the two that Android has too, are Apple's alone.
+    package func suits(_ provider: ProviderKind) -> Bool {
+        provider == .apns || apnsPayload == nil && (pushType == .alert || pushType == .background)
+    }
+
     /// Whether `verdict` needs more of a device than that it is active and of the right kind.
     package var looksAtDevices: Bool {
         if case .local = timing { true } else { filter != nil || isSealed || wantedActivity != nil }

@@ -5,7 +5,7 @@ import JSON
 package final class Message: Sendable {
     package enum Field: String, Vocabulary {
         case to, title, subtitle, body, badge, sound, category, link, data, priority, ttl, apns, label
-        case localized, delay, rate, encrypt, track
+        case android, localized, delay, rate, encrypt, track
         case filter = "where"
         case titleKey = "title_key"
         case titleArguments = "title_args"
@@ -34,6 +34,7 @@ package final class Message: Sendable {
     /// A whole APNs payload, in place of `content`.
     package let apnsPayload: JSON?
     package let apnsTopic: String?
+    package let android: AndroidOptions?
     package let liveActivity: LiveActivity?
     package let pushType: PushType
     package let priority: Priority
@@ -58,6 +59,7 @@ package final class Message: Sendable {
         (content, apnsPayload, apnsTopic, liveActivity) = (
             draft.content, draft.apnsPayload, draft.apnsTopic, draft.liveActivity
         )
+        android = draft.android
         priority = draft.priority ?? (pushType == .background ? .normal : .high)
         // A call that rings late is worse than none.
         let isUrgent = pushType == .voip || pushType == .pushtotalk || draft.channel != nil

@@ -12,6 +12,7 @@ struct MessageDraft {
     var lifetime: Lifetime?
     var collapseID: String?
     var label: Name?
+    var android: AndroidOptions?
     var liveActivity: LiveActivity?
     var filter: DeviceFilter?
     var channel: ChannelID?
@@ -28,6 +29,7 @@ struct MessageDraft {
         case .to:
             guard let id = value["channel"], !id.isNull else { break }
             channel = try JSON.inside("channel") { try ChannelID(reading: id) }
+        case .android: android = try AndroidOptions(reading: value)
         case .filter: filter = try DeviceFilter(reading: value)
         case .sendAt: try setTiming(.at(try value.readTime()))
         case .delay: try setTiming(try Timing(readingDelay: value))

@@ -31,6 +31,13 @@ package struct Submission: Sendable {
             }
         }
     }
+
+    /// Whether the audience can hold a device of that provider.
+    package func mayInclude(_ provider: ProviderKind) -> Bool {
+        let hasDevices = audience.namedCount > audience.tokens.count || audience.hasGroups
+        return !audience.tokens.isEmpty && audience.provider == provider
+            || hasDevices && message.filter?.admits(provider) != false
+    }
 }
 
 /// Digests of a caller's key and of the request that came with it.

@@ -33,7 +33,7 @@ package protocol Broadcaster: Provider {
 package struct RenderContext: Equatable, Sendable {
     package let notification: NotificationID
     /// When it first fell due.
-    package let dueAt: Timestamp
+    package var dueAt: Timestamp
     package let expiresAt: Timestamp
     /// A place in the content's translations.
     package var language: Int?
@@ -90,7 +90,8 @@ package struct Answer: Equatable, Sendable {
         case notSent
         /// `atLeast` is a wait that the provider asks for.
         case retry(atLeast: TimeSpan = .zero)
-        case serverError(atLeast: TimeSpan = .zero)
+        /// From a provider that asks for a long wait when that happens twice.
+        case serverError
         /// No push on this route can succeed until the credential is mended.
         case credentialRefused
     }

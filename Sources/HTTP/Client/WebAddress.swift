@@ -29,6 +29,8 @@ package struct WebAddress: Hashable, Sendable, CustomStringConvertible {
         self.path = path == "/" ? "" : path.hasPrefix("?") ? "/" + path : String(path)
     }
 
+    package var target: String { path.isEmpty ? "/" : path }
+
     package var authority: String {
         endpoint.port == (isSecure ? 443 : 80) && !endpoint.host.contains(":") ? endpoint.host : endpoint.description
     }

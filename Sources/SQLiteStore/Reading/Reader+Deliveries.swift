@@ -145,7 +145,7 @@ extension Reader {
 
     /// Fills in what the row only points at.
     private func complete(_ delivery: inout Delivery, binding: Int?, push: Int?) throws {
-        if let push, delivery.provider == .apns, delivery.report.attempts > 0 {
+        if let push, delivery.provider?.takesReferences == true, delivery.report.attempts > 0 {
             delivery.report.providerID = PushReference(push: push, salt: salt).description
         }
         guard let binding, let device = delivery.device else { return }

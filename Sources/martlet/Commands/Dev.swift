@@ -5,13 +5,15 @@ import Configuration
 import Cryptography
 import Domain
 import EventLoop
+import FCM
 import HTTP
 import Networking
 import Simulator
 
 extension Command {
     static let dev: Command = Command(
-        name: "dev", summary: "Run a gateway with a built-in APNs simulator: no configuration, no Apple account",
+        name: "dev",
+        summary: "Run a gateway with a built-in simulator of APNs and FCM: no configuration, no Apple account",
         details: "With --key-file, --key-id, --team-id and --bundle-id it sends to Apple's sandbox instead.",
         options: [
             Option(
@@ -58,15 +60,15 @@ struct Demo {
                 "the simulator got a push",
                 ["token": $0.token.prefix(8) + "...", "answer": $0.rejection?.reason ?? "accepted"])
         }
-        settings.apps = [AppSettings(name: "demo", apns: try apple ?? Self.start(simulator, logger: logger))]
+        settings.apps = [try apple.map { AppSettings(name: "demo", apns: $0) } ?? Self.start(simulator, logger: logger)]
         node = try await Node(logger: logger) { [settings] in settings }
         for route in simulator.controlRoutes where isSimulated {
             node.gateway.mount(route.method, route.path, parameters: route.parameters, use: route.handle)
         }
     }
 
-    /// The gateway reaches the simulator as it would Apple: over verified TLS, with a signed token.
-    private static func start(_ simulator: Simulator, logger: Logger) throws -> APNsSettings {
+    /// The gateway reaches the simulator as it would a provider: over verified TLS, with a signed token.
+    private static func start(_ simulator: Simulator, logger: Logger) throws -> AppSettings {
         let (identity, key) = (try SimulatorIdentity(), try DeveloperKey.simulated(PrivateKey.generateP256()))
         simulator.keys = [key]
         let servers = try zip(Environment.allCases, SimulatedEnvironment.allCases).map { environment, simulated in
@@ -78,7 +80,13 @@ struct Demo {
         }
         var apns = APNsSettings(bundleID: "com.example.demo", servers: servers)
         apns.transport.extraRoots = [identity.certificate]
-        return apns
+
+        let googleKey = try PrivateKey.generateRSA()
+        simulator.google.key = googleKey
+        let account = GoogleRules.accountFile(key: googleKey, origin: servers[0].address.description)
+        var fcm = FCMSettings(account: try ServiceAccount(file: Array(account.utf8)))
+        (fcm.address, fcm.transport) = (servers[0].address, apns.transport)
+        return AppSettings(name: "demo", apns: apns, fcm: fcm)
     }
 
     var welcome: String {
@@ -89,7 +97,7 @@ struct Demo {
         ]
         let inbox = "\nSee what arrived:\n\n  curl \(url)/simulator/pushes -H 'Authorization: Bearer \(keys.api)'\n"
         return """
-            Martlet \(version) is at \(url), sending to \(isSimulated ? "its APNs simulator" : "Apple's sandbox").
+            Martlet \(version) is at \(url), sending to \(isSimulated ? "its simulator" : "Apple's sandbox").
 
             \(columns(facts))
 

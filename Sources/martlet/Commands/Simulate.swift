@@ -3,12 +3,13 @@ import Configuration
 import Cryptography
 import EventLoop
 import HTTP
+import JSON
 import Networking
 import Simulator
 
 extension Command {
     static let simulate: Command = Command(
-        name: "simulate", summary: "Run the APNs simulator alone, for any test suite",
+        name: "simulate", summary: "Run the simulator of APNs and FCM alone, for any test suite",
         details:
             """
             It writes its certificate and, unless --key-file names one, a signing key into the data folder, and uses \
@@ -47,9 +48,10 @@ extension Command {
                 logger: Logger(level: .info, format: .text))
             urls.append((environment.rawValue, "https://\(listener.address.reachable)"))
         }
+        simulator.google.key = try files.googleKey(origin: urls[0].url)
         Terminal.say(
             """
-            # The APNs simulator is running. See what arrived with:
+            # The simulator is running. See what arrived with:
             #   curl --cacert \(files.certificatePath) \(urls[0].url)/simulator/pushes
             # A gateway sends to it with these settings for an app:
             apns:
@@ -60,6 +62,10 @@ extension Command {
               ca_file: \(files.certificatePath)
               environments: [\(urls.map(\.environment).joined(separator: ", "))]
             \(urls.map { "  \($0): {url: \"\($1)\"}" }.joined(separator: "\n"))
+            fcm:
+              service_account_file: \(files.accountPath)
+              ca_file: \(files.certificatePath)
+              url: \(urls[0].url)
             """)
         for await event in events where event == .stop { break }
     }
@@ -70,6 +76,7 @@ private struct SimulatorFiles {
     let folder: String
 
     var certificatePath: String { folder + "/simulator.crt" }
+    var accountPath: String { folder + "/service-account.json" }
     var signingKeyPath: String { folder + "/AuthKey_SIMULATOR1.p8" }
 
     func identity(hosts: [String]) throws -> SimulatorIdentity {
@@ -94,6 +101,16 @@ private struct SimulatorFiles {
                 try Files.write(try PrivateKey.generateP256().pem, to: signingKeyPath, secret: true)
             }
             return .simulated(try signingKey(in: try Files.read(signingKeyPath)))
+        }
+    }
+
+    /// The account's file is written anew, since it holds the simulator's address.
+    func googleKey(origin: String) throws -> PrivateKey {
+        try describing(accountPath) {
+            let kept = (try? JSON(parsing: Files.read(accountPath)))?["private_key"]?.string
+            let key = try kept.map { try PrivateKey(pem: Array($0.utf8)) } ?? .generateRSA()
+            try Files.write(GoogleRules.accountFile(key: key, origin: origin), to: accountPath, secret: true)
+            return key
         }
     }
 

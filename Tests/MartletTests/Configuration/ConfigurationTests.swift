@@ -6,6 +6,7 @@ import Cryptography
 import Foundation
 import HTTP
 import Networking
+import Simulator
 import Testing
 
 struct ConfigurationTests {
@@ -78,6 +79,19 @@ struct ConfigurationTests {
         #expect(error?.description.contains("Write ${NAME}") == true)
     }
 
+    @Test func theImageTakesAnAndroidOnlyAppAndNamesTheWrongFile() throws {
+        let image = try String(contentsOfFile: projectRoot + "/config/docker.yaml", encoding: .utf8)
+        let account = GoogleRules.accountFile(key: try TestGateway.googleKey.get(), origin: "https://127.0.0.1")
+        func load(_ text: String) throws -> Settings {
+            try self.load(image, ["MARTLET_API_KEY": "key-0123456789-0123", "FCM_SERVICE_ACCOUNT": text])
+        }
+        #expect(try load(account).apps[0].apns == nil)
+        #expect(try load(account).apps[0].fcm == load(Base64.encode(Array(account.utf8))).apps[0].fcm)
+        #expect(
+            #expect(throws: ConfigurationError.self) { try load(#"{"project_info":{}}"#) }?.description.contains(
+                "google-services.json") == true)
+    }
+
     @Test func theProxyComesFromTheEnvironmentUnlessItIsSet() throws {
         let variables = ["HTTPS_PROXY": "corporate:3128", "NO_PROXY": "inside.example"]
         func proxy(_ text: String, to host: String) throws -> String? {
@@ -126,7 +140,7 @@ struct ConfigurationTests {
                 try load(Self.minimal.replacing("key.p8", with: "${K}"), ["K": value])
             }
             #expect(
-                error?.description.contains("use key") == true && error?.description.contains(body) == false
+                error?.description.contains("use key or") == true && error?.description.contains(body) == false
             )
         }
     }

@@ -55,7 +55,7 @@ struct DispatcherTests {
                 gap(after: .notSent), gap(after: .retry()), gap(after: .retry()),
                 gap(after: .retry(atLeast: .seconds(9))),
             ] == [0, 1, 2, 9])
-        #expect(await [gap(after: .serverError(), status: 500), gap(after: .serverError(), status: 503)] == [1, 900])
+        #expect(await [gap(after: .serverError, status: 500), gap(after: .serverError, status: 503)] == [1, 900])
         #expect(production.flying.map(\.push.report.attempts) == [5])
     }
 

@@ -122,7 +122,7 @@ private final class Simulation {
         let channel = random.pick(channels)
         guard !channel.flying.isEmpty else { return }
         let faults: [Answer.Verdict] = [
-            .rejected, .tokenGone(since: nil), .tokenUnknown, .notSent, .retry(), .serverError(), .credentialRefused,
+            .rejected, .tokenGone(since: nil), .tokenUnknown, .notSent, .retry(), .serverError, .credentialRefused,
         ]
         answer(on: channel, at: random.below(channel.flying.count), random.chance(50) ? .accepted : random.pick(faults))
     }

@@ -189,7 +189,8 @@ struct APITests {
         ("Audience", Audience.Field.words),
         ("Registration", Registration.Field.words), ("DevicePatch", DevicePatch.Field.words),
         ("DeviceSelection", DeviceSelection.Field.words),
-        ("Receipt", Receipt.Field.words), ("ScheduleRequest", Recurrence.Field.words),
+        ("AndroidOptions", AndroidOptions.Field.words), ("Receipt", Receipt.Field.words),
+        ("ScheduleRequest", Recurrence.Field.words),
         ("LiveActivity", LiveActivity.Field.words), ("Filter", DeviceFilter.Field.words),
         ("Permissions", Permissions.Field.words),
     ])

@@ -89,7 +89,7 @@ struct CommandTests {
             #expect(try await client.send(Request(method: "GET", target: "/readyz")).status == 503)
 
             _ = try await Program(
-                "/usr/bin/prlimit", ["--fsize=unlimited", "--pid=\(program.process.processIdentifier)"]
+                "/usr/bin/prlimit", ["--fsize=unlimited", "--pid=\(program.id)"]
             ).finish()
             await program.read(until: "can be written again")
             #expect(try await send(client, query: "?wait=30").status == 200)
@@ -116,7 +116,7 @@ struct CommandTests {
     @Test func runningOutOfDescriptorsOnlyDelaysNewConnections() async throws {
         try await TestGateway.run { gateway in
             let (program, address) = try await serve(like: gateway, limit: "--nofile=256")
-            let process = "--pid=\(program.process.processIdentifier)"
+            let process = "--pid=\(program.id)"
             _ = try await Program("/usr/bin/prlimit", ["--nofile=3:256", process]).finish()
             let client = try Client(to: address)
             let waiting = Task { try await send(client, query: "?wait=30") }

@@ -95,7 +95,8 @@ struct NotificationTests {
 
     /// Runs every `curl` of a page against the gateway, in order.
     @Test(arguments: [
-        ("README.md", 1), ("docs/devices.md", 0), ("docs/sending.md", 1), ("docs/guides/rich-pushes.md", 1),
+        ("README.md", 1), ("docs/devices.md", 0), ("docs/android.md", 2), ("docs/sending.md", 1),
+        ("docs/guides/rich-pushes.md", 1),
         ("docs/guides/actions.md", 1),
         ("docs/guides/live-activities.md", 3), ("docs/guides/ui-tests.md", 1),
     ])

@@ -16,6 +16,8 @@ func token(_ number: Int) -> String {
 /// The field, with a secret made of one letter.
 func installation(_ letter: Character) -> String { #""installation":"\#(String(repeating: letter, count: 32))""# }
 
+func androidToken(_ number: Int) -> String { "dQx1Ab2Cd3E:APA91b" + token(number) }
+
 func json(_ text: String) throws -> JSON { try JSON(parsing: Array(text.utf8)) }
 
 func list(_ texts: some Sequence<String>) -> String { JSON.array(texts.map(JSON.string)).text }

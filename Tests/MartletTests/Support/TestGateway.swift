@@ -28,6 +28,11 @@ final class TestGateway {
     static let clientKey = "client-key"
     static let userTokenSecret = "user-token-secret-0123456789-0123456789"
 
+    nonisolated static let googleKey = Result { try PrivateKey.generateRSA() }
+
+    private static var running = 0
+    private static var vacancy = Signal()
+
     final class Log: Sendable {
         let lines = Mutex<[String]>([])
     }
@@ -46,6 +51,13 @@ final class TestGateway {
         clock: any Clock = SystemClock(), top: String = "", app: String = "", apns: String = "",
         _ body: @Loop (TestGateway) async throws -> Void
     ) async throws {
+        // They all share one loop, on which too many at once would run into each other's time-outs.
+        while running >= 6 { await vacancy.wait() }
+        running += 1
+        defer {
+            running -= 1
+            exchange(&vacancy, with: Signal()).raise()
+        }
         let gateway = try TestGateway(clock: clock)
         try gateway.writeConfiguration(top: top, app: app, apns: apns)
         try await gateway.start()
@@ -67,8 +79,11 @@ final class TestGateway {
                 $0, on: Listener(on: SocketAddress(ip: .loopback, port: 0)), as: identity, isControllable: true,
                 logger: quietLogger)
         }
+        simulator.google.key = try Self.googleKey.get()
+        try folder.write("google.json", GoogleRules.accountFile(key: Self.googleKey.get(), origin: simulatorOrigin))
     }
 
+    var simulatorOrigin: String { "https://127.0.0.1:\(simulatorServers[0].address.port)" }
     var configurationPath: String { folder.path + "/martlet.yaml" }
     var address: SocketAddress { node?.address ?? SocketAddress(ip: .loopback, port: 0) }
 
@@ -86,6 +101,7 @@ final class TestGateway {
             apps: {
               other: {apns: {bundle_id: com.example.other, \(shared)}},
               shop: {client_key: \(Self.clientKey), user_token_secret: \(Self.userTokenSecret),
+               fcm: {service_account_file: google.json, ca_file: simulator.crt, url: "\(urls[0])", retry_wait: 5ms, quota_wait: 5ms},
                 apns: {bundle_id: com.example.shop, <<: {\(shared)}, \(apns)}, \(app)}},
             \(top)}
             """)

@@ -1,6 +1,7 @@
 import Basics
 import Domain
 import JSON
+import ProviderSupport
 import Testing
 
 @testable import APNs
@@ -105,8 +106,8 @@ struct APNsTests {
         (410, "Unregistered ExpiredToken", .plain(.tokenGone(since: nil))),
         (413, "PayloadTooLarge", .plain(.rejected)), (429, "TooManyRequests", .plain(.retry())),
         (429, "TooManyProviderTokenUpdates", .reconnect(.retry())),
-        (500, "InternalServerError", .plain(.serverError())),
-        (503, "ServiceUnavailable", .plain(.serverError())), (503, "Shutdown", .reconnect(.retry())),
+        (500, "InternalServerError", .plain(.serverError)),
+        (503, "ServiceUnavailable", .plain(.serverError)), (503, "Shutdown", .reconnect(.retry())),
     ]
 
     @Test func everyReasonHasItsMeaningAndAHintOfItsOwn() {
@@ -124,7 +125,7 @@ struct APNsTests {
 
     @Test func anUnknownAnswerGoesByItsStatus() {
         let gateway = APNsResponse(status: 502, body: Array("<html>".utf8))
-        #expect(gateway.reason == "HTTP502" && gateway.meaning == .plain(.serverError()))
+        #expect(gateway.reason == "HTTP502" && gateway.meaning == .plain(.serverError))
         let novel = APNsResponse(status: 403, body: Array(#"{"reason":"Novel"}"#.utf8))
         #expect(novel.reason == "Novel" && novel.meaning == .plain(.rejected))
     }
@@ -132,11 +133,11 @@ struct APNsTests {
     @Test func onlyAFreshTokensRefusalBlamesTheKey() {
         var suspicion = TokenSuspicion()
         let (first, second) = (suspicion.nextSerial(), suspicion.nextSerial())
-        #expect(suspicion.refused(serial: first) == .replaceAllConnections)
+        #expect(suspicion.refused(serial: first) == .replaceAllTokens)
         #expect(suspicion.refused(serial: second) == .retry)
         #expect(suspicion.refused(serial: suspicion.nextSerial()) == .blameCredential)
         let good = suspicion.nextSerial()
         suspicion.accepted(serial: good)
-        #expect(suspicion.refused(serial: good) == .replaceAllConnections)
+        #expect(suspicion.refused(serial: good) == .replaceAllTokens)
     }
 }

@@ -1,0 +1,71 @@
+import Basics
+import Cryptography
+import HTTP
+import JSON
+import ProviderSupport
+
+/// One app's settings for Firebase Cloud Messaging.
+package struct FCMSettings: Equatable, Sendable {
+    package let account: ServiceAccount
+    package var address: WebAddress = WebAddress(secureHost: "fcm.googleapis.com")
+    package var transport: TransportSettings = TransportSettings()
+    /// The least waits that Google asks for when it sends no `Retry-After`: after a fault, and over quota.
+    package var retryWait: TimeSpan = .seconds(10)
+    package var quotaWait: TimeSpan = .seconds(60)
+
+    package init(account: ServiceAccount) { self.account = account }
+
+    var sendingPath: String { "/v1/projects/\(percentEncoded(account.project))/messages:send" }
+}
+
+/// The key file of a Google service account.
+package struct ServiceAccount: Equatable, Sendable {
+    let project: String
+    let tokenAddress: WebAddress
+    private let email: String
+    private let keyID: String?
+    private let key: PrivateKey
+    /// As the file spells it.
+    private let audience: String
+
+    /// The error continues a sentence about the file.
+    package init(file content: [UInt8]) throws(CryptographyError) {
+        let text = normalizedUTF8(content)
+        guard let json = try? JSON(parsing: Base64.decode(String(utf8: text).filter { !$0.isWhitespace }) ?? text)
+        else {
+            throw CryptographyError("is not JSON. Use the whole file that Firebase gives under Service accounts")
+        }
+        guard json["project_info"] == nil else {
+            throw CryptographyError(
+                "is the app's google-services.json. Use the key that Firebase gives under Service accounts")
+        }
+        func field(_ name: String) throws(CryptographyError) -> String {
+            guard let value = json[name]?.string, !value.isEmpty else {
+                throw CryptographyError("has no \(name), so it is not a service account's key")
+            }
+            return value
+        }
+        (project, email, keyID) = (try field("project_id"), try field("client_email"), json["private_key_id"]?.string)
+        key = try PrivateKey(pem: Array(try field("private_key").utf8))
+        guard key.isRSA else { throw CryptographyError("holds a key that is not RSA") }
+        audience = json["token_uri"]?.string ?? "https://oauth2.googleapis.com/token"
+        guard let address = WebAddress(audience), address.isSecure else {
+            throw CryptographyError("has a token_uri that is not an https URL")
+        }
+        tokenAddress = address
+    }
+
+    /// The JWT that is exchanged for an access token (RFC 7523).
+    func assertion(now: Timestamp) throws -> String {
+        // Google refuses one from the future, as a clock that is a little fast would make it.
+        let issued = now.unixSeconds - 10
+        let header = JSON.object(
+            [.init("alg", "RS256"), .init("typ", "JWT")] + (keyID.map { [.init("kid", .string($0))] } ?? []))
+        let claims: JSON = [
+            "iss": .string(email), "aud": .string(audience),
+            "scope": "https://www.googleapis.com/auth/firebase.messaging",
+            "iat": .integer(issued), "exp": .integer(issued + 3600),
+        ]
+        return try signedJWT(header: header, claims: claims, sign: key.sign)
+    }
+}

@@ -1,0 +1,114 @@
+import Basics
+import Cryptography
+import HTTP
+import JSON
+
+/// Google's OAuth server, and the form that FCM asks of a message. It shares no code with our client.
+package struct GoogleRules {
+    static let loginPath: String = "/token"
+    static let projectsPath: String = "/v1/projects/"
+    private static let project: String = "simulated"
+    private static let email: String = "martlet@simulated.example"
+    private static let fields: Set<String> = [
+        "token", "notification", "data", "android", "apns", "webpush", "fcm_options",
+    ]
+
+    /// Of the one service account. Nil refuses every login.
+    package var key: PrivateKey?
+    package private(set) var loginCount: Int = 0
+    /// Access tokens are signed with this, and so need no table.
+    private var secret: [UInt8] = randomBytes(32)
+
+    /// The key file of that account, for a simulator at `origin`.
+    package static func accountFile(key: PrivateKey, origin: String) -> String {
+        let account: JSON = [
+            "type": "service_account", "project_id": .string(project), "client_email": .string(email),
+            "private_key_id": "1",
+            "private_key": .string(key.pem), "token_uri": .string(origin + loginPath),
+        ]
+        return account.text
+    }
+
+    package mutating func revokeAccessTokens() { secret = randomBytes(32) }
+
+    mutating func logIn(_ request: Request, now: Timestamp) -> Response {
+        let form = Target("?" + String(utf8: request.body))?.query ?? []
+        let parts = form.first { $0.name == "assertion" }?.value.split(separator: ".") ?? []
+        let decoded = parts.compactMap { Base64.decode($0) }
+        guard
+            form.contains(where: {
+                $0.name == "grant_type" && $0.value == "urn:ietf:params:oauth:grant-type:jwt-bearer"
+            }),
+            parts.count == 3, decoded.count == 3,
+            key?.verifies(decoded[2], of: Array("\(parts[0]).\(parts[1])".utf8)) == true,
+            (try? JSON(parsing: decoded[0]))?["alg"] == "RS256", let claims = try? JSON(parsing: decoded[1]),
+            claims["iss"]?.string == Self.email, claims["aud"]?.string?.hasSuffix(Self.loginPath) == true,
+            ["firebase.messaging", "cloud-platform"].contains(where: (claims["scope"]?.string ?? "").contains),
+            let issued = claims["iat"]?.integer, (now.unixSeconds - 3600...now.unixSeconds + 300).contains(issued),
+            (issued...issued + 3600).contains(claims["exp"]?.integer ?? 0)
+        else { return Response(status: 400, json: (["error": "invalid_grant"] as JSON).bytes) }
+        loginCount += 1
+        let access = accessToken(expiry: now.unixSeconds + 3600)
+        return Response(
+            json: (["access_token": .string(access), "token_type": "Bearer", "expires_in": .integer(3600)] as JSON)
+                .bytes)
+    }
+
+    func checkAccess(_ request: Request, now: Timestamp) throws(Rejection) {
+        let access = request.headers["authorization"]?.split(once: " ")?.after
+        guard let expiry = access?.split(once: ".").flatMap({ Int($0.before) }), expiry > now.unixSeconds,
+            access == accessToken(expiry: expiry)
+        else {
+            throw Rejection("UNAUTHENTICATED")
+        }
+        guard request.method == "POST", request.target == Self.projectsPath + Self.project + "/messages:send" else {
+            throw Rejection("NOT_FOUND")
+        }
+    }
+
+    static func check(_ message: JSON?) throws(Rejection) {
+        let invalid = Rejection("INVALID_ARGUMENT")
+        guard let members = message?.members, members.allSatisfy({ fields.contains($0.name) }) else { throw invalid }
+        let data = message?["data"]?.members ?? []
+        let texts = data + (message?["notification"]?.members ?? [])
+        guard texts.allSatisfy({ $0.value.string != nil }),
+            texts.reduce(0, { $0 + $1.name.utf8.count + ($1.value.string?.utf8.count ?? 0) }) <= 4096,
+            !data.contains(where: {
+                ["from", "message_type"].contains($0.name) || $0.name.hasPrefix("google.") || $0.name.hasPrefix("gcm.")
+            })
+        else { throw invalid }
+        if let ttl = message?["android"]?["ttl"] {
+            guard let text = ttl.string, text.hasSuffix("s"), (0...2_419_200).contains(Double(text.dropLast()) ?? -1)
+            else { throw invalid }
+        }
+        guard !isMalformed(token: message?["token"]?.string ?? "") else { throw invalid }
+    }
+
+    static func answer(token: String, rejection: Rejection?, retryAfter: Int?) -> Response {
+        guard let rejection else {
+            return Response(
+                json: (["name": .string("projects/\(project)/messages/" + Hex.encode(randomBytes(8)))] as JSON).bytes)
+        }
+        // These three come from the front of Google's APIs, and have no error code of FCM's.
+        let isGeneral = ["UNAUTHENTICATED", "PERMISSION_DENIED", "NOT_FOUND"].contains(rejection.reason)
+        let code: JSON = [
+            "@type": "type.googleapis.com/google.firebase.fcm.v1.FcmError", "errorCode": .string(rejection.reason),
+        ]
+        let blamesToken = rejection.status == 400 && isMalformed(token: token)
+        let error: JSON = [
+            "code": .integer(rejection.status), "status": .string(rejection.reason),
+            "details": .array(isGeneral ? [] : [code]),
+            "message": blamesToken
+                ? "The registration token is not a valid FCM registration token" : "Refused by the simulator",
+        ]
+        var response = Response(status: rejection.status, json: (["error": error] as JSON).bytes)
+        if let retryAfter { response.headers.append(Header("retry-after", String(retryAfter))) }
+        return response
+    }
+
+    private static func isMalformed(token: String) -> Bool { token.utf8.count < 22 }
+
+    private func accessToken(expiry: Int) -> String {
+        "\(expiry)." + Base64.encodeURL(Digest(authenticating: Array(String(expiry).utf8), key: secret).bytes)
+    }
+}
