@@ -11,7 +11,8 @@ FROM debian:bookworm-slim
 # hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
-        ca-certificates curl libjemalloc2 libnghttp2-14 libsqlite3-0 libssl3 libstdc++6 libyaml-0-2 tzdata \
+        ca-certificates curl tzdata \
+        libcurl4 libjemalloc2 libnghttp2-14 libsqlite3-0 libssl3 libstdc++6 libyaml-0-2 zlib1g \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system --uid 10001 --home-dir /data martlet \
     && install -d -o martlet -m 700 /data

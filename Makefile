@@ -1,4 +1,4 @@
-PACKAGES := ca-certificates pkg-config libnghttp2-dev libssl-dev libsqlite3-dev libyaml-dev libjemalloc-dev tzdata
+PACKAGES := ca-certificates pkg-config libnghttp2-dev libssl-dev libsqlite3-dev libyaml-dev libcurl4-openssl-dev zlib1g-dev libjemalloc-dev tzdata
 SWIFT_FILES := Package.swift Plugins Sources Tests
 
 .PHONY: run build test test-asan fuzz soak lint format setup clean

@@ -27,6 +27,8 @@ let package = Package(
         library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
         library("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
         library("CYAML", pkgConfig: "yaml-0.1", apt: "libyaml-dev"),
+        library("CCurl", pkgConfig: "libcurl", apt: "libcurl4-openssl-dev"),
+        library("CZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
         .systemLibrary(name: "CLinux"),
 
         // These know nothing of pushes.
@@ -37,18 +39,22 @@ let package = Package(
         module("Networking", uses: ["Cryptography", "EventLoop"]),
         module("HTTP", uses: ["Networking", "CNghttp2"]),
 
+        module("WebClient", uses: ["Basics", "CCurl"]),
+
         // The gateway.
         module("Domain", uses: ["JSON", "EventLoop", "Cryptography"]),
         module("ProviderSupport", uses: ["Domain", "HTTP"]),
         module("APNs", uses: ["ProviderSupport"]),
         module("FCM", uses: ["ProviderSupport"]),
         module("Dispatching", uses: ["Domain"]),
+        module("Webhooks", uses: ["Domain", "WebClient"]),
+        module("Transfer", uses: ["Domain", "CZlib"]),
         module("SQLiteStore", uses: ["Domain", "CSQLite"], embedsFiles: true),
         .target(
-            name: "API", dependencies: ["Domain", "HTTP"], exclude: ["Embedded"], swiftSettings: strict,
+            name: "API", dependencies: ["Domain", "HTTP", "Transfer"], exclude: ["Embedded"], swiftSettings: strict,
             plugins: ["EmbedFiles"]),
         module("Simulator", uses: ["HTTP", "JSON"]),
-        module("Configuration", uses: ["API", "APNs", "FCM", "Dispatching", "CYAML"]),
+        module("Configuration", uses: ["API", "APNs", "FCM", "Dispatching", "Webhooks", "CYAML"]),
         .executableTarget(
             name: "martlet", dependencies: ["Configuration", "SQLiteStore", "Simulator"], swiftSettings: strict,
             // Requests are allocated on one thread and freed on another, which glibc's allocator does slowly.

@@ -3,6 +3,7 @@
 
 listen: :8080
 database: ${MARTLET_DATABASE:-/data/martlet.db}
+retention: ${MARTLET_RETENTION}
 trusted_proxies: ${MARTLET_TRUSTED_PROXIES}
 log:
   level: ${MARTLET_LOG_LEVEL:-info}

@@ -5,6 +5,7 @@
 
 # listen: 127.0.0.1:8080      # HTTP/2 and HTTP/1.1. ":8080" is every address, IPv4 and IPv6.
 # database: martlet.db
+# retention: 30d              # Of finished notifications and their deliveries.
 
 # Without this, put a proxy that speaks TLS in front, and name it so that rate limits see real addresses.
 # tls: {cert_file: fullchain.pem, key_file: privkey.pem}
@@ -44,3 +45,6 @@ apps:
     # user_token_secret: ${SHOP_USER_TOKEN_SECRET}
     # client_topics: ["news.*"]
     # client_tags: [theme]
+
+    # webhooks:
+    #   - {url: "https://shop.example/hooks/push", secret: "${SHOP_HOOK_SECRET}", events: [device.retired]}

@@ -8,9 +8,10 @@ CREATE TABLE counters (
     push         INTEGER NOT NULL,
     delivery     INTEGER NOT NULL,
     schedule     INTEGER NOT NULL,
+    event        INTEGER NOT NULL,
     salt         INTEGER NOT NULL
 ) STRICT;
-INSERT INTO counters VALUES (0, 0, 0, 0, 0, random());
+INSERT INTO counters VALUES (0, 0, 0, 0, 0, 0, random());
 
 -- Filled and emptied to learn whether a full disk has room again.
 CREATE TABLE write_probe (filler BLOB NOT NULL) STRICT;
@@ -64,11 +65,12 @@ CREATE TABLE former_bindings (
     device_id INTEGER NOT NULL,
     binding   INTEGER NOT NULL,
     app       INTEGER NOT NULL,
-    token     TEXT NOT NULL,
+    token     TEXT,  -- null once it has been erased
     user      TEXT,
     ended_at  INTEGER NOT NULL,
     PRIMARY KEY (device_id, binding)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX former_bindings_by_end ON former_bindings (ended_at);
 CREATE INDEX former_bindings_by_token ON former_bindings (token, app);
 CREATE INDEX former_bindings_by_user ON former_bindings (user, app) WHERE user IS NOT NULL;
 
@@ -97,18 +99,20 @@ CREATE INDEX notifications_by_label ON notifications (label, app) WHERE label IS
 -- The JSON that was sent. It is apart from notifications, whose counts would rewrite it at every change.
 CREATE TABLE requests (
     notification_id INTEGER PRIMARY KEY,
+    is_keyed        INTEGER NOT NULL,  -- then it outlasts retention, until its idempotency key has expired
     rejected        TEXT,
     message         TEXT NOT NULL,
     audience        TEXT NOT NULL
 ) STRICT;
 
 CREATE TABLE idempotency_keys (
+    day             INTEGER NOT NULL,  -- of created_at, so that old keys lie together
     key             BLOB NOT NULL,  -- digest
     app             INTEGER NOT NULL,
     request         BLOB NOT NULL,  -- digest
     notification_id INTEGER NOT NULL,
     created_at      INTEGER NOT NULL,
-    PRIMARY KEY (key, app)
+    PRIMARY KEY (day, key, app)
 ) STRICT, WITHOUT ROWID;
 
 -- How far the reading of a large audience has come.
@@ -202,3 +206,31 @@ CREATE TABLE channels (
     created_at    INTEGER NOT NULL,
     UNIQUE (app, id)
 ) STRICT;
+
+-- The log added up, once by the minute and once by the hour.
+CREATE TABLE tallies (
+    app      INTEGER NOT NULL,
+    span     INTEGER NOT NULL,
+    start    INTEGER NOT NULL,
+    provider INTEGER NOT NULL,  -- -1 for none
+    status   INTEGER NOT NULL,
+    reason   TEXT NOT NULL,     -- empty for none
+    count    INTEGER NOT NULL,
+    PRIMARY KEY (app, span, start, provider, status, reason)
+) STRICT, WITHOUT ROWID;
+
+-- The outbox: one row for each webhook that is still to be told of something.
+CREATE TABLE events (
+    id         INTEGER PRIMARY KEY,
+    app        INTEGER NOT NULL,
+    hook       TEXT NOT NULL,
+    kind       INTEGER NOT NULL,
+    subject    INTEGER,  -- the id of a device, a delivery or a notification
+    health     TEXT,     -- JSON, in place of a subject
+    created_at INTEGER NOT NULL,
+    due        INTEGER NOT NULL,
+    failures   INTEGER NOT NULL,
+    is_claimed INTEGER NOT NULL
+) STRICT;
+CREATE INDEX events_by_hook ON events (hook, app, due);
+CREATE INDEX events_claimed ON events (id) WHERE is_claimed = 1;

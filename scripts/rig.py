@@ -38,7 +38,8 @@ def token(number: int) -> str:
 class Connection:
     """One HTTP/1.1 connection, made again after a failure."""
 
-    def __init__(self, port: int, root: Path | None = None) -> None:
+    def __init__(self, port: int, root: Path | None = None, key: str = KEY) -> None:
+        self.key = key
         self.http = (
             http.client.HTTPSConnection("127.0.0.1", port, timeout=60, context=ssl.create_default_context(cafile=root))
             if root
@@ -46,8 +47,14 @@ class Connection:
         )
 
     def call(self, method: str, path: str, body: object = None, **headers: str) -> Any:
+        text = self.fetch(method, path, body, **headers)
+        return json.loads(text) if text else None
+
+    def fetch(self, method: str, path: str, body: object = None, **headers: str) -> bytes:
         """A path without a leading slash is the app's. Raises OSError unless the answer is a success."""
-        sent = {"authorization": f"Bearer {KEY}"} | {name.replace("_", "-"): text for name, text in headers.items()}
+        sent = {"authorization": f"Bearer {self.key}"} | {
+            name.replace("_", "-"): text for name, text in headers.items()
+        }
         try:
             content = None if body is None else json.dumps(body)
             self.http.request(method, path if path.startswith("/") else APP + path, content, sent)
@@ -58,7 +65,7 @@ class Connection:
             raise OSError(str(error)) from error
         if answer.status >= 300:
             raise SystemExit(f"{method} {path} was answered {answer.status}: {text.decode()}")
-        return json.loads(text) if text else None
+        return text
 
     def items(self, path: str) -> Iterator[Any]:
         cursor = ""

@@ -8,13 +8,14 @@ struct EmbedFiles: BuildToolPlugin {
 
     func createBuildCommands(context: PluginContext, target: Target) throws -> [Command] {
         guard let folder = folders[target.name] else { return [] }
-        let files = try FileManager.default
-            .contentsOfDirectory(
-                at: context.package.directoryURL.appending(path: folder), includingPropertiesForKeys: nil,
-                options: .skipsHiddenFiles
-            )
-            .filter { ["sql", "json"].contains($0.pathExtension) }
-            .sorted { $0.path < $1.path }
+        let root = context.package.directoryURL.appending(path: folder)
+        let files = try FileManager.default.subpathsOfDirectory(atPath: root.path).sorted().map {
+            root.appending(path: $0)
+        }
+        .filter {
+            ["sql", "json", "html", "css", "js", "svg"].contains($0.pathExtension)
+                && !$0.lastPathComponent.hasPrefix(".")
+        }
         let output = context.pluginWorkDirectoryURL.appending(path: "EmbeddedFiles.swift")
         return [
             .buildCommand(

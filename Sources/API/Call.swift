@@ -42,21 +42,27 @@ struct Endpoint {
         case app(@Loop (Call, App) async throws -> Response)
     }
 
+    /// The method and the pattern of the path.
+    let name: String
     let permission: Permission
     let parameters: [String]
     let handler: Handler
+    var streamsBody: Bool = false
 }
 
 extension Router<Endpoint> {
     /// A route under `/v1/apps/{app}`.
     mutating func add(
         _ method: String, inApp path: String, for scopes: Scope..., clients: Bool = false, parameters: [String] = [],
+        streamsBody: Bool = false,
         use handler: @escaping @Loop (Call, App) async throws -> Response
     ) {
         let permission = Permission(scopes: scopes, includesClients: clients)
         add(
             method, "/v1/apps/{app}" + path,
-            Endpoint(permission: permission, parameters: parameters, handler: .app(handler)))
+            Endpoint(
+                name: "\(method) /v1/apps/{app}\(path)", permission: permission, parameters: parameters,
+                handler: .app(handler), streamsBody: streamsBody))
     }
 
     /// With no scope, it needs no key.
@@ -66,6 +72,8 @@ extension Router<Endpoint> {
     ) {
         add(
             method, path,
-            Endpoint(permission: Permission(scopes: scopes), parameters: parameters, handler: .global(handler)))
+            Endpoint(
+                name: "\(method) \(path)", permission: Permission(scopes: scopes), parameters: parameters,
+                handler: .global(handler)))
     }
 }

@@ -8,6 +8,7 @@ import JSON
 @Loop
 package protocol Host: AnyObject, Sendable {
     func health(of app: String) -> [Health]
+    var timings: [(route: Route, timings: Timings)] { get }
     /// Throws a `Problem` when the new settings are wrong.
     func reload() async throws
 }
@@ -21,24 +22,36 @@ package final class Gateway: Handler {
     let store: any Store
     let clock: any Clock
     let waiters: Waiters
+    /// Whether `/simulator/pushes` is mounted, for the console to know.
+    package var isSimulated: Bool = false
     package weak var host: (any Host)?
     private(set) var apps: [String: App] = [:]
     private(set) var gatekeeper: Gatekeeper = Gatekeeper(AccessSettings())
     private(set) var router: Router<Endpoint> = Router()
     private let logger: Logger
+    private var requestLog: RequestLog
+    private lazy var metrics: MetricsEndpoint = MetricsEndpoint(gateway: self)
 
     package init(store: any Store, clock: any Clock, logger: Logger) {
         self.store = store
         self.clock = clock
         self.logger = logger
         waiters = Waiters(clock: clock)
-        store.observe { [waiters] in waiters.wake($0.finished) }
+        requestLog = RequestLog(logger: logger, now: clock.uptime)
+        store.observe { [waiters, metrics] changes in
+            waiters.wake(changes.finished)
+            metrics.count(changes)
+        }
         SendEndpoints(gateway: self).add(to: &router)
+        ImportEndpoint(gateway: self).add(to: &router)
         DeviceEndpoints(gateway: self).add(to: &router)
         LogEndpoints(gateway: self).add(to: &router)
         ScheduleEndpoints(gateway: self).add(to: &router)
         ChannelEndpoints(gateway: self).add(to: &router)
+        StatsEndpoint(gateway: self).add(to: &router)
+        metrics.add(to: &router)
         ServiceEndpoints(gateway: self).add(to: &router)
+        Console.add(to: &router)
     }
 
     package func configure(apps: [App], access: AccessSettings) {
@@ -58,6 +71,13 @@ package final class Gateway: Handler {
     package func prepareToStop() { waiters.stop() }
 
     package func respond(to request: Request) async -> Response {
+        let start = clock.uptime
+        return noted(await serve(request), to: request, since: start)
+    }
+
+    package func streamsBody(of request: Request) -> Bool { endpoint(of: request)?.streamsBody == true }
+
+    private func serve(_ request: Request) async -> Response {
         do {
             let (endpoint, call) = try admit(request, isPreview: false)
             switch endpoint.handler {
@@ -83,7 +103,7 @@ package final class Gateway: Handler {
             }
             return nil
         } catch {
-            return response(for: error)
+            return noted(response(for: error), to: request, since: clock.uptime)
         }
     }
 
@@ -92,6 +112,28 @@ package final class Gateway: Handler {
     }
 
     func health(of app: App) -> [Health] { host?.health(of: app.name) ?? [] }
+
+    /// Those that the caller's key reaches.
+    func apps(of caller: Caller) -> [App] {
+        guard case .backend(let key) = caller else { return [] }
+        return apps.values.filter { key.reaches($0.name) }.sorted { $0.name < $1.name }
+    }
+
+    private func endpoint(of request: Request) -> Endpoint? {
+        if case .found(let endpoint, _) = router.match(request.method, Target(request.target)?.segments ?? []) {
+            endpoint
+        } else {
+            nil
+        }
+    }
+
+    private func noted(_ answer: consuming Response, to request: Request, since start: TimeSpan) -> Response {
+        let now = clock.uptime
+        metrics.count(status: answer.status, after: now - start)
+        requestLog.note(
+            request, &answer, route: { endpoint(of: request)?.name ?? "none" }, duration: now - start, now: now)
+        return answer
+    }
 
     private func admit(_ request: Request, isPreview: Bool) throws -> (Endpoint, Call) {
         guard let target = Target(request.target) else {

@@ -6,13 +6,11 @@ package enum Files {
     private static let sizeLimit: Int = 16 << 20
 
     package static func read(_ path: String) throws(SystemError) -> [UInt8] {
-        let file = try systemCall { open(path, O_RDONLY | O_CLOEXEC) }
-        defer { close(file) }
+        let file = try InputFile(path)
         var content: [UInt8] = []
-        var chunk = [UInt8](repeating: 0, count: 1 << 16)
-        while case let count = try systemCall({ Glibc.read(file, &chunk, 1 << 16) }), count > 0 {
-            guard content.count + count <= sizeLimit else { throw SystemError(code: EFBIG) }
-            content += chunk[..<count]
+        while case let piece = try file.read(atMost: 1 << 16), !piece.isEmpty {
+            guard content.count + piece.count <= sizeLimit else { throw SystemError(code: EFBIG) }
+            content += piece
         }
         return content
     }
@@ -20,15 +18,28 @@ package enum Files {
     package static func write(_ text: String, to path: String, secret: Bool) throws(SystemError) {
         let file = try systemCall { open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, secret ? 0o600 : 0o644) }
         defer { close(file) }
-        try write(text, toDescriptor: file)
+        try write(Array(text.utf8), toDescriptor: file)
     }
 
-    static func write(_ text: String, toDescriptor file: Int32) throws(SystemError) {
-        var rest = Array(text.utf8)[...]
+    static func write(_ bytes: [UInt8], toDescriptor file: Int32) throws(SystemError) {
+        var rest = bytes[...]
         while !rest.isEmpty {
             let count = try systemCall { rest.withUnsafeBytes { Glibc.write(file, $0.baseAddress, $0.count) } }
             rest = rest.dropFirst(count)
         }
+    }
+
+    /// Waits until a file's content, or a folder's entries, are on the disk.
+    package static func sync(_ path: String) throws(SystemError) {
+        let file = try systemCall { open(path, O_RDONLY | O_CLOEXEC) }
+        defer { close(file) }
+        try systemCall { fsync(file) }
+    }
+
+    /// Nil for what is not a plain file.
+    package static func size(of path: String) -> Int? {
+        var status = stat()
+        return stat(path, &status) == 0 && status.st_mode & S_IFMT == S_IFREG ? status.st_size : nil
     }
 
     package static func exists(_ path: String) -> Bool { access(path, F_OK) == 0 }
@@ -65,5 +76,23 @@ package enum Files {
 
     package static func resolve(_ path: String, in folder: String) -> String {
         path.hasPrefix("/") || folder == "." ? path : folder + "/" + path
+    }
+}
+
+/// A file that is read a piece at a time, by one thread at a time.
+package final class InputFile: Sendable {
+    private let descriptor: Int32
+
+    package init(_ path: String) throws(SystemError) {
+        descriptor = try systemCall { open(path, O_RDONLY | O_CLOEXEC) }
+    }
+
+    deinit { close(descriptor) }
+
+    /// Empty at the end.
+    package func read(atMost limit: Int) throws(SystemError) -> [UInt8] {
+        var piece = [UInt8](repeating: 0, count: limit)
+        let count = try systemCall { Glibc.read(descriptor, &piece, limit) }
+        return Array(piece[..<count])
     }
 }

@@ -14,6 +14,8 @@ package struct Logger: Sendable {
         self.sink = sink
     }
 
+    package func shows(_ level: Level) -> Bool { shown.contains(level) }
+
     package func debug(_ message: String, _ fields: @autoclosure () -> Fields = [:]) { log(.debug, message, fields) }
     package func info(_ message: String, _ fields: @autoclosure () -> Fields = [:]) { log(.info, message, fields) }
     package func error(_ message: String, _ fields: @autoclosure () -> Fields = [:]) { log(.error, message, fields) }

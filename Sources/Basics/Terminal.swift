@@ -2,8 +2,22 @@ import Glibc
 
 /// The process's standard streams and environment. Output is unbuffered, so that a pipe sees each line at once.
 package enum Terminal {
-    package static func say(_ text: String) { try? Files.write(text + "\n", toDescriptor: STDOUT_FILENO) }
-    package static func complain(_ text: String) { try? Files.write(text + "\n", toDescriptor: STDERR_FILENO) }
+    package static func say(_ text: String) { try? write(Array((text + "\n").utf8)) }
+
+    package static func write(_ bytes: [UInt8]) throws(SystemError) {
+        try Files.write(bytes, toDescriptor: STDOUT_FILENO)
+    }
+
+    package static func complain(_ text: String) {
+        try? Files.write(Array((text + "\n").utf8), toDescriptor: STDERR_FILENO)
+    }
+
+    package static var isOutputWatched: Bool { isatty(STDOUT_FILENO) == 1 }
+
+    /// Rewrites one line of standard error, if that is a terminal. An empty text clears it.
+    package static func showProgress(_ text: String) {
+        if isatty(STDERR_FILENO) == 1 { try? Files.write(Array("\r\(text)\u{1B}[K".utf8), toDescriptor: STDERR_FILENO) }
+    }
 
     /// An empty variable counts as absent.
     package static func variable(_ name: String) -> String? {

@@ -12,6 +12,15 @@ extension StringProtocol {
         return (String(utf8: utf8[..<index]), String(utf8: utf8[utf8.index(after: index)...]))
     }
 
+    /// With every character that could steer a terminal or reorder its text written as JSON would escape it.
+    package var harmless: String {
+        unicodeScalars.map { scalar in
+            let steers = scalar.properties.generalCategory == .control || scalar.properties.isBidiControl
+            return steers
+                ? "\\u" + Hex.encode([UInt8(scalar.value >> 8 & 0xFF), UInt8(scalar.value & 0xFF)]) : String(scalar)
+        }.joined()
+    }
+
     /// Someone else's text, made short and harmless enough to stand in a message.
     package var quoted: String {
         let scalars = unicodeScalars.prefix(61)

@@ -5,10 +5,11 @@ import Cryptography
 import Domain
 import FCM
 import JSON
+import Webhooks
 
 extension Settings {
     private enum Key: String, Vocabulary {
-        case apns, fcm
+        case apns, fcm, webhooks
         case clientKey = "client_key"
         case userTokenSecret = "user_token_secret"
         case clientTopics = "client_topics"
@@ -40,6 +41,7 @@ extension Settings {
                 app.apns = try APNsSettings(reading: section[.apns], redial: retry.probing)
             }
             if let key = try Self.readAttachmentKey(section[.attachmentKey]) { app.apns?.attachmentKey = key }
+            app.webhooks = try Webhook.readAll(section[.webhooks], app: name)
             apps.append(app)
             access.clients[name] = try Self.readClientPolicy(section)
         }

@@ -7,7 +7,7 @@ import Networking
 
 extension Settings {
     private enum Key: String, Vocabulary {
-        case listen, tls, database, log, limits, retry, apps
+        case listen, tls, database, retention, log, limits, retry, apps
         case trustedProxies = "trusted_proxies"
         case apiKeys = "api_keys"
     }
@@ -37,10 +37,9 @@ extension Settings {
     package init(file path: String, variables: @escaping @Sendable (String) -> String? = Terminal.variable)
         throws(ConfigurationError)
     {
-        let source = Source(path: path, variables: Variables(lookUp: variables))
-        let root = try Setting(source: source, path: "", line: 1, content: Self.parse(path).content).section(Key.self)
-
-        self.init(database: try root[.database].filePath() ?? Files.resolve("martlet.db", in: Files.folder(of: path)))
+        let root = try Self.root(ofFile: path, variables: variables)
+        self.init(database: try Self.readDatabase(root))
+        retention = try root[.retention].duration() ?? retention
         guard !database.contains("://") else { throw root[.database].error("must be the path of a SQLite file.") }
         listen =
             try root[.listen].value("an address and a port, such as 127.0.0.1:8080, or :8080 for every address") {
@@ -58,7 +57,23 @@ extension Settings {
         }
         try readApps(root[.apps])
         try readKeys(root[.apiKeys])
-        warnings = source.warnings
+        warnings = root.parent.source.warnings
+    }
+
+    /// Only that setting, so that a backup needs none of the secrets.
+    package static func database(inFile path: String) throws(ConfigurationError) -> String {
+        try readDatabase(try root(ofFile: path, variables: Terminal.variable))
+    }
+
+    private static func root(ofFile path: String, variables: @escaping @Sendable (String) -> String?)
+        throws(ConfigurationError) -> Section<Key>
+    {
+        let source = Source(path: path, variables: Variables(lookUp: variables))
+        return try Setting(source: source, path: "", line: 1, content: Self.parse(path).content).section(Key.self)
+    }
+
+    private static func readDatabase(_ root: Section<Key>) throws(ConfigurationError) -> String {
+        try root[.database].filePath() ?? Files.resolve("martlet.db", in: Files.folder(of: root.parent.source.path))
     }
 
     private static func parse(_ path: String) throws(ConfigurationError) -> YAML {

@@ -6,12 +6,14 @@ import Domain
 import FCM
 import HTTP
 import Networking
+import Webhooks
 
 /// All that a gateway is told, checked, with its keys and certificates loaded.
 package struct Settings: Sendable {
     package var listen: SocketAddress = SocketAddress(ip: .loopback, port: 8080)
     package var tls: TLSContext?
     package var database: String
+    package var retention: TimeSpan = .days(30)
     package var logLevel: Logger.Level = .info
     package var logFormat: Logger.Format = .text
     package var limits: ServerLimits = ServerLimits()
@@ -33,6 +35,7 @@ package struct AppSettings: Sendable {
     package let name: String
     package var apns: APNsSettings?
     package var fcm: FCMSettings?
+    package var webhooks: [Webhook] = []
 
     package init(name: String, apns: APNsSettings?, fcm: FCMSettings? = nil) {
         self.name = name

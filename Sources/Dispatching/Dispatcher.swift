@@ -8,6 +8,8 @@ import EventLoop
 /// be sent next. Since nothing is claimed without recording, a crash can repeat only about two rounds of streams.
 @Loop
 package final class Dispatcher {
+    package var healthChanged: @Loop (Health) -> Void = { _ in }
+
     let clock: any Clock
     let jitter: @Loop () -> Double
     private(set) var policy: RetryPolicy = RetryPolicy()
@@ -56,6 +58,10 @@ package final class Dispatcher {
     }
 
     package func health(of app: String) -> [Health] { senders.filter { $0.route.app == app }.compactMap(\.health) }
+
+    package var timings: [(route: Route, timings: Timings)] {
+        senders.filter { $0.health != nil }.map { ($0.route, $0.timings) }
+    }
 
     /// Sends nothing more, and waits at most `grace` for the answers under way to come and be recorded.
     package func stop(grace: TimeSpan) async {
@@ -157,6 +163,7 @@ package final class Dispatcher {
     private func logHealthChanges() {
         for case let health? in senders.lazy.map(\.health) where health.state != reportedHealth[health.route] ?? .ok {
             reportedHealth[health.route] = health.state
+            healthChanged(health)
             let route = health.route
             let log = health.state == .ok ? logger.info : logger.warning
             log(

@@ -11,6 +11,7 @@ final class RouteSender {
     private static let secondTryLimit: Int = 32
 
     let route: Route
+    private(set) var timings: Timings = Timings()
     let lanes: [LaneBuffer] = Lane.Kind.allCases.map { LaneBuffer(kind: $0) }
     private unowned let dispatcher: Dispatcher
     private var provider: (any Provider)?
@@ -112,8 +113,11 @@ final class RouteSender {
             let attempt = RetryPolicy.Attempt(
                 push: push, environment: route.environment, lane: lane.kind, startedAt: now,
                 hasOtherEnvironment: hasOtherEnvironment)
+            let answeredAt = dispatcher.clock.now
             lane.settled.append(
-                dispatcher.policy.settle(attempt, answer: answer, now: dispatcher.clock.now, jitter: dispatcher.jitter))
+                dispatcher.policy.settle(attempt, answer: answer, now: answeredAt, jitter: dispatcher.jitter))
+            if answer.status != nil { timings.answers.add(answeredAt - now) }
+            if answer.verdict == .accepted { timings.lags.add(answeredAt - push.context.dueAt) }
             if channel === self.channel { updatePause(push: push.id, answer: answer) }
             dispatcher.scheduleStep()
         }

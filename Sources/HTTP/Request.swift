@@ -28,6 +28,8 @@ package struct Request: Sendable {
     package let target: String
     package let headers: [Header]
     package var body: [UInt8]
+    /// In place of `body`, when the handler asked for that and the body did not come in one piece.
+    package var incoming: BodyStream?
     package var peer: IPAddress = .loopback
     /// Nil over HTTP/1.1.
     package var stream: HTTP2StreamHandle?

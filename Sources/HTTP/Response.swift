@@ -1,9 +1,12 @@
 import Basics
+import EventLoop
 
 package struct Response: Sendable {
     package let status: Int
     package var headers: [Header]
     package let body: [UInt8]
+    /// Gives the pieces that follow `body`, as the client takes them, and then nil. An error cuts the answer off.
+    package var more: (@Loop () async throws -> [UInt8]?)?
 
     package init(status: Int, headers: [Header] = [], body: [UInt8] = []) {
         self.status = status
@@ -24,6 +27,7 @@ package struct Response: Sendable {
         case 201: "Created"
         case 202: "Accepted"
         case 204: "No Content"
+        case 308: "Permanent Redirect"
         case 400: "Bad Request"
         case 401: "Unauthorized"
         case 403: "Forbidden"
@@ -51,6 +55,8 @@ package struct Refusal: Error, Equatable, Sendable {
     package let status: Int
     package let code: String
     package let detail: String
+
+    static let cutOff: Refusal = .malformed("The connection ended before the body did.")
 
     static func malformed(_ detail: String) -> Refusal {
         Refusal(status: 400, code: "malformed_request", detail: detail)

@@ -24,5 +24,10 @@ package struct InputProblem: Error, Equatable {
         path.isEmpty ? nil : path.map { "/" + $0.replacing("~", with: "~0").replacing("/", with: "~1") }.joined()
     }
 
-    package var detail: String { (path.isEmpty ? "The request" : path.joined(separator: ".").quoted) + " " + complaint }
+    package var detail: String { detail(about: "The request") }
+
+    /// `whole` stands for the document, when the fault is not one field's.
+    package func detail(about whole: String) -> String {
+        (path.isEmpty ? whole : path.joined(separator: ".").trimmed.quoted) + " " + complaint
+    }
 }

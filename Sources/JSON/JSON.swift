@@ -27,6 +27,11 @@ package enum JSON: Equatable, Sendable {
     package var integer: Int? { if case .number(let digits) = self { Int(digits) } else { nil } }
     package var isNull: Bool { if case .null = self { true } else { false } }
 
+    /// The object with another value for one of its members.
+    package func replacing(_ name: String, with value: JSON) -> JSON {
+        .object((members ?? []).map { $0.name == name ? Member(name, value) : $0 })
+    }
+
     /// Compact UTF-8.
     package var bytes: [UInt8] {
         var writer = JSONWriter()

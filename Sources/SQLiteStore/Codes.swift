@@ -90,3 +90,7 @@ extension Permissions {
         (alert, sound, badge) = (flag(at: 8), flag(at: 4), flag(at: 0))
     }
 }
+
+extension Event.Kind: Coded {
+    static let storedOrder: [Self] = [.deviceRetired, .deliveryFailed, .notificationDone, .appHealth]
+}

@@ -34,6 +34,10 @@ package final class SQLiteStore: Store {
         apps = try await commits.write { try $0.configure(profiles) }
     }
 
+    package func prune(before cutoff: Timestamp, now: Timestamp) async throws -> Bool {
+        try await commits.write { try $0.prune(before: cutoff, now: now) }
+    }
+
     package func close() async {
         // The writer goes last, since the last connection folds the write-ahead log into the file.
         await readers.close()
@@ -84,6 +88,32 @@ extension SQLiteStore: DeviceStore {
         try await write(app) { try $0.unregister(selection, app: $1, now: now) }
     }
 
+    package func erase(user: Name, app: String, now: Timestamp) async throws {
+        let erasure = try await read(app) { try $0.erasure(of: user, app: $1) }
+        try await write(app) { try $0.deleteDevices(of: erasure, app: $1, now: now) }
+        // In the order in which a trace can move, so that none slips behind the search.
+        let searches: [@Sendable (Reader, Cursor, Int) throws -> Reader.Traces] = [
+            { try $0.tracesInRequests(of: erasure, from: $1, app: $2) },
+            { try $0.tracesInQueue(of: erasure, from: $1, app: $2) },
+            { try $0.tracesInLog(of: erasure, from: $1, app: $2) },
+        ]
+        for search in searches {
+            var next: Cursor? = Cursor(0)
+            while let start = next {
+                let traces = try await read(app) { try search($0, start, $1) }
+                try await write(app) { try $0.erase(erasure, at: traces, app: $1, now: now) }
+                next = traces.next
+            }
+        }
+        try await write(app) { try $0.blankBindings(of: erasure, app: $1) }
+    }
+
+    package func add(_ devices: [ImportedDevice], to progress: ImportProgress, app: String, now: Timestamp) async throws
+        -> ImportProgress
+    {
+        try await write(app) { try $0.add(devices, to: progress, app: $1, now: now) }
+    }
+
     package func restore(reason: String?, retiredSince: Timestamp?, app: String) async throws -> Int {
         var (total, next): (Int, Int?) = (0, 0)
         while let after = next {
@@ -126,7 +156,7 @@ extension SQLiteStore: NotificationStore {
     }
 
     package func countRecipients(of submission: Submission, app: String, now: Timestamp) async throws -> Counts {
-        var tally = Reader.Tally()
+        var tally = Reader.DryRun()
         while tally.position != nil {
             tally = try await read(app) { [tally] in try $0.extend(tally, for: submission, app: $1, now: now) }
         }
@@ -149,6 +179,15 @@ extension SQLiteStore: NotificationStore {
 
     package func deliveries(_ query: DeliveryQuery, page: PageRequest, app: String) async throws -> Page<Delivery> {
         try await read(app) { try $0.deliveries(query, page: page, app: $1) }
+    }
+
+    package func tallies(in span: Range<Timestamp>, step: TimeSpan, app: String) async throws -> [Tally] {
+        try await read(app) { try $0.tallies(in: span, step: step, app: $1) }
+    }
+
+    package func backlog(app: String, now: Timestamp) async throws -> Backlog {
+        let oldest = try await read(app) { try $0.oldestDue(app: $1, now: now) }
+        return Backlog(count: try await commits.queued(app: try stored(app).id), oldestDue: oldest)
     }
 }
 
@@ -185,6 +224,20 @@ extension SQLiteStore: ChannelStore {
 
     package func channels(page: PageRequest, app: String) async throws -> Page<BroadcastChannel> {
         try await read(app) { try $0.database.channels(page: page, app: $1) }
+    }
+}
+
+extension SQLiteStore: OutboxStore {
+    package func announce(_ health: Health, now: Timestamp) async throws {
+        try await write(health.route.app) {
+            try $0.announce(.appHealth, about: nil, health: JSONWriter.object(health.write), app: $1.id, now: now)
+        }
+    }
+
+    package func take(_ turn: OutboxTurn, app: String, now: Timestamp) async throws -> (
+        events: [Event], nextDue: Timestamp?
+    ) {
+        try await write(app) { try $0.take(turn, app: $1, now: now) }
     }
 }
 

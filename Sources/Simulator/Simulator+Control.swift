@@ -15,7 +15,7 @@ extension Simulator {
 
     package var controlRoutes: [ControlRoute] {
         [
-            ControlRoute(method: "GET", path: "/simulator/pushes", parameters: ["token"], handle: listPushes),
+            ControlRoute(method: "GET", path: "/simulator/pushes", parameters: ["token", "limit"], handle: listPushes),
             ControlRoute(method: "DELETE", path: "/simulator/pushes") { _ in
                 self.clearInbox()
                 return .noContent
@@ -32,8 +32,11 @@ extension Simulator {
     }
 
     private func listPushes(_ request: Request) -> Response {
-        let token = Target(request.target)?.query.first { $0.name == "token" && !$0.value.isEmpty }?.value.lowercased()
-        let found = inbox.reversed().filter { token == nil || $0.token.lowercased() == token }
+        let query = Target(request.target)?.query ?? []
+        let token = query.first { $0.name == "token" && !$0.value.isEmpty }?.value.lowercased()
+        let limit = query.first { $0.name == "limit" }.flatMap { UInt16($0.value) } ?? .max
+        let found = Array(
+            inbox.reversed().lazy.filter { token == nil || $0.token.lowercased() == token }.prefix(Int(limit)))
         return Response(
             json: JSONWriter.object { json in
                 json.field("items", each: found) { item, push in

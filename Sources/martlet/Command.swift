@@ -19,12 +19,15 @@ struct Command: Sendable {
     let name: String
     let summary: String
     var details: String = ""
+    /// What its one word that is no option is called, if it takes one.
+    var operand: String?
     var options: [Option] = []
     let run: @Loop (Arguments) async throws -> Void
 
     var help: String {
         let rows = options.map { ("--\($0.name) \($0.value ?? "")", $0.help) } + [("--help", "Show this text")]
-        return ["\(summary).", "Usage: martlet \(name) [OPTIONS]", details, columns(rows)].filter { !$0.isEmpty }
+        return ["\(summary).", "Usage: martlet \(name) [OPTIONS] \(operand ?? "")".trimmed, details, columns(rows)]
+            .filter { !$0.isEmpty }
             .joined(separator: "\n\n")
     }
 }
@@ -32,6 +35,7 @@ struct Command: Sendable {
 /// The options given to a command, as `--name value` or `--name=value`.
 struct Arguments {
     private var values: [String: [String]] = [:]
+    private(set) var operand: String = ""
     private(set) var wantsHelp: Bool = false
 
     init(_ words: ArraySlice<String>, for command: Command) throws(UsageError) {
@@ -41,6 +45,10 @@ struct Arguments {
                 wantsHelp = true
                 return
             }
+            if command.operand != nil, operand.isEmpty, word == "-" || !word.hasPrefix("-") {
+                operand = word
+                continue
+            }
             let joined = word.split(once: "=")
             let flag = joined?.before ?? word
             guard let option = command.options.first(where: { "--" + $0.name == flag }) else {
@@ -49,7 +57,7 @@ struct Arguments {
                 throw UsageError(
                     flag.hasPrefix("-")
                         ? "\(command.name) has no option \(flag.quoted). \(advice)"
-                        : "\(command.name) takes only options. \(advice)")
+                        : "\(command.name) takes no further word.  \(advice)")
             }
             guard option.value != nil || joined == nil else { throw UsageError("\(flag) takes no value.") }
             guard let value = option.value == nil ? "" : joined?.after ?? rest.popFirst() else {
@@ -57,6 +65,7 @@ struct Arguments {
             }
             values[option.name, default: []].append(value)
         }
+        if let name = command.operand, operand.isEmpty { throw UsageError("\(command.name) needs its \(name).") }
     }
 
     /// The last one given.

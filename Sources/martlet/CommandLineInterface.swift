@@ -20,7 +20,9 @@ struct UsageError: Error, CustomStringConvertible {
 
 @Loop
 enum CommandLineInterface {
-    static let commands: [Command] = [.serve, .dev, .simulate, .check, .key]
+    static let commands: [Command] = [
+        .serve, .dev, .simulate, .check, .key, .send, .logs, .devices, .import, .export, .backup,
+    ]
 
     /// Returns the exit status.
     static func run(_ words: [String]) async -> Int32 {

@@ -9,6 +9,7 @@ import FCM
 import HTTP
 import Networking
 import SQLiteStore
+import Webhooks
 
 /// One running gateway. This is where the modules are wired together.
 @Loop
@@ -20,6 +21,8 @@ final class Node: Host {
     let logger: Logger
     private let store: any Store
     private let dispatcher: Dispatcher
+    private let janitor: Janitor
+    private var couriers: [Courier] = []
     private let clock: any Clock
     private let load: @Sendable () throws -> Settings
     private let loader: Worker = Worker(name: "configuration")
@@ -41,7 +44,12 @@ final class Node: Host {
         }
         dispatcher = Dispatcher(store: store, clock: clock, logger: self.logger)
         gateway = Gateway(store: store, clock: clock, logger: self.logger)
+        janitor = Janitor(store: store, clock: clock)
         gateway.host = self
+        store.observe { [weak self] changes in
+            for courier in self?.couriers ?? [] where changes.hooks.contains(courier.hook.id) { courier.wake() }
+        }
+        dispatcher.healthChanged = { [store] health in Task { try? await store.announce(health, now: clock.now) } }
 
         // The port comes first, so that a gateway that cannot have it sends nothing.
         let listener = try Listener.open(on: settings.listen)
@@ -53,6 +61,8 @@ final class Node: Host {
     }
 
     func health(of app: String) -> [Health] { dispatcher.health(of: app) }
+
+    var timings: [(route: Route, timings: Timings)] { dispatcher.timings }
 
     func reload() async throws {
         do {
@@ -84,6 +94,8 @@ final class Node: Host {
     func stop() async {
         logger.info("stopping: finishing what is in flight")
         gateway.prepareToStop()
+        janitor.keep(for: nil)
+        for courier in couriers { courier.stop() }
         async let requests: Void? = server?.stop(grace: Self.grace)
         await dispatcher.stop(grace: Self.grace)
         await requests
@@ -96,16 +108,32 @@ final class Node: Host {
             try settings.apps.map { try App($0, reusing: old, clock: clock) }
         }
         try await store.configure(
-            apps.map { app in
-                let environments = Dictionary(app.providers.map { ($0.kind, $0.environments) }, uniquingKeysWith: +)
-                return AppProfile(name: app.name, environments: environments, maxQueued: settings.maxQueued)
-            })
+            zip(apps, settings.apps).map { AppProfile($0, webhooks: $1.webhooks, maxQueued: settings.maxQueued) })
         self.apps = apps
+        janitor.keep(for: settings.retention)
+        replaceCouriers(for: settings)
         dispatcher.configure(
             Dictionary(apps.map { ($0.name, $0.providers) }, uniquingKeysWith: +), policy: settings.retry)
         gateway.configure(apps: apps, access: settings.access)
         warnOfExpiry(in: settings)
         for warning in settings.warnings { logger.warning("check the configuration", ["finding": warning]) }
+    }
+
+    /// One whose webhook is unchanged goes on, so that a reload repeats none of its calls.
+    private func replaceCouriers(for settings: Settings) {
+        let old = couriers
+        couriers = zip(apps, settings.apps).flatMap { app, own in
+            own.webhooks.map { hook in
+                let courier =
+                    old.first { $0.hook == hook }
+                    ?? Courier(
+                        hook: hook, app: app, backoff: settings.retry.backoff, store: store, clock: clock,
+                        logger: logger)
+                (courier.app, courier.backoff) = (app, settings.retry.backoff)
+                return courier
+            }
+        }
+        for courier in old where !couriers.contains(where: { $0 === courier }) { courier.stop() }
     }
 
     /// Now, and every day for as long as these settings last.
@@ -141,6 +169,16 @@ extension App {
                 try earlier.first { ($0 as? FCMProvider)?.settings == fcm } ?? FCMProvider(settings: fcm, clock: clock))
         }
         self.init(name: settings.name, providers: providers)
+    }
+}
+
+extension AppProfile {
+    fileprivate init(_ app: App, webhooks: [Webhook], maxQueued: Int) {
+        self.init(
+            name: app.name,
+            environments: Dictionary(app.providers.map { ($0.kind, $0.environments) }, uniquingKeysWith: +),
+            maxQueued: maxQueued)
+        hooks = Dictionary(webhooks.flatMap { hook in hook.events.map { ($0, [hook.id]) } }, uniquingKeysWith: +)
     }
 }
 

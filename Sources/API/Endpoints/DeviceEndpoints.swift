@@ -11,7 +11,9 @@ struct DeviceEndpoints {
     unowned let gateway: Gateway
 
     func add(to router: inout Router<Endpoint>) {
-        let filters = ["user", "token", "topic", "tag", "status", "reason", "retired_since", "limit", "cursor"]
+        let filters = [
+            "user", "token", "topic", "tag", "status", "reason", "retired_since", "limit", "cursor", "format",
+        ]
         router.add("POST", inApp: "/devices", for: .devices, clients: true, use: register)
         router.add("GET", inApp: "/devices", for: .devices, .read, parameters: filters, use: list)
         router.add("POST", inApp: "/devices/sign_out", for: .devices, clients: true, use: signOut)
@@ -20,6 +22,7 @@ struct DeviceEndpoints {
         router.add("GET", inApp: "/devices/{id}", for: .devices, .read, use: read)
         router.add("PATCH", inApp: "/devices/{id}", for: .devices, use: patch)
         router.add("DELETE", inApp: "/devices/{id}", for: .devices, use: delete)
+        router.add("DELETE", inApp: "/users/{user}", for: .devices, use: erase)
         router.add("POST", inApp: "/receipts", clients: true, use: receipt)
     }
 
@@ -51,6 +54,12 @@ struct DeviceEndpoints {
         return .noContent
     }
 
+    private func erase(_ call: Call, app: App) async throws -> Response {
+        let user = try JSON.inside("user") { try Name(call.arguments.last ?? "") }
+        try await gateway.store.erase(user: user, app: app.name, now: call.now)
+        return .noContent
+    }
+
     private func receipt(_ call: Call, app: App) async throws -> Response {
         try await gateway.store.record(try Receipt(reading: try call.json()), app: app.name, now: call.now)
         return .noContent
@@ -79,9 +88,12 @@ struct DeviceEndpoints {
             guard let (name, value) = tag.string?.split(once: ":") else { throw InputProblem("must be name:value.") }
             return (try Name(name), value)
         }
-        return Response(page: try await gateway.store.devices(query, page: try call.query.page(), app: app.name)) {
-            $1.write(to: &$0)
-        }
+        let listing = Listing(
+            name: "devices",
+            sample: Device(id: DeviceID(number: 0), token: DeviceToken(stored: ""), createdAt: call.now),
+            fetch: { [store = gateway.store, query] in try await store.devices(query, page: $0, app: app.name) },
+            write: { $1.write(to: &$0) })
+        return try await listing.response(to: call)
     }
 
     private func read(_ call: Call, app: App) async throws -> Response {

@@ -15,7 +15,8 @@ struct LogEndpoints {
         router.add("GET", inApp: "/notifications/{id}", for: .read, .send, use: notification)
         router.add(
             "GET", inApp: "/deliveries", for: .read,
-            parameters: ["notification", "device", "token", "user", "status", "reason"] + paging, use: deliveries)
+            parameters: ["notification", "device", "token", "user", "status", "reason", "format"] + paging,
+            use: deliveries)
     }
 
     private func notification(_ call: Call, app: App) async throws -> Response {
@@ -46,8 +47,11 @@ struct LogEndpoints {
         (query.token, query.user) = (try call.query.token("token"), try call.query.name("user"))
         (query.status, query.reason) = (try call.query.word("status"), try call.query.name("reason")?.text)
         query.period = try call.query.period()
-        let page = try await gateway.store.deliveries(query, page: try call.query.page(), app: app.name)
         let health = gateway.health(of: app)
-        return Response(page: page) { $1.write(to: &$0, hint: app.hint(for: $1, health: health)) }
+        let listing = Listing(
+            name: "deliveries", sample: Delivery(notification: NotificationID(number: 0), status: .queued),
+            fetch: { [store = gateway.store, query] in try await store.deliveries(query, page: $0, app: app.name) },
+            write: { $1.write(to: &$0, hint: app.hint(for: $1, health: health)) })
+        return try await listing.response(to: call)
     }
 }

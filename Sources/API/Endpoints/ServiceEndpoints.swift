@@ -1,3 +1,4 @@
+import Basics
 import Domain
 import EventLoop
 import HTTP
@@ -12,24 +13,34 @@ struct ServiceEndpoints {
 
     func add(to router: inout Router<Endpoint>) {
         router.add("GET", "/v1/apps", for: .read, use: apps)
-        router.add("GET", inApp: "", for: .read) { _, app in Response { write(app, to: &$0) } }
+        router.add("GET", inApp: "", for: .read) { call, app in
+            Response(object: await description(of: app, now: call.now))
+        }
         router.add("POST", "/v1/reload", for: .admin, use: reload)
         router.add("GET", "/healthz") { _ in Response { $0.field("status", "ok") } }
         router.add("GET", "/readyz", use: ready)
         router.add("GET", "/openapi.json") { _ in Response(json: Self.openAPI) }
     }
 
-    private func apps(_ call: Call) -> Response {
-        var page = Page<App>()
-        if case .backend(let key) = call.caller {
-            page.items = gateway.apps.values.filter { key.reaches($0.name) }.sorted { $0.name < $1.name }
+    private func apps(_ call: Call) async -> Response {
+        var items: [(inout JSONWriter) -> Void] = []
+        for app in gateway.apps(of: call.caller) { items.append(await description(of: app, now: call.now)) }
+        return Response { json in
+            json.field("items", each: items) { $1(&$0) }
+            json.field("next_cursor", json: .null)
         }
-        return Response(page: page) { write($1, to: &$0) }
     }
 
-    private func write(_ app: App, to json: inout JSONWriter) {
-        json.field("name", app.name)
-        json.field("health", each: gateway.health(of: app)) { $1.write(to: &$0) }
+    /// Health is wanted most when things are bad, so a store that cannot be read leaves only its own fields empty.
+    private func description(of app: App, now: Timestamp) async -> (inout JSONWriter) -> Void {
+        let backlog = try? await gateway.store.backlog(app: app.name, now: now)
+        return { [health = gateway.health(of: app), isSimulated = gateway.isSimulated] json in
+            json.field("name", app.name)
+            json.field("health", each: health) { $1.write(to: &$0) }
+            json.field("queued", backlog?.count)
+            json.field("queue_oldest_seconds", backlog?.age(at: now).wholeSeconds)
+            json.field("simulated", json: .bool(isSimulated))
+        }
     }
 
     private func reload(_ call: Call) async throws -> Response {

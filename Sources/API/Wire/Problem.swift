@@ -24,6 +24,7 @@ package struct Problem: Error, Sendable {
         case let problem as Problem: self = problem
         case let problem as InputProblem: self.init(422, problem.code, problem.detail, pointer: problem.pointer)
         case let syntax as JSONSyntaxError: self.init(400, "invalid_json", "The body is not JSON: \(syntax).")
+        case let refusal as Refusal: self.init(refusal.status, refusal.code, refusal.detail)
         case is TokenInUse:
             self.init(
                 409, "token_in_use",

@@ -42,10 +42,12 @@ package struct Interests: Equatable, Sendable {
         }
     }
 
-    static func readTopics(_ json: JSON) throws -> [Name] { try json.readList(limit: topicLimit, Name.init(reading:)) }
+    package static func readTopics(_ json: JSON) throws -> [Name] {
+        try json.readList(limit: topicLimit, Name.init(reading:))
+    }
 
     /// A value of nil is a `null`.
-    static func readTags(_ json: JSON) throws -> [Name: String?] {
+    package static func readTags(_ json: JSON) throws -> [Name: String?] {
         let members = try json.readObject()
         guard members.count(where: { !$0.value.isNull }) <= tagLimit, members.count <= 2 * tagLimit else {
             throw InputProblem("has \(members.count) entries; the limit is \(tagLimit).")

@@ -56,6 +56,25 @@ package struct Audience: Sendable {
         }
     }
 
+    /// `json` with each token and user in the one spelling that erasure looks for.
+    func canonical(_ json: JSON) -> JSON {
+        guard
+            json["tokens"]?.elements?.elementsEqual(tokens, by: { $0.string == $1.text }) == false
+                || json["users"]?.elements?.contains(where: { $0.string == nil }) == true
+        else { return json }
+        return .object(
+            (json.members ?? []).map { member in
+                guard let entries = member.value.elements else { return member }
+                return JSON.Member(
+                    member.name,
+                    .array(
+                        entries.map { entry in
+                            let token = member.name == "tokens" ? try? DeviceToken(reading: entry, for: provider) : nil
+                            return .string(token?.text ?? entry.string ?? entry.text)
+                        }))
+            })
+    }
+
     /// Tokens, devices and users, as against topics and everyone.
     package var namedCount: Int { tokens.count + devices.count + users.count }
     package var hasGroups: Bool { isEveryone || !topics.isEmpty }

@@ -22,7 +22,7 @@ package struct Submission: Sendable {
             throw InputProblem(
                 "is required, to say which of the audience's activities.", at: "live_activity", "activity")
         }
-        audienceJSON = to.bytes
+        audienceJSON = audience.canonical(to).bytes
         let isBroadcast = message.channel != nil
         messageJSON = JSONWriter.object { writer in
             for member in json.members ?? [] where member.name != "to" || isBroadcast {

@@ -40,7 +40,10 @@ package struct Recurrence: Sendable {
         if case .until = submission.message.lifetime {
             throw InputProblem("would pass while the schedule goes on. Use ttl.", at: "notification", "expires_at")
         }
-        self.json = json
+        let notification = json["notification"] ?? .null
+        self.json = json.replacing(
+            "notification",
+            with: notification.replacing("to", with: submission.audience.canonical(notification["to"] ?? .null)))
         self.submission = submission
     }
 

@@ -4,12 +4,14 @@ import JSON
 
 /// All that Martlet keeps. A method that changes something returns only once the change is on disk, and throws
 /// `StoreUnavailable` when it could not be made. Apps never see each other's records.
-package protocol Store: DeviceStore, NotificationStore, ScheduleStore, ChannelStore, WorkStore {
+package protocol Store: DeviceStore, NotificationStore, ScheduleStore, ChannelStore, OutboxStore, WorkStore {
     /// False from a failed write until writing works again.
     var isWritable: Bool { get }
 
     /// Must name an app before any other method is given it.
     func configure(_ apps: [AppProfile]) async throws
+    /// Removes some of what finished before `cutoff`, and returns whether there may be more.
+    func prune(before cutoff: Timestamp, now: Timestamp) async throws -> Bool
     /// Finishes the writes under way.
     func close() async
 }
@@ -26,6 +28,10 @@ package protocol DeviceStore: AnyObject, Sendable {
     func delete(_ id: DeviceID, app: String, now: Timestamp) async throws -> Bool
     func signOut(_ selection: DeviceSelection, app: String, now: Timestamp) async throws
     func unregister(_ selection: DeviceSelection, app: String, now: Timestamp) async throws
+    /// Deletes the user's devices, and blanks the id and their tokens wherever else they stand.
+    func erase(user: Name, app: String, now: Timestamp) async throws
+    func add(_ devices: [ImportedDevice], to progress: ImportProgress, app: String, now: Timestamp) async throws
+        -> ImportProgress
     /// Makes retired devices active again, and returns how many.
     func restore(reason: String?, retiredSince: Timestamp?, app: String) async throws -> Int
 
@@ -52,6 +58,16 @@ package protocol NotificationStore: AnyObject, Sendable {
     func request(of id: NotificationID, app: String) async throws -> JSON?
     func notifications(_ query: NotificationQuery, page: PageRequest, app: String) async throws -> Page<Notification>
     func deliveries(_ query: DeliveryQuery, page: PageRequest, app: String) async throws -> Page<Delivery>
+    /// In order of time. `step` is whole minutes, and `span` starts and ends at multiples of it.
+    func tallies(in span: Range<Timestamp>, step: TimeSpan, app: String) async throws -> [Tally]
+    func backlog(app: String, now: Timestamp) async throws -> Backlog
+}
+
+/// The events that webhooks are to be told. All but health are stored by the commit that causes them.
+@Loop
+package protocol OutboxStore: AnyObject, Sendable {
+    func announce(_ health: Health, now: Timestamp) async throws
+    func take(_ turn: OutboxTurn, app: String, now: Timestamp) async throws -> (events: [Event], nextDue: Timestamp?)
 }
 
 @Loop
@@ -94,6 +110,8 @@ package struct AppProfile: Sendable {
     /// For each provider that the app has, those in use. The first is for devices that name none of them.
     package let environments: [ProviderKind: [Environment]]
     package let maxQueued: Int
+    /// The webhooks that want each kind of event, by a name that lasts.
+    package var hooks: [Event.Kind: [String]] = [:]
 
     package init(name: String, environments: [ProviderKind: [Environment]], maxQueued: Int) {
         self.name = name

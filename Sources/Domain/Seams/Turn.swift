@@ -34,6 +34,10 @@ package struct Changes: Sendable {
     package var nextChore: Timestamp?
     package var withdrawals: Withdrawals = Withdrawals()
     package var finished: [NotificationID] = []
+    /// Webhooks that have new events.
+    package var hooks: Set<String> = []
+    /// What this node has logged.
+    package var logged: [(app: String, tally: Tally)] = []
 
     package init() {}
 }

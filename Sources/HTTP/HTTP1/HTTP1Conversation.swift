@@ -14,6 +14,8 @@ final class HTTP1Conversation: Conversation {
     private var state: State = .reading
     private var head: RequestHead?
     private var body: [UInt8] = []
+    private var incoming: BodyStream?
+    private var writable: Signal?
     private var admission: Admission = Admission()
     /// When the first byte of the request being read came.
     private var startedAt: TimeSpan?
@@ -40,13 +42,14 @@ final class HTTP1Conversation: Conversation {
     }
 
     func readyToWrite() {
+        writable.take()?.raise()
         if connection.isReadingPaused || parser.unreadCount > 0 { advance() }
     }
 
     func closed(_ error: NetworkError?) { end() }
 
     func checkDeadlines(now: TimeSpan) {
-        guard state == .reading else { return }
+        guard state == .reading, incoming == nil else { return }
         if let startedAt {
             if now - startedAt >= server.limits.readTimeout { refuse(.timedOut(after: server.limits.readTimeout)) }
         } else if now - idleSince >= server.limits.idleTimeout {
@@ -61,47 +64,61 @@ final class HTTP1Conversation: Conversation {
 
     private func advance() {
         do {
-            while state == .reading, !connection.isCongested, let event = try parser.next() { handle(event) }
+            while state == .reading, !connection.isCongested, incoming?.isFull != true, let event = try parser.next() {
+                handle(event)
+            }
         } catch {
             refuse(error)
         }
         // Pipelined requests wait in the kernel, not here.
         connection.isReadingPaused = state != .over && parser.unreadCount > server.limits.headerBytes
-        guard state == .reading, !connection.isCongested else { return }
+        guard state == .reading, !connection.isCongested, incoming?.isFull != true else { return }
         if hasPeerFinished { return end() }
         if !parser.isBetweenRequests { startedAt = startedAt ?? server.clock.uptime }
-        if head != nil { admit() }
+        if head != nil, incoming == nil { admit() }
     }
 
     private func handle(_ event: RequestParser.Event) {
         switch event {
         case .head(let head):
             self.head = head
-            if head.contentLength ?? 0 > server.limits.bodyBytes {
-                refuse(.bodyTooLarge(limit: server.limits.bodyBytes))
-            } else if head.expectsContinue, admit() {
-                connection.write { $0.append(literal: "HTTP/1.1 100 Continue\r\n\r\n") }
+            let isStreamed = head.contentLength ?? .max > 64 << 10 && request.map(server.handler.streamsBody) == true
+            guard isStreamed || head.contentLength ?? 0 <= server.limits.bodyBytes else {
+                return refuse(.bodyTooLarge(limit: server.limits.bodyBytes))
             }
+            guard isStreamed || head.expectsContinue, admit() else { return }
+            if head.expectsContinue { connection.write { $0.append(literal: "HTTP/1.1 100 Continue\r\n\r\n") } }
+            guard isStreamed else { return }
+            incoming = BodyStream(clock: server.clock, timeout: server.limits.readTimeout) { [weak self] _ in
+                self?.advance()
+            }
+            serve()
         case .body(let piece):
+            if let incoming { return incoming.append(piece) }
             guard body.count + piece.count <= server.limits.bodyBytes else {
                 return refuse(.bodyTooLarge(limit: server.limits.bodyBytes))
             }
             body += piece
         case .end:
-            guard let request else { return }
+            if let incoming = incoming.take() { incoming.finish() } else { serve() }
             (state, body, startedAt) = (.answering, [], nil)
-            server.serve(request, releasing: &admission) { [self] response in
-                guard state == .answering else { return }
-                send(response)
-                advance()
-            }
+        }
+    }
+
+    private func serve() {
+        guard let request else { return }
+        server.serve(request, releasing: &admission) { [self] response in
+            guard state != .over else { return }
+            if incoming != nil { isLastRequest = true }  // The rest of its body would be read as a request.
+            send(response)
+            advance()
         }
     }
 
     private var request: Request? {
         guard let head else { return nil }
         var request = Request(method: head.method, target: head.target, headers: head.headers, body: body)
-        request.peer = peer
+        (request.peer, request.incoming) = (peer, incoming)
         return request
     }
 
@@ -120,7 +137,9 @@ final class HTTP1Conversation: Conversation {
 
     private func send(_ response: Response) {
         let head = head.take()
-        let keepsAlive = !isLastRequest && head?.keepsAlive == true
+        // HTTP/1.0 has no chunks, so there the end of the connection ends the body.
+        let isChunked = response.more != nil && head?.isHTTP10 == false
+        let keepsAlive = !isLastRequest && head?.keepsAlive == true && (isChunked || response.more == nil)
         let date = server.date
         connection.write { bytes in
             bytes.append(literal: "HTTP/1.1 ")
@@ -135,17 +154,51 @@ final class HTTP1Conversation: Conversation {
             }
             line("date", date)
             for header in response.headers { line(header.name, header.value) }
-            if response.status != 204 { line("content-length", String(response.body.count)) }
+            if isChunked { line("transfer-encoding", "chunked") }
+            if response.status != 204, response.more == nil { line("content-length", String(response.body.count)) }
             if !keepsAlive || head?.isHTTP10 == true { line("connection", keepsAlive ? "keep-alive" : "close") }
             bytes.append(literal: "\r\n\r\n")
-            if head?.method != "HEAD" { bytes += response.body }
+            if head?.method != "HEAD", response.more == nil { bytes += response.body }
         }
+        guard let more = response.more, head?.method != "HEAD" else { return finishAnswer(keepsAlive: keepsAlive) }
+        state = .answering
+        Task {
+            do { try await stream(response.body, then: more, isChunked: isChunked) } catch { return connection.close() }
+            guard state == .answering else { return }
+            finishAnswer(keepsAlive: keepsAlive && !isLastRequest)
+            advance()
+        }
+    }
+
+    private func stream(_ first: [UInt8], then more: @Loop () async throws -> [UInt8]?, isChunked: Bool) async throws {
+        var next: [UInt8]? = first
+        while let piece = next, state == .answering {
+            connection.write { bytes in
+                guard isChunked, !piece.isEmpty else {
+                    bytes += piece
+                    return
+                }
+                bytes.append(text: String(piece.count, radix: 16) + "\r\n")
+                bytes += piece + "\r\n".utf8
+            }
+            while connection.isCongested, state == .answering {
+                writable = Signal()
+                await writable?.wait()
+            }
+            next = try await more()
+        }
+        if isChunked { connection.write { $0.append(literal: "0\r\n\r\n") } }
+    }
+
+    private func finishAnswer(keepsAlive: Bool) {
         (state, idleSince) = (.reading, server.clock.uptime)
         if !keepsAlive { end() }
     }
 
     private func end() {
         (state, body) = (.over, [])
+        incoming.take()?.finish(.failure(.cutOff))
+        writable.take()?.raise()
         server.release(&admission)
         connection.finish()
     }

@@ -37,6 +37,8 @@ final class HTTP2Conversation: Conversation {
         var admission: Admission = Admission()
         var hasSentContinue: Bool = false
         var responseBytes: Int = 0
+        var isInspected: Bool = false
+        var incoming: BodyStream?
     }
 
     private typealias Stream = HTTP2Stream<Exchange>
@@ -51,6 +53,8 @@ final class HTTP2Conversation: Conversation {
     private var handlersRunning: Int = 0
     private var unreadResponseBytes: Int = 0
     private var lastActivity: TimeSpan
+    private var written: Signal?
+    private var isClosed: Bool = false
     private var hasHadRequest: Bool = false
 
     init(server: Server, connection: Connection, peer: IPAddress, openedAt: TimeSpan) throws(NetworkError) {
@@ -78,14 +82,22 @@ final class HTTP2Conversation: Conversation {
     func readyToWrite() {
         if !connection.writeFrames(of: session) { return }
         handleEvents()
+        written.take()?.raise()
         if session.isOver { connection.finish() }
     }
 
     func peerFinished() { connection.close() }
 
     func closed(_ error: NetworkError?) {
-        for case .closed(let stream, _) in session.takeEvents() { server.release(&stream.context.admission) }
-        for stream in session.streams.values { server.release(&stream.context.admission) }
+        isClosed = true
+        written.take()?.raise()
+        for case .closed(let stream, _) in session.takeEvents() { release(stream) }
+        for stream in session.streams.values { release(stream) }
+    }
+
+    private func release(_ stream: Stream) {
+        server.release(&stream.context.admission)
+        stream.context.incoming.take()?.finish(.failure(.cutOff))
     }
 
     func checkDeadlines(now: TimeSpan) {
@@ -119,8 +131,9 @@ final class HTTP2Conversation: Conversation {
             case .progress(let stream) where !stream.isClosed && stream.context.phase == .reading:
                 (hasHadRequest, lastActivity) = (true, now)
                 advance(stream, now: now)
+            case .progress(let stream) where stream.context.incoming != nil: passOnBody(of: stream)
             case .closed(let stream, _):
-                server.release(&stream.context.admission)
+                release(stream)
                 unreadResponseBytes -= stream.context.responseBytes
             case .progress, .settings, .goAway: break
             }
@@ -140,14 +153,38 @@ final class HTTP2Conversation: Conversation {
         request.stream = HTTP2StreamHandle(conversation: self, id: stream.id)
         if stream.isComplete { return serve(request, on: stream) }
 
-        if request.headers["content-length"].flatMap({ Int($0) }) ?? 0 > limits.bodyBytes {
-            refuse(stream, .bodyTooLarge(limit: limits.bodyBytes))
-        } else if let refusal = server.admit(unfinished: request, &stream.context.admission) {
-            send(refusal, on: stream)
-        } else if !stream.context.hasSentContinue, request.headers["expect"]?.lowercased() == "100-continue" {
-            stream.context.hasSentContinue = true
+        let isStreamed = !exchange(&stream.context.isInspected, with: true) && server.handler.streamsBody(of: request)
+        guard isStreamed || request.headers["content-length"].flatMap({ Int($0) }) ?? 0 <= limits.bodyBytes else {
+            return refuse(stream, .bodyTooLarge(limit: limits.bodyBytes))
+        }
+        if let refusal = server.admit(unfinished: request, &stream.context.admission) {
+            return send(refusal, on: stream)
+        }
+        if request.headers["expect"]?.lowercased() == "100-continue",
+            !exchange(&stream.context.hasSentContinue, with: true)
+        {
             session.sendContinue(on: stream)
         }
+        if isStreamed { serveWhileArriving(request, on: stream) }
+    }
+
+    /// The stream's flow-control window is what bounds the buffer, so the connection's other streams go on.
+    private func serveWhileArriving(_ head: Request, on stream: Stream) {
+        var released = stream.body.count
+        let incoming = BodyStream(clock: server.clock, timeout: server.limits.readTimeout) {
+            [weak self, id = stream.id] count in
+            self?.change { $0.releaseWindow(count - exchange(&released, with: 0), on: id) }
+        }
+        (stream.context.incoming, stream.context.startedAt, stream.holdsWindow) = (incoming, nil, true)
+        passOnBody(of: stream)
+        var request = head
+        (request.body, request.incoming) = ([], incoming)
+        serve(request, on: stream)
+    }
+
+    private func passOnBody(of stream: Stream) {
+        stream.context.incoming?.append(exchange(&stream.body, with: []))
+        if stream.isComplete { stream.context.incoming.take()?.finish() }
     }
 
     private func serve(_ request: Request, on stream: Stream) {
@@ -167,20 +204,45 @@ final class HTTP2Conversation: Conversation {
 
     /// The rest of a refused request is read and dropped, since some clients lose an answer that a reset follows.
     private func send(_ response: Response, on stream: Stream) {
-        server.release(&stream.context.admission)
+        release(stream)
+        if exchange(&stream.holdsWindow, with: false) { session.releaseWindow(1 << 20, on: stream.id) }
         (stream.context.phase, stream.discardsBody, stream.body, stream.headers) = (.answered, true, [], [])
-        lastActivity = server.clock.uptime
-        stream.context.startedAt = lastActivity
-        stream.context.responseBytes = response.body.count
-        unreadResponseBytes += response.body.count
-        guard unreadResponseBytes <= server.limits.unreadResponseBytes else { return end(.enhanceYourCalm) }
+        guard account(for: response.body, on: stream) else { return }
 
         headers.removeAll()
         headers.add(":status", String(response.status))
         headers.add("date", server.date)
         for header in response.headers { headers.add(header.name, header.value, isUnique: header.name == "location") }
-        if response.status != 204 { headers.add("content-length", String(response.body.count)) }
+        if response.status != 204, response.more == nil { headers.add("content-length", String(response.body.count)) }
+        stream.isOpenEnded = response.more != nil && stream.method != "HEAD"
         change { $0.respond(headers, body: stream.method == "HEAD" ? [] : response.body, on: stream) }
+        if stream.isOpenEnded, let more = response.more { Task { await sendRest(from: more, on: stream) } }
+    }
+
+    private func sendRest(from more: @Loop () async throws -> [UInt8]?, on stream: Stream) async {
+        while !isClosed, !stream.isClosed, stream.isOpenEnded {
+            guard stream.unsent.isEmpty else {
+                written = written ?? Signal()
+                await written?.wait()
+                continue
+            }
+            stream.context.startedAt = nil
+            do {
+                let piece = try await more()
+                if !stream.isClosed, account(for: piece ?? [], on: stream) { change { $0.extend(stream, with: piece) } }
+            } catch {
+                return change { $0.reset(stream.id, .internalError) }
+            }
+        }
+    }
+
+    /// Counts what is about to wait for the client to read it. False when that has ended the connection.
+    private func account(for bytes: [UInt8], on stream: Stream) -> Bool {
+        lastActivity = server.clock.uptime
+        stream.context.startedAt = lastActivity
+        unreadResponseBytes += bytes.count - exchange(&stream.context.responseBytes, with: bytes.count)
+        if unreadResponseBytes > server.limits.unreadResponseBytes { end(.enhanceYourCalm) }
+        return !connection.isFinishing
     }
 
     private func end(_ code: HTTP2ErrorCode) {

@@ -87,8 +87,18 @@ final class HTTP2Session<Context>: SessionCallbacks {
 
     func respond(_ headers: HeaderBlock, body: [UInt8], on stream: Stream) {
         stream.unsent = body[...]
-        _ = submit(headers, hasBody: !body.isEmpty) { nghttp2_submit_response(handle, stream.id, $0, $1, $2) }
+        _ = submit(headers, hasBody: !body.isEmpty || stream.isOpenEnded) {
+            nghttp2_submit_response(handle, stream.id, $0, $1, $2)
+        }
     }
+
+    /// The next piece of an open-ended body, once the last has gone. Nil ends it.
+    func extend(_ stream: Stream, with piece: [UInt8]?) {
+        (stream.unsent, stream.isOpenEnded) = (piece?[...] ?? [], piece != nil)
+        nghttp2_session_resume_data(handle, stream.id)
+    }
+
+    func releaseWindow(_ count: Int, on id: Int32) { nghttp2_session_consume_stream(handle, id, count) }
 
     func sendContinue(on stream: Stream) {
         _ = submit(HeaderBlock([Header(":status", "100")]), hasBody: false) { fields, count, _ in
@@ -190,7 +200,11 @@ final class HTTP2Session<Context>: SessionCallbacks {
     }
 
     override func data(_ bytes: UnsafeBufferPointer<UInt8>, on id: Int32) {
-        guard let stream = stream(id), !stream.discardsBody else { return }
+        // These two only count and queue frames, which nghttp2 allows in a callback.
+        nghttp2_session_consume_connection(handle, bytes.count)
+        let stream = stream(id)
+        if stream?.holdsWindow != true { releaseWindow(bytes.count, on: id) }
+        guard let stream, !stream.discardsBody else { return }
         if stream.body.count + bytes.count <= bodyLimit {
             stream.body += bytes
         } else {
@@ -228,6 +242,6 @@ final class HTTP2Session<Context>: SessionCallbacks {
         guard let stream = stream(id) else { return (0, true) }
         let count = buffer.update(fromContentsOf: stream.unsent.prefix(buffer.count))
         stream.unsent = count == stream.unsent.count ? [] : stream.unsent.dropFirst(count)
-        return (count, stream.unsent.isEmpty)
+        return (count, stream.unsent.isEmpty && !stream.isOpenEnded)
     }
 }

@@ -15,7 +15,11 @@ final class HTTP2Stream<Context> {
     var isClosed: Bool = false
     /// Set by the session when the body passes its limit, or by the owner. What comes after is dropped.
     var discardsBody: Bool = false
+    /// The owner then gives the peer's window back itself, as the body is used.
+    var holdsWindow: Bool = false
     var unsent: ArraySlice<UInt8> = []
+    /// More will follow `unsent`.
+    var isOpenEnded: Bool = false
     /// An event for it is waiting, so further progress needs none.
     var isReported: Bool = false
 
@@ -25,6 +29,7 @@ final class HTTP2Stream<Context> {
 /// The error codes of RFC 9113, section 7, that we send or act on.
 package enum HTTP2ErrorCode: UInt32, Sendable {
     case none = 0
+    case internalError = 2
     case refusedStream = 7
     case cancel = 8
     case enhanceYourCalm = 11

@@ -25,6 +25,7 @@ class SessionCallbacks {
         guard nghttp2_session_callbacks_new(&callbacks) == 0, nghttp2_option_new(&options) == 0 else { return nil }
         install(in: callbacks)
         nghttp2_option_set_no_closed_streams(options, 1)  // They are kept only for priorities, which we ignore.
+        nghttp2_option_set_no_auto_window_update(options, 1)
         let create = isServer ? nghttp2_session_server_new2 : nghttp2_session_client_new2
         return create(&session, callbacks, Unmanaged.passUnretained(self).toOpaque(), options) == 0 ? session : nil
     }
@@ -41,7 +42,7 @@ private func provider() -> nghttp2_data_provider {
             return Int(NGHTTP2_ERR_CALLBACK_FAILURE.rawValue)
         }
         if filled.isLast { flags?.pointee |= NGHTTP2_DATA_FLAG_EOF.rawValue }
-        return filled.count
+        return filled.count > 0 || filled.isLast ? filled.count : Int(NGHTTP2_ERR_DEFERRED.rawValue)
     }
 }
 

@@ -7,7 +7,13 @@ package protocol Handler: AnyObject, Sendable {
     func respond(to request: Request) async -> Response
     /// Sees a request whose body is still arriving, and may answer at once so that the body is never held.
     func screen(_ request: Request) -> Response?
+    /// Whether it wants this request's body as a `BodyStream`, which has no limit of size.
+    func streamsBody(of request: Request) -> Bool
     func response(for refusal: Refusal) -> Response
+}
+
+extension Handler {
+    package func streamsBody(of request: Request) -> Bool { false }
 }
 
 /// What the server has granted to one request that is still arriving.

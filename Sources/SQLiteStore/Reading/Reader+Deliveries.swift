@@ -68,11 +68,9 @@ extension Reader {
                     .bind(bucket).bind(device).all { $0.int() }
             }
             if let token = query.token {
-                found += try database.sql("SELECT id FROM deliveries WHERE id >> 13 = ? AND token = ?")
-                    .bind(bucket).bind(token.text).all { $0.int() }
+                found += try database.deliveries(inBucket: bucket, token: token)
             } else if let user = query.user {
-                found += try database.sql("SELECT id FROM deliveries WHERE id >> 13 = ? AND user = ?")
-                    .bind(bucket).bind(user.text).all { $0.int() }
+                found += try database.deliveries(inBucket: bucket, user: user)
             }
             for id in found.filter(ids.contains).sorted(by: >) {
                 guard try pager.offer(at: Cursor(id), load: { try load(id) }) else { return }
@@ -81,7 +79,7 @@ extension Reader {
         }
     }
 
-    private func delivery(_ id: Int, app: Int, matching query: DeliveryQuery) throws -> Delivery? {
+    func delivery(_ id: Int, app: Int, matching query: DeliveryQuery) throws -> Delivery? {
         let found = try database.sql(
             """
             SELECT notification_id, status, finished_at, provider, environment, attempts, reason, provider_status,

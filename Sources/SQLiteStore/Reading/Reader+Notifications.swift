@@ -33,13 +33,13 @@ extension Reader {
     }
 
     /// A dry run's count, a stretch at a time.
-    struct Tally: Sendable {
+    struct DryRun: Sendable {
         var position: AudienceScan.Position? = .init()
         var named: Set<DeviceID> = []
         var counts: Counts = Counts()
     }
 
-    func extend(_ tally: Tally, for submission: Submission, app: Int, now: Timestamp) throws -> Tally {
+    func extend(_ tally: DryRun, for submission: Submission, app: Int, now: Timestamp) throws -> DryRun {
         var tally = tally
         var scan = AudienceScan(
             database: database, app: app, audience: submission.audience, message: submission.message, accepted: now,

@@ -6,9 +6,13 @@ final class Reader: @unchecked Sendable {
     let database: Database
     let salt: Int
 
-    init(path: String, salt: Int) throws {
-        database = try Database(path: path, isReadOnly: true)
+    init(database: Database, salt: Int) {
+        self.database = database
         self.salt = salt
+    }
+
+    convenience init(path: String, salt: Int) throws {
+        self.init(database: try Database(path: path, isReadOnly: true), salt: salt)
         try database.execute("PRAGMA cache_size = -4096; PRAGMA temp_store = MEMORY")
     }
 }

@@ -44,6 +44,20 @@ extension Database {
         return try ends.first { ($0.optionalInt(), $0.int()) }.flatMap { first, last in first.map { $0...last } }
     }
 
+    /// Those that hold the token themselves, because it was not registered.
+    func deliveries(inBucket bucket: Int, token: DeviceToken) throws -> [Int] {
+        try sql("SELECT id FROM deliveries WHERE id >> 13 = ? AND token = ?").bind(bucket).bind(token.text).all {
+            $0.int()
+        }
+    }
+
+    /// Those that hold the user themselves, who had no device.
+    func deliveries(inBucket bucket: Int, user: Name) throws -> [Int] {
+        try sql("SELECT id FROM deliveries WHERE id >> 13 = ? AND user = ?").bind(bucket).bind(user.text).all {
+            $0.int()
+        }
+    }
+
     func insert(_ row: LogRow, id: Int, app: Int, notification: NotificationID, at time: Timestamp) throws {
         try sql("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
             .bind(id).bind(app).bind(notification.number).bind(row.status.code).bind(time).bind(row.pushID)

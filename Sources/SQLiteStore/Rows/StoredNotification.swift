@@ -69,8 +69,10 @@ extension Database {
         let rejected = submission.audience.rejected.map {
             ["index": .integer($0.index), "detail": .string($0.detail)] as JSON
         }
-        try sql("INSERT INTO requests (notification_id, rejected, message, audience) VALUES (?, ?, ?, ?)")
-            .bind(id.number).bind(utf8: rejected.isEmpty ? nil : JSON.array(rejected).bytes)
+        try sql("INSERT INTO requests (notification_id, is_keyed, rejected, message, audience) VALUES (?, ?, ?, ?, ?)")
+            .bind(id.number).bind(submission.idempotency == nil ? 0 : 1).bind(
+                utf8: rejected.isEmpty ? nil : JSON.array(rejected).bytes
+            )
             .bind(utf8: submission.messageJSON).bind(utf8: submission.audienceJSON).run()
     }
 

@@ -61,6 +61,11 @@ final class GroupCommit {
         }
     }
 
+    /// It writes nothing, so it answers on a full disk too.
+    func queued(app: Int) async throws -> Int {
+        try await worker.run { [writer] in writer.state.queued[app, default: 0] }
+    }
+
     func close() async {
         _ = try? await write { _ in }
         (isClosed, failure, observers) = (true, .closed, [])

@@ -9,9 +9,10 @@ final class OpenNotification {
     /// Neither need last: without them the rate still holds, and a sweep starts again.
     var pacer: Pacer = Pacer()
     var sweep: Sweep = Sweep()
+    fileprivate var hasJustFinished: Bool = false
     fileprivate var changedAt: Timestamp?
     fileprivate var message: Message?
-    fileprivate var audience: Audience?
+    var audience: Audience?
 
     init(_ stored: StoredNotification, isNew: Bool) {
         self.stored = stored
@@ -39,7 +40,7 @@ struct NotificationCache {
         weight += added
     }
 
-    fileprivate mutating func drop(_ id: NotificationID) { weight -= open.removeValue(forKey: id)?.weight ?? 0 }
+    mutating func drop(_ id: NotificationID) { weight -= open.removeValue(forKey: id)?.weight ?? 0 }
 
     mutating func trim() {
         if weight > Self.weightLimit { (open, weight) = ([:], 0) }
@@ -105,6 +106,7 @@ extension Writer {
             open.stored.wakeAt = nil
             if !open.isCancelled { open.stored.notification.status = .done }
             changes.finished.append(open.id)
+            open.hasJustFinished = true
         }
         return open.stored.notification
     }
@@ -112,6 +114,9 @@ extension Writer {
     func saveNotifications() throws {
         for open in exchange(&notifications.changed, with: []) {
             let isFinished = conclude(open).finishedAt != nil
+            if exchange(&open.hasJustFinished, with: false), let now = open.changedAt {
+                try announce(.notificationDone, about: open.id.number, app: open.stored.app, now: now)
+            }
             try database.save(open.stored, isNew: open.isNew)
             (open.isNew, open.changedAt) = (false, nil)
             changes.nextChore = earliest(changes.nextChore, open.stored.wakeAt)

@@ -9,7 +9,7 @@ extension Writer {
         guard state.queued[app.id, default: 0] < app.profile.maxQueued else { return .queueFull }
         let open = try create(submission, app: app, now: now)
         if let idempotency = submission.idempotency {
-            try database.sql("INSERT OR REPLACE INTO idempotency_keys VALUES (?, ?, ?, ?, ?)")
+            try database.sql("INSERT INTO idempotency_keys VALUES (?, ?, ?, ?, ?, ?)").bind(now.unixDay)
                 .bind(blob: idempotency.key).bind(app.id).bind(blob: idempotency.request).bind(open.id.number).bind(now)
                 .run()
         }
@@ -21,10 +21,13 @@ extension Writer {
 
     func replay(_ idempotency: Idempotency, app: StoredApp, now: Timestamp) throws -> Acceptance? {
         let earlier = try database.sql(
-            "SELECT request, notification_id FROM idempotency_keys WHERE key = ? AND app = ? AND created_at > ?"
-        )
-        .bind(blob: idempotency.key).bind(app.id).bind(now + Idempotency.window * -1)
-        .first { (request: $0.bytes(), id: NotificationID(number: $0.int())) }
+            """
+            SELECT request, notification_id FROM idempotency_keys WHERE day IN (?1, ?1 - 1) AND key = ?2 AND app = ?3
+            AND created_at > ?4
+            """
+        ).bind(now.unixDay)
+            .bind(blob: idempotency.key).bind(app.id).bind(now + Idempotency.window * -1)
+            .first { (request: $0.bytes(), id: NotificationID(number: $0.int())) }
         guard let earlier, let open = try open(earlier.id) else { return nil }
         return earlier.request == idempotency.request ? .replayed(conclude(open)) : .idempotencyMismatch
     }

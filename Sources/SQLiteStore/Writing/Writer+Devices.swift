@@ -28,6 +28,37 @@ extension Writer {
         return result.map { ($0, existing == nil) }
     }
 
+    func add(_ rows: [ImportedDevice], to earlier: ImportProgress, app: StoredApp, now: Timestamp) throws
+        -> ImportProgress
+    {
+        var progress = earlier
+        for row in rows {
+            let existing = try database.device(token: row.fields.token, app: app.id)
+            // A file may hold a token twice, and its opt-out must win whichever comes first.
+            let isRepeatedOptOut =
+                row.retiredBecause == ImportedDevice.optedOut
+                && existing?.device.id.number ?? 0 >= progress.firstCreated?.number ?? .max
+            let current =
+                existing?.device
+                ?? Device(id: DeviceID(number: state.counters.device + 1), token: row.fields.token, createdAt: now)
+            guard existing == nil || progress.overwrites || isRepeatedOptOut,
+                let device = try? row.applied(to: current, now: now)
+            else {
+                progress.skipped += 1
+                continue
+            }
+            if existing == nil { progress.created += 1 } else { progress.updated += 1 }
+            guard !progress.isDryRun else { continue }
+            if existing == nil {
+                (state.counters.device, progress.firstCreated) = (device.id.number, progress.firstCreated ?? device.id)
+            }
+            try replace(existing, with: device, app: app, now: now)
+            try share(
+                device.user, with: try siblings(of: device.id, in: device.installation, app: app), app: app, now: now)
+        }
+        return progress
+    }
+
     func patch(_ id: DeviceID, with patch: DevicePatch, app: StoredApp, now: Timestamp) throws -> Result<
         Device?, any Error
     > {
@@ -65,13 +96,15 @@ extension Writer {
             """
             UPDATE devices INDEXED BY devices_retired SET retired_at = NULL, retired_reason = NULL
             WHERE app = ? AND id > ? AND id <= ? AND retired_at IS NOT NULL AND retired_at >= ?
-                AND retired_reason = coalesce(?, retired_reason)
+                AND retired_reason = coalesce(?, nullif(retired_reason, ?))
             """
-        ).bind(app.id).bind(after).bind(last ?? .max).bind(since?.milliseconds ?? .min).bind(reason).run()
+        ).bind(app.id).bind(after).bind(last ?? .max).bind(since?.milliseconds ?? .min).bind(reason).bind(
+            ImportedDevice.optedOut
+        ).run()
         return (database.changedRows, last)
     }
 
-    func learn(_ lesson: Settlement.Lesson, from push: Push, now: Timestamp) throws {
+    func learn(_ lesson: Settlement.Lesson, from push: Push, app: Int, now: Timestamp) throws {
         guard let device = push.binding?.device.number else { return }
         switch lesson {
         case .environment(let environment):
@@ -86,6 +119,7 @@ extension Writer {
             ).bind(now).bind(push.report.reason ?? "").bind(device).bind(push.token.text).bind(
                 asOf?.milliseconds ?? .max
             ).run()
+            if database.changedRows == 1 { try announce(.deviceRetired, about: device, app: app, now: now) }
         }
     }
 
@@ -112,7 +146,7 @@ extension Writer {
     }
 
     /// Every change of a device's token, user or topics goes through here, which keeps the other tables true.
-    private func replace(_ old: StoredDevice?, with new: Device?, app: StoredApp, now: Timestamp) throws {
+    func replace(_ old: StoredDevice?, with new: Device?, app: StoredApp, now: Timestamp) throws {
         var (binding, ownerBinding) = (old?.binding ?? 0, old?.ownerBinding ?? 0)
         if let old = old?.device, old.token != new?.token || old.user != new?.user {
             try database.sql("INSERT INTO former_bindings VALUES (?, ?, ?, ?, ?, ?)")

@@ -30,6 +30,12 @@ extension Writer {
         state.counters.delivery += 1
         try database.insert(entry, id: state.counters.delivery, app: open.stored.app, notification: open.id, at: now)
         open.stored.notification.counts[entry.status] += 1
+        count(
+            Tally.Outcome(provider: entry.provider, status: entry.status, reason: entry.report.reason),
+            app: open.stored.app, at: now)
+        if entry.status == .failed {
+            try announce(.deliveryFailed, about: state.counters.delivery, app: open.stored.app, now: now)
+        }
         touch(open, now: now)
     }
 
@@ -69,7 +75,7 @@ extension Writer {
         var row = QueueRow(settlement.push, in: lane)
         guard try dequeue(row), let open = try open(row.notification) else { return }
         state.claims[lane]?.release()
-        if let lesson = settlement.lesson { try learn(lesson, from: settlement.push, now: now) }
+        if let lesson = settlement.lesson { try learn(lesson, from: settlement.push, app: lane.app, now: now) }
         switch settlement.fate {
         case .finished(let status, let environment):
             var entry = LogRow(status, for: row)

@@ -18,6 +18,8 @@ final class Writer: @unchecked Sendable {
         /// Apps whose fan-outs wait for their queue to shrink.
         var stalled: Set<String> = []
         var apps: [String: StoredApp] = [:]
+        /// Of the apps that have any, by id.
+        var hooks: [Int: [Event.Kind: [String]]] = [:]
     }
 
     struct Counters: Equatable {
@@ -26,6 +28,7 @@ final class Writer: @unchecked Sendable {
         var push: Int
         var delivery: Int
         var schedule: Int
+        var event: Int
     }
 
     let database: Database
@@ -35,6 +38,10 @@ final class Writer: @unchecked Sendable {
     var notifications: NotificationCache = NotificationCache()
     /// When the lanes written to in this transaction are due, until `changes` is told.
     var due: [LaneKey: Int] = [:]
+    /// What this transaction has logged. Outcomes come in runs, so only the last is added to.
+    var tallies: [(app: Int, tally: Tally)] = []
+    /// How far retention has got among the notifications, some of which it must pass over.
+    var prunedUpTo: Int = 0
 
     init(path: String, migrations: Migrations) throws {
         database = try Database(path: path, isReadOnly: false)
@@ -50,11 +57,15 @@ final class Writer: @unchecked Sendable {
             PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864
             """)
         try migrations.apply(to: database)
-        let stored = try database.sql("SELECT device, notification, push, delivery, schedule, salt FROM counters").first
-        {
+        // Whoever claimed these is gone.
+        try database.execute("UPDATE events SET due = 0, is_claimed = 0 WHERE is_claimed = 1")
+        let stored = try database.sql(
+            "SELECT device, notification, push, delivery, schedule, event, salt FROM counters"
+        ).first {
             (
                 Counters(
-                    device: $0.int(), notification: $0.int(), push: $0.int(), delivery: $0.int(), schedule: $0.int()),
+                    device: $0.int(), notification: $0.int(), push: $0.int(), delivery: $0.int(), schedule: $0.int(),
+                    event: $0.int()),
                 $0.int()
             )
         }
@@ -75,17 +86,18 @@ final class Writer: @unchecked Sendable {
             try database.transaction(writing: true) {
                 try work()
                 try saveNotifications()
+                try saveTallies()
                 guard state.counters != before.counters else { return }
                 let counters = state.counters
                 try database.sql(
-                    "UPDATE counters SET device = ?, notification = ?, push = ?, delivery = ?, schedule = ?"
+                    "UPDATE counters SET device = ?, notification = ?, push = ?, delivery = ?, schedule = ?, event = ?"
                 )
                 .bind(counters.device).bind(counters.notification).bind(counters.push).bind(counters.delivery).bind(
                     counters.schedule
-                ).run()
+                ).bind(counters.event).run()
             }
         } catch {
-            (state, changes, due, notifications) = (before, Changes(), [:], NotificationCache())
+            (state, changes, due, tallies, notifications) = (before, Changes(), [:], [], NotificationCache())
             throw error
         }
         notifications.trim()
@@ -98,6 +110,7 @@ final class Writer: @unchecked Sendable {
             try database.sql("INSERT OR IGNORE INTO apps (name) VALUES (?)").bind(profile.name).run()
             let id = try database.sql("SELECT id FROM apps WHERE name = ?").bind(profile.name).first { $0.int() }
             state.apps[profile.name] = id.map { StoredApp(id: $0, profile: profile) }
+            if let id { state.hooks[id] = profile.hooks.isEmpty ? nil : profile.hooks }
         }
         return state.apps
     }

@@ -62,6 +62,7 @@ struct Demo {
         }
         settings.apps = [try apple.map { AppSettings(name: "demo", apns: $0) } ?? Self.start(simulator, logger: logger)]
         node = try await Node(logger: logger) { [settings] in settings }
+        node.gateway.isSimulated = isSimulated
         for route in simulator.controlRoutes where isSimulated {
             node.gateway.mount(route.method, route.path, parameters: route.parameters, use: route.handle)
         }
@@ -93,7 +94,8 @@ struct Demo {
         let url = "http://" + node.address.reachable.description
         let token = isSimulated ? String(repeating: "a1b2c3d4", count: 8) : "THE_DEVICE_TOKEN"
         let facts = [
-            ("App", "demo"), ("API key", keys.api), ("Client key", keys.client), ("User token secret", keys.userToken),
+            ("Console", "\(url)/console#key=\(keys.api)"), ("App", "demo"), ("API key", keys.api),
+            ("Client key", keys.client), ("User token secret", keys.userToken),
         ]
         let inbox = "\nSee what arrived:\n\n  curl \(url)/simulator/pushes -H 'Authorization: Bearer \(keys.api)'\n"
         return """

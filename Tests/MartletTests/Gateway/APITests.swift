@@ -144,7 +144,7 @@ struct APITests {
         try await TestGateway.run(top: "limits: {client_rate: 1000}") { gateway in
             for (method, pattern, operation) in OpenAPI.operations {
                 let security = operation["security"]?.elements ?? []
-                let path = pattern.replacing("{app}", with: "shop").replacing("{id}", with: "x")
+                let path = pattern.replacing("{app}", with: "shop").replacing(/\{\w+\}/, with: "x")
                 let expectations: [(String?, Bool)] = [
                     (nil, security.isEmpty), ("wrong-key-0123456789", security.isEmpty),
                     (TestGateway.clientKey, security.isEmpty || security.contains { $0["clientKey"] != nil }),

@@ -19,10 +19,15 @@ enum OpenAPI {
     static func faults(in reply: Reply, to request: Request) -> [String] {
         if reply.status >= 400 { return faults(in: reply.json, against: ["$ref": "#/components/schemas/Problem"]) }
         var router = Router<JSON>()
-        for (method, path, operation) in operations { router.add(method, path, operation) }
+        for (method, path, operation) in operations.sorted(by: { $0.path < $1.path }) {
+            router.add(method, path, operation)
+        }
         guard case .found(let operation, _) = router.match(request.method, Target(request.target)?.segments ?? []),
             let response = operation["responses"]?[String(reply.status)]
         else { return ["\(request.method) \(request.target) is not documented to answer \(reply.status)"] }
+        if let type = reply.headers["content-type"]?.prefix(while: { $0 != ";" }), type != "application/json" {
+            return response["content"]?[String(type)] == nil ? ["\(type) is not documented"] : []
+        }
         guard let schema = response["content"]?["application/json"]?["schema"] else {
             return reply.json.isNull ? [] : ["an undocumented body"]
         }

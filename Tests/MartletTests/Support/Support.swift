@@ -80,3 +80,7 @@ final class TemporaryFolder: Sendable {
         return path + "/" + name
     }
 }
+
+extension [UInt8] {
+    func holds(_ text: String) -> Bool { Data(self).range(of: Data(text.utf8)) != nil }
+}

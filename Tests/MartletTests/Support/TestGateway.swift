@@ -15,6 +15,7 @@ struct Reply {
     let status: Int
     let headers: [Header]
     let json: JSON
+    let body: [UInt8]
 
     subscript(path: String) -> JSON? { json[path: path] }
     func text(_ path: String) -> String? { self[path]?.string }
@@ -138,7 +139,8 @@ final class TestGateway {
         let response = try await #require(client).send(request)
         let reply = Reply(
             status: response.status, headers: response.headers,
-            json: response.body.isEmpty ? .null : try JSON(parsing: response.body))
+            json: response.headers["content-type"]?.hasSuffix("/json") == true || response.status >= 400
+                ? try JSON(parsing: response.body) : .null, body: response.body)
         #expect(OpenAPI.faults(in: reply, to: request) == [])
         return reply
     }
@@ -211,7 +213,8 @@ extension Client {
             server: try #require(WebAddress("http://\(address)")), tls: try roots.map { try .client(extraRoots: $0) },
             transport: transport)
         settings.keptHeaders = [
-            "content-type", "location", "retry-after", "idempotent-replayed", "allow", "apns-id", "apns-unique-id",
+            "content-type", "location", "retry-after", "idempotent-replayed", "allow", "x-request-id", "apns-id",
+            "apns-unique-id",
         ]
         settings.responseLimit = 64 << 20
         self.init(settings: settings)

@@ -20,10 +20,12 @@ final class TestStore {
     private(set) var store: any Store
     private(set) var changes: [Changes] = []
     private let maxQueued: Int
+    private let hooks: [Domain.Event.Kind: [String]]
 
-    init(_ kind: StoreKind, maxQueued: Int = 1_000_000) async throws {
+    init(_ kind: StoreKind, maxQueued: Int = 1_000_000, hooks: [Domain.Event.Kind: [String]] = [:]) async throws {
         folder = try TemporaryFolder()
         self.maxQueued = maxQueued
+        self.hooks = hooks
         store = try await SQLiteStore(path: folder.path + "/test.db", clock: clock, logger: quietLogger)
         try await configure()
     }
@@ -39,7 +41,9 @@ final class TestStore {
         store.observe { [weak self] in self?.changes.append($0) }
         try await store.configure(
             ["shop", "other"].map {
-                AppProfile(name: $0, environments: [.apns: Environment.allCases], maxQueued: maxQueued)
+                var profile = AppProfile(name: $0, environments: [.apns: Environment.allCases], maxQueued: maxQueued)
+                profile.hooks = hooks
+                return profile
             })
     }
 

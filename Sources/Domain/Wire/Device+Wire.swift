@@ -1,6 +1,5 @@
 import Basics
 import Cryptography
-import Domain
 import JSON
 
 extension Device {
@@ -28,7 +27,7 @@ extension Device {
     }
 
     /// All that a client key is told.
-    func writeForClient(to json: inout JSONWriter) {
+    package func writeForClient(to json: inout JSONWriter) {
         json.field("id", id.description)
         json.field("status", status.rawValue)
     }

@@ -1,4 +1,3 @@
-import Domain
 import JSON
 
 extension Notification {
@@ -27,7 +26,7 @@ extension Notification {
 }
 
 extension RejectedToken {
-    func write(to json: inout JSONWriter) {
+    package func write(to json: inout JSONWriter) {
         json.field("index", index)
         json.field("detail", detail)
     }

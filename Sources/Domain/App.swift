@@ -1,5 +1,3 @@
-import Domain
-
 /// One of the apps that the gateway serves.
 package final class App: Sendable {
     package let name: String
@@ -11,6 +9,10 @@ package final class App: Sendable {
     }
 
     package func provider(_ kind: ProviderKind?) -> (any Provider)? { providers.first { $0.kind == kind } }
+
+    package func hint(reason: String, from kind: ProviderKind?, status: Int? = nil) -> String? {
+        Reason(rawValue: reason)?.hint ?? provider(kind)?.hint(reason: reason, status: status)
+    }
 
     /// What to do about a delivery. One that waits behind a route in trouble gets that route's hint.
     package func hint(for delivery: Delivery, health: [Health]) -> String? {
@@ -26,9 +28,7 @@ package final class App: Sendable {
                 ? "The app had reported that its user denied alerts, or was never asked, so the device showed none."
                 : nil
         }
-        let hint =
-            Reason(rawValue: reason)?.hint
-            ?? provider(delivery.provider)?.hint(reason: reason, status: delivery.report.providerStatus)
+        let hint = hint(reason: reason, from: delivery.provider, status: delivery.report.providerStatus)
         guard delivery.status == .expired, reason != Reason.expired.rawValue else { return hint }
         return "Its time ran out before an attempt succeeded. Of the last one: " + (hint ?? reason)
     }

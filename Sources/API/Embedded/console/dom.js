@@ -1,0 +1,37 @@
+// Elements are only ever built from nodes and text, so nobody's words can become markup.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...present(children));
+  return element;
+}
+
+const present = (children) => children.flat(Infinity).filter((child) => child !== false && child != null);
+
+/** `h("a.button", {href}, "Text")`. The attributes may be left out. */
+export function h(selector, ...rest) {
+  const [tag, ...classes] = selector.split(".");
+  const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
+  return fill(document.createElement(tag), { class: classes.join(" ") || null, ...attributes }, rest);
+}
+
+export function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+export function show(parent, ...children) {
+  parent.replaceChildren(...present(children));
+}
+
+/** Like `show`, for views that refresh themselves: what has not changed stays, and the focus keeps its place. */
+export function refresh(parent, ...children) {
+  const fresh = h("div", children);
+  if (fresh.innerHTML === parent.innerHTML) return;
+  const focusable = () => [...parent.querySelectorAll("a, button, summary")];
+  const place = focusable().indexOf(document.activeElement);
+  parent.replaceChildren(...fresh.childNodes);
+  focusable()[place]?.focus({ preventScroll: true });
+}

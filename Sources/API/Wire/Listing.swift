@@ -1,0 +1,41 @@
+import Basics
+import Domain
+import EventLoop
+import HTTP
+import JSON
+import Transfer
+
+/// A list that can be read a page at a time, or with `format`, exported whole.
+@Loop
+struct Listing<Item: Sendable> {
+    let name: String
+    /// Any item, for the names of the columns.
+    let sample: Item
+    let fetch: @Loop (PageRequest) async throws -> Page<Item>
+    let write: @Sendable (inout JSONWriter, Item) -> Void
+
+    func response(to call: Call) async throws -> Response {
+        guard let format: ExportFormat = try call.query.word("format") else {
+            return Response(page: try await fetch(try call.query.page()), write)
+        }
+        let worker = Worker(name: "export")
+        var next: PageRequest? = PageRequest(limit: 1000, cursor: try call.query.page().cursor)
+        let more: @Loop () async throws -> [UInt8]? = {
+            guard let request = next else { return nil }
+            let page = try await fetch(request)
+            next = page.next.map { PageRequest(limit: request.limit, cursor: $0) }
+            return try await worker.run { [write] in
+                try page.items.flatMap { item in try format.line(of: JSONWriter.object { write(&$0, item) }) }
+            }
+        }
+        let headers = [
+            Header("content-type", format.contentType),
+            Header("content-disposition", "attachment; filename=\(name).\(format.rawValue)"),
+        ]
+        // The first page comes before the status, so that a store that is down is told as such.
+        let body = try format.head(like: JSONWriter.object { write(&$0, sample) }) + (try await more() ?? [])
+        var response = Response(status: 200, headers: headers, body: body)
+        response.more = more
+        return response
+    }
+}

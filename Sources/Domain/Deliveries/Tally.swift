@@ -1,0 +1,51 @@
+import Basics
+
+/// So many deliveries that ended alike.
+package struct Tally: Sendable {
+    package struct Outcome: Hashable, Sendable {
+        package let provider: ProviderKind?
+        package let status: Delivery.Status
+        package let reason: String?
+
+        package init(provider: ProviderKind?, status: Delivery.Status, reason: String?) {
+            self.provider = provider
+            self.status = status
+            self.reason = reason
+        }
+    }
+
+    /// The start of the step in which they ended.
+    package let time: Timestamp
+    package let outcome: Outcome
+    package var count: Int
+
+    package init(time: Timestamp, outcome: Outcome, count: Int) {
+        self.time = time
+        self.outcome = outcome
+        self.count = count
+    }
+}
+
+/// What waits in an app's queue.
+package struct Backlog: Equatable, Sendable {
+    package let count: Int
+    /// When the push that has waited longest for a stream fell due. Nil when none is due.
+    package let oldestDue: Timestamp?
+
+    package init(count: Int, oldestDue: Timestamp?) {
+        self.count = count
+        self.oldestDue = oldestDue
+    }
+
+    package func age(at now: Timestamp) -> TimeSpan { max(.zero, now - (oldestDue ?? now)) }
+}
+
+/// How long one route's pushes have taken on this node.
+package struct Timings: Sendable {
+    /// From sending to the provider's answer.
+    package var answers: Histogram = Histogram()
+    /// From falling due to being accepted.
+    package var lags: Histogram = Histogram()
+
+    package init() {}
+}

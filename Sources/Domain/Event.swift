@@ -1,0 +1,52 @@
+import Basics
+import JSON
+
+/// Something that a webhook is still to be told.
+package struct Event: Sendable {
+    package enum Kind: String, Vocabulary {
+        case deviceRetired = "device.retired"
+        case deliveryFailed = "delivery.failed"
+        case notificationDone = "notification.done"
+        case appHealth = "app.health"
+    }
+
+    /// As it stands when the event is claimed. The outbox only points at it, so erasure need not look there.
+    package enum Subject: Sendable {
+        case device(Device)
+        case delivery(Delivery)
+        case notification(Notification)
+        case health(JSON)
+    }
+
+    /// After this, it is given up.
+    package static let lifetime: TimeSpan = .hours(24)
+
+    package let id: Int
+    /// The same on every attempt.
+    package let reference: PushReference
+    package let kind: Kind
+    package let subject: Subject
+    package let createdAt: Timestamp
+    package let failures: Int
+
+    package init(id: Int, reference: PushReference, kind: Kind, subject: Subject, createdAt: Timestamp, failures: Int) {
+        self.id = id
+        self.reference = reference
+        self.kind = kind
+        self.subject = subject
+        self.createdAt = createdAt
+        self.failures = failures
+    }
+}
+
+/// One round between a webhook's sender and the store.
+package struct OutboxTurn: Sendable {
+    package let hook: String
+    package var delivered: [Int] = []
+    package var failed: [(id: Int, retryAt: Timestamp)] = []
+    /// How many to claim, and until when nobody else may.
+    package var limit: Int = 0
+    package var lease: TimeSpan = .seconds(30)
+
+    package init(hook: String) { self.hook = hook }
+}

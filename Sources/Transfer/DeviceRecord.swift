@@ -1,0 +1,147 @@
+import Basics
+import Cryptography
+import Domain
+import JSON
+
+/// One row or object of an export, whoever wrote it. A cell of a CSV file is a string.
+struct DeviceRecord {
+    private var values: [Column: (name: String, value: JSON)] = [:]
+
+    init() {}
+
+    /// SNS keeps most fields under `Attributes`.
+    init(_ json: JSON) throws {
+        let members = try json.readObject() + (json["Attributes"]?.members ?? [])
+        for (column, index) in Column.places(among: members.map { Array($0.name.utf8) }) {
+            set(column, named: members[index].name, to: members[index].value)
+        }
+    }
+
+    mutating func set(_ column: Column, named name: String, to value: JSON) {
+        if !value.isNull, value != "" { values[column] = (name, value) }
+    }
+
+    /// Nil for a row that is no push device: an e-mail address, a browser, or an app that never had a token.
+    func device() throws -> ImportedDevice? {
+        let platform = try read(.platform, Self.platform) ?? read(.endpoint, Self.endpointPlatform)
+        if platform == .other || platform != nil && values[.token] == nil { return nil }
+        let named: ProviderKind? = try read(.provider) { try Self.word($0) } ?? platform?.provider
+        let token = try read(.token) { json in
+            if case .number = json { throw InputProblem("is a number, which has lost digits.") }
+            let text = try json.readString()
+            guard !Cell.looksConverted(text[...]) else { throw Self.converted }
+            return try named.map { try DeviceToken(text, for: $0) } ?? DeviceToken(anyProvider: text)
+        }
+        guard let token else { throw InputProblem("is missing.", at: "token") }
+
+        var fields = Registration(token: token)
+        fields.provider = named ?? (token.text.utf8.allSatisfy { $0.hexValue != nil } ? .apns : .fcm)
+        if case .apple(let environment, let kind) = platform { (fields.environment, fields.kind) = (environment, kind) }
+        fields.environment =
+            try read(.environment) { try Environment(reading: .string(Self.text($0))) } ?? fields.environment
+        fields.kind = try read(.kind) { try Self.word($0) } ?? fields.kind
+        (fields.user, fields.topics) = (try read(.user, Name.init(readingUser:)), try read(.topics, Self.topics))
+        fields.tags = try read(.tags) { try Interests.readTags(Self.nested($0)) }
+        (fields.locale, fields.activity) = (
+            try read(.locale, Name.init(reading:)), try read(.activity, Name.init(reading:))
+        )
+        fields.appVersion = try read(.appVersion) { try Name($0.string ?? $0.text) }
+        fields.timeZone = try read(.timeZone) { Int($0.string ?? $0.text) == nil ? try Name(reading: $0) : nil } ?? nil
+        fields.publicKey = try read(.publicKey, PublicKey.init(reading:))
+        fields.permissions = try read(.settings) { try Permissions().merged(with: Self.nested($0)) }
+
+        var device = ImportedDevice(fields: fields)
+        (device.registeredAt, device.retiredBecause) = (values[.time].flatMap { Self.time($0.value) }, try retirement())
+        _ = try device.applied(
+            to: Device(id: DeviceID(number: 0), token: token, createdAt: .distantPast), now: .distantPast)
+        return device
+    }
+
+    static var converted: InputProblem {
+        InputProblem(
+            "has been turned into a number by a spreadsheet or a script. Export it again, with the column as text.")
+    }
+
+    private func retirement() throws -> String? {
+        let isMuted = try read(.notificationTypes) { json in
+            guard let types = Double(json.string ?? json.text) else { throw InputProblem("must be a number.") }
+            return types < 0
+        }
+        if try isMuted == true || read(.isActive, Self.flag) == false || read(.isInvalid, Self.flag) == true {
+            return ImportedDevice.optedOut
+        }
+        guard try read(.status, { try Self.word($0) as Device.Status }) == .retired else { return nil }
+        return try read(.reason, Name.init(reading:))?.text ?? ImportedDevice.optedOut
+    }
+
+    private func read<Value>(_ column: Column, _ reader: (JSON) throws -> Value) throws -> Value? {
+        try values[column].map { name, value in try JSON.inside(name) { try reader(value) } }
+    }
+}
+
+/// The readers of single values.
+extension DeviceRecord {
+    private enum Platform: Equatable {
+        case apple(Environment?, TokenKind?)
+        case android, other
+
+        var provider: ProviderKind { self == .android ? .fcm : .apns }
+    }
+
+    private static func text(_ json: JSON) -> String { (json.string ?? json.text).lowercased() }
+
+    private static func word<Word: Vocabulary>(_ json: JSON) throws -> Word { try JSON.string(text(json)).readWord() }
+
+    /// OneSignal's numbers, or a name.
+    private static func platform(_ json: JSON) throws -> Platform {
+        switch text(json).replacing(".0", with: "") {
+        case "0", "9", "ios", "ipados", "osx", "macos", "tvos", "watchos", "apns", "apple": return .apple(nil, nil)
+        case "1", "android", "fcm", "gcm": return .android
+        case "web", "email", "sms", "winrt", "winphone", "dotnet", "embedded": return .other
+        case let number where Int(number) != nil: return .other
+        default: throw InputProblem("is not a platform that Martlet knows. Use ios or android.")
+        }
+    }
+
+    private static func endpointPlatform(_ json: JSON) throws -> Platform {
+        let name = text(json).split(separator: "/").dropFirst().first ?? ""
+        guard name.hasPrefix("apns") || name.hasPrefix("macos") else {
+            return ["gcm", "fcm"].contains(name) ? .android : .other
+        }
+        return .apple(name.hasSuffix("sandbox") ? .sandbox : .production, name.contains("voip") ? .voip : nil)
+    }
+
+    private static func flag(_ json: JSON) throws -> Bool {
+        switch text(json) {
+        case "t", "true", "1", "1.0", "yes", "y": true
+        case "f", "false", "0", "0.0", "no", "n": false
+        default: throw InputProblem("must be true or false. Has a spreadsheet translated it?")
+        }
+    }
+
+    /// JSON, or JSON in a cell.
+    private static func nested(_ json: JSON) throws -> JSON {
+        guard let text = json.string else { return json }
+        do { return try JSON(parsing: Array(text.utf8)) } catch {
+            throw InputProblem("must be JSON, but has \(error).")
+        }
+    }
+
+    /// A list, or names between commas. Parse's empty channel means everyone, which needs no topic here.
+    private static func topics(_ json: JSON) throws -> [Name] {
+        let typed = json.string.flatMap {
+            $0.hasPrefix("[") ? nil : $0.split(whereSeparator: ",;|".contains).map { JSON.string($0.trimmed) }
+        }
+        let list = try typed.map(JSON.array) ?? nested(json)
+        return try Interests.readTopics(list.elements.map { .array($0.filter { $0 != "" }) } ?? list)
+    }
+
+    /// Without an offset it is UTC. One that cannot be read is none, which only lets an old 410 retire the device.
+    private static func time(_ json: JSON) -> Timestamp? {
+        let text = json["iso"]?.string ?? json.string ?? json.text
+        if let number = Int(text), (1_000_000_000..<10_000_000_000_000).contains(number) {
+            return Timestamp(milliseconds: number < 100_000_000_000 ? number * 1000 : number)
+        }
+        return ["", "Z", ":00"].lazy.compactMap { Timestamp(rfc3339: text + $0) }.first
+    }
+}

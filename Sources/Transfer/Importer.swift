@@ -1,0 +1,139 @@
+import Basics
+import Domain
+import JSON
+
+/// What keeps the rest of a file from being read. It continues "The file …".
+package struct ImportFailure: Error {
+    package let complaint: String
+
+    init(_ complaint: String) { self.complaint = complaint }
+}
+
+/// Reads a file of devices as it arrives, in bounded memory, and tells its form by its content. It does no I/O, but
+/// is too slow for the loop, so it belongs to one worker.
+///
+///     bytes → gzip? → UTF-16? → CSV rows or JSON objects → records → devices
+package final class Importer: @unchecked Sendable {
+    package struct Batch: Sendable {
+        package var devices: [ImportedDevice] = []
+        /// Rows that are no push devices.
+        package var skipped: Int = 0
+        package var rejected: [(row: Int, detail: String)] = []
+
+        package init() {}
+    }
+
+    private enum Format {
+        case table(Table)
+        case json(JSONSplitter)
+    }
+
+    static let rowLimit: Int = 1 << 20
+    private static let pieceSize: Int = 1 << 16
+
+    private let providers: [ProviderKind]
+    private let expansionLimit: Int
+    private var input: ArraySlice<UInt8> = []
+    private var hasAllInput: Bool = false
+    private var isFinished: Bool = false
+    /// Nil until the first bytes have shown whether it is gzip.
+    private var inflater: Inflater??
+    private var expanded: Int = 0
+    private var decoder: TextDecoder = TextDecoder()
+    private var start: [UInt8] = []
+    private var format: Format?
+
+    /// `providers` are those that the app has.
+    package init(providers: [ProviderKind], expansionLimit: Int = 8 << 30) {
+        self.providers = providers
+        self.expansionLimit = expansionLimit
+    }
+
+    package var ignoredColumns: [String] { if case .table(let table) = format { table.ignoredColumns } else { [] } }
+
+    /// Nil says that the file has ended.
+    package func feed(_ bytes: [UInt8]?) {
+        if let bytes { input = input.isEmpty ? bytes[...] : input + bytes } else { hasAllInput = true }
+    }
+
+    /// What the next 64 KiB hold. Nil when more must be fed, or all has been read.
+    package func next() throws(ImportFailure) -> Batch? {
+        guard !isFinished else { return nil }
+        let piece = try nextPiece()
+        guard piece != nil || hasAllInput else { return nil }
+        isFinished = piece == nil
+        var text = decoder.decode(piece ?? [], isLast: isFinished)
+        if format == nil {
+            start += text
+            guard start.count >= Self.pieceSize || isFinished else { return Batch() }
+            (format, text) = (try Self.format(of: start), exchange(&start, with: []))
+        }
+        return try read(text)
+    }
+
+    private func nextPiece() throws(ImportFailure) -> [UInt8]? {
+        if inflater == nil {
+            guard input.count >= 2 || hasAllInput else { return nil }
+            inflater = .some(input.starts(with: [0x1F, 0x8B]) ? try Inflater() : nil)
+        }
+        guard case let inflater?? = inflater else {
+            defer { input = input.dropFirst(Self.pieceSize) }
+            return input.isEmpty ? nil : Array(input.prefix(Self.pieceSize))
+        }
+        if !input.isEmpty { inflater.feed(Array(exchange(&input, with: []))) }
+        let piece = try inflater.next()
+        expanded += piece?.count ?? 0
+        guard expanded <= expansionLimit else {
+            throw ImportFailure("unpacks to over \(expansionLimit >> 20) MiB. Split it.")
+        }
+        guard piece != nil || !hasAllInput || inflater.isAtEnd else {
+            throw ImportFailure("is a gzip file that was cut short.")
+        }
+        return piece
+    }
+
+    private static func format(of start: [UInt8]) throws(ImportFailure) -> Format {
+        guard let first = start.first(where: { $0 > 0x20 }) else { throw ImportFailure("is empty.") }
+        guard !start.starts(with: "PK\u{3}\u{4}".utf8), !start.starts(with: [0xD0, 0xCF, 0x11, 0xE0]) else {
+            throw ImportFailure("is a workbook or a zip archive. Save it as CSV UTF-8, or unpack it.")
+        }
+        return first == .ascii("{") || first == .ascii("[")
+            ? .json(JSONSplitter(start: start)) : .table(try Table(start: start))
+    }
+
+    private func read(_ text: [UInt8]) throws(ImportFailure) -> Batch {
+        var batch = Batch()
+        switch format {
+        case .table(var table):
+            for row in try table.rows(in: text, isLast: isFinished) {
+                add(line: row.line, to: &batch) { try table.record(of: row) }
+            }
+            format = .table(table)
+        case .json(var splitter):
+            for piece in try splitter.read(text, isLast: isFinished) {
+                add(line: piece.line, to: &batch) { try DeviceRecord(try JSON(parsing: piece.bytes)) }
+            }
+            format = .json(splitter)
+        case nil: break
+        }
+        return batch
+    }
+
+    private func add(line: Int, to batch: inout Batch, record: () throws -> DeviceRecord) {
+        do {
+            guard let device = try record().device() else {
+                batch.skipped += 1
+                return
+            }
+            guard providers.contains(device.fields.provider) else {
+                throw InputProblem("is for \(device.fields.provider), for which this app has no settings.")
+            }
+            batch.devices.append(device)
+        } catch let problem as InputProblem {
+            batch.rejected.append((line, problem.detail(about: "The row")))
+        } catch {
+            batch.rejected.append(
+                (line, "The row is not JSON: \((error as? JSONSyntaxError)?.problem ?? "it cannot be read")."))
+        }
+    }
+}

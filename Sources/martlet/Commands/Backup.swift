@@ -1,0 +1,30 @@
+import Basics
+import Configuration
+import EventLoop
+import SQLiteStore
+
+extension Command {
+    static let backup: Command = Command(
+        name: "backup", summary: "Make a consistent copy of a SQLite database, while its gateway runs",
+        details:
+            "To restore, stop the gateway, remove the database's -wal and -shm files, and put the copy in its place.",
+        operand: "TARGET", options: [.config]
+    ) { arguments in
+        let source = try Settings.database(inFile: arguments.configurationPath)
+        let backup = Backup(of: source, to: arguments.operand)
+        let display = Task {
+            var progress = Progress("Copied", total: Files.size(of: source))
+            while (try? await Task.sleep(for: .milliseconds(250))) != nil {
+                progress.show(Files.size(of: backup.partialPath) ?? 0)
+            }
+        }
+        defer { display.cancel() }
+        do {
+            defer { Terminal.showProgress("") }
+            try await Worker(name: "backup").run(backup.run)
+        } catch {
+            throw Failure("cannot back up \(source): \(error)")
+        }
+        Terminal.say("Copied \(source) to \(arguments.operand).")
+    }
+}

@@ -1,0 +1,52 @@
+import Basics
+import JSON
+
+extension Command {
+    static let `import`: Command = Command(
+        name: "import", summary: "Import devices from a file of Martlet's or of another service",
+        details:
+            """
+            It takes CSV, JSON or JSON Lines, gzipped or not; - is standard input. The status is 1 if a row was \
+            rejected.
+            """,
+        operand: "FILE",
+        options: [
+            Option("overwrite", help: "Update the devices whose tokens are known"),
+            Option("dry-run", help: "Only tell what would happen"), .json,
+        ] + Option.remote
+    ) { arguments in
+        let path = arguments.operand == "-" ? "/dev/stdin" : arguments.operand
+        let file: InputFile
+        do { file = try InputFile(path) } catch { throw UsageError("\(path): \(error).") }
+        let flags = ["overwrite", "dry-run"].filter(arguments.has).map { ($0.replacing("-", with: "_"), "true") }
+        defer { Terminal.showProgress("") }
+        let result = try await Remote(arguments).call("devices/import", query: flags) {
+            var progress = Progress("Imported", total: Files.size(of: path))
+            return .stream { limit in
+                let piece = try file.read(atMost: limit)
+                progress.add(piece.count)
+                return piece
+            }
+        }
+        Terminal.showProgress("")
+
+        func count(_ name: String) -> Int { result[name]?.integer ?? 0 }
+        if arguments.has("json") {
+            Terminal.say(result.text.harmless)
+        } else {
+            for row in result["rejected"]?.elements ?? [] {
+                Terminal.say("line \(row["row"]?.integer ?? 0): \(row["detail"]?.string ?? "")".harmless)
+            }
+            if let ignored = result["ignored_columns"]?.elements?.compactMap(\.string), !ignored.isEmpty {
+                Terminal.say("Ignored columns: " + ignored.joined(separator: ", ").harmless)
+            }
+            let counts =
+                """
+                \(count("created")) created, \(count("updated")) updated, \(count("skipped")) skipped, \
+                \(count("rejected_count")) rejected.
+                """
+            Terminal.say((arguments.has("dry-run") ? "A dry run: " : "") + counts)
+        }
+        guard count("rejected_count") == 0 else { throw Failure("not every row could be read.") }
+    }
+}

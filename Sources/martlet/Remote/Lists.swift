@@ -1,0 +1,116 @@
+import Basics
+import JSON
+
+extension Command {
+    static let logs: Command = Command(
+        name: "logs", summary: "Show what became of pushes, oldest first",
+        options: Option.deliveryFilters + [.limit, Option("follow", help: "Go on showing new outcomes"), .json]
+            + Option.remote
+    ) { arguments in
+        let (filters, limit) = (arguments.filters(Option.deliveryFilters), try arguments.limit())
+        guard !arguments.has("follow") || arguments["status"] != "queued" && !arguments.has("until") else {
+            throw UsageError("--follow shows new outcomes, so it cannot go with --until or --status queued.")
+        }
+        let remote = try await Remote(arguments)
+        var (printer, latest) = (
+            Printer.deliveries(arguments), try await remote.items("deliveries", query: filters, limit: limit)
+        )
+        printer.print(latest.reversed())
+        if latest.isEmpty, !arguments.has("follow") {
+            Terminal.complain("No deliveries. Those that wait are listed with --status queued.")
+        }
+
+        // Each round asks again from the time of the newest, and leaves out what that has already shown.
+        func identity(_ item: JSON) -> [String] {
+            ["notification_id", "device_id", "token", "user"].map { item[$0]?.text ?? "" }
+        }
+        if arguments.has("follow"), let time = latest.first?["finished_at"]?.string {
+            latest = try await remote.items(
+                "deliveries", query: filters.filter { $0.0 != "since" } + [("since", time)], limit: 100_000
+            ).filter { $0["finished_at"]?.string == time }
+        }
+        while arguments.has("follow") {
+            try await Task.sleep(for: .seconds(1))
+            let since = latest.first?["finished_at"]?.string
+            let query = since.map { time in filters.filter { $0.0 != "since" } + [("since", time)] } ?? filters
+            let (shown, items) = (
+                Set(latest.map(identity)), try await remote.items("deliveries", query: query, limit: 100_000)
+            )
+            printer.print(items.filter { !shown.contains(identity($0)) }.reversed())
+            if !items.isEmpty { latest = items }
+        }
+    }
+
+    static let devices: Command = Command(
+        name: "devices", summary: "List devices, newest first",
+        options: Option.deviceFilters + [.limit, .json] + Option.remote
+    ) { arguments in
+        let limit = try arguments.limit()
+        let devices = try await Remote(arguments).items(
+            "devices", query: arguments.filters(Option.deviceFilters), limit: limit)
+        var printer = Printer(
+            fields: ["id", "user", "token", "provider", "kind", "status", "reason", "registered_at", "topics"],
+            arguments)
+        printer.print(devices)
+        if devices.isEmpty { Terminal.complain("No devices.") }
+    }
+
+    static let export: Command = Command(
+        name: "export", summary: "Write every device, or every delivery, to standard output",
+        options: [
+            Option("format", "NAME", help: "csv (the default) or ndjson"),
+            Option("deliveries", help: "The delivery log, with the filters of `logs`"), .json,
+        ]
+            + Option.deviceFilters
+            + Option.deliveryFilters.filter { filter in !Option.deviceFilters.contains { $0.name == filter.name } }
+            + Option.remote
+    ) { arguments in
+        let filters = arguments.filters(Option.deviceFilters + Option.deliveryFilters)
+        let format = arguments["format"] ?? (arguments.has("json") ? "ndjson" : "csv")
+        try await Remote(arguments).download(
+            arguments.has("deliveries") ? "deliveries" : "devices", query: filters + [("format", format)])
+    }
+}
+
+extension Command.Option {
+    fileprivate static let limit: Self = Self("limit", "N", help: "At most this many (default: 50)")
+
+    private static let recipientFilters: [Self] = [
+        Self("user", "ID", help: "Only this user's"),
+        Self("token", "TOKEN", help: "Only this token's, in any spelling"),
+        Self("status", "WORD", help: "Only with this status"), Self("reason", "WORD", help: "Only with this reason"),
+    ]
+    fileprivate static let deliveryFilters: [Self] =
+        recipientFilters + [
+            Self("notification", "ID", help: "Only this notification's deliveries"),
+            Self("device", "ID", help: "Only this device's deliveries"),
+            Self("since", "TIME", help: "From an RFC 3339 time, or from 15m, 2h or 7d ago"),
+            Self("until", "TIME", help: "Up to such a time"),
+        ]
+    fileprivate static let deviceFilters: [Self] =
+        recipientFilters + [
+            Self("topic", "NAME", help: "Only devices that follow it"),
+            Self("tag", "NAME:VALUE", help: "Only devices with this tag; may be repeated"),
+            Self(
+                "retired-since", "TIME",
+                help: "Only devices retired since an RFC 3339 time, or in the last 15m, 2h or 7d"),
+        ]
+}
+
+extension Arguments {
+    /// The options as the API's query parameters.
+    fileprivate func filters(_ options: [Command.Option]) -> [(String, String)] {
+        Dictionary(options.map { ($0.name, $0.value == "TIME") }) { first, _ in first }.flatMap { name, isTime in
+            all(name).map { value in
+                (
+                    name.replacing("-", with: "_"),
+                    (isTime ? TimeSpan(value) : nil).map { (Timestamp.now() + $0 * -1).description } ?? value
+                )
+            }
+        }
+    }
+
+    fileprivate func limit() throws(UsageError) -> Int {
+        try value("limit", "a number above 0") { Int($0).flatMap { $0 > 0 ? $0 : nil } } ?? 50
+    }
+}

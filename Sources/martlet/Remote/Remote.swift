@@ -1,0 +1,142 @@
+import Basics
+import EventLoop
+import HTTP
+import JSON
+import WebClient
+
+/// A running gateway, as the commands that are its clients see it.
+struct Remote: Sendable {
+    private let base: String
+    private let key: String
+    private let caFile: String?
+    private let client: WebClient = WebClient()
+    private let worker: Worker = Worker(name: "remote")
+    private var appPath: String = ""
+
+    /// Without `--app`, it is the only one that the key reaches.
+    init(_ arguments: Arguments) async throws {
+        let url = (arguments["url"] ?? Terminal.variable("MARTLET_URL") ?? "http://127.0.0.1:8080").trimmed
+        guard WebAddress(url) != nil else { throw UsageError("--url must start with http:// or https://.") }
+        guard let key = (arguments["key"] ?? Terminal.variable("MARTLET_KEY"))?.trimmed,
+            !key.utf8.contains(where: \.isControl)
+        else {
+            throw UsageError("give an API key, in MARTLET_KEY or with --key. That of `martlet dev` is dev.")
+        }
+        (base, self.key, caFile) = (url.hasSuffix("/") ? String(url.dropLast()) : url, key, arguments["ca-file"])
+        var app = arguments["app"] ?? Terminal.variable("MARTLET_APP")
+        if app == nil {
+            let names: [String]
+            do {
+                names = try await call("/v1/apps")["items"]?.elements?.compactMap { $0["name"]?.string } ?? []
+            } catch let refusal as Refused where refusal.status == 403 {
+                names = []
+            }
+            guard names.count == 1 else {
+                throw UsageError("name the app, in MARTLET_APP or with --app. \(alternatives(names).harmless)".trimmed)
+            }
+            app = names[0]
+        }
+        appPath = "/v1/apps/\(percentEncoded(app ?? ""))/"
+    }
+
+    /// A path without a leading slash is the app's. With a body it is a POST.
+    func call(_ path: String, query: [(String, String)] = [], body: JSON? = nil) async throws -> JSON {
+        try await call(path, query: query) { body.map { .bytes($0.bytes) } }
+    }
+
+    func call(_ path: String, query: [(String, String)], body: @escaping @Sendable () -> WebClient.Call.Body?)
+        async throws -> JSON
+    {
+        try await worker.run {
+            var answer: [UInt8] = []
+            try perform(path, query: query, body: body()) { piece in
+                answer += piece
+                guard answer.count <= 64 << 20 else { throw Failure("the answer is too long to be Martlet's.") }
+            }
+            guard let json = try? JSON(parsing: answer) else {
+                throw Failure("the answer is not Martlet's. Check --url.")
+            }
+            return json
+        }
+    }
+
+    /// Copies the answer to standard output.
+    func download(_ path: String, query: [(String, String)]) async throws {
+        try await worker.run {
+            var progress = Progress("Exported", total: nil)
+            defer { progress.end() }
+            try perform(path, query: query, body: nil) { piece in
+                guard !Terminal.isOutputWatched else {
+                    return try Terminal.write(Array(String(utf8: piece).harmlessLines.utf8))
+                }
+                try Terminal.write(piece)
+                progress.add(piece.count)
+            }
+        }
+    }
+
+    /// The newest `limit` items of a list.
+    func items(_ path: String, query: [(String, String)], limit: Int) async throws -> [JSON] {
+        var (items, cursor): ([JSON], String?) = ([], "")
+        while let start = cursor, items.count < limit {
+            let page = try await call(
+                path, query: query + [("limit", "\(min(limit - items.count, 1000))"), ("cursor", start)])
+            items += page["items"]?.elements ?? []
+            cursor = page["next_cursor"]?.string
+        }
+        return items
+    }
+
+    private func perform(
+        _ path: String, query: [(String, String)], body: WebClient.Call.Body?,
+        receive: @escaping ([UInt8]) throws -> Void
+    ) throws {
+        let parameters = query.map { $0 + "=" + percentEncoded($1) }.joined(separator: "&")
+        let url = base + (path.hasPrefix("/") ? "" : appPath) + path + (query.isEmpty ? "" : "?" + parameters)
+        var call = WebClient.Call(url: url, headers: ["Authorization: Bearer " + key], body: body)
+        call.caFile = caFile
+        var (status, refusal): (Int, [UInt8]) = (0, [])
+        do {
+            status = try client.perform(call) { piece, status in
+                if status < 300 { try receive(piece) } else { refusal += piece.prefix(max(0, 65_536 - refusal.count)) }
+            }
+        } catch let failure as WebClient.Failure where refusal.isEmpty {
+            throw Failure(
+                """
+                the call to \(WebAddress(base)?.description ?? "the gateway") failed: \(failure). Is a gateway running \
+                there?
+                """
+            )
+        } catch is WebClient.Failure {
+            status = 400  // It was refused while it was still being sent.
+        }
+        guard status >= 300 else { return }
+        throw Refused(
+            status: status,
+            description: ((try? JSON(parsing: refusal))?["detail"]?.string
+                ?? "the answer is \(status), and not Martlet's. Check --url.").harmless)
+    }
+}
+
+private struct Refused: Error, CustomStringConvertible {
+    let status: Int
+    let description: String
+}
+
+extension Command.Option {
+    static let remote: [Self] = [
+        Self("url", "URL", help: "The gateway (default: $MARTLET_URL, or http://127.0.0.1:8080)"),
+        Self("key", "KEY", help: "An API key (default: $MARTLET_KEY, which other users cannot see)"),
+        Self("app", "NAME", help: "The app (default: $MARTLET_APP, or the only one)"),
+        Self("ca-file", "FILE", help: "The root of the gateway's certificate, if the system lacks it"),
+    ]
+    static let json: Self = Self("json", help: "Print JSON, one object on each line")
+}
+
+extension String {
+    fileprivate var harmlessLines: String {
+        unicodeScalars.split(separator: "\n", omittingEmptySubsequences: false).map {
+            String($0.filter { $0 != "\r" }).harmless
+        }.joined(separator: "\n")
+    }
+}
