@@ -1,7 +1,7 @@
 PACKAGES := ca-certificates pkg-config libnghttp2-dev libssl-dev libsqlite3-dev libyaml-dev libcurl4-openssl-dev zlib1g-dev libjemalloc-dev tzdata
 SWIFT_FILES := Package.swift Plugins Sources Tests
 
-.PHONY: run build test test-asan fuzz soak lint format setup clean
+.PHONY: run build build-postgres test test-postgres test-asan fuzz soak lint format setup clean
 
 ## Builds and starts the gateway with its APNs simulator. Flags go in ARGS.
 run: build
@@ -11,8 +11,19 @@ run: build
 build: setup
 	swift build -c release --static-swift-stdlib --product martlet
 
+## The same with the PostgreSQL store, in .build/postgres/release/martlet.
+build-postgres: setup
+	@scripts/install-packages libpq-dev
+	swift build -c release --traits Postgres --scratch-path .build/postgres --static-swift-stdlib --product martlet
+
 test: setup
 	swift test
+
+## The store's contract tests and the simulation on a throw-away PostgreSQL, and gateways that outlive its crash.
+test-postgres: build-postgres
+	@scripts/install-packages postgresql
+	scripts/with-postgres swift test --traits Postgres --scratch-path .build/postgres --filter 'ContractTests|SimulationTests|PostgresTests'
+	MARTLET=.build/postgres/release/martlet scripts/with-postgres python3 scripts/check_outage.py
 
 ## The tests under AddressSanitizer, which cannot run XCTest's entry point.
 test-asan: setup

@@ -22,6 +22,7 @@ let package = Package(
     products: [
         .executable(name: "martlet", targets: ["martlet"]), .library(name: "MartletClient", targets: ["MartletClient"]),
     ],
+    traits: [.trait(name: "Postgres", description: "Adds the PostgreSQL store, which needs libpq.")],
     targets: [
         library("CNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),
         library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
@@ -30,6 +31,8 @@ let package = Package(
         library("CCurl", pkgConfig: "libcurl", apt: "libcurl4-openssl-dev"),
         library("CZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
         .systemLibrary(name: "CLinux"),
+        // Without pkgConfig, which would warn of a missing libpq in builds that do not use it.
+        .systemLibrary(name: "CPostgres"),
 
         // These know nothing of pushes.
         module("Basics"),
@@ -49,14 +52,17 @@ let package = Package(
         module("Dispatching", uses: ["Domain"]),
         module("Webhooks", uses: ["Domain", "WebClient"]),
         module("Transfer", uses: ["Domain", "CZlib"]),
-        module("SQLiteStore", uses: ["Domain", "CSQLite"], embedsFiles: true),
+        module(
+            "SQLStore",
+            uses: ["Domain", "CSQLite", .target(name: "CPostgres", condition: .when(traits: ["Postgres"]))],
+            embedsFiles: true),
         .target(
             name: "API", dependencies: ["Domain", "HTTP", "Transfer"], exclude: ["Embedded"], swiftSettings: strict,
             plugins: ["EmbedFiles"]),
         module("Simulator", uses: ["HTTP", "JSON"]),
         module("Configuration", uses: ["API", "APNs", "FCM", "Dispatching", "Webhooks", "CYAML"]),
         .executableTarget(
-            name: "martlet", dependencies: ["Configuration", "SQLiteStore", "Simulator"], swiftSettings: strict,
+            name: "martlet", dependencies: ["Configuration", "SQLStore", "Simulator"], swiftSettings: strict,
             // Requests are allocated on one thread and freed on another, which glibc's allocator does slowly.
             linkerSettings: [.linkedLibrary("jemalloc", .when(configuration: .release))]),
 

@@ -1,4 +1,4 @@
--- Times are milliseconds since 1970. Small sets of words are stored as numbers: see Sources/SQLiteStore/Codes.swift.
+-- Times are milliseconds since 1970. Small sets of words are stored as numbers: see Sources/SQLStore/Codes.swift.
 -- There are no foreign keys, because the log outlives what it speaks of.
 
 -- The last id given out of each kind (SQLite would use a deleted row's id again), and the salt of every apns-id.
@@ -91,6 +91,7 @@ CREATE TABLE notifications (
     finished_at INTEGER,
     -- When to look at it unasked: to start it, or to end what nobody has claimed. Null once it is finished.
     wake_at     INTEGER,
+    progress    TEXT,  -- how far pacing and the search for expired pushes have come
     label       TEXT
 ) STRICT;
 CREATE INDEX notifications_to_wake ON notifications (wake_at) WHERE wake_at IS NOT NULL;

@@ -26,6 +26,12 @@ def until(what: str, check: Callable[[], object], seconds: float = 60, pause: fl
         time.sleep(pause)
 
 
+def check(condition: bool, finding: str) -> None:
+    print(("ok      " if condition else "FAILED  ") + finding)
+    if not condition:
+        raise SystemExit(1)
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
@@ -51,21 +57,26 @@ class Connection:
         return json.loads(text) if text else None
 
     def fetch(self, method: str, path: str, body: object = None, **headers: str) -> bytes:
-        """A path without a leading slash is the app's. Raises OSError unless the answer is a success."""
-        sent = {"authorization": f"Bearer {self.key}"} | {
-            name.replace("_", "-"): text for name, text in headers.items()
-        }
+        """Raises OSError when the connection fails, and ends the script unless the answer is a success."""
+        status, text = self.exchange(method, path, body, headers)
+        if status >= 300:
+            raise SystemExit(f"{method} {path} was answered {status}: {text.decode()}")
+        return text
+
+    def status(self, method: str, path: str, body: object = None) -> int:
+        return self.exchange(method, path, body, {})[0]
+
+    def exchange(self, method: str, path: str, body: object, headers: dict[str, str]) -> tuple[int, bytes]:
+        """A path without a leading slash is the app's."""
+        sent = {"authorization": f"Bearer {self.key}"} | {name.replace("_", "-"): headers[name] for name in headers}
         try:
             content = None if body is None else json.dumps(body)
             self.http.request(method, path if path.startswith("/") else APP + path, content, sent)
             answer = self.http.getresponse()
-            text = answer.read()
+            return answer.status, answer.read()
         except (OSError, http.client.HTTPException) as error:
             self.http.close()
             raise OSError(str(error)) from error
-        if answer.status >= 300:
-            raise SystemExit(f"{method} {path} was answered {answer.status}: {text.decode()}")
-        return text
 
     def items(self, path: str) -> Iterator[Any]:
         cursor = ""
@@ -116,16 +127,18 @@ class Rig:
         credential = {"team_id": "SIMTEAM001", "key_id": "SIMULATOR1", "key_file": "AuthKey_SIMULATOR1.p8"}
         server = {"environments": ["production"], "production": {"url": f"https://127.0.0.1:{self.apns_port}"}}
         app = {"bundle_id": "com.example.shop", "ca_file": "simulator.crt", **credential, **server, **(apns or {})}
-        self.configuration = folder / "martlet.yaml"
-        common = {"listen": f"127.0.0.1:{self.port}", "api_keys": {"script": {"key": KEY, "scopes": ["admin"]}}}
-        self.configuration.write_text(json.dumps({**common, "apps": {"shop": {"apns": app}}, **settings}))
+        keys = {"script": {"key": KEY, "scopes": ["admin"]}}
+        self.settings = {"api_keys": keys, "apps": {"shop": {"apns": app}}, **settings}
 
     def simulator(self) -> Server:
         options = ("--data", self.folder, "--listen", f"127.0.0.1:{self.apns_port}")
         return Server(self.apns_port, self.folder / "simulator.log", MARTLET, "simulate", *options)
 
-    def gateway(self, binary: object = MARTLET) -> Server:
-        return Server(self.port, self.folder / "gateway.log", binary, "serve", "--config", self.configuration)
+    def gateway(self, binary: object = MARTLET, another_port: bool = False) -> Server:
+        port = free_port() if another_port else self.port
+        configuration = self.folder / f"martlet-{port}.yaml"
+        configuration.write_text(json.dumps({"listen": f"127.0.0.1:{port}", **self.settings}))
+        return Server(port, self.folder / "gateway.log", binary, "serve", "--config", configuration)
 
     def to_simulator(self) -> Connection:
         return Connection(self.apns_port, self.folder / "simulator.crt")

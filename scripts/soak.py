@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from rig import Connection, Rig, Server, token, until
+from rig import Connection, Rig, Server, check, token, until
 
 SUBSCRIBERS = 600
 FAULTS: list[dict[str, object]] = [
@@ -73,12 +73,6 @@ class Load:
         """To call before the simulator's 10,000 places have filled again."""
         pushes = self.rig.to_simulator().call("GET", "/simulator/pushes")["items"]
         self.accepted_by_simulator |= {push["headers"]["apns-id"] for push in pushes if push["status"] == 200}
-
-
-def check(condition: bool, finding: str) -> None:
-    print(("ok      " if condition else "FAILED  ") + finding)
-    if not condition:
-        raise SystemExit(1)
 
 
 def check_flat(gateway: Server, seconds: float) -> None:

@@ -40,7 +40,7 @@ extension Settings {
         let root = try Self.root(ofFile: path, variables: variables)
         self.init(database: try Self.readDatabase(root))
         retention = try root[.retention].duration() ?? retention
-        guard !database.contains("://") else { throw root[.database].error("must be the path of a SQLite file.") }
+
         listen =
             try root[.listen].value("an address and a port, such as 127.0.0.1:8080, or :8080 for every address") {
                 SocketAddress($0)
@@ -73,7 +73,14 @@ extension Settings {
     }
 
     private static func readDatabase(_ root: Section<Key>) throws(ConfigurationError) -> String {
-        try root[.database].filePath() ?? Files.resolve("martlet.db", in: Files.folder(of: root.parent.source.path))
+        if let url = try root[.database].text(), url.contains("://") {
+            guard url.hasPrefix("postgres://") || url.hasPrefix("postgresql://") else {
+                throw root[.database].error("must be the path of a SQLite file, or a postgres:// URL.")
+            }
+            return url
+        }
+        return try root[.database].filePath()
+            ?? Files.resolve("martlet.db", in: Files.folder(of: root.parent.source.path))
     }
 
     private static func parse(_ path: String) throws(ConfigurationError) -> YAML {

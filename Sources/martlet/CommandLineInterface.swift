@@ -21,7 +21,7 @@ struct UsageError: Error, CustomStringConvertible {
 @Loop
 enum CommandLineInterface {
     static let commands: [Command] = [
-        .serve, .dev, .simulate, .check, .key, .send, .logs, .devices, .import, .export, .backup,
+        .serve, .dev, .simulate, .check, .key, .send, .logs, .devices, .import, .export, .backup, .copyDatabase,
     ]
 
     /// Returns the exit status.

@@ -8,7 +8,7 @@ import EventLoop
 import FCM
 import HTTP
 import Networking
-import SQLiteStore
+import SQLStore
 import Webhooks
 
 /// One running gateway. This is where the modules are wired together.
@@ -39,8 +39,14 @@ final class Node: Host {
         let settings = try await loader.run(load)
         (initial, address, self.clock, self.load) = (settings, settings.listen, clock, load)
         self.logger = logger ?? Logger(level: settings.logLevel, format: settings.logFormat)
-        do { store = try await SQLiteStore(path: settings.database, clock: clock, logger: self.logger) } catch {
-            throw Failure("cannot open the database \(settings.database): \(error)")
+        do { store = try await SQLStore.open(settings.database, clock: clock, logger: self.logger) } catch {
+            // A URL may hold a password.
+            throw Failure(
+                """
+                cannot open the database\(SQLStore.isPostgres(settings.database) ? "" : " " + settings.database): \
+                \(error)
+                """
+            )
         }
         dispatcher = Dispatcher(store: store, clock: clock, logger: self.logger)
         gateway = Gateway(store: store, clock: clock, logger: self.logger)

@@ -1,7 +1,7 @@
 import Basics
 import Configuration
 import EventLoop
-import SQLiteStore
+import SQLStore
 
 extension Command {
     static let backup: Command = Command(
@@ -11,6 +11,7 @@ extension Command {
         operand: "TARGET", options: [.config]
     ) { arguments in
         let source = try Settings.database(inFile: arguments.configurationPath)
+        guard !SQLStore.isPostgres(source) else { throw UsageError("the database is PostgreSQL. Use pg_dump.") }
         let backup = Backup(of: source, to: arguments.operand)
         let display = Task {
             var progress = Progress("Copied", total: Files.size(of: source))

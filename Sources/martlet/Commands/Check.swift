@@ -3,6 +3,7 @@ import Basics
 import Configuration
 import Domain
 import EventLoop
+import SQLStore
 
 extension Command {
     static let check: Command = Command(
@@ -15,8 +16,11 @@ extension Command {
         options: [.config, Option("offline", help: "Check only the file and its keys")]
     ) { arguments in
         let settings = try Settings(file: arguments.configurationPath)
-        let folder = Files.folder(of: settings.database)
-        if !Files.exists(folder) { Terminal.complain("warning: the database's folder \(folder) does not exist.") }
+        if SQLStore.isPostgres(settings.database) {
+            guard SQLStore.hasPostgres else { throw UsageError("\(StoreUnavailable.withoutPostgres)") }
+        } else if case let folder = Files.folder(of: settings.database), !Files.exists(folder) {
+            Terminal.complain("warning: the database's folder \(folder) does not exist.")
+        }
         for warning in settings.warnings + settings.expiryWarnings(now: .now()) {
             Terminal.complain("warning: \(warning)")
         }

@@ -9,7 +9,10 @@ import Testing
 struct SimulationTests {
     @Test(arguments: StoreKind.allCases, 0..<8)
     func thePromiseHolds(kind: StoreKind, group: Int) async throws {
-        for seed in 40 * group..<40 * (group + 1) { try await Simulation(kind, seed: seed).run() }
+        // On a server each seed takes far longer.
+        for seed in (40 * group..<40 * (group + 1)).prefix(kind == .sqlite ? .max : 5) {
+            try await Simulation(kind, seed: seed).run()
+        }
     }
 }
 

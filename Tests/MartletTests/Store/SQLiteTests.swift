@@ -4,7 +4,7 @@ import EventLoop
 import Foundation
 import Testing
 
-@testable import SQLiteStore
+@testable import SQLStore
 
 @Loop
 struct SQLiteTests {
@@ -13,8 +13,8 @@ struct SQLiteTests {
 
     init() throws { folder = try TemporaryFolder() }
 
-    private func open() async throws -> SQLiteStore {
-        try await SQLiteStore(path: path, clock: ManualClock(), logger: quietLogger)
+    private func open() async throws -> SQLStore {
+        try await SQLStore(path: path, clock: ManualClock(), logger: quietLogger)
     }
 
     @Test(arguments: [
@@ -31,7 +31,7 @@ struct SQLiteTests {
     @Test func aMigrationThatFailsLeavesNothingOfItself() throws {
         try folder.write("test.db", "")
         let database = try Database(path: path, isReadOnly: false)
-        #expect(throws: SQLiteError.self) {
+        #expect(throws: DatabaseError.self) {
             try Migrations(scripts: ["CREATE TABLE a (x)", "CREATE TABLE b (x); nonsense"]).apply(to: database)
         }
         #expect(try database.sql("SELECT name FROM sqlite_schema").all { $0.text() } == ["a"])
@@ -47,7 +47,7 @@ struct SQLiteTests {
         let first = try await open()
         try FileManager.default.createSymbolicLink(atPath: folder.path + "/alias.db", withDestinationPath: path)
         await #expect(throws: StoreUnavailable.self) {
-            try await SQLiteStore(path: folder.path + "/alias.db", clock: ManualClock(), logger: quietLogger)
+            try await SQLStore(path: folder.path + "/alias.db", clock: ManualClock(), logger: quietLogger)
         }
         for ending in ["", "-wal", "-shm"] {
             #expect(try FileManager.default.attributesOfItem(atPath: path + ending)[.posixPermissions] as? Int == 0o600)
@@ -69,7 +69,9 @@ struct SQLiteTests {
         try await commits.write { try $0.database.execute("PRAGMA max_page_count = 1") }
         await #expect(throws: StoreUnavailable.self) { try await accept() }
         #expect(commits.failure?.description.contains("full") == true)
-        #expect(writer.state.queued[app.id, default: 0] == 0 && writer.state.counters.notification == 0)
+        #expect(
+            writer.coordinator.queued[app.id, default: 0] == 0
+                && (writer.coordinator as? SoleCoordinator)?.lastID(.notification) == 0)
 
         try writer.database.execute("PRAGMA max_page_count = 1000000")
         let recovered = Signal()
@@ -77,6 +79,6 @@ struct SQLiteTests {
         clock.advance(by: .seconds(1))
         await recovered.wait()
         _ = try await accept()
-        #expect(writer.state.queued[app.id] == 1)
+        #expect(writer.coordinator.queued[app.id] == 1)
     }
 }

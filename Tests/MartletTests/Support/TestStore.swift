@@ -2,12 +2,16 @@ import Basics
 import Domain
 import EventLoop
 import JSON
-import SQLiteStore
+import SQLStore
 import Testing
 
 /// Every store passes the same tests.
 enum StoreKind: CaseIterable {
-    case sqlite
+    case sqlite, postgres
+
+    /// A server's URL without a database's name. `make test-postgres` sets it.
+    static let server = Terminal.variable("MARTLET_TEST_POSTGRES")
+    static var allCases: [StoreKind] { server == nil ? [.sqlite] : [.postgres] }
 }
 
 /// A store with the apps `shop` and `other`, and short ways to use it.
@@ -17,6 +21,8 @@ final class TestStore {
 
     let clock = ManualClock(now: Timestamp(milliseconds: 1_800_000_000_000))
     let folder: TemporaryFolder
+    let location: String
+    let schema: TestSchema?
     private(set) var store: any Store
     private(set) var changes: [Changes] = []
     private let maxQueued: Int
@@ -26,14 +32,23 @@ final class TestStore {
         folder = try TemporaryFolder()
         self.maxQueued = maxQueued
         self.hooks = hooks
-        store = try await SQLiteStore(path: folder.path + "/test.db", clock: clock, logger: quietLogger)
+        schema = kind == .postgres ? try await TestSchema() : nil
+        location = schema?.url ?? folder.path + "/test.db"
+        store = try await SQLStore.open(location, clock: clock, logger: quietLogger)
         try await configure()
+    }
+
+    deinit {
+        Task { [store, schema] in
+            await store.close()
+            _ = schema
+        }
     }
 
     /// Every claim ends, as in a crash.
     func restart() async throws {
         await store.close()
-        store = try await SQLiteStore(path: folder.path + "/test.db", clock: clock, logger: quietLogger)
+        store = try await SQLStore.open(location, clock: clock, logger: quietLogger)
         try await configure()
     }
 

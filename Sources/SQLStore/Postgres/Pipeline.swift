@@ -1,0 +1,177 @@
+#if Postgres
+    import Basics
+    import CPostgres
+    import Glibc
+
+    /// A parameter in PostgreSQL's binary form.
+    struct PostgresValue: Hashable {
+        enum Kind: UInt32 {
+            case blob = 17
+            case integer = 20
+            case text = 25
+
+            var arrayType: UInt32 { self == .blob ? 1001 : self == .integer ? 1016 : 1009 }
+        }
+
+        let type: UInt32
+        let bytes: [UInt8]?
+    }
+
+    /// Owns one result. Its values are binary.
+    final class PostgresResult {
+        fileprivate let handle: OpaquePointer
+
+        fileprivate init(owning handle: OpaquePointer) { self.handle = handle }
+
+        deinit { PQclear(handle) }
+
+        var rowCount: Int32 { PQntuples(handle) }
+        var changedRows: Int { Int(String(cString: PQcmdTuples(handle))) ?? 0 }
+
+        func bytes(row: Int32, column: Int32) -> UnsafeRawBufferPointer? {
+            guard PQgetisnull(handle, row, column) == 0 else { return nil }
+            return UnsafeRawBufferPointer(
+                start: PQgetvalue(handle, row, column), count: Int(PQgetlength(handle, row, column)))
+        }
+
+        /// The detail is left out, because it may quote values.
+        fileprivate var error: DatabaseError? {
+            guard PQresultStatus(handle) == PGRES_FATAL_ERROR else { return nil }
+            func field(_ code: Unicode.Scalar) -> String? {
+                PQresultErrorField(handle, Int32(code.value)).map { String(cString: $0) }
+            }
+            // A deadlock, a failure to serialise, and a unique key that another node has just taken.
+            return DatabaseError(
+                description: field("M") ?? "the connection was lost",
+                isTransient: ["40P01", "40001", "23505"].contains(field("C")))
+        }
+    }
+
+    /// One connection of libpq in pipeline mode: statements are sent without waiting, and their answers read together.
+    final class Pipeline {
+        /// For each answer. It outlasts the five seconds after which the server ends a frozen node's transaction.
+        var patience: TimeSpan = .seconds(12)
+        private let handle: OpaquePointer?
+        private var names: [String: String] = [:]
+        private var awaited: [((PostgresResult) -> Void)?] = []
+        private var hasTimedOut: Bool = false
+
+        init(url: String) throws(DatabaseError) {
+            // The URL comes last, so that it can override the others.
+            let settings: KeyValuePairs = [
+                "connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "10",
+                "fallback_application_name": "martlet",
+                "client_encoding": "UTF8", "dbname": url,
+            ]
+            let (keys, values) = (settings.map { strdup($0.key) }, settings.map { strdup($0.value) })
+            defer { for text in keys + values { free(text) } }
+            handle = PQconnectdbParams(
+                keys.map { UnsafePointer($0) } + [nil], values.map { UnsafePointer($0) } + [nil], 1)
+            PQsetNoticeProcessor(handle, { _, _ in }, nil)
+            guard PQstatus(handle) == CONNECTION_OK, PQenterPipelineMode(handle) == 1 else {
+                // libpq quotes a URL that it cannot read, password and all.
+                throw PQdb(handle) == nil
+                    ? DatabaseError(description: "its URL cannot be read; percent-encode the password") : failure
+            }
+        }
+
+        deinit { PQfinish(handle) }
+
+        var isBroken: Bool { hasTimedOut || PQstatus(handle) != CONNECTION_OK }
+
+        /// `sql` is prepared at its first use, unless it is used only once.
+        func send(
+            _ sql: String, _ values: [PostgresValue] = [], isOnce: Bool = false,
+            then receive: ((PostgresResult) -> Void)? = nil
+        ) throws(DatabaseError) {
+            if !isOnce, names[sql] == nil {
+                let name = "s\(names.count)_\(UInt32.random(in: 0 ... .max))"
+                guard PQsendPrepare(handle, name, sql, Int32(values.count), values.map(\.type)) == 1 else {
+                    throw failure
+                }
+                names[sql] = name
+                awaited.append(nil)
+                try finish()  // Alone, so that it is known to have worked.
+            }
+            let joined = values.reduce(into: [UInt8]()) { $0 += $1.bytes ?? [] } + [0]
+            let isSent = joined.withUnsafeBytes { buffer in
+                var cursor = buffer.baseAddress?.assumingMemoryBound(to: CChar.self)
+                let pointers = values.map { value in
+                    defer { cursor = cursor?.advanced(by: value.bytes?.count ?? 0) }
+                    return value.bytes == nil ? nil : cursor
+                }
+                let (count, lengths, formats) = (
+                    Int32(values.count), values.map { Int32($0.bytes?.count ?? 0) }, values.map { _ in Int32(1) }
+                )
+                guard let name = names[sql] else {
+                    return PQsendQueryParams(handle, sql, count, values.map(\.type), pointers, lengths, formats, 1)
+                }
+                return PQsendQueryPrepared(handle, name, count, pointers, lengths, formats, 1)
+            }
+            guard isSent == 1 else { throw failure }
+            awaited.append(receive)
+        }
+
+        /// Waits for every answer, and throws the first error.
+        func finish() throws(DatabaseError) {
+            guard !awaited.isEmpty else { return }
+            guard PQpipelineSync(handle) == 1 else { throw failure }
+            var firstError: DatabaseError?
+            for receive in exchange(&awaited, with: []) {
+                while let result = try nextResult() {
+                    firstError = firstError ?? result.error
+                    if firstError == nil { receive?(result) }
+                    if isBroken { throw firstError ?? failure }
+                }
+            }
+            _ = try nextResult()  // That of the sync.
+            guard let firstError else { return }
+            names = [:]  // A statement that was being prepared may not have been.
+            throw firstError
+        }
+
+        /// Runs a script of several statements, which a pipeline cannot.
+        func execute(_ script: String) throws(DatabaseError) {
+            try finish()
+            guard PQexitPipelineMode(handle) == 1, let result = PQexec(handle, script).map(PostgresResult.init),
+                PQenterPipelineMode(handle) == 1
+            else { throw failure }
+            if let error = result.error { throw error }
+        }
+
+        /// The payloads of NOTIFY that have come, after waiting at most `limit` for the first.
+        func notifications(within limit: TimeSpan) throws(DatabaseError) -> [String] {
+            func drain() -> [String] {
+                sequence(state: handle) { PQnotifies($0) }.map { notification in
+                    defer { PQfreemem(notification) }
+                    return String(cString: notification.pointee.extra)
+                }
+            }
+            let early = drain()
+            guard early.isEmpty, try read(within: limit) else { return early }
+            return drain()
+        }
+
+        private func nextResult() throws(DatabaseError) -> PostgresResult? {
+            while PQisBusy(handle) == 1 {
+                hasTimedOut = try !read(within: patience)
+                guard !hasTimedOut else {
+                    throw DatabaseError(description: "PostgreSQL did not answer within \(patience)")
+                }
+            }
+            return PQgetResult(handle).map(PostgresResult.init)
+        }
+
+        private func read(within limit: TimeSpan) throws(DatabaseError) -> Bool {
+            var watch = pollfd(fd: PQsocket(handle), events: Int16(POLLIN), revents: 0)
+            guard watch.fd >= 0 else { throw failure }
+            guard (try? systemCall { poll(&watch, 1, Int32(clamping: limit.milliseconds)) }) != 0 else { return false }
+            guard PQconsumeInput(handle) == 1 else { throw failure }
+            return true
+        }
+
+        private var failure: DatabaseError {
+            DatabaseError(description: String(cString: PQerrorMessage(handle)).prefix { $0 != "\n" }.trimmed)
+        }
+    }
+#endif

@@ -1,0 +1,72 @@
+import Basics
+import Domain
+import EventLoop
+
+extension SQLStore {
+    package nonisolated static func isPostgres(_ location: String) -> Bool {
+        location.hasPrefix("postgres://") || location.hasPrefix("postgresql://")
+    }
+
+    /// `location` is a file's path or a PostgreSQL URL. The error continues "cannot open the database:".
+    package static func open(_ location: String, clock: any Clock, logger: Logger) async throws(StoreUnavailable)
+        -> SQLStore
+    {
+        guard isPostgres(location) else { return try await SQLStore(path: location, clock: clock, logger: logger) }
+        #if Postgres
+            do { return try await join(location, clock: clock, logger: logger) } catch {
+                throw StoreUnavailable("\(error)")
+            }
+        #else
+            throw .withoutPostgres
+        #endif
+    }
+
+    #if Postgres
+        package nonisolated static let hasPostgres: Bool = true
+
+        private static func join(_ url: String, clock: any Clock, logger: Logger) async throws -> SQLStore {
+            let worker = Worker(name: "store-lookout")
+            let (writer, readers, lookout) = try await worker.run {
+                let driver = PostgresDriver(url: url)
+                let database = Database(driver)
+                try driver.migrate(through: database)
+                let coordinator = ClusterCoordinator(database, driver: driver)
+                let (writer, lookout) = (
+                    try Writer(database, coordinator: coordinator), Lookout(url: url, node: coordinator.node)
+                )
+                _ = try lookout.next()
+                return (
+                    writer,
+                    (0..<3).map { _ in
+                        Reader(database: Database(PostgresDriver(url: url)), salt: writer.salt, isShared: true)
+                    }, lookout
+                )
+            }
+            let store = SQLStore(writer: writer, readers: readers, clock: clock, logger: logger)
+            let watch = Task { [commits = store.commits] in
+                while !Task.isCancelled {
+                    do {
+                        guard let changes = try await worker.run(lookout.next) else { continue }
+                        for observer in commits.observers { observer(changes) }
+                    } catch {
+                        // An empty write lets `/readyz` know, however idle the gateway is.
+                        try? await commits.write(isExclusive: false) { _ in }
+                        await SystemClock().sleep(for: .milliseconds(500))
+                    }
+                }
+                try? await worker.run { lookout.database.close() }
+            }
+            store.afterClosing = watch.cancel
+            return store
+        }
+    #else
+        package nonisolated static let hasPostgres: Bool = false
+    #endif
+}
+
+extension StoreUnavailable {
+    package static var withoutPostgres: StoreUnavailable {
+        StoreUnavailable(
+            "this martlet was built without PostgreSQL. Use the packaged one, or build it with `make build-postgres`.")
+    }
+}

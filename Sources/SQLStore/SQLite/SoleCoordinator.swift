@@ -1,0 +1,119 @@
+import Basics
+import Domain
+
+/// The coordinator of a SQLite file's one writer, which can keep ids and claims in memory.
+final class SoleCoordinator: Coordinator {
+    /// What a failed transaction must put back.
+    private struct State {
+        /// By `IDKind`.
+        var lastIDs: [Int]
+        var claims: [LaneKey: LaneClaims] = [:]
+        var queued: [Int: Int] = [:]
+    }
+
+    private let database: Database
+    private var state: State
+    private var committed: State
+
+    init(_ database: Database) throws {
+        self.database = database
+        let ids = try database.sql("SELECT device, notification, push, delivery, schedule, event FROM counters").first {
+            row in IDKind.allCases.map { _ in row.int() }
+        }
+        guard let ids else { throw DatabaseError.damaged("no counters") }
+        state = State(lastIDs: ids)
+        for (lane, count) in try database.sql("SELECT lane, count(*) FROM queue GROUP BY lane").all({
+            ($0.int(), $0.int())
+        }) {
+            state.queued[try LaneKey(code: lane).app, default: 0] += count
+        }
+        committed = state
+        // Whoever claimed these is gone.
+        try database.execute("UPDATE events SET due = 0, is_claimed = 0 WHERE is_claimed = 1")
+    }
+
+    var isShared: Bool { false }
+
+    var queued: [Int: Int] {
+        get { state.queued }
+        _modify { yield &state.queued }
+    }
+
+    func begin(isExclusive: Bool) {}
+    func publish(_ changes: Changes) {}
+    func leave() {}
+    func lock(_ notification: NotificationID) {}
+
+    func prepareToCommit() throws {
+        guard state.lastIDs != committed.lastIDs else { return }
+        let update = try database.sql(
+            "UPDATE counters SET (device, notification, push, delivery, schedule, event) = (?, ?, ?, ?, ?, ?)")
+        try state.lastIDs.reduce(update) { $0.bind($1) }.run()
+    }
+
+    func end(isCommitted: Bool) {
+        if isCommitted {
+            committed = state
+            return
+        }
+        state = committed
+        // After a disk has filled, this is what lets the write-ahead log start over.
+        try? database.execute("PRAGMA wal_checkpoint(PASSIVE)")
+    }
+
+    /// It writes more than a small commit would, so that a disk with a few pages left does not pass for mended.
+    func probe() throws {
+        try database.execute("INSERT INTO write_probe VALUES (randomblob(1048576)); DELETE FROM write_probe WHERE 1")
+    }
+
+    func nextID(_ kind: IDKind) -> Int {
+        state.lastIDs[kind.rawValue] += 1
+        return state.lastIDs[kind.rawValue]
+    }
+
+    func lastID(_ kind: IDKind) -> Int { state.lastIDs[kind.rawValue] }
+    func lastDeviceID() -> Int { lastID(.device) }
+
+    func place(_ position: QueuePosition, in lane: LaneKey) -> QueuePosition {
+        state.claims[lane]?.place(position) ?? position
+    }
+
+    func candidates(in lane: LaneKey, limit: Int, now: Timestamp) throws -> (
+        rows: [(QueueRow, Addressee?)], nextDue: Timestamp?
+    ) {
+        let claims = state.claims[lane] ?? LaneClaims()
+        let horizon = claims.horizon(now: now)
+        var (rows, nextDue): ([(QueueRow, Addressee?)], Timestamp?) = ([], nil)
+        try database.sql(
+            """
+            SELECT queue.*, devices.token, devices.binding, owner_binding, permissions, locale, public_key
+            FROM queue LEFT JOIN devices ON devices.id = device_id
+            WHERE lane = ? AND (due, queue.id) > (?, ?) ORDER BY due, queue.id
+            """
+        ).bind(lane.code).bind(claims.start.due).bind(claims.start.id).scan { cursor in
+            let row = try QueueRow(&cursor)
+            guard rows.count < limit, row.position.due <= horizon else {
+                nextDue = row.position.due <= horizon ? now : Timestamp(milliseconds: row.position.due)
+                return false
+            }
+            rows.append((row, Addressee(&cursor)))
+            return true
+        }
+        return (rows, nextDue)
+    }
+
+    func hold(_ row: QueueRow) { state.claims[row.lane, default: LaneClaims()].claim(row.position) }
+
+    func release(_ rows: [QueueRow], in lane: LaneKey) throws -> [Bool] {
+        try rows.map { row in
+            try database.delete(row)
+            guard try database.changedRows == 1 else { return false }
+            state.claims[lane]?.release()
+            return true
+        }
+    }
+
+    func areUnclaimed(_ rows: [QueueRow]) -> [Bool] {
+        rows.map { state.claims[$0.lane]?.isClaimed($0.position) != true }
+    }
+}
