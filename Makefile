@@ -1,7 +1,9 @@
 PACKAGES := ca-certificates pkg-config libnghttp2-dev libssl-dev libsqlite3-dev libyaml-dev libcurl4-openssl-dev zlib1g-dev libjemalloc-dev tzdata
+
+RELEASE := -c release --static-swift-stdlib --product martlet  
 SWIFT_FILES := Package.swift Plugins Sources Tests
 
-.PHONY: run build build-postgres test test-postgres test-asan fuzz soak lint format setup clean
+.PHONY: run build build-postgres test test-postgres test-asan fuzz soak bench lint format setup clean
 
 ## Builds and starts the gateway with its APNs simulator. Flags go in ARGS.
 run: build
@@ -9,12 +11,12 @@ run: build
 
 ## Leaves .build/release/martlet, with the Swift runtime linked in.
 build: setup
-	swift build -c release --static-swift-stdlib --product martlet
+	swift build $(RELEASE)
 
 ## The same with the PostgreSQL store, in .build/postgres/release/martlet.
 build-postgres: setup
 	@scripts/install-packages libpq-dev
-	swift build -c release --traits Postgres --scratch-path .build/postgres --static-swift-stdlib --product martlet
+	swift build $(RELEASE) --traits Postgres --scratch-path .build/postgres
 
 test: setup
 	swift test
@@ -36,6 +38,11 @@ fuzz: setup
 ## Mixed load against a faulty simulator, with the gateway killed again and again.
 soak: build
 	python3 scripts/soak.py $(ARGS)
+
+## Speed, import and search times, with nginx as the far end. It takes about six minutes; flags go in ARGS.
+bench: build
+	@scripts/install-packages nginx-light nghttp2-client openssl
+	python3 scripts/bench.py $(ARGS)
 
 lint:
 	swift format lint --strict --parallel --recursive $(SWIFT_FILES)

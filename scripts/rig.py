@@ -115,6 +115,10 @@ class Server:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split("RssAnon:")[1].split()[0]) / 1024
 
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def descriptors(self) -> int:
         return len(os.listdir(f"/proc/{self.process.pid}/fd"))
 
@@ -139,6 +143,12 @@ class Rig:
         configuration = self.folder / f"martlet-{port}.yaml"
         configuration.write_text(json.dumps({"listen": f"127.0.0.1:{port}", **self.settings}))
         return Server(port, self.folder / "gateway.log", binary, "serve", "--config", configuration)
+
+    def nginx(self, port: int, servers: str) -> Server:
+        paths = "".join(f"{use}_temp_path {use}; " for use in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        file = self.folder / "nginx.conf"
+        file.write_text(f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; {paths} {servers} }}")
+        return Server(port, self.folder / "nginx.log", "/usr/sbin/nginx", "-p", self.folder, "-c", file, "-e", "stderr")
 
     def to_simulator(self) -> Connection:
         return Connection(self.apns_port, self.folder / "simulator.crt")

@@ -22,10 +22,7 @@ final class APNsChannel: PooledChannel {
         }
     }
 
-    private struct Prepared {
-        let headers: HeaderBlock
-        let payload: [UInt8]
-    }
+    
 
     let pool: ConnectionPool
     /// Nil with a certificate, which is shown in the TLS handshake.
@@ -34,7 +31,7 @@ final class APNsChannel: PooledChannel {
     private let clock: any Clock
     private let requestLine: HeaderBlock
     private var suspicion: TokenSuspicion = TokenSuspicion()
-    private var prepared: RenderCache<Prepared> = RenderCache()
+    private var prepared: RenderCache = RenderCache()
     private var headers: HeaderBlock = HeaderBlock()
 
     init(client: ClientSettings, key: SigningKey?, renderer: PayloadRenderer, clock: any Clock) {
@@ -56,7 +53,7 @@ final class APNsChannel: PooledChannel {
 
     func send(_ push: Push, completion: @escaping @Loop (Answer) -> Void) {
         guard let connection = pool.available else { return completion(Answer(.notSent)) }
-        let prepared: Prepared
+        let prepared: PreparedPush
         do { prepared = try self.prepared.value(for: push.message, in: push.context) { try prepare(push) } } catch {
             return completion(Answer(.rejected, reason: Reason(unrenderable: error).rawValue))
         }
@@ -102,13 +99,13 @@ final class APNsChannel: PooledChannel {
         }
     }
 
-    private func prepare(_ push: Push) throws -> Prepared {
+    private func prepare(_ push: Push) throws -> PreparedPush {
         let rendering = try renderer.render(push.message, in: push.context)
-        var headers = HeaderBlock()
-        for (name, value) in rendering.headers {
+        var headers = HeaderBlock(capacity: 128)
+for (name, value) in rendering.headers {
             headers.add(name, value, isUnique: name == "apns-expiration" || name == "apns-collapse-id")
         }
-        return Prepared(headers: headers, payload: rendering.payload)
+        return PreparedPush(headers: headers, payload: rendering.payload)
     }
 
     private func token(of connection: ClientConnection) throws -> ConnectionToken {

@@ -22,7 +22,9 @@ package final class Dispatcher {
     private var reportedHealth: [Route: Health.State] = [:]
     private var expanding: Set<String> = []
     private var nextChore: Timestamp? = .distantPast
-    private var isStepScheduled: Bool = false
+    /// An uptime, shortly after the last small send.
+private var hurriedUntil: TimeSpan = .zero
+private var isStepScheduled: Bool = false
     /// Non-nil while a turn is under way: what was withdrawn meanwhile may be among the pushes that it brings.
     private var withdrawnDuringTurn: Withdrawals?
     /// Set from a failed turn until one succeeds, to the uptime of the next try. Nothing is sent meanwhile.
@@ -93,6 +95,7 @@ package final class Dispatcher {
 
     private func note(_ changes: Changes) {
         for (lane, due) in changes.due {
+if !lane.kind.isBulk, due <= clock.now { hurriedUntil = clock.uptime + .milliseconds(250) }
             for buffer in sender(for: lane.route).lanes where buffer.kind == lane.kind {
                 buffer.nextDue = earliest(buffer.nextDue, due)
             }
@@ -120,7 +123,7 @@ package final class Dispatcher {
             guard withdrawnDuringTurn == nil else { return }
             if let retryTurnAt, uptime < retryTurnAt { return alarm.ring(by: retryTurnAt) { self.scheduleStep() } }
 
-            var plan = TurnPlan(now: now)
+            var plan = TurnPlan(now: now, isHurried: uptime < hurriedUntil)
             if stopped == nil { addBackgroundWork(to: &plan.turn) }
             for sender in senders { plan.add(sender, claiming: stopped == nil, uptime: uptime) }
             guard !plan.turn.isEmpty else { return rest(now: now, uptime: uptime) }

@@ -9,7 +9,12 @@ struct TurnPlan {
     private var settling: [LaneBuffer] = []
     private var claiming: [LaneBuffer] = []
 
-    init(now: Timestamp) { turn = Turn(now: now) }
+    /// A small send sits through about five turns. So while there are any, bulk goes in short ones, at the price of
+    /// more commits.
+    init(now: Timestamp, isHurried: Bool) {
+        turn = Turn(now: now)
+        turn.stretchLength = isHurried ? 64 : 1000
+    }
 
     mutating func add(_ sender: RouteSender, claiming mayClaim: Bool, uptime: TimeSpan) {
         for buffer in sender.lanes {
@@ -21,7 +26,7 @@ struct TurnPlan {
             let willBeDue =
                 buffer.isDue(at: turn.now) || buffer.kind == .bulk && turn.expansions.contains(sender.route.app)
             guard mayClaim, willBeDue || buffer.isUnexplored else { continue }
-            let limit = sender.claimLimit(for: buffer, uptime: uptime)
+            let limit = min(sender.claimLimit(for: buffer, uptime: uptime), buffer.kind.isBulk ? turn.stretchLength : .max)
             guard limit > 0 || buffer.isUnexplored else { continue }
             turn.claims.append((Lane(sender.route, buffer.kind), limit))
             claiming.append(buffer)

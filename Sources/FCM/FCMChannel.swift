@@ -13,7 +13,7 @@ final class FCMChannel: PooledChannel {
     private let clock: any Clock
     private var requestHead: HeaderBlock
     private var headers: HeaderBlock = HeaderBlock()
-    private var payloads: RenderCache<[UInt8]> = RenderCache()
+    private var payloads: RenderCache = RenderCache()
     /// Pushes that have been promised a stream, and wait for a login.
     private var held: Int = 0
     /// FCM then checks each push and delivers none.
@@ -87,8 +87,7 @@ final class FCMChannel: PooledChannel {
         var context = push.context
         context.dueAt = max(context.dueAt, Timestamp(milliseconds: clock.now.unixSeconds * 1000))
         let payload = try payloads.value(for: push.message, in: context) {
-            try MessageRenderer.render(push.message, in: context)
-        }
+            PreparedPush(payload: try MessageRenderer.render(push.message, in: context)) }.payload
         var body = Array(payload.dropLast("}}".count))
         body.append(literal: #","token":""#)
         body.append(text: push.token.text)  // A token has nothing that JSON would escape.

@@ -5,7 +5,7 @@ package struct JSONWriter {
     package private(set) var bytes: [UInt8] = []
     private var needsComma: Bool = false
 
-    package init() { bytes.reserveCapacity(320) }
+    package init() { bytes.reserveCapacity(416) }
 
     /// The bytes of one object.
     package static func object(_ members: (inout JSONWriter) -> Void) -> [UInt8] {
@@ -36,7 +36,10 @@ package struct JSONWriter {
         bytes.append(.ascii("\""))
         var text = text
         text.withUTF8 { utf8 in
-            var start = 0
+            // Without a branch in it, this loop is done many bytes at a time.
+let isPlain = utf8.reduce(UInt8(0)) { $0 | ($1 < 0x20 ? 1 : 0) | ($1 == 0x22 ? 1 : 0) | ($1 == 0x5C ? 1 : 0) } == 0
+guard !isPlain else { return bytes.append(contentsOf: utf8) }
+var start = 0
             for (index, byte) in utf8.enumerated() where byte < 0x20 || byte == .ascii("\"") || byte == .ascii("\\") {
                 bytes.append(contentsOf: utf8[start..<index])
                 escape(byte)

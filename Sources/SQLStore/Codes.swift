@@ -53,7 +53,8 @@ struct LaneKey: Hashable {
 
     func lane(of app: String) -> Lane { Lane(Route(app: app, provider: provider, environment: environment), kind) }
 
-    func hash(into hasher: inout Hasher) { hasher.combine(code) }
+    static func == (left: LaneKey, right: LaneKey) -> Bool { left.code == right.code }
+func hash(into hasher: inout Hasher) { hasher.combine(code) }
 }
 
 extension Row {

@@ -66,9 +66,14 @@ package struct PushReference: Hashable, Sendable, CustomStringConvertible {
     }
 
     package func write(to bytes: inout [UInt8]) {
+        let start = bytes.count
+        bytes.append(literal: "00000000-0000-0000-0000-000000000000")
+        var text = bytes.mutableSpan
+        var place = start
         for digit in 0..<32 {
-            if digit == 8 || digit == 12 || digit == 16 || digit == 20 { bytes.append(.ascii("-")) }
-            bytes.append(UInt8(truncatingIfNeeded: (digit < 16 ? high : low) >> (60 - digit % 16 * 4)).hexDigit)
+            if digit == 8 || digit == 12 || digit == 16 || digit == 20 { place += 1 }
+            text[place] = UInt8(truncatingIfNeeded: (digit < 16 ? high : low) &>> (60 - digit % 16 * 4)).hexDigit
+            place += 1
         }
     }
 

@@ -9,7 +9,9 @@ package struct Turn: Sendable {
     package var doesChores: Bool = false
     /// The apps for which to read one more stretch of a large audience into the queue.
     package var expansions: [String] = []
-    /// A limit of zero only asks when the lane's next push is due.
+    /// How many recipients one stretch has.
+package var stretchLength: Int = 1000
+/// A limit of zero only asks when the lane's next push is due.
     package var claims: [(lane: Lane, limit: Int)] = []
 
     package init(now: Timestamp) { self.now = now }

@@ -10,10 +10,10 @@ package final class ClientConnection: ConnectionDelegate {
     package enum State: Sendable { case opening, ready, draining, closed }
     package typealias Completion = @Loop (ClientResult) -> Void
 
-    private struct Exchange {
-        let deadline: TimeSpan
-        var completion: Completion?
-    }
+    private final class Exchange: HTTP2Stream {
+var deadline: TimeSpan = .zero
+var completion: Completion?
+}
 
     package private(set) var state: State = .opening
     /// Why it could not be opened, or why it ended.
@@ -33,7 +33,7 @@ package final class ClientConnection: ConnectionDelegate {
     private var dialer: Dialer?
     private var connection: Connection?
     private var tunnel: ProxyHandshake?
-    private var session: HTTP2Session<Exchange>?
+    private var session: HTTP2Session?
     private var peerStreamLimit: Int = 0
     private var inFlight: Int = 0
     private var refusalsInARow: Int = 0
@@ -56,7 +56,8 @@ package final class ClientConnection: ConnectionDelegate {
 
     package func send(_ headers: HeaderBlock, body: [UInt8], completion: @escaping Completion) {
         let deadline = clock.uptime + settings.transport.requestTimeout
-        let stream = HTTP2Stream(context: Exchange(deadline: deadline, completion: completion))
+        let stream = Exchange()
+(stream.deadline, stream.completion) = (deadline, completion)
         guard state == .ready, session?.request(headers, body: body, on: stream) == true else {
             retire()
             return completion(.notProcessed)
@@ -165,7 +166,7 @@ package final class ClientConnection: ConnectionDelegate {
         }
     }
 
-    private func result(of stream: HTTP2Stream<Exchange>, errorCode: UInt32) -> ClientResult {
+    private func result(of stream: HTTP2Stream, errorCode: UInt32) -> ClientResult {
         if stream.isComplete {
             refusalsInARow = 0
             return .answered(Response(status: stream.status, headers: stream.headers, body: stream.body))
@@ -182,8 +183,8 @@ package final class ClientConnection: ConnectionDelegate {
         return .notProcessed
     }
 
-    private func finish(_ stream: HTTP2Stream<Exchange>, _ result: ClientResult) {
-        guard let completion = stream.context.completion.take() else { return }
+    private func finish(_ stream: HTTP2Stream, _ result: ClientResult) {
+        guard let completion = (stream as? Exchange)?.completion.take() else { return }
         inFlight -= 1
         completion(result)
     }
@@ -201,8 +202,8 @@ package final class ClientConnection: ConnectionDelegate {
             return close(NetworkError(.timedOut, "a PING went unanswered for \(timeout)"))
         }
 
-        let waiting = session.streams.values.filter { $0.context.completion != nil }
-        let overdue = waiting.filter { $0.context.deadline <= now }
+        let waiting = session.streams.values.compactMap { $0 as? Exchange }.filter { $0.completion != nil }
+        let overdue = waiting.filter { $0.deadline <= now }
         for stream in overdue {
             session.reset(stream.id, .cancel)
             finish(stream, .failed(NetworkError(.timedOut, "no answer within \(timeout)")))
@@ -216,7 +217,7 @@ package final class ClientConnection: ConnectionDelegate {
 
         var next = now + settings.transport.pingInterval
         next = pingSentAt.map { min(next, $0 + timeout) } ?? lastHeardAt + settings.transport.pingInterval
-        for stream in waiting where stream.context.deadline > now { next = min(next, stream.context.deadline) }
+        for stream in waiting where stream.deadline > now { next = min(next, stream.deadline) }
         alarm.ring(by: max(next, now + .milliseconds(10))) { self.checkDeadlines() }
     }
 }

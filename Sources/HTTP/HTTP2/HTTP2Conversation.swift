@@ -41,13 +41,13 @@ final class HTTP2Conversation: Conversation {
         var incoming: BodyStream?
     }
 
-    private typealias Stream = HTTP2Stream<Exchange>
+    private final class Stream: HTTP2Stream { var context: Exchange = Exchange() }
 
     fileprivate let connection: Connection
     fileprivate var handlerState: AnyObject?
     private let server: Server
     private let peer: IPAddress
-    private let session: HTTP2Session<Exchange>
+    private let session: HTTP2Session
     private var headers: HeaderBlock = HeaderBlock()
     private var controlFrames: TokenBucket
     private var handlersRunning: Int = 0
@@ -63,7 +63,7 @@ final class HTTP2Conversation: Conversation {
         self.connection = connection
         self.peer = peer
         session = try HTTP2Session(
-            role: .server { Exchange() }, streamLimit: limits.streams, headerLimit: limits.headerBytes,
+            role: .server { Stream() }, streamLimit: limits.streams, headerLimit: limits.headerBytes,
             bodyLimit: limits.bodyBytes)
         controlFrames = TokenBucket(rate: limits.controlFramesPerSecond, burst: limits.controlFrameBurst, now: openedAt)
         lastActivity = openedAt
@@ -91,8 +91,8 @@ final class HTTP2Conversation: Conversation {
     func closed(_ error: NetworkError?) {
         isClosed = true
         written.take()?.raise()
-        for case .closed(let stream, _) in session.takeEvents() { release(stream) }
-        for stream in session.streams.values { release(stream) }
+        for case .closed(let stream as Stream, _) in session.takeEvents() { release(stream) }
+        for case let stream as Stream in session.streams.values { release(stream) }
     }
 
     private func release(_ stream: Stream) {
@@ -102,7 +102,7 @@ final class HTTP2Conversation: Conversation {
 
     func checkDeadlines(now: TimeSpan) {
         let limits = server.limits
-        for stream in session.streams.values {
+        for case let stream as Stream in session.streams.values {
             guard let startedAt = stream.context.startedAt, now - startedAt >= limits.readTimeout else { continue }
             // Headers that never end block the whole connection, and a reader that takes nothing is no better.
             guard stream.hasHead, stream.unsent.isEmpty else { return end(.enhanceYourCalm) }
@@ -119,7 +119,7 @@ final class HTTP2Conversation: Conversation {
 
     func finishGracefully() { change { $0.goAway(after: $0.lastProcessedStream) } }
 
-    fileprivate func change(_ body: (HTTP2Session<Exchange>) -> Void) {
+    fileprivate func change(_ body: (HTTP2Session) -> Void) {
         body(session)
         connection.scheduleFlush()
     }
@@ -128,14 +128,14 @@ final class HTTP2Conversation: Conversation {
         let now = server.clock.uptime
         for event in session.takeEvents() {
             switch event {
-            case .progress(let stream) where !stream.isClosed && stream.context.phase == .reading:
+            case .progress(let stream as Stream) where !stream.isClosed && stream.context.phase == .reading:
                 (hasHadRequest, lastActivity) = (true, now)
                 advance(stream, now: now)
-            case .progress(let stream) where stream.context.incoming != nil: passOnBody(of: stream)
-            case .closed(let stream, _):
+            case .progress(let stream as Stream) where stream.context.incoming != nil: passOnBody(of: stream)
+            case .closed(let stream as Stream, _):
                 release(stream)
                 unreadResponseBytes -= stream.context.responseBytes
-            case .progress, .settings, .goAway: break
+            case .progress, .closed, .settings, .goAway: break
             }
         }
     }
@@ -253,7 +253,7 @@ final class HTTP2Conversation: Conversation {
 
 extension Connection {
     /// Writes what the session has to say, as far as congestion allows. False when the session has failed.
-    func writeFrames<Context>(of session: HTTP2Session<Context>) -> Bool {
+    func writeFrames(of session: HTTP2Session) -> Bool {
         var failure: NetworkError?
         write { output in
             do throws(NetworkError) { try session.produce(into: &output, limit: Self.congestionMark) } catch {

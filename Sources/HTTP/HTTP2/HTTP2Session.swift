@@ -4,8 +4,9 @@ import Networking
 
 /// One nghttp2 session. It takes and yields bytes, and its callbacks only record events, which the owner reads
 /// afterwards: nghttp2 must not be re-entered from a callback.
-final class HTTP2Session<Context>: SessionCallbacks {
-    typealias Stream = HTTP2Stream<Context>
+final class HTTP2Session: SessionCallbacks {
+typealias Stream = HTTP2Stream
+
 
     enum Event {
         case progress(Stream)
@@ -15,8 +16,8 @@ final class HTTP2Session<Context>: SessionCallbacks {
     }
 
     enum Role {
-        /// Makes the context of each stream that the peer opens.
-        case server(newContext: () -> Context)
+        /// Makes each stream that the peer opens.
+case server(newStream: () -> Stream)
         /// Drops all other response headers unread.
         case client(keptHeaders: [[UInt8]])
     }
@@ -172,8 +173,8 @@ final class HTTP2Session<Context>: SessionCallbacks {
     }
 
     override func beganRequest(on id: Int32) {
-        guard case .server(let newContext) = role else { return }
-        let stream = Stream(context: newContext())
+        guard case .server(let newStream) = role else { return }
+        let stream = newStream()
         stream.id = id
         stream.headers.reserveCapacity(6)
         streams[id] = stream

@@ -1,29 +1,30 @@
 import Basics
 
-/// What has arrived on one stream, and what is still to leave on it. `Context` is the owner's own state.
-final class HTTP2Stream<Context> {
-    var id: Int32 = 0
-    var context: Context
-    var method: String = ""
-    var path: String = ""
-    var status: Int = 0
-    var headers: [Header] = []
-    var headerBytes: Int = 0
-    var body: [UInt8] = []
-    var hasHead: Bool = false
-    var isComplete: Bool = false
-    var isClosed: Bool = false
+/// What has arrived on one stream, and what is still to leave on it. Its owner adds state of its own in a subclass:
+/// a generic parameter would cost a look-up of metadata in every callback.
+class HTTP2Stream {
+    final var id: Int32 = 0
+    
+    final var method: String = ""
+    final var path: String = ""
+    final var status: Int = 0
+    final var headers: [Header] = []
+    final var headerBytes: Int = 0
+    final var body: [UInt8] = []
+    final var hasHead: Bool = false
+    final var isComplete: Bool = false
+    final var isClosed: Bool = false
     /// Set by the session when the body passes its limit, or by the owner. What comes after is dropped.
-    var discardsBody: Bool = false
+    final var discardsBody: Bool = false
     /// The owner then gives the peer's window back itself, as the body is used.
-    var holdsWindow: Bool = false
-    var unsent: ArraySlice<UInt8> = []
+    final var holdsWindow: Bool = false
+    final var unsent: ArraySlice<UInt8> = []
     /// More will follow `unsent`.
-    var isOpenEnded: Bool = false
+    final var isOpenEnded: Bool = false
     /// An event for it is waiting, so further progress needs none.
-    var isReported: Bool = false
+    final var isReported: Bool = false
 
-    init(context: Context) { self.context = context }
+    
 }
 
 /// The error codes of RFC 9113, section 7, that we send or act on.

@@ -105,12 +105,29 @@ final class SoleCoordinator: Coordinator {
     func hold(_ row: QueueRow) { state.claims[row.lane, default: LaneClaims()].claim(row.position) }
 
     func release(_ rows: [QueueRow], in lane: LaneKey) throws -> [Bool] {
-        try rows.map { row in
-            try database.delete(row)
-            guard try database.changedRows == 1 else { return false }
-            state.claims[lane]?.release()
-            return true
+        var (wereHeld, rest) = ([Bool](), rows[...])
+        while let first = rest.first {
+            // A fan-out's answers mostly come in order, and a run of neighbours goes in one statement.
+            let length = rest.enumerated().prefix { $1.position == QueuePosition(due: first.position.due, id: first.position.id + $0) }.count
+            if length > 1, try countRun(from: first, length: length) == length {
+                try database.sql("DELETE FROM queue WHERE lane = ? AND due = ? AND id BETWEEN ? AND ?")
+                    .bind(lane.code).bind(first.position.due).bind(first.position.id).bind(first.position.id + length - 1).run()
+                wereHeld += repeatElement(true, count: length)
+            } else {
+                for row in rest.prefix(length) {
+                    try database.delete(row)
+                    wereHeld.append(try database.changedRows == 1)
+                }
+            }
+            rest = rest.dropFirst(length)
         }
+        state.claims[lane]?.release(wereHeld.count { $0 })
+        return wereHeld
+    }
+
+    private func countRun(from first: QueueRow, length: Int) throws -> Int? {
+        try database.sql("SELECT count(*) FROM queue WHERE lane = ? AND due = ? AND id BETWEEN ? AND ?")
+            .bind(first.lane.code).bind(first.position.due).bind(first.position.id).bind(first.position.id + length - 1).first { $0.int() }
     }
 
     func areUnclaimed(_ rows: [QueueRow]) -> [Bool] {

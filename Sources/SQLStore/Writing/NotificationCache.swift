@@ -28,7 +28,9 @@ struct NotificationCache {
     private static let weightLimit: Int = 16 << 20
 
     fileprivate var open: [NotificationID: (notification: OpenNotification, weight: Int)] = [:]
-    fileprivate var changed: [OpenNotification] = []
+    /// In a fan-out, the next row wants the same one.
+fileprivate var last: OpenNotification?
+fileprivate var changed: [OpenNotification] = []
     private var weight: Int = 0
 
     /// `requestBytes` is the size of the JSON that it now holds parsed.
@@ -38,10 +40,13 @@ struct NotificationCache {
         weight += added
     }
 
-    mutating func drop(_ id: NotificationID) { weight -= open.removeValue(forKey: id)?.weight ?? 0 }
+    mutating func drop(_ id: NotificationID) {
+weight -= open.removeValue(forKey: id)?.weight ?? 0
+last = nil
+}
 
     mutating func trim() {
-        if weight > Self.weightLimit { (open, weight) = ([:], 0) }
+        if weight > Self.weightLimit { (open, weight, last) = ([:], 0, nil) }
     }
 }
 
@@ -64,7 +69,11 @@ extension Writer {
     }
 
     func open(_ id: NotificationID) throws -> OpenNotification? {
-        if let cached = notifications.open[id] { return cached.notification }
+        if let last = notifications.last, last.id == id { return last }
+if let cached = notifications.open[id] {
+notifications.last = cached.notification
+return cached.notification
+}
         try coordinator.lock(id)
         guard let stored = try database.notification(id) else { return nil }
         let open = OpenNotification(stored, isNew: false)

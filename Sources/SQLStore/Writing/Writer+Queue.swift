@@ -9,14 +9,16 @@ extension Writer {
             let rows = settled.map { QueueRow($0.push, in: key) }
             try anticipate(rows.lazy.map(\.notification), withMessages: false)
             // Whatever follows a row's removal happens only if its claim still stood, so that nothing counts twice.
-            for (index, wasHeld) in try coordinator.release(rows, in: key).enumerated() where wasHeld {
-                coordinator.queued[key.app, default: 0] -= 1
+            let wereHeld = try coordinator.release(rows, in: key)
+coordinator.queued[key.app, default: 0] -= wereHeld.count { $0 }
+for index in rows.indices where wereHeld[index] {
+                
                 try settle(settled[index], rows[index], now: turn.now)
             }
         }
         if turn.doesChores { try doChores(now: turn.now) }
         for name in turn.expansions {
-            if let app = state.apps[name] { try expand(app, now: turn.now) }
+            if let app = state.apps[name] { try expand(app, by: turn.stretchLength, now: turn.now) }
         }
         return try turn.claims.map { lane, limit in
             try key(of: lane).map { try claim(from: $0, limit: limit, now: turn.now) } ?? Claimed()
@@ -29,7 +31,7 @@ extension Writer {
         row.position = coordinator.place(row.position, in: row.lane)
         try database.insert(row)
         coordinator.queued[row.lane.app, default: 0] += 1
-        due[row.lane] = min(due[row.lane] ?? wanted, wanted)
+        if wanted < due[row.lane] ?? .max { due[row.lane] = wanted }
     }
 
     func log(_ entry: LogRow, for open: OpenNotification, now: Timestamp) throws {
