@@ -4,7 +4,7 @@ COPY Makefile ./
 COPY scripts scripts
 RUN make setup
 COPY . .
-RUN make build && strip .build/release/martlet
+RUN make install PREFIX=/out
 
 FROM debian:bookworm-slim
 # Debian removes a package's old versions at each security update, so pinning them would break the build.
@@ -12,11 +12,11 @@ FROM debian:bookworm-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
         ca-certificates curl tzdata \
-        libcurl4 libjemalloc2 libnghttp2-14 libsqlite3-0 libssl3 libstdc++6 libyaml-0-2 zlib1g \
+        libcurl4 libjemalloc2 libnghttp2-14 libpq5 libsqlite3-0 libssl3 libstdc++6 libyaml-0-2 zlib1g \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system --uid 10001 --home-dir /data martlet \
     && install -d -o martlet -m 700 /data
-COPY --from=build /src/.build/release/martlet /usr/local/bin/martlet
+COPY --from=build /out/bin/martlet /usr/local/bin/martlet
 COPY config/docker.yaml /etc/martlet/martlet.yaml
 
 USER 10001

@@ -3,7 +3,7 @@ PACKAGES := ca-certificates pkg-config libnghttp2-dev libssl-dev libsqlite3-dev 
 RELEASE := -c release --static-swift-stdlib --product martlet  
 SWIFT_FILES := Package.swift Plugins Sources Tests
 
-.PHONY: run build build-postgres test test-postgres test-asan fuzz soak bench lint format setup clean
+.PHONY: run build build-postgres test test-postgres test-asan fuzz soak bench install package check-package check-upgrade lint format setup clean
 
 ## Builds and starts the gateway with its APNs simulator. Flags go in ARGS.
 run: build
@@ -44,6 +44,24 @@ bench: build
 	@scripts/install-packages nginx-light nghttp2-client openssl
 	python3 scripts/bench.py $(ARGS)
 
+## The binary, with PostgreSQL support, and its shell completions.
+install: build-postgres
+	scripts/install-files .build/postgres/release/martlet "$(DESTDIR)$(or $(PREFIX),/usr/local)"
+
+## A .deb and a .tar.gz in dist/.
+package: build-postgres
+	@scripts/install-packages dpkg-dev
+	scripts/package .build/postgres/release/martlet
+
+## Installs the .deb, and what the Dockerfile's last stage lists, into bare Debian roots, and sends from each. Needs root.
+check-package: package
+	@scripts/install-packages debootstrap
+	scripts/check-package
+
+## Fills a database with the commit FROM, and has today's binary take it over.
+check-upgrade: build
+	python3 scripts/check_upgrade.py $(or $(FROM),$(error name an earlier commit, as in FROM=v1.0.0))
+
 lint:
 	swift format lint --strict --parallel --recursive $(SWIFT_FILES)
 
@@ -54,4 +72,4 @@ setup:
 	@scripts/install-packages $(PACKAGES)
 
 clean:
-	rm -rf .build
+	rm -rf .build dist

@@ -31,7 +31,10 @@ class Bench:
         until("the queue to empty", lambda: not self.api.call("GET", APP)["queued"], 600)
         cpu, seconds = sum(node.cpu_seconds() for node in self.nodes) - cpu, time.monotonic() - start
         heap = max(node.heap_mib() for node in self.nodes)
-        print(f"{name:28} {pushes / seconds:9,.0f}/s {cpu / pushes * 1e6:7.1f} µs CPU each, heap {heap:.0f} MiB", flush=True)
+        print(
+            f"{name:28} {pushes / seconds:9,.0f}/s {cpu / pushes * 1e6:7.1f} µs CPU each, heap {heap:.0f} MiB",
+            flush=True,
+        )
 
     def import_devices(self) -> None:
         file = self.rig.folder / "devices.csv"
@@ -44,10 +47,14 @@ class Bench:
         with ThreadPoolExecutor() as pool:
             running = pool.submit(subprocess.run, command, check=True, stdout=subprocess.DEVNULL, env=DIRECT)
             while not running.done():
-                waits.append(self.milliseconds("POST", "notifications?wait=30", {"to": {"tokens": [token(1)]}, **CONTENT}))
+                waits.append(
+                    self.milliseconds("POST", "notifications?wait=30", {"to": {"tokens": [token(1)]}, **CONTENT})
+                )
                 time.sleep(0.5)
             running.result()
-        print(f"import: {time.monotonic() - start:.0f} s; the slowest send meanwhile took {max(waits):.0f} ms", flush=True)
+        print(
+            f"import: {time.monotonic() - start:.0f} s; the slowest send meanwhile took {max(waits):.0f} ms", flush=True
+        )
 
     def milliseconds(self, method: str, path: str, body: object = None) -> float:
         start = time.monotonic()
@@ -69,6 +76,10 @@ class Bench:
         if (counts := self.api.call("GET", path)["counts"])["accepted"] != count:
             raise SystemExit(f"The fan-out ended with {counts}.")
 
+    def send_to_few(self) -> None:
+        for _ in range(20):
+            self.fan_out({"topics": ["few"]}, 1000)
+
     def search(self) -> None:
         device = self.api.call("GET", "devices?token=" + device_token(777))["items"][0]
         newest = self.api.call("GET", "deliveries?limit=1")["items"][0]
@@ -83,7 +94,7 @@ class Bench:
         self.import_devices()
         self.measure("single, HTTP/2", requests, lambda: self.send_singles(requests, "-c4", "-m200"))
         self.measure("single, HTTP/1.1", requests, lambda: self.send_singles(requests, "--h1", "-c64"))
-        self.measure("fan-out to a topic of 1,000", 20_000, lambda: [self.fan_out({"topics": ["few"]}, 1000) for _ in range(20)])
+        self.measure("fan-out to a topic of 1,000", 20_000, self.send_to_few)
         for _ in range(max(1, log // self.devices)):
             self.measure("fan-out to all", self.devices, lambda: self.fan_out({"all": True}, self.devices))
         self.search()

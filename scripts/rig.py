@@ -147,7 +147,9 @@ class Rig:
     def nginx(self, port: int, servers: str) -> Server:
         paths = "".join(f"{use}_temp_path {use}; " for use in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         file = self.folder / "nginx.conf"
-        file.write_text(f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; {paths} {servers} }}")
+        file.write_text(
+            f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; {paths} {servers} }}"
+        )
         return Server(port, self.folder / "nginx.log", "/usr/sbin/nginx", "-p", self.folder, "-c", file, "-e", "stderr")
 
     def to_simulator(self) -> Connection:

@@ -22,8 +22,6 @@ final class APNsChannel: PooledChannel {
         }
     }
 
-    
-
     let pool: ConnectionPool
     /// Nil with a certificate, which is shown in the TLS handshake.
     private let key: SigningKey?
@@ -102,7 +100,7 @@ final class APNsChannel: PooledChannel {
     private func prepare(_ push: Push) throws -> PreparedPush {
         let rendering = try renderer.render(push.message, in: push.context)
         var headers = HeaderBlock(capacity: 128)
-for (name, value) in rendering.headers {
+        for (name, value) in rendering.headers {
             headers.add(name, value, isUnique: name == "apns-expiration" || name == "apns-collapse-id")
         }
         return PreparedPush(headers: headers, payload: rendering.payload)

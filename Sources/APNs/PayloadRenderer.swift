@@ -2,14 +2,24 @@ import Basics
 import Domain
 import JSON
 import ProviderSupport
+import Synchronization
 
 /// Puts a message into Apple's words.
-struct PayloadRenderer: Sendable {
+final class PayloadRenderer: Sendable {
     let bundleID: String
-    let attachmentKey: [String]
+    private let attachmentKey: [String]
+
+    init(bundleID: String, attachmentKey: [String]) {
+        self.bundleID = bundleID
+        self.attachmentKey = attachmentKey
+    }
 
     func render(_ message: Message, in context: RenderContext) throws -> Rendering {
-        let payload = try payload(of: message, in: context)
+        let isUniform =
+            context.language == nil && !message.isTracked && !message.isSealed && message.liveActivity == nil
+        let kept = isUniform ? message.checkedPayload.withLock { $0?.maker === self ? $0?.bytes : nil } : nil
+        let payload = try kept ?? payload(of: message, in: context)
+        if isUniform, kept == nil { message.checkedPayload.withLock { $0 = (self, payload) } }
         let limit = message.pushType == .voip || message.channel != nil ? 5120 : 4096
         guard payload.count <= limit else {
             throw InputProblem(
@@ -24,7 +34,8 @@ struct PayloadRenderer: Sendable {
             switch message.priority {
             case .high where message.pushType != .background: "10"  // Apple calls 10 an error for a background push.
             case .high, .normal: "5"
-            case .low: message.channel == nil ? "1" : "5"
+            // Apple documents only 10 and 5 for these two.
+            case .low: message.pushType == .liveActivity || message.pushType == .location ? "5" : "1"
             }
         var headers = [
             message.channel.map { (name: "apns-channel-id", value: $0.providerID) }

@@ -23,8 +23,8 @@ package final class Dispatcher {
     private var expanding: Set<String> = []
     private var nextChore: Timestamp? = .distantPast
     /// An uptime, shortly after the last small send.
-private var hurriedUntil: TimeSpan = .zero
-private var isStepScheduled: Bool = false
+    private var hurriedUntil: TimeSpan = .zero
+    private var isStepScheduled: Bool = false
     /// Non-nil while a turn is under way: what was withdrawn meanwhile may be among the pushes that it brings.
     private var withdrawnDuringTurn: Withdrawals?
     /// Set from a failed turn until one succeeds, to the uptime of the next try. Nothing is sent meanwhile.
@@ -95,7 +95,7 @@ private var isStepScheduled: Bool = false
 
     private func note(_ changes: Changes) {
         for (lane, due) in changes.due {
-if !lane.kind.isBulk, due <= clock.now { hurriedUntil = clock.uptime + .milliseconds(250) }
+            if !lane.kind.isBulk, due <= clock.now { hurriedUntil = clock.uptime + .milliseconds(250) }
             for buffer in sender(for: lane.route).lanes where buffer.kind == lane.kind {
                 buffer.nextDue = earliest(buffer.nextDue, due)
             }

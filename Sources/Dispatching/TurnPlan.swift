@@ -26,7 +26,8 @@ struct TurnPlan {
             let willBeDue =
                 buffer.isDue(at: turn.now) || buffer.kind == .bulk && turn.expansions.contains(sender.route.app)
             guard mayClaim, willBeDue || buffer.isUnexplored else { continue }
-            let limit = min(sender.claimLimit(for: buffer, uptime: uptime), buffer.kind.isBulk ? turn.stretchLength : .max)
+            let limit = min(
+                sender.claimLimit(for: buffer, uptime: uptime), buffer.kind.isBulk ? turn.stretchLength : .max)
             guard limit > 0 || buffer.isUnexplored else { continue }
             turn.claims.append((Lane(sender.route, buffer.kind), limit))
             claiming.append(buffer)

@@ -87,7 +87,8 @@ final class FCMChannel: PooledChannel {
         var context = push.context
         context.dueAt = max(context.dueAt, Timestamp(milliseconds: clock.now.unixSeconds * 1000))
         let payload = try payloads.value(for: push.message, in: context) {
-            PreparedPush(payload: try MessageRenderer.render(push.message, in: context)) }.payload
+            PreparedPush(payload: try MessageRenderer.render(push.message, in: context))
+        }.payload
         var body = Array(payload.dropLast("}}".count))
         body.append(literal: #","token":""#)
         body.append(text: push.token.text)  // A token has nothing that JSON would escape.

@@ -29,7 +29,9 @@ package struct Router<Destination> {
     package func match(_ method: String, _ path: [String]) -> Match {
         let method = method == "HEAD" ? "GET" : method
         var (allowed, pattern): ([String], String?) = ([], nil)
-        for route in routes where route.segments.count == path.count && route.pattern == pattern ?? route.pattern {
+        for index in routes.indices where routes[index].segments.count == path.count {
+            let route = routes[index]
+            guard pattern == nil || route.pattern == pattern else { continue }
             guard path.indices.reversed().allSatisfy({ route.segments[$0] ?? path[$0] == path[$0] }) else { continue }
             if route.method == method {
                 let arguments = path.indices.compactMap { route.segments[$0] == nil ? path[$0] : nil }

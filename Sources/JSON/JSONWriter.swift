@@ -37,9 +37,10 @@ package struct JSONWriter {
         var text = text
         text.withUTF8 { utf8 in
             // Without a branch in it, this loop is done many bytes at a time.
-let isPlain = utf8.reduce(UInt8(0)) { $0 | ($1 < 0x20 ? 1 : 0) | ($1 == 0x22 ? 1 : 0) | ($1 == 0x5C ? 1 : 0) } == 0
-guard !isPlain else { return bytes.append(contentsOf: utf8) }
-var start = 0
+            let isPlain =
+                utf8.reduce(UInt8(0)) { $0 | ($1 < 0x20 ? 1 : 0) | ($1 == 0x22 ? 1 : 0) | ($1 == 0x5C ? 1 : 0) } == 0
+            guard !isPlain else { return bytes.append(contentsOf: utf8) }
+            var start = 0
             for (index, byte) in utf8.enumerated() where byte < 0x20 || byte == .ascii("\"") || byte == .ascii("\\") {
                 bytes.append(contentsOf: utf8[start..<index])
                 escape(byte)

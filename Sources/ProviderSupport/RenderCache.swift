@@ -20,9 +20,13 @@ package struct RenderCache {
 
     package init() {}
 
-    package mutating func value(for message: Message, in context: RenderContext, render: () throws -> PreparedPush) rethrows -> PreparedPush {
+    package mutating func value(for message: Message, in context: RenderContext, render: () throws -> PreparedPush)
+        rethrows -> PreparedPush
+    {
         guard !message.isSealed else { return try render() }
-        if self.message !== message || self.context?.dueAt != context.dueAt || self.context?.expiresAt != context.expiresAt {
+        if self.message !== message || self.context?.dueAt != context.dueAt
+            || self.context?.expiresAt != context.expiresAt
+        {
             (self.message, self.context) = (message, context)
             entries.removeAll(keepingCapacity: true)
         }

@@ -54,7 +54,7 @@ struct LaneKey: Hashable {
     func lane(of app: String) -> Lane { Lane(Route(app: app, provider: provider, environment: environment), kind) }
 
     static func == (left: LaneKey, right: LaneKey) -> Bool { left.code == right.code }
-func hash(into hasher: inout Hasher) { hasher.combine(code) }
+    func hash(into hasher: inout Hasher) { hasher.combine(code) }
 }
 
 extension Row {

@@ -16,7 +16,7 @@ package final class WebClient: @unchecked Sendable {
         /// With a body it is a POST, and without a GET.
         package var body: Body?
         package var timeout: TimeSpan = .zero
-        /// Roots to trust in place of the system's.
+        /// Roots to trust besides those in the system's folder.
         package var caFile: String?
 
         package init(url: String, headers: [String], body: Body? = nil) {

@@ -2,7 +2,7 @@ import Basics
 import Configuration
 import EventLoop
 
-let version: String = "0.1.0"
+let version: String = "1.0.0"
 
 /// Ends the command with status 1.
 struct Failure: Error, CustomStringConvertible {
@@ -22,6 +22,7 @@ struct UsageError: Error, CustomStringConvertible {
 enum CommandLineInterface {
     static let commands: [Command] = [
         .serve, .dev, .simulate, .check, .key, .send, .logs, .devices, .import, .export, .backup, .copyDatabase,
+        .completions,
     ]
 
     /// Returns the exit status.

@@ -12,7 +12,7 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "scripts"))
-from rig import MARTLET, Connection, Server, free_port, token  # noqa: E402
+from rig import MARTLET, Connection, Server, free_port, token
 
 MARKUP = '<img src=x onerror="document.title=`owned`">&amp;'
 APP = "/v1/apps/demo/"

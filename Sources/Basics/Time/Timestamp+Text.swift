@@ -42,22 +42,24 @@ extension Timestamp: CustomStringConvertible {
 
     /// Appends RFC 3339 in UTC with milliseconds.
     package func write(to bytes: inout [UInt8]) {
-        let date = calendarFields
-        func field(_ value: Int32, _ digits: Int, _ separator: Unicode.Scalar) {
-            var divisor: Int32 = digits == 2 ? 10 : digits == 3 ? 100 : 1000
-            while divisor > 0 {
-                bytes.append(.ascii("0") + UInt8(value / divisor % 10))
-                divisor /= 10
+        let time = clamped
+        let (date, second) = (Day(number: time.unixDay).date, time.unixSeconds % 86_400)
+        var end = bytes.count
+        bytes.append(literal: "0000-00-00T00:00:00.000Z")
+        func field(_ value: Int, _ digits: Int) {
+            var rest = value
+            for place in (end..<end + digits).reversed() {
+                (bytes[place], rest) = (.ascii("0") + UInt8(rest % 10), rest / 10)
             }
-            bytes.append(.ascii(separator))
+            end += digits + 1
         }
-        field(date.tm_year + 1900, 4, "-")
-        field(date.tm_mon + 1, 2, "-")
-        field(date.tm_mday, 2, "T")
-        field(date.tm_hour, 2, ":")
-        field(date.tm_min, 2, ":")
-        field(date.tm_sec, 2, ".")
-        field(Int32(max(0, milliseconds) % 1000), 3, "Z")
+        field(date.year, 4)
+        field(date.month, 2)
+        field(date.day, 2)
+        field(second / 3600, 2)
+        field(second / 60 % 60, 2)
+        field(second % 60, 2)
+        field(time.milliseconds % 1000, 3)
     }
 
     package var description: String {
@@ -76,17 +78,13 @@ extension Timestamp: CustomStringConvertible {
 
     /// The form of HTTP's `Date` header.
     package var httpDate: String {
-        var date = calendarFields
+        var (seconds, date) = (clamped.unixSeconds, tm())
+        gmtime_r(&seconds, &date)
         var text = [CChar](repeating: 0, count: 32)
         let length = strftime(&text, text.count, "%a, %d %b %Y %H:%M:%S GMT", &date)
         return String(utf8: text.prefix(length).map(UInt8.init(bitPattern:)))
     }
 
     /// Clamped to the years 1970 to 9999, which the text forms can hold.
-    private var calendarFields: tm {
-        var seconds = min(max(0, unixSeconds), 253_402_300_799)
-        var date = tm()
-        gmtime_r(&seconds, &date)
-        return date
-    }
+    private var clamped: Timestamp { Timestamp(milliseconds: min(max(0, milliseconds), 253_402_300_799_999)) }
 }

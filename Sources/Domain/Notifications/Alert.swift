@@ -8,6 +8,8 @@ package struct Alert: Equatable, Sendable {
         package var text: String?
         package var key: String?
         package var arguments: [String]?
+
+        var isEmpty: Bool { text == nil && key == nil && arguments == nil }
     }
 
     package var title: Line = Line()

@@ -2,37 +2,40 @@ import Basics
 import JSON
 
 /// What a notification shows and carries, in no provider's words.
-package struct Content: Equatable, Sendable {
+/// A class, because a copy would retain each of its many texts. It does not change once its `Message` is made.
+package final class Content: @unchecked Sendable {
     package enum InterruptionLevel: String, Vocabulary {
         case passive, active, critical
         case timeSensitive = "time-sensitive"
     }
 
-    package var alert: Alert = Alert()
+    package internal(set) var alert: Alert = Alert()
 
-    package var translations: [Translation] = []
-    package var badge: Int?
-    package var sound: Sound?
-    package var interruptionLevel: InterruptionLevel?
+    package internal(set) var translations: [Translation] = []
+    package internal(set) var badge: Int?
+    package internal(set) var sound: Sound?
+    package internal(set) var interruptionLevel: InterruptionLevel?
     /// A number, with the digits that it came with.
-    package var relevanceScore: JSON?
-    package var filterCriteria: String?
-    package var targetContentID: String?
-    package var category: String?
-    package var threadID: String?
-    package var isMutable: Bool = false
-    package var isAvailable: Bool = false
-    package var attachmentURL: String?
-    package var link: String?
-    package var data: [JSON.Member] = []
+    package internal(set) var relevanceScore: JSON?
+    package internal(set) var filterCriteria: String?
+    package internal(set) var targetContentID: String?
+    package internal(set) var category: String?
+    package internal(set) var threadID: String?
+    package internal(set) var isMutable: Bool = false
+    package internal(set) var isAvailable: Bool = false
+    package internal(set) var attachmentURL: String?
+    package internal(set) var link: String?
+    package internal(set) var data: [JSON.Member] = []
 
-    package var hasAlert: Bool { alert != Alert() }
+    package var hasAlert: Bool { !(alert.title.isEmpty && alert.body.isEmpty && alert.subtitle.isEmpty) }
 
     /// The place in `translations` of the closest: `fr-CA`, then `fr`. Nil for the plain fields.
     package func language(for locale: Name?) -> Int? {
         guard !translations.isEmpty, let locale else { return nil }
-        return LanguageTag(locale.text)?.fallbacks.lazy.compactMap { tag in translations.firstIndex { $0.tag == tag } }
-            .first
+        return LanguageTag(locale.text)?.fallbacks.lazy.compactMap { tag in
+            self.translations.firstIndex { $0.tag == tag }
+        }
+        .first
     }
 
     package func alert(in language: Int?) -> Alert { language.map { translations[$0].applied(to: alert) } ?? alert }

@@ -1,5 +1,6 @@
 import Basics
 import JSON
+import Synchronization
 
 /// A notification apart from its audience. One is shared by all its pushes.
 package final class Message: Sendable {
@@ -49,6 +50,9 @@ package final class Message: Sendable {
     package let isTracked: Bool
     /// `to.channel`, the one part of an audience that changes what is sent.
     package let channel: ChannelID?
+
+    /// The payload that was made to check its size, and by whom, if every push has the same one.
+    package let checkedPayload: Mutex<(maker: AnyObject & Sendable, bytes: [UInt8])?> = Mutex(nil)
 
     /// It does not look at the clock, so a stored request reads the same later.
     package init(reading json: JSON) throws {

@@ -5,7 +5,7 @@ import JSON
 struct MessageDraft {
     enum APNsField: String, Vocabulary { case payload, topic }
 
-    var content: Content = Content()
+    let content: Content = Content()
     var apnsPayload: JSON?
     var apnsTopic: String?
     var priority: Priority?
@@ -22,6 +22,7 @@ struct MessageDraft {
     private var timing: Timing?
     private var zone: TimeZone?
     private var pushType: PushType?
+    private var hasArguments: Bool = false
     private var firstContentField: Message.Field?
 
     mutating func read(_ field: Message.Field, _ value: JSON) throws {
@@ -108,7 +109,9 @@ struct MessageDraft {
     }
 
     private func checkContent(for pushType: PushType) throws {
-        if let loose = content.alert.namedLines.first(where: { $0.line.arguments != nil && $0.line.key == nil }) {
+        if hasArguments,
+            let loose = content.alert.namedLines.first(where: { $0.line.arguments != nil && $0.line.key == nil })
+        {
             throw InputProblem("needs \(loose.name)_key.", at: loose.name + "_args")
         }
         if !content.translations.isEmpty, !content.hasAlert {
@@ -141,9 +144,9 @@ struct MessageDraft {
         case .titleKey: content.alert.title.key = try value.readString()
         case .subtitleKey: content.alert.subtitle.key = try value.readString()
         case .bodyKey: content.alert.body.key = try value.readString()
-        case .titleArguments: content.alert.title.arguments = try Self.readArguments(value)
-        case .subtitleArguments: content.alert.subtitle.arguments = try Self.readArguments(value)
-        case .bodyArguments: content.alert.body.arguments = try Self.readArguments(value)
+        case .titleArguments: content.alert.title.arguments = try readArguments(value)
+        case .subtitleArguments: content.alert.subtitle.arguments = try readArguments(value)
+        case .bodyArguments: content.alert.body.arguments = try readArguments(value)
         case .localized: content.translations = try Translation.readAll(value)
         case .liveActivity: liveActivity = try LiveActivity(reading: value)
         case .interruptionLevel:
@@ -197,8 +200,11 @@ struct MessageDraft {
     }
 
     /// Both providers take only strings, so a number becomes its spelling.
-    private static func readArguments(_ json: JSON) throws -> [String] {
-        try json.readList(limit: 100) { if case .number(let digits) = $0 { digits } else { try $0.readString() } }
+    private mutating func readArguments(_ json: JSON) throws -> [String] {
+        hasArguments = true
+        return try json.readList(limit: 100) {
+            if case .number(let digits) = $0 { digits } else { try $0.readString() }
+        }
     }
 
     /// It travels as a header, which APNs limits in bytes, and which HTTP/2 forbids to start or end with a space.

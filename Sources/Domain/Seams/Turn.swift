@@ -10,8 +10,8 @@ package struct Turn: Sendable {
     /// The apps for which to read one more stretch of a large audience into the queue.
     package var expansions: [String] = []
     /// How many recipients one stretch has.
-package var stretchLength: Int = 1000
-/// A limit of zero only asks when the lane's next push is due.
+    package var stretchLength: Int = 1000
+    /// A limit of zero only asks when the lane's next push is due.
     package var claims: [(lane: Lane, limit: Int)] = []
 
     package init(now: Timestamp) { self.now = now }

@@ -11,9 +11,9 @@ package final class ClientConnection: ConnectionDelegate {
     package typealias Completion = @Loop (ClientResult) -> Void
 
     private final class Exchange: HTTP2Stream {
-var deadline: TimeSpan = .zero
-var completion: Completion?
-}
+        var deadline: TimeSpan = .zero
+        var completion: Completion?
+    }
 
     package private(set) var state: State = .opening
     /// Why it could not be opened, or why it ended.
@@ -57,7 +57,7 @@ var completion: Completion?
     package func send(_ headers: HeaderBlock, body: [UInt8], completion: @escaping Completion) {
         let deadline = clock.uptime + settings.transport.requestTimeout
         let stream = Exchange()
-(stream.deadline, stream.completion) = (deadline, completion)
+        (stream.deadline, stream.completion) = (deadline, completion)
         guard state == .ready, session?.request(headers, body: body, on: stream) == true else {
             retire()
             return completion(.notProcessed)

@@ -5,8 +5,7 @@ import Networking
 /// One nghttp2 session. It takes and yields bytes, and its callbacks only record events, which the owner reads
 /// afterwards: nghttp2 must not be re-entered from a callback.
 final class HTTP2Session: SessionCallbacks {
-typealias Stream = HTTP2Stream
-
+    typealias Stream = HTTP2Stream
 
     enum Event {
         case progress(Stream)
@@ -17,7 +16,7 @@ typealias Stream = HTTP2Stream
 
     enum Role {
         /// Makes each stream that the peer opens.
-case server(newStream: () -> Stream)
+        case server(newStream: () -> Stream)
         /// Drops all other response headers unread.
         case client(keptHeaders: [[UInt8]])
     }

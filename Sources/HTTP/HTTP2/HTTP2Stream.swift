@@ -4,7 +4,7 @@ import Basics
 /// a generic parameter would cost a look-up of metadata in every callback.
 class HTTP2Stream {
     final var id: Int32 = 0
-    
+
     final var method: String = ""
     final var path: String = ""
     final var status: Int = 0
@@ -24,7 +24,6 @@ class HTTP2Stream {
     /// An event for it is waiting, so further progress needs none.
     final var isReported: Bool = false
 
-    
 }
 
 /// The error codes of RFC 9113, section 7, that we send or act on.

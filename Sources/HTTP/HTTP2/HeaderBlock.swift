@@ -13,10 +13,10 @@ package struct HeaderBlock: Sendable {
 
     package init() {}
 
-package init(capacity: Int) {
-bytes.reserveCapacity(capacity)
-fields.reserveCapacity(6)
-}
+    package init(capacity: Int) {
+        bytes.reserveCapacity(capacity)
+        fields.reserveCapacity(6)
+    }
 
     package init(_ headers: [Header]) {
         for header in headers { add(header.name, header.value) }

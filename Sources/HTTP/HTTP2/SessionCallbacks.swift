@@ -1,6 +1,6 @@
 import CNghttp2
 
-/// Turns nghttp2's C callbacks into methods. 
+/// Turns nghttp2's C callbacks into methods.
 /// Every buffer is nghttp2's, and good only during the call.
 class SessionCallbacks {
     func began(_ frame: nghttp2_frame_hd) {}

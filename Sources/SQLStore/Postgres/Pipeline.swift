@@ -89,9 +89,9 @@
                 guard PQsendPrepare(handle, name, sql, Int32(values.count), values.map(\.type)) == 1 else {
                     throw failure
                 }
-                names[sql] = name
                 awaited.append(nil)
-                try finish()  // Alone, so that it is known to have worked.
+                try finish()  // At once, so that it is known to have worked.
+                names[sql] = name
             }
             let joined = values.reduce(into: [UInt8]()) { $0 += $1.bytes ?? [] } + [0]
             let isSent = joined.withUnsafeBytes { buffer in
@@ -125,18 +125,17 @@
                 }
             }
             _ = try nextResult()  // That of the sync.
-            guard let firstError else { return }
-            names = [:]  // A statement that was being prepared may not have been.
-            throw firstError
+            if let firstError { throw firstError }
         }
 
         /// Runs a script of several statements, which a pipeline cannot.
         func execute(_ script: String) throws(DatabaseError) {
             try finish()
-            guard PQexitPipelineMode(handle) == 1, let result = PQexec(handle, script).map(PostgresResult.init),
-                PQenterPipelineMode(handle) == 1
-            else { throw failure }
-            if let error = result.error { throw error }
+            guard PQexitPipelineMode(handle) == 1, PQsendQuery(handle, script) == 1 else { throw failure }
+            var firstError: DatabaseError?
+            while !isBroken, let result = try nextResult() { firstError = firstError ?? result.error }
+            guard !isBroken, PQenterPipelineMode(handle) == 1 else { throw firstError ?? failure }
+            if let firstError { throw firstError }
         }
 
         /// The payloads of NOTIFY that have come, after waiting at most `limit` for the first.
@@ -154,6 +153,9 @@
 
         private func nextResult() throws(DatabaseError) -> PostgresResult? {
             while PQisBusy(handle) == 1 {
+                // TLS may hold the rest of a record, of which the socket says nothing.
+                guard PQconsumeInput(handle) == 1 else { throw failure }
+                if PQisBusy(handle) == 0 { break }
                 hasTimedOut = try !read(within: patience)
                 guard !hasTimedOut else {
                     throw DatabaseError(description: "PostgreSQL did not answer within \(patience)")

@@ -3,8 +3,8 @@ import Domain
 
 /// Fills a page from candidates that come newest first, and ends it early when they have cost too much.
 struct Pager<Item: Sendable> {
-    /// In rows passed over. Loading a row costs about as much as passing over ten.
-    private var budget: Int = 100_000
+    /// In rows passed over. Loading a row costs about as much as passing over twenty.
+    private var budget: Int = 40_000
     private let limit: Int
     private var last: Cursor?
     private(set) var page: Page<Item> = Page()
@@ -13,7 +13,7 @@ struct Pager<Item: Sendable> {
 
     /// Returns whether to go on. `load` is nil for a candidate already ruled out, and may rule it out too.
     mutating func offer(at cursor: Cursor, cost: Int = 1, load: (() throws -> Item?)?) throws -> Bool {
-        budget -= load == nil ? cost : 10
+        budget -= load == nil ? cost : 20
         if let item = try load?() {
             guard page.items.count < limit else {
                 page.next = last

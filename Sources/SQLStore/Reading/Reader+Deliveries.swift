@@ -33,10 +33,13 @@ extension Reader {
         return try database.prepare(
             """
             SELECT id, app = ?1 AND status = coalesce(?2, status) AND (?3 IS NULL OR reason = ?3)
+                AND finished_at >= ?7 AND finished_at < ?8
             FROM deliveries \(source) AND id >= ?4 AND id < ?5 ORDER BY id DESC
             """
         ).bind(app).bind(query.status?.code).bind(query.reason).bind(ids.lowerBound).bind(ids.upperBound).bind(
-            query.notification?.number)
+            query.notification?.number
+        )
+        .bind(query.period.since?.milliseconds ?? .min).bind(query.period.until?.milliseconds ?? .max)
     }
 
     /// The devices whose rows may match. Nil when the query names no recipient, or one with too many.
@@ -75,7 +78,7 @@ extension Reader {
             for id in found.filter(ids.contains).sorted(by: >) {
                 guard try pager.offer(at: Cursor(id), load: { try load(id) }) else { return }
             }
-            guard try pager.offer(at: Cursor(bucket << 13), cost: 8 * (devices.count + 1), load: nil) else { return }
+            guard try pager.offer(at: Cursor(bucket << 13), cost: 4 * (devices.count + 1), load: nil) else { return }
         }
     }
 

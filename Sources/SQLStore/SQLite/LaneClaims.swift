@@ -23,7 +23,7 @@ struct LaneClaims {
     mutating func claim(_ position: QueuePosition) { (mark, count) = (position, count + 1) }
 
     mutating func release(_ released: Int) {
-count -= released
+        count -= released
         if count <= 0 { (mark, count) = (nil, 0) }
     }
 }

@@ -108,10 +108,14 @@ final class SoleCoordinator: Coordinator {
         var (wereHeld, rest) = ([Bool](), rows[...])
         while let first = rest.first {
             // A fan-out's answers mostly come in order, and a run of neighbours goes in one statement.
-            let length = rest.enumerated().prefix { $1.position == QueuePosition(due: first.position.due, id: first.position.id + $0) }.count
+            let length = rest.enumerated().prefix {
+                $1.position == QueuePosition(due: first.position.due, id: first.position.id + $0)
+            }.count
             if length > 1, try countRun(from: first, length: length) == length {
                 try database.sql("DELETE FROM queue WHERE lane = ? AND due = ? AND id BETWEEN ? AND ?")
-                    .bind(lane.code).bind(first.position.due).bind(first.position.id).bind(first.position.id + length - 1).run()
+                    .bind(lane.code).bind(first.position.due).bind(first.position.id).bind(
+                        first.position.id + length - 1
+                    ).run()
                 wereHeld += repeatElement(true, count: length)
             } else {
                 for row in rest.prefix(length) {
@@ -127,7 +131,8 @@ final class SoleCoordinator: Coordinator {
 
     private func countRun(from first: QueueRow, length: Int) throws -> Int? {
         try database.sql("SELECT count(*) FROM queue WHERE lane = ? AND due = ? AND id BETWEEN ? AND ?")
-            .bind(first.lane.code).bind(first.position.due).bind(first.position.id).bind(first.position.id + length - 1).first { $0.int() }
+            .bind(first.lane.code).bind(first.position.due).bind(first.position.id).bind(first.position.id + length - 1)
+            .first { $0.int() }
     }
 
     func areUnclaimed(_ rows: [QueueRow]) -> [Bool] {

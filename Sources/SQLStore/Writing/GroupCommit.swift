@@ -40,6 +40,7 @@ final class GroupCommit {
     private(set) var failure: StoreUnavailable?
 
     private let writer: Writer
+    private let isShared: Bool
     private let worker: Worker = Worker(name: "store-writer")
     private let clock: any Clock
     private let logger: Logger
@@ -49,19 +50,20 @@ final class GroupCommit {
 
     init(writer: Writer, clock: any Clock, logger: Logger) {
         self.writer = writer
+        isShared = writer.coordinator.isShared
         self.clock = clock
         self.logger = logger
     }
 
     /// An error from `work` fails the whole commit. `anticipate` tells a database on a server what `work` will read.
     func write<Value: Sendable>(
-        isExclusive: Bool = true, anticipate: (@Sendable (Writer) throws -> Void)? = nil,
+        isExclusive: Bool = true, anticipate: @autoclosure () -> (@Sendable (Writer) throws -> Void)? = nil,
         _ work: @escaping @Sendable (Writer) throws -> Value
     ) async throws -> Value {
         if let failure { throw failure }
         return try await withUnsafeThrowingContinuation { continuation in
             let call = Call(work, continuation: continuation)
-            (call.isExclusive, call.anticipate) = (isExclusive, anticipate)
+            (call.isExclusive, call.anticipate) = (isExclusive, isShared ? anticipate() : nil)
             gathered.append(call)
             guard !isBusy else { return }
             isBusy = true
@@ -90,7 +92,7 @@ final class GroupCommit {
         worker.start { [writer] in
             Result {
                 try writer.commit(isExclusive: batch.contains(where: \.isExclusive)) {
-                    for write in batch where writer.coordinator.isShared { try write.anticipate?(writer) }
+                    for write in batch { try write.anticipate?(writer) }
                     for write in batch { try write.run(on: writer) }
                 }
             }

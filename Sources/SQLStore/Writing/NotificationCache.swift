@@ -29,8 +29,8 @@ struct NotificationCache {
 
     fileprivate var open: [NotificationID: (notification: OpenNotification, weight: Int)] = [:]
     /// In a fan-out, the next row wants the same one.
-fileprivate var last: OpenNotification?
-fileprivate var changed: [OpenNotification] = []
+    fileprivate var last: OpenNotification?
+    fileprivate var changed: [OpenNotification] = []
     private var weight: Int = 0
 
     /// `requestBytes` is the size of the JSON that it now holds parsed.
@@ -41,9 +41,9 @@ fileprivate var changed: [OpenNotification] = []
     }
 
     mutating func drop(_ id: NotificationID) {
-weight -= open.removeValue(forKey: id)?.weight ?? 0
-last = nil
-}
+        weight -= open.removeValue(forKey: id)?.weight ?? 0
+        last = nil
+    }
 
     mutating func trim() {
         if weight > Self.weightLimit { (open, weight, last) = ([:], 0, nil) }
@@ -70,10 +70,10 @@ extension Writer {
 
     func open(_ id: NotificationID) throws -> OpenNotification? {
         if let last = notifications.last, last.id == id { return last }
-if let cached = notifications.open[id] {
-notifications.last = cached.notification
-return cached.notification
-}
+        if let cached = notifications.open[id] {
+            notifications.last = cached.notification
+            return cached.notification
+        }
         try coordinator.lock(id)
         guard let stored = try database.notification(id) else { return nil }
         let open = OpenNotification(stored, isNew: false)

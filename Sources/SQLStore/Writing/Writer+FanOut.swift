@@ -30,7 +30,7 @@ extension Writer {
 
     /// Reads one more stretch, from the app's fan-outs in turn.
     func expand(_ app: StoredApp, by length: Int, now: Timestamp) throws {
-var budget = length
+        var budget = length
         while let next = try nextFanOut(of: app) {
             guard hasRoomToExpand(app) else {
                 _ = state.stalled.insert(app.profile.name)
