@@ -39,7 +39,8 @@ struct Printer {
     }
 
     static func deliveries(_ arguments: Arguments) -> Printer {
-        Printer(fields: ["finished_at", "notification_id", "user", "token", "provider", "status", "reason"], arguments)
+        let time = arguments["status"] == "queued" ? "next_attempt_at" : "finished_at"
+        return Printer(fields: [time, "notification_id", "user", "token", "provider", "status", "reason"], arguments)
     }
 
     /// Each hint follows the table once.

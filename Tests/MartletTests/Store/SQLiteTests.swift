@@ -40,7 +40,12 @@ struct SQLiteTests {
     }
 
     @Test func migrationsAreNumberedWithoutGaps() {
-        #expect(embeddedFiles.map { Int($0.name.prefix(4)) } == Array(1...embeddedFiles.count))
+        for isPostgres in [false, true] {
+            let numbers = embeddedFiles.filter { $0.name.hasSuffix(".pg.sql") == isPostgres }.map {
+                Int($0.name.prefix(4))
+            }
+            #expect(numbers == Array(1...embeddedFiles.count / 2))
+        }
     }
 
     @Test func oneProcessOwnsTheFileAndNoOtherAccountReadsIt() async throws {
