@@ -60,7 +60,7 @@ check-package: package
 
 ## Fills a database with the commit FROM, and has today's binary take it over.
 check-upgrade: build
-	python3 scripts/check_upgrade.py $(or $(FROM),$(error name an earlier commit, as in FROM=v1.0.0))
+	python3 scripts/check_upgrade.py $(or $(FROM),$(error name an earlier commit, as in FROM=HEAD~5))
 
 lint:
 	swift format lint --strict --parallel --recursive $(SWIFT_FILES)

@@ -14,7 +14,7 @@ spec:
       securityContext: {runAsNonRoot: true, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
       containers:
         - name: martlet
-          image: martlet:1.0.0  # Built from the Dockerfile, and pushed to a registry of yours.
+          image: martlet:latest  # Built from the Dockerfile, and pushed to a registry of yours.
           ports: [{name: http, containerPort: 8080}]
           envFrom: [{secretRef: {name: martlet}}]
           env:

@@ -13,7 +13,13 @@ final class ImportEndpoint {
     /// A dry run stores nothing, so it tells a repeated token by its hash, for this many.
     private static let rememberedLimit: Int = 2_000_000
 
+    /// Rows are sorted by token so many at a time. Each commit then writes a narrow part of the tokens' index, where
+    /// rows in the file's order would each dirty a page of their own.
+    private static let gatheredLimit: Int = 80_000
+    private static let commitLength: Int = 2000
+
     private struct Run {
+        var gathered: [ImportedDevice] = []
         var progress: ImportProgress
         var rejected: [(row: Int, detail: String)] = []
         var rejectedCount: Int = 0
@@ -46,17 +52,16 @@ final class ImportEndpoint {
             var piece: [UInt8]? = call.request.body
             while true {
                 try await worker.run { [piece] in importer.feed(piece) }
-                // The next batch is read while this one is stored.
-                var next = try await worker.run { try importer.next() }
-                while let batch = next {
-                    let reading = Task { try await worker.run { try importer.next() } }
-                    try await store(batch, in: &run, app: app)
-                    next = try await reading.value
+                while let batch = try await worker.run({ try importer.next() }) {
+                    gather(batch, in: &run)
+                    if run.gathered.count >= Self.gatheredLimit { try await store(&run, app: app, on: worker) }
                 }
                 guard piece != nil else { break }
                 piece = try await call.request.incoming?.next()
             }
+            try await store(&run, app: app, on: worker)
         } catch let failure as ImportFailure {
+            try await store(&run, app: app, on: worker)
             let stored = run.progress.isDryRun ? 0 : run.progress.created + run.progress.updated
             let note =
                 stored == 0
@@ -77,7 +82,7 @@ final class ImportEndpoint {
         }
     }
 
-    private func store(_ batch: Importer.Batch, in run: inout Run, app: App) async throws {
+    private func gather(_ batch: Importer.Batch, in run: inout Run) {
         var devices = batch.devices
         if run.progress.isDryRun, run.seen.count < Self.rememberedLimit {
             devices = devices.filter { run.seen.insert($0.fields.token.hashValue).inserted }
@@ -85,7 +90,19 @@ final class ImportEndpoint {
         run.progress.skipped += batch.skipped + batch.devices.count - devices.count
         run.rejectedCount += batch.rejected.count
         run.rejected += batch.rejected.prefix(Self.namedRowLimit - run.rejected.count)
-        guard !devices.isEmpty else { return }
-        run.progress = try await gateway.store.add(devices, to: run.progress, app: app.name, now: gateway.clock.now)
+        run.gathered += devices
+    }
+
+    /// The sort is stable, so of two rows with one token the first stays first.
+    private func store(_ run: inout Run, app: App, on worker: Worker) async throws {
+        let devices = exchange(&run.gathered, with: [])
+        let order = try await worker.run {
+            let tokens = devices.map(\.fields.token.text)
+            return tokens.indices.sorted { tokens[$0] < tokens[$1] }
+        }
+        for start in stride(from: 0, to: order.count, by: Self.commitLength) {
+            let slice = order[start...].prefix(Self.commitLength).map { devices[$0] }
+            run.progress = try await gateway.store.add(slice, to: run.progress, app: app.name, now: gateway.clock.now)
+        }
     }
 }
