@@ -15,6 +15,13 @@ func module(_ name: String, uses dependencies: [Target.Dependency] = [], embedsF
     .target(name: name, dependencies: dependencies, swiftSettings: strict, plugins: embedsFiles ? ["EmbedFiles"] : [])
 }
 
+// A module names all that it uses, through others too: SwiftPM rebuilds it only when one that it names has changed.
+let foundations: [Target.Dependency] = ["Basics", "JSON", "Cryptography", "EventLoop"]
+let http: [Target.Dependency] = ["Networking", "HTTP"]
+let domain: [Target.Dependency] = foundations + ["Domain"]
+let configured: [Target.Dependency] = domain + http + ["API", "APNs", "FCM", "Dispatching", "Webhooks"]
+let gateway: [Target.Dependency] = configured + ["Configuration", "SQLStore", "Simulator", "WebClient"]
+
 let package = Package(
     name: "martlet",
     // For MartletClient. The gateway builds on Linux only.
@@ -39,30 +46,28 @@ let package = Package(
         module("JSON", uses: ["Basics"]),
         module("Cryptography", uses: ["Basics", "COpenSSL"]),
         module("EventLoop", uses: ["Basics", "CLinux"]),
-        module("Networking", uses: ["Cryptography", "EventLoop"]),
-        module("HTTP", uses: ["Networking", "CNghttp2"]),
-
+        module("Networking", uses: ["Basics", "Cryptography", "EventLoop"]),
+        module("HTTP", uses: ["Basics", "Cryptography", "EventLoop", "Networking", "CNghttp2"]),
         module("WebClient", uses: ["Basics", "CCurl"]),
 
         // The gateway.
-        module("Domain", uses: ["JSON", "EventLoop", "Cryptography"]),
-        module("ProviderSupport", uses: ["Domain", "HTTP"]),
-        module("APNs", uses: ["ProviderSupport"]),
-        module("FCM", uses: ["ProviderSupport"]),
-        module("Dispatching", uses: ["Domain"]),
-        module("Webhooks", uses: ["Domain", "WebClient"]),
-        module("Transfer", uses: ["Domain", "CZlib"]),
+        module("Domain", uses: foundations),
+        module("ProviderSupport", uses: domain + http),
+        module("APNs", uses: domain + http + ["ProviderSupport"]),
+        module("FCM", uses: domain + http + ["ProviderSupport"]),
+        module("Dispatching", uses: domain),
+        module("Webhooks", uses: domain + ["WebClient"]),
+        module("Transfer", uses: domain + ["CZlib"]),
         module(
-            "SQLStore",
-            uses: ["Domain", "CSQLite", .target(name: "CPostgres", condition: .when(traits: ["Postgres"]))],
+            "SQLStore", uses: domain + ["CSQLite", .target(name: "CPostgres", condition: .when(traits: ["Postgres"]))],
             embedsFiles: true),
         .target(
-            name: "API", dependencies: ["Domain", "HTTP", "Transfer"], exclude: ["Embedded"], swiftSettings: strict,
+            name: "API", dependencies: domain + http + ["Transfer"], exclude: ["Embedded"], swiftSettings: strict,
             plugins: ["EmbedFiles"]),
-        module("Simulator", uses: ["HTTP", "JSON"]),
-        module("Configuration", uses: ["API", "APNs", "FCM", "Dispatching", "Webhooks", "CYAML"]),
+        module("Simulator", uses: foundations + http),
+        module("Configuration", uses: configured + ["CYAML"]),
         .executableTarget(
-            name: "martlet", dependencies: ["Configuration", "SQLStore", "Simulator"], swiftSettings: strict,
+            name: "martlet", dependencies: gateway, swiftSettings: strict,
             // Requests are allocated on one thread and freed on another, which glibc's allocator does slowly.
             linkerSettings: [.linkedLibrary("jemalloc", .when(configuration: .release))]),
 
@@ -73,8 +78,10 @@ let package = Package(
         .plugin(name: "EmbedFiles", capability: .buildTool(), dependencies: ["FileEmbedder"]),
 
         .target(
-            name: "FuzzTargets", dependencies: ["Domain", "HTTP"], path: "Tests/FuzzTargets", swiftSettings: strict),
+            name: "FuzzTargets", dependencies: domain + http, path: "Tests/FuzzTargets", swiftSettings: strict),
         .testTarget(
-            name: "MartletTests", dependencies: ["martlet", "MartletClient", "FuzzTargets"], swiftSettings: strict),
+            name: "MartletTests",
+            dependencies: gateway + ["ProviderSupport", "Transfer", "martlet", "MartletClient", "FuzzTargets"],
+            swiftSettings: strict),
     ]
 )
