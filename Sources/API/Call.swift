@@ -35,7 +35,7 @@ struct Call {
 }
 
 /// One method on one path: who may call it, what it takes, and what serves it.
-struct Endpoint {
+final class Endpoint {
     enum Handler {
         case global(@Loop (Call) async throws -> Response)
         /// For a path under `/v1/apps/{app}`.
@@ -47,7 +47,15 @@ struct Endpoint {
     let permission: Permission
     let parameters: [String]
     let handler: Handler
-    var streamsBody: Bool = false
+    let streamsBody: Bool
+
+    init(name: String, permission: Permission, parameters: [String], handler: Handler, streamsBody: Bool = false) {
+        self.name = name
+        self.permission = permission
+        self.parameters = parameters
+        self.handler = handler
+        self.streamsBody = streamsBody
+    }
 }
 
 extension Router<Endpoint> {

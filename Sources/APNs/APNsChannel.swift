@@ -30,6 +30,8 @@ final class APNsChannel: PooledChannel {
     private let requestLine: HeaderBlock
     private var suspicion: TokenSuspicion = TokenSuspicion()
     private var prepared: RenderCache = RenderCache()
+    /// The last message's headers, which most messages share.
+    private var spelled: (headers: [Rendering.Header], block: HeaderBlock) = ([], HeaderBlock())
     private var headers: HeaderBlock = HeaderBlock()
 
     init(client: ClientSettings, key: SigningKey?, renderer: PayloadRenderer, clock: any Clock) {
@@ -58,16 +60,7 @@ final class APNsChannel: PooledChannel {
         guard let token = try? token(of: connection) else {
             return completion(Answer(.credentialRefused, reason: "InvalidProviderToken"))
         }
-        headers.removeAll()
-        headers.add(contentsOf: requestLine)
-        let isBroadcast = push.message.channel != nil
-        headers.add(":path", isUnique: true) { path in
-            path.append(literal: isBroadcast ? "/4/broadcasts/apps/" : "/3/device/")
-            path.append(text: isBroadcast ? renderer.bundleID : push.token.text)
-        }
-        headers.add(contentsOf: token.header)
-        headers.add(contentsOf: prepared.headers)
-        headers.add(isBroadcast ? "apns-request-id" : "apns-id", isUnique: true, value: push.reference.write)
+        spellHeaders(of: push, token: token, prepared: prepared, into: &headers)
         connection.send(headers, body: prepared.payload) { [self, serial = token.serial] result in
             switch result {
             case .notProcessed: completion(Answer(.notSent))
@@ -78,6 +71,21 @@ final class APNsChannel: PooledChannel {
                 completion(Answer(verdict, reason: response.reason, status: response.status))
             }
         }
+    }
+
+    private func spellHeaders(
+        of push: Push, token: ConnectionToken, prepared: PreparedPush, into headers: inout HeaderBlock
+    ) {
+        let isBroadcast = push.message.channel != nil
+        headers.removeAll()
+        headers.add(contentsOf: requestLine)
+        headers.add(":path", isUnique: true) { path in
+            path.append(literal: isBroadcast ? "/4/broadcasts/apps/" : "/3/device/")
+            path.append(text: isBroadcast ? renderer.bundleID : push.token.text)
+        }
+        headers.add(contentsOf: token.header)
+        headers.add(contentsOf: prepared.headers)
+        headers.add(isBroadcast ? "apns-request-id" : "apns-id", isUnique: true, value: push.reference.write)
     }
 
     private func act(on meaning: APNsResponse.Meaning, connection: ClientConnection, serial: Int) -> Answer.Verdict {
@@ -99,11 +107,14 @@ final class APNsChannel: PooledChannel {
 
     private func prepare(_ push: Push) throws -> PreparedPush {
         let rendering = try renderer.render(push.message, in: push.context)
-        var headers = HeaderBlock(capacity: 128)
-        for (name, value) in rendering.headers {
-            headers.add(name, value, isUnique: name == "apns-expiration" || name == "apns-collapse-id")
+        if rendering.headers != spelled.headers {
+            spelled = (rendering.headers, HeaderBlock(capacity: 128))
+            for header in rendering.headers {
+                let isUnique = header.name == "apns-expiration" || header.name == "apns-collapse-id"
+                spelled.block.add(header.name, header.value, isUnique: isUnique)
+            }
         }
-        return PreparedPush(headers: headers, payload: rendering.payload)
+        return PreparedPush(headers: spelled.block, payload: rendering.payload)
     }
 
     private func token(of connection: ClientConnection) throws -> ConnectionToken {

@@ -8,8 +8,10 @@ struct APSWriter {
     let message: Message
     let context: RenderContext
 
+    private var content: Content { _read { yield message.content } }
+
     func write(to aps: inout JSONWriter) {
-        let (content, pushType) = (message.content, message.pushType)
+        let pushType = message.pushType
         if let activity = message.liveActivity {
             write(activity, to: &aps)
         } else {
@@ -71,10 +73,10 @@ struct APSWriter {
         } else if activity.event == .start {
             aps.field("input-push-token", 1)  // Without it, iOS 18 gives the app no token for updates.
         }
-        guard message.content.isVisible else { return }
+        guard content.isVisible else { return }
         // An activity's alert has the sound inside it, and each line's key in an object of its own.
         aps.field("alert") { json in
-            for (name, line) in message.content.alert(in: context.language).namedLines {
+            for (name, line) in content.alert(in: context.language).namedLines {
                 if line.key != nil {
                     json.name(escaping: name)
                     json.object { json in
@@ -85,7 +87,7 @@ struct APSWriter {
                     json.members([JSON.Member(name, .string(text))])
                 }
             }
-            if let sound = message.content.sound { write(sound, to: &json) }
+            if let sound = content.sound { write(sound, to: &json) }
         }
     }
 }

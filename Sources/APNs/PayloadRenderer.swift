@@ -2,7 +2,6 @@ import Basics
 import Domain
 import JSON
 import ProviderSupport
-import Synchronization
 
 /// Puts a message into Apple's words.
 final class PayloadRenderer: Sendable {
@@ -15,11 +14,7 @@ final class PayloadRenderer: Sendable {
     }
 
     func render(_ message: Message, in context: RenderContext) throws -> Rendering {
-        let isUniform =
-            context.language == nil && !message.isTracked && !message.isSealed && message.liveActivity == nil
-        let kept = isUniform ? message.checkedPayload.withLock { $0?.maker === self ? $0?.bytes : nil } : nil
-        let payload = try kept ?? payload(of: message, in: context)
-        if isUniform, kept == nil { message.checkedPayload.withLock { $0 = (self, payload) } }
+        let payload = try payload(of: message, in: context)
         let limit = message.pushType == .voip || message.channel != nil ? 5120 : 4096
         guard payload.count <= limit else {
             throw InputProblem(
@@ -28,7 +23,7 @@ final class PayloadRenderer: Sendable {
         return Rendering(headers: headers(of: message, expiresAt: context.expiresAt), payload: payload)
     }
 
-    private func headers(of message: Message, expiresAt: Timestamp) -> [(name: String, value: String)] {
+    private func headers(of message: Message, expiresAt: Timestamp) -> [Rendering.Header] {
         let (topic, suffix) = (message.apnsTopic ?? bundleID, message.pushType.topicSuffix)
         let priority =
             switch message.priority {
@@ -37,24 +32,24 @@ final class PayloadRenderer: Sendable {
             // Apple documents only 10 and 5 for these two.
             case .low: message.pushType == .liveActivity || message.pushType == .location ? "5" : "1"
             }
-        var headers = [
-            message.channel.map { (name: "apns-channel-id", value: $0.providerID) }
-                ?? (name: "apns-topic", value: suffix.isEmpty || topic.hasSuffix(suffix) ? topic : topic + suffix),
-            ("apns-push-type", message.pushType.rawValue), ("apns-priority", priority),
+        var headers: [Rendering.Header] = [
+            message.channel.map { .init("apns-channel-id", $0.providerID) }
+                ?? .init("apns-topic", suffix.isEmpty || topic.hasSuffix(suffix) ? topic : topic + suffix),
+            .init("apns-push-type", message.pushType.rawValue), .init("apns-priority", priority),
         ]
         switch message.lifetime {
         case .unspecified: break
-        case .nowOrNever: headers.append(("apns-expiration", "0"))
+        case .nowOrNever: headers.append(.init("apns-expiration", "0"))
         // Apple keeps nothing for over 30 days, and may read this as a 32-bit number.
-        case .span, .until: headers.append(("apns-expiration", String(min(expiresAt.unixSeconds, Int(UInt32.max)))))
+        case .span, .until:
+            headers.append(.init("apns-expiration", String(min(expiresAt.unixSeconds, Int(UInt32.max)))))
         }
-        if let id = message.collapseID { headers.append(("apns-collapse-id", id)) }
+        if let id = message.collapseID { headers.append(.init("apns-collapse-id", id)) }
         return headers
     }
 
     private func payload(of message: Message, in context: RenderContext) throws -> [UInt8] {
-        let content = message.content
-        let attachment = message.isSealed ? [] : try attachment(of: content)
+        let attachment = message.isSealed ? [] : try attachment(of: message.content)
         let envelope = try Envelope.make(for: message, in: context)
         return JSONWriter.object { payload in
             if let whole = message.apnsPayload?.members {
@@ -63,9 +58,9 @@ final class PayloadRenderer: Sendable {
                 payload.field("aps") { APSWriter(message: message, context: context).write(to: &$0) }
             }
             if !message.isSealed {
-                payload.members(content.data)
+                payload.members(message.content.data)
                 payload.members(attachment)
-                if let link = content.link { payload.field("link", link) }
+                if let link = message.content.link { payload.field("link", link) }
             }
             if let envelope { payload.field("martlet", json: envelope) }
         }

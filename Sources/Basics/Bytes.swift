@@ -12,6 +12,9 @@ extension UInt8 {
     package var isAlphanumeric: Bool { isDigit || isLetter }
 
     @inlinable
+    package var lowercased: UInt8 { isLetter ? self | 0x20 : self }
+
+    @inlinable
     package var isControl: Bool { self < 0x20 || self == 0x7F }
 
     /// The value of a hex digit in either case.
@@ -27,17 +30,30 @@ extension UInt8 {
 }
 
 extension [UInt8] {
-    package mutating func append(text: String) {
-        var text = text
-        text.withUTF8 { append(contentsOf: $0) }
-    }
-
-    package mutating func append(literal: StaticString) {
-        literal.withUTF8Buffer { append(contentsOf: $0) }
-    }
+    package mutating func append(span: Span<UInt8>) { span.withUnsafeBufferPointer { append(contentsOf: $0) } }
+    package mutating func append(text: String) { append(span: text.utf8.span) }
+    package mutating func append(literal: StaticString) { literal.withUTF8Buffer { append(contentsOf: $0) } }
 
     package mutating func append(decimal value: Int) {
         if value >= 0, value < 10 { append(.ascii("0") + UInt8(value)) } else { append(text: String(value)) }
+    }
+}
+
+extension Span<UInt8> {
+    /// Of the first such byte from `start` on, or else the end.
+    @inlinable
+    package func place(of byte: UInt8, from start: Int) -> Int {
+        var index = Swift.min(start, count)
+        while index < count, self[index] != byte { index += 1 }
+        return index
+    }
+
+    /// It looks at every byte, since a loop without a branch is done many bytes at a time.
+    @inlinable
+    package func contains(where condition: (UInt8) -> Bool) -> Bool {
+        var found: UInt8 = 0
+        for index in indices { found |= condition(self[index]) ? 1 : 0 }
+        return found != 0
     }
 }
 
@@ -45,4 +61,18 @@ extension String {
     /// Bytes that are not UTF-8 become U+FFFD.
     @inlinable
     package init(utf8 bytes: some Collection<UInt8>) { self.init(decoding: bytes, as: UTF8.self) }
+
+    /// For comparing with an ASCII word. Most that differ do so in length, which `==` does not look at first.
+    @inlinable
+    package func isSame(as other: String) -> Bool {
+        utf8.count == other.utf8.count && self == other
+    }
+
+    package init(utf8 bytes: Span<UInt8>) { self = bytes.withUnsafeBufferPointer { String(utf8: $0) } }
+
+    /// Nil for bytes that are not UTF-8.
+    package init?(validating bytes: Span<UInt8>) {
+        guard let text = try? UTF8Span(validating: bytes) else { return nil }
+        self.init(copying: text)
+    }
 }

@@ -27,7 +27,7 @@ extension Settings {
             }
             guard !scopes.isEmpty else { throw section[.scopes].missing("a list of \(alternatives(Scope.words))") }
             access.keys.append(
-                APIKey(name: name, digest: digest, scopes: scopes, apps: try readApps(of: section[.apps])))
+                APIKey(name: name, digest: digest, scopes: Array(scopes), apps: try readApps(of: section[.apps])))
         }
         if access.keys.isEmpty { group.warn("has no key, so nothing can be sent. Make one with `martlet key`.") }
     }

@@ -2,6 +2,7 @@ import API
 import Basics
 import Cryptography
 import Dispatching
+import Domain
 import JSON
 import Networking
 
@@ -61,7 +62,7 @@ extension Settings {
     }
 
     /// Only that setting, so that a backup needs none of the secrets.
-    package static func database(inFile path: String) throws(ConfigurationError) -> String {
+    package static func database(inFile path: String) throws(ConfigurationError) -> StoreLocation {
         try readDatabase(try root(ofFile: path, variables: Terminal.variable))
     }
 
@@ -72,15 +73,16 @@ extension Settings {
         return try Setting(source: source, path: "", line: 1, content: Self.parse(path).content).section(Key.self)
     }
 
-    private static func readDatabase(_ root: Section<Key>) throws(ConfigurationError) -> String {
+    private static func readDatabase(_ root: Section<Key>) throws(ConfigurationError) -> StoreLocation {
         if let url = try root[.database].text(), url.contains("://") {
-            guard url.hasPrefix("postgres://") || url.hasPrefix("postgresql://") else {
+            guard case let location = StoreLocation(url), location.path == nil else {
                 throw root[.database].error("must be the path of a SQLite file, or a postgres:// URL.")
             }
-            return url
+            return location
         }
-        return try root[.database].filePath()
-            ?? Files.resolve("martlet.db", in: Files.folder(of: root.parent.source.path))
+        return .sqlite(
+            path: try root[.database].filePath()
+                ?? Files.resolve("martlet.db", in: Files.folder(of: root.parent.source.path)))
     }
 
     private static func parse(_ path: String) throws(ConfigurationError) -> YAML {

@@ -12,7 +12,7 @@ import Webhooks
 package struct Settings: Sendable {
     package var listen: SocketAddress = SocketAddress(ip: .loopback, port: 8080)
     package var tls: TLSContext?
-    package var database: String
+    package var database: StoreLocation
     package var retention: TimeSpan = .days(30)
     package var logLevel: Logger.Level = .info
     package var logFormat: Logger.Format = .text
@@ -24,7 +24,7 @@ package struct Settings: Sendable {
     /// Settings that are valid but contradict what is beside them.
     package var warnings: [String] = []
 
-    package init(database: String) { self.database = database }
+    package init(database: StoreLocation) { self.database = database }
 
     package func expiryWarnings(now: Timestamp) -> [String] {
         apps.flatMap { app in (app.apns?.expiryWarnings(now: now) ?? []).map { "apps.\(app.name): \($0)" } }

@@ -23,38 +23,41 @@ package struct RetryPolicy: Equatable, Sendable {
 
     /// `jitter` gives a random number in 0..<1.
     func settle(_ attempt: Attempt, answer: Answer, now: Timestamp, jitter: () -> Double) -> Settlement {
-        let (here, lane) = (attempt.environment, attempt.lane)
-        var push = attempt.push
-        let followsServerError = push.report.providerStatus ?? 0 >= 500
+        let (push, here, lane) = (attempt.push, attempt.environment, attempt.lane)
+        var report = push.report
         if answer.verdict != .notSent {
-            push.report = Report(
-                attempts: push.report.attempts + 1, reason: answer.reason, providerStatus: answer.status)
-            (push.report.providerID, push.report.isMuted) = (answer.providerID, attempt.push.report.isMuted)
+            report = Report(attempts: push.report.attempts + 1, reason: answer.reason, providerStatus: answer.status)
+            (report.providerID, report.isMuted) = (answer.providerID, push.report.isMuted)
         }
-        func wait(_ delay: TimeSpan) -> Settlement { Settlement(push, .waits(in: here, lane, until: now + delay)) }
-
+        func finish(as status: Delivery.Status, lesson: Settlement.Lesson? = nil) -> Settlement {
+            Settlement(push, .finished(status, in: here), report: report, lesson: lesson)
+        }
+        func wait(_ delay: TimeSpan) -> Settlement {
+            Settlement(push, .waits(in: here, lane, until: now + delay), report: report)
+        }
         func spread(_ least: TimeSpan) -> TimeSpan {
             least + .milliseconds(Int(Double(least.milliseconds / 10) * jitter()))
         }
 
         switch answer.verdict {
         case .accepted:
-            return Settlement(push, .finished(.accepted, in: here), lesson: lane.isSecondTry ? .environment(here) : nil)
+            return finish(as: .accepted, lesson: lane.isSecondTry ? .environment(here) : nil)
         case .rejected:
-            return Settlement(push, .finished(.failed, in: here))
+            return finish(as: .failed)
         case .tokenGone(let since):
-            return Settlement(push, .finished(.failed, in: here), lesson: .retire(asOf: since ?? attempt.startedAt))
+            return finish(as: .failed, lesson: .retire(asOf: since ?? attempt.startedAt))
         case .tokenUnknown where attempt.hasOtherEnvironment && !lane.isSecondTry:
-            return Settlement(push, .waits(in: here.other, lane.secondTry, until: now))
+            return Settlement(push, .waits(in: here.other, lane.secondTry, until: now), report: report)
         case .tokenUnknown:
-            return Settlement(push, .finished(.failed, in: here), lesson: .retire(asOf: nil))
+            return finish(as: .failed, lesson: .retire(asOf: nil))
         case .credentialRefused where lane.isSecondTry:
-            return .secondTryAbandoned(push, in: here)
+            return .secondTryAbandoned(push, in: here, report: report)
         case .notSent, .credentialRefused:
-            return .released(push, in: here, lane)
+            return .released(push, in: here, lane, report: report)
         case .retry(let atLeast):
-            return wait(max(spread(atLeast), backoff.delay(afterFailures: push.report.attempts, jitter: jitter())))
+            return wait(max(spread(atLeast), backoff.delay(afterFailures: report.attempts, jitter: jitter())))
         case .serverError:
+            let followsServerError = push.report.providerStatus ?? 0 >= 500
             return wait(spread(followsServerError ? serverErrorWait : backoff.initial))
         }
     }
@@ -62,15 +65,17 @@ package struct RetryPolicy: Equatable, Sendable {
 
 extension Settlement {
     /// Back to the front of its lane.
-    static func released(_ push: Push, in environment: Environment, _ lane: Lane.Kind) -> Settlement {
-        Settlement(push, .waits(in: environment, lane, until: .distantPast))
+    static func released(_ push: Push, in environment: Environment, _ lane: Lane.Kind, report: Report? = nil)
+        -> Settlement
+    {
+        Settlement(push, .waits(in: environment, lane, until: .distantPast), report: report)
     }
 
     /// The second environment cannot say whether it knows the token. The first one's answer stands, and the device
     /// stays active.
-    static func secondTryAbandoned(_ push: Push, in environment: Environment) -> Settlement {
-        var push = push
-        (push.report.reason, push.report.providerStatus) = ("BadDeviceToken", 400)
-        return Settlement(push, .finished(.failed, in: environment.other))
+    static func secondTryAbandoned(_ push: Push, in environment: Environment, report: Report? = nil) -> Settlement {
+        var report = report ?? push.report
+        (report.reason, report.providerStatus) = ("BadDeviceToken", 400)
+        return Settlement(push, .finished(.failed, in: environment.other), report: report)
     }
 }

@@ -35,7 +35,9 @@ package struct Name: Hashable, Comparable, Sendable, CustomStringConvertible {
         guard text.utf8.count <= byteLimit else {
             throw InputProblem("is \(text.utf8.count) bytes long; the limit is \(byteLimit).")
         }
-        guard !text.utf8.contains(where: \.isControl) else { throw InputProblem("must not hold control characters.") }
+        guard !text.utf8.span.contains(where: \.isControl) else {
+            throw InputProblem("must not hold control characters.")
+        }
     }
 
     package var description: String { text }

@@ -3,15 +3,22 @@ import CLinux
 import Glibc
 
 /// What a descriptor is watched for, or is ready for.
-package struct Readiness: OptionSet, Sendable {
-    package let rawValue: UInt32
+package struct Readiness: Equatable, Sendable {
+    fileprivate let rawValue: UInt32
 
-    package init(rawValue: UInt32) { self.rawValue = rawValue }
+    fileprivate init(rawValue: UInt32) { self.rawValue = rawValue }
 
-    package static var readable: Readiness { Readiness(rawValue: EPOLLIN.rawValue) }
-    package static var writable: Readiness { Readiness(rawValue: EPOLLOUT.rawValue) }
+    package init(reading: Bool, writing: Bool) {
+        rawValue = (reading ? EPOLLIN.rawValue : 0) | (writing ? EPOLLOUT.rawValue : 0)
+    }
+
+    package static var readable: Readiness { Readiness(reading: true, writing: false) }
+    package static var writable: Readiness { Readiness(reading: false, writing: true) }
+
+    package var isReadable: Bool { rawValue & EPOLLIN.rawValue != 0 }
+    package var isWritable: Bool { rawValue & EPOLLOUT.rawValue != 0 }
     /// Reported whether or not it was asked for.
-    package static var broken: Readiness { Readiness(rawValue: EPOLLERR.rawValue | EPOLLHUP.rawValue) }
+    package var isBroken: Bool { rawValue & (EPOLLERR.rawValue | EPOLLHUP.rawValue) != 0 }
 }
 
 /// A descriptor's place in the loop. Cancel it before closing the descriptor.

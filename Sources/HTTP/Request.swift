@@ -14,7 +14,9 @@ package struct Header: Equatable, Sendable {
 
 extension [Header] {
     /// The first header of that lower-case name.
-    package subscript(name: String) -> String? { first { $0.name == name }?.value }
+    package subscript(name: String) -> String? {
+        indices.first { self[$0].name.isSame(as: name) }.map { self[$0].value }
+    }
 
     /// The entries of a comma-separated header, over all its lines.
     package func list(_ name: String) -> [String] {

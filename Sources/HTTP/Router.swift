@@ -1,13 +1,7 @@
+import Basics
+
 /// Finds what serves a method and path. In a pattern, `{name}` stands for any one segment.
 package struct Router<Destination> {
-    package struct Route {
-        package let method: String
-        package let pattern: String
-        package let destination: Destination
-        /// Nil for a placeholder.
-        fileprivate let segments: [String?]
-    }
-
     package enum Match {
         /// With the placeholders' values, in order.
         case found(Destination, arguments: [String])
@@ -15,31 +9,54 @@ package struct Router<Destination> {
         case notFound
     }
 
-    package private(set) var routes: [Route] = []
+    // Apart from the destinations, so that the search is no generic code.
+    private var patterns: [Pattern] = []
+    private var destinations: [Destination] = []
 
     package init() {}
 
+    package var routes: [(method: String, pattern: String, destination: Destination)] {
+        zip(patterns, destinations).map { ($0.method, $0.text, $1) }
+    }
+
     /// Where two patterns fit a path, the one added first wins.
     package mutating func add(_ method: String, _ pattern: String, _ destination: Destination) {
-        let segments = pattern.split(separator: "/").map { $0.hasPrefix("{") ? nil : String($0) }
-        routes.append(Route(method: method, pattern: pattern, destination: destination, segments: segments))
+        patterns.append(Pattern(method: method, text: pattern))
+        destinations.append(destination)
     }
 
     /// HEAD finds the GET route; the server leaves the body out.
     package func match(_ method: String, _ path: [String]) -> Match {
-        let method = method == "HEAD" ? "GET" : method
-        var (allowed, pattern): ([String], String?) = ([], nil)
-        for index in routes.indices where routes[index].segments.count == path.count {
-            let route = routes[index]
-            guard pattern == nil || route.pattern == pattern else { continue }
-            guard path.indices.reversed().allSatisfy({ route.segments[$0] ?? path[$0] == path[$0] }) else { continue }
-            if route.method == method {
-                let arguments = path.indices.compactMap { route.segments[$0] == nil ? path[$0] : nil }
-                return .found(route.destination, arguments: arguments)
+        let method = method.isSame(as: "HEAD") ? "GET" : method
+        var (allowed, found): ([String], String?) = ([], nil)
+        for index in patterns.indices where patterns[index].fits(path) {
+            guard found == nil || patterns[index].text == found else { continue }
+            if patterns[index].method == method {
+                return .found(destinations[index], arguments: patterns[index].arguments(in: path))
             }
-            pattern = route.pattern
-            allowed.append(route.method)
+            found = patterns[index].text
+            allowed.append(patterns[index].method)
         }
         return allowed.isEmpty ? .notFound : .wrongMethod(allowed: allowed)
     }
+}
+
+private struct Pattern {
+    let method: String
+    let text: String
+    /// Nil for a placeholder.
+    private let segments: [String?]
+
+    init(method: String, text: String) {
+        self.method = method
+        self.text = text
+        segments = text.split(separator: "/").map { $0.hasPrefix("{") ? nil : String($0) }
+    }
+
+    func fits(_ path: [String]) -> Bool {
+        segments.count == path.count
+            && path.indices.reversed().allSatisfy { segments[$0]?.isSame(as: path[$0]) ?? true }
+    }
+
+    func arguments(in path: [String]) -> [String] { path.indices.compactMap { segments[$0] == nil ? path[$0] : nil } }
 }

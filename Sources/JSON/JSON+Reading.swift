@@ -1,33 +1,46 @@
 import Basics
 
 /// An enum whose cases are the words that a caller may use: field names, or the values of one field.
+@usableFromInline
 package protocol Vocabulary: CaseIterable, RawRepresentable, Hashable, Sendable where RawValue == String {}
 
 extension Vocabulary {
-    package static var words: [String] { allCases.map(\.rawValue) }
+    @usableFromInline package static var words: [String] { allCases.map(\.rawValue) }
 }
 
 /// Typed readers for callers' documents. Each throws an `InputProblem` that says what it expected.
 extension JSON {
     /// Visits an object's fields, refusing unknown and repeated ones. A `null` counts as absent unless it is wanted.
+    @inlinable
     package func readFields<Field: Vocabulary>(
         keepingNulls: Bool = false, _ visit: (Field, JSON) throws -> Void
     ) throws {
+        try readMembers(named: Field.words, keepingNulls: keepingNulls) { name, value in
+            guard let field = Field(rawValue: name) else { return false }
+            if let value { try visit(field, value) }
+            return true
+        }
+    }
+
+    /// `visit` gets nil for a value that counts as absent, and tells whether it knows the name.
+    @usableFromInline
+    func readMembers(
+        named words: @autoclosure () -> [String], keepingNulls: Bool, _ visit: (String, JSON?) throws -> Bool
+    )
+        throws
+    {
         guard let members else {
-            throw mismatch("an object with fields such as \(alternatives(Array(Field.words.prefix(4))))")
+            throw mismatch("an object with fields such as \(alternatives(Array(words().prefix(4))))")
         }
         for index in members.indices {
-            let member = members[index]
-            try Self.inside(member.name) {
-                guard let field = Field(rawValue: member.name) else {
-                    let advice = suggestion(for: member.name, among: Field.words)
-                    throw InputProblem("is not a known field. \(advice)", code: "unknown_field")
-                }
-                // Short, because every earlier name is a different one of `Field`.
-                guard !members[..<index].contains(where: { $0.name == member.name }) else {
-                    throw InputProblem("is given twice.")
-                }
-                if keepingNulls || !member.value.isNull { try visit(field, member.value) }
+            let (name, value) = (members[index].name, members[index].value)
+            // Short, because every earlier name is a different one of `words`.
+            guard !(0..<index).contains(where: { members[$0].name.isSame(as: name) }) else {
+                throw InputProblem("is given twice.", at: name)
+            }
+            guard try Self.inside(name, { try visit(name, keepingNulls || !value.isNull ? value : nil) }) else {
+                let advice = suggestion(for: name, among: words())
+                throw InputProblem("is not a known field. \(advice)", at: name, code: "unknown_field")
             }
         }
     }
@@ -37,12 +50,19 @@ extension JSON {
         return members
     }
 
+    @inlinable
     package func readList<Item>(limit: Int, _ read: (JSON) throws -> Item) throws -> [Item] {
+        let elements = try readElements(limit: limit)
+        return try elements.indices.map { index in try Self.inside(String(index)) { try read(elements[index]) } }
+    }
+
+    @usableFromInline
+    func readElements(limit: Int) throws -> [JSON] {
         guard let elements else { throw mismatch("a list") }
         guard elements.count <= limit else {
             throw InputProblem("has \(elements.count) entries; the limit is \(limit).")
         }
-        return try elements.indices.map { index in try Self.inside(String(index)) { try read(elements[index]) } }
+        return elements
     }
 
     package func readString() throws -> String {
@@ -87,8 +107,14 @@ extension JSON {
     }
 
     /// Places any problem that `read` finds under `name`.
+    @inlinable
     package static func inside<Value>(_ name: @autoclosure () -> String, _ read: () throws -> Value) throws -> Value {
-        do { return try read() } catch let problem as InputProblem { throw problem.under(name()) }
+        do { return try read() } catch { throw place(error, under: name()) }
+    }
+
+    @usableFromInline
+    static func place(_ error: any Error, under name: String) -> any Error {
+        (error as? InputProblem)?.under(name) ?? error
     }
 
     package func mismatch(_ expected: String) -> InputProblem {

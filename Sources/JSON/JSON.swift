@@ -1,4 +1,7 @@
+import Basics
+
 /// A JSON value that keeps what senders care about: numbers keep their digits, and objects their order.
+@usableFromInline
 package enum JSON: Equatable, Sendable {
     case null
     case bool(Bool)
@@ -7,6 +10,7 @@ package enum JSON: Equatable, Sendable {
     case array([JSON])
     case object([Member])
 
+    @usableFromInline
     package struct Member: Equatable, Sendable {
         package let name: String
         package var value: JSON
@@ -19,7 +23,10 @@ package enum JSON: Equatable, Sendable {
 
     package static func integer(_ value: Int) -> JSON { .number(String(value)) }
 
-    package subscript(name: String) -> JSON? { members?.first { $0.name == name }?.value }
+    package subscript(name: String) -> JSON? {
+        guard case .object(let members) = self else { return nil }
+        return members.indices.first { members[$0].name.isSame(as: name) }.map { members[$0].value }
+    }
 
     package var members: [Member]? { if case .object(let members) = self { members } else { nil } }
     package var elements: [JSON]? { if case .array(let elements) = self { elements } else { nil } }
@@ -36,13 +43,15 @@ package enum JSON: Equatable, Sendable {
     package var bytes: [UInt8] {
         var writer = JSONWriter()
         writer.value(self)
-        return writer.bytes
+        return writer.finish()
     }
 
     package var text: String { String(decoding: bytes, as: UTF8.self) }
 }
 
 extension JSON: ExpressibleByDictionaryLiteral, ExpressibleByStringLiteral {
-    package init(dictionaryLiteral members: (String, JSON)...) { self = .object(members.map(Member.init)) }
-    package init(stringLiteral text: String) { self = .string(text) }
+    @usableFromInline package init(dictionaryLiteral members: (String, JSON)...) {
+        self = .object(members.map(Member.init))
+    }
+    @usableFromInline package init(stringLiteral text: String) { self = .string(text) }
 }

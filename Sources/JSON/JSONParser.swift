@@ -95,7 +95,7 @@ private struct JSONParser {
             if current == .ascii("+") || current == .ascii("-") { position += 1 }
             try digits()
         }
-        return .number(String(utf8: bytes[start..<position]))
+        return .number(String(utf8: bytes.span.extracting(start..<position)))
     }
 
     private mutating func digits() throws(JSONSyntaxError) {
@@ -118,15 +118,8 @@ private struct JSONParser {
     }
 
     private mutating func unescapedRun() throws(JSONSyntaxError) -> String {
-        let start = position
-        var (end, highBits): (Int, UInt8) = (start, 0)
-        while end < bytes.count, bytes[end] >= 0x20, bytes[end] != .ascii("\""), bytes[end] != .ascii("\\") {
-            highBits |= bytes[end]
-            end += 1
-        }
-        let text = String(utf8: bytes[start..<end])
-        // Decoding repairs what is not UTF-8, so a difference shows that something was.
-        guard highBits < 0x80 || text.utf8.elementsEqual(bytes[start..<end]) else {
+        let end = bytes.span.endOfPlainText(from: position)
+        guard let text = String(validating: bytes.span.extracting(position..<end)) else {
             throw error("text that is not UTF-8")
         }
         position = end

@@ -2,54 +2,27 @@ import Basics
 
 /// Writes compact JSON straight to bytes, escaping only what the grammar demands. It places the commas.
 package struct JSONWriter {
-    package private(set) var bytes: [UInt8] = []
+    private var output: ByteWriter = ByteWriter()
     private var needsComma: Bool = false
 
-    package init() { bytes.reserveCapacity(416) }
+    package init() {}
+
+    package consuming func finish() -> [UInt8] { output.finish() }
 
     /// The bytes of one object.
     package static func object(_ members: (inout JSONWriter) -> Void) -> [UInt8] {
         var writer = JSONWriter()
         writer.object(members)
-        return writer.bytes
+        return writer.finish()
     }
 
     package mutating func object(_ members: (inout JSONWriter) -> Void) { nest("{", "}", members) }
     package mutating func array(_ elements: (inout JSONWriter) -> Void) { nest("[", "]", elements) }
 
     /// A name from our own source, which needs no escaping.
-    package mutating func name(_ name: StaticString) {
-        beginValue()
-        bytes.append(.ascii("\""))
-        bytes.append(literal: name)
-        bytes.append(.ascii("\""))
-        endName()
-    }
-
-    package mutating func name(escaping name: String) {
-        string(name)
-        endName()
-    }
-
-    package mutating func string(_ text: String) {
-        beginValue()
-        bytes.append(.ascii("\""))
-        var text = text
-        text.withUTF8 { utf8 in
-            // Without a branch in it, this loop is done many bytes at a time.
-            let isPlain =
-                utf8.reduce(UInt8(0)) { $0 | ($1 < 0x20 ? 1 : 0) | ($1 == 0x22 ? 1 : 0) | ($1 == 0x5C ? 1 : 0) } == 0
-            guard !isPlain else { return bytes.append(contentsOf: utf8) }
-            var start = 0
-            for (index, byte) in utf8.enumerated() where byte < 0x20 || byte == .ascii("\"") || byte == .ascii("\\") {
-                bytes.append(contentsOf: utf8[start..<index])
-                escape(byte)
-                start = index + 1
-            }
-            bytes.append(contentsOf: utf8[start...])
-        }
-        bytes.append(.ascii("\""))
-    }
+    package mutating func name(_ name: StaticString) { name.withUTF8Buffer { quote($0.span, isName: true) } }
+    package mutating func name(escaping name: String) { write(name.utf8.span, isName: true) }
+    package mutating func string(_ text: String) { write(text.utf8.span, isName: false) }
 
     package mutating func value(_ value: JSON) {
         switch value {
@@ -57,7 +30,7 @@ package struct JSONWriter {
         case .bool(let flag): literal(flag ? "true" : "false")
         case .number(let digits):
             beginValue()
-            bytes.append(text: digits)
+            output.append(digits.utf8.span)
         case .string(let text): string(text)
         case .array(let elements): array { for element in elements { $0.value(element) } }
         case .object(let members): object { $0.members(members) }
@@ -73,36 +46,58 @@ package struct JSONWriter {
 
     private mutating func nest(_ open: Unicode.Scalar, _ close: Unicode.Scalar, _ body: (inout JSONWriter) -> Void) {
         beginValue()
-        bytes.append(.ascii(open))
+        output.append(.ascii(open))
         needsComma = false
         body(&self)
-        bytes.append(.ascii(close))
+        output.append(.ascii(close))
         needsComma = true
     }
 
     private mutating func literal(_ word: StaticString) {
         beginValue()
-        bytes.append(literal: word)
+        word.withUTF8Buffer { output.append($0.span) }
     }
 
     private mutating func beginValue() {
-        if needsComma { bytes.append(.ascii(",")) }
+        if needsComma { output.append(.ascii(",")) }
         needsComma = true
     }
 
-    private mutating func endName() {
-        bytes.append(.ascii(":"))
-        needsComma = false
+    private mutating func write(_ text: Span<UInt8>, isName: Bool) {
+        guard text.endOfPlainText(from: 0) < text.count else { return quote(text, isName: isName) }
+        var (escaped, start) = (ByteWriter(), 0)
+        while start < text.count {
+            let end = text.endOfPlainText(from: start)
+            escaped.append(text.extracting(start..<end))
+            if end < text.count { escaped.append(escapeOf: text[end]) }
+            start = end + 1
+        }
+        let bytes = escaped.finish()
+        quote(bytes.span, isName: isName)
     }
 
-    private mutating func escape(_ byte: UInt8) {
-        bytes.append(.ascii("\\"))
+    private mutating func quote(_ text: Span<UInt8>, isName: Bool) {
+        let hasComma = exchange(&needsComma, with: !isName)
+        output.append(atMost: text.count + 4) { room, end in
+            if hasComma { room.put(.ascii(","), at: &end) }
+            room.put(.ascii("\""), at: &end)
+            room.put(text, at: &end)
+            room.put(.ascii("\""), at: &end)
+            if isName { room.put(.ascii(":"), at: &end) }
+        }
+    }
+}
+
+extension ByteWriter {
+    fileprivate mutating func append(escapeOf byte: UInt8) {
+        append(.ascii("\\"))
         switch byte {
-        case 0x0A: bytes.append(.ascii("n"))
-        case 0x0D: bytes.append(.ascii("r"))
-        case 0x09: bytes.append(.ascii("t"))
-        case 0x20...: bytes.append(byte)
-        default: bytes += [.ascii("u"), .ascii("0"), .ascii("0"), (byte >> 4).hexDigit, byte.hexDigit]
+        case 0x0A: append(.ascii("n"))
+        case 0x0D: append(.ascii("r"))
+        case 0x09: append(.ascii("t"))
+        case 0x20...: append(byte)
+        default:
+            for digit in [.ascii("u"), .ascii("0"), .ascii("0"), (byte >> 4).hexDigit, byte.hexDigit] { append(digit) }
         }
     }
 }
@@ -117,16 +112,16 @@ extension JSONWriter {
     package mutating func field(_ name: StaticString, _ number: Int?) {
         self.name(name)
         guard let number else { return literal("null") }
+        guard (0...9).contains(number) else { return value(.integer(number)) }
         beginValue()
-        bytes.append(decimal: number)
+        output.append(.ascii("0") + UInt8(number))
     }
 
     package mutating func field(_ name: StaticString, _ time: Timestamp?) {
         self.name(name)
         guard let time else { return literal("null") }
-        literal("\"")
-        time.write(to: &bytes)
-        bytes.append(.ascii("\""))
+        let text = time.rfc3339
+        quote(text.span, isName: false)
     }
 
     package mutating func field(_ name: StaticString, json: JSON) {

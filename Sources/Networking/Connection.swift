@@ -28,7 +28,7 @@ package final class Connection {
     /// Goes up whenever the peer takes some output, so that a stalled reader can be told from a slow one.
     package private(set) var bytesSent: Int = 0
     package var isFinishing: Bool { state != .open }
-    package var isReadingPaused: Bool = false { didSet { updateInterest() } }
+    package var isReadingPaused: Bool = false { didSet { if isReadingPaused != oldValue { updateInterest() } } }
 
     private let socket: Socket
     private var watch: Watch?
@@ -89,10 +89,10 @@ package final class Connection {
     }
 
     private func handle(_ readiness: Readiness) {
-        if readiness.contains(.writable) { scheduleFlush() }
-        if readiness.contains(.readable) {
+        if readiness.isWritable { scheduleFlush() }
+        if readiness.isReadable {
             read()
-        } else if !readiness.isDisjoint(with: .broken) {
+        } else if readiness.isBroken {
             close(NetworkError(.broken, socket.pendingError?.description ?? "the peer closed the connection"))
         }
     }
@@ -180,6 +180,6 @@ package final class Connection {
 
     private func updateInterest() {
         let reads = !hasPeerFinished && !isReadingPaused && !isCongested
-        watch?.interest = [reads ? .readable : [], unsent.isEmpty ? [] : .writable]
+        watch?.interest = Readiness(reading: reads, writing: !unsent.isEmpty)
     }
 }

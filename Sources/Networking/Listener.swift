@@ -30,7 +30,7 @@ package final class Listener {
                     deliver(.success((accepted, peer.ip)))
                 } catch {
                     if error.wouldBlock || error.code == ECONNABORTED { return }
-                    watch?.interest = []
+                    watch?.interest = Readiness(reading: false, writing: false)
                     clock.after(.milliseconds(100)) { self.watch?.interest = .readable }
                     return deliver(.failure(error))
                 }

@@ -190,15 +190,8 @@ extension SQLStore: NotificationStore {
     }
 
     package func backlog(app: String, now: Timestamp) async throws -> Backlog {
-        let (oldest, shared) = try await read(app) { reader, app in
-            (
-                try reader.oldestDue(app: app, now: now),
-                reader.isShared
-                    ? try reader.database.sql("SELECT queued FROM apps WHERE id = ?").bind(app).first { $0.int() } : nil
-            )
-        }
-        if let shared { return Backlog(count: shared, oldestDue: oldest) }
-        return Backlog(count: try await commits.queued(app: try stored(app).id), oldestDue: oldest)
+        let app = try stored(app).id
+        return try await commits.read { try $0.coordinator.backlog(app: app, now: now) }
     }
 }
 

@@ -18,7 +18,7 @@ package struct Webhook: Equatable, Sendable {
         self.host = host
         self.secret = secret
         self.events = events
-        id = Hex.encode(Array(Digest(of: app + " " + url).bytes.prefix(8)))
+        id = Hex.encode(Digest(of: app + " " + url).prefix(8))
     }
 
     static func body(of event: Event, app: App) -> [UInt8] {

@@ -40,13 +40,7 @@ final class Node: Host {
         (initial, address, self.clock, self.load) = (settings, settings.listen, clock, load)
         self.logger = logger ?? Logger(level: settings.logLevel, format: settings.logFormat)
         do { store = try await SQLStore.open(settings.database, clock: clock, logger: self.logger) } catch {
-            // A URL may hold a password.
-            throw Failure(
-                """
-                cannot open the database\(SQLStore.isPostgres(settings.database) ? "" : " " + settings.database): \
-                \(error)
-                """
-            )
+            throw Failure("cannot open the database\(settings.database.path.map { " " + $0 } ?? ""): \(error)")
         }
         dispatcher = Dispatcher(store: store, clock: clock, logger: self.logger)
         gateway = Gateway(store: store, clock: clock, logger: self.logger)

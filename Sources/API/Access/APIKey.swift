@@ -5,14 +5,14 @@ import JSON
 package enum Scope: String, Vocabulary { case send, devices, read, metrics, admin }
 
 /// A backend's or an operator's key. Only its digest is kept.
-package struct APIKey: Sendable {
+package final class APIKey: Sendable {
     package let name: String
     package let digest: Digest
-    package let scopes: Set<Scope>
+    package let scopes: [Scope]
     /// Nil for all.
     package let apps: Set<String>?
 
-    package init(name: String, digest: Digest, scopes: Set<Scope>, apps: Set<String>? = nil) {
+    package init(name: String, digest: Digest, scopes: [Scope], apps: Set<String>? = nil) {
         self.name = name
         self.digest = digest
         self.scopes = scopes

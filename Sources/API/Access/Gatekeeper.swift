@@ -30,8 +30,8 @@ struct Gatekeeper {
         throws(Problem) -> Caller
     {
         guard permission.needsKey else { return .anyone }
-        let presented = Self.bearerToken(of: request)
-        let caller = presented.map { identify(Digest(of: $0)) } ?? .anyone
+        let presented = request.headers["authorization"].flatMap(Self.digestOfBearerToken)
+        let caller = presented.map(identify) ?? .anyone
         switch caller {
         case .anyone:
             try limit(request, now: now)
@@ -74,10 +74,14 @@ struct Gatekeeper {
         }
     }
 
-    private static func bearerToken(of request: Request) -> [UInt8]? {
-        guard let header = request.headers["authorization"], case let bytes = Array(header.utf8), bytes.count > 7,
-            bytes[6] == .ascii(" "), bytes[..<6].elementsEqual("bearer".utf8, by: { $0 | 0x20 == $1 })
-        else { return nil }
-        return Array(bytes[7...].drop { $0 == .ascii(" ") })
+    private static func digestOfBearerToken(in header: String) -> Digest? {
+        let bytes = header.utf8.span
+        let scheme = "bearer ".utf8
+        guard bytes.count > scheme.count, scheme.enumerated().allSatisfy({ bytes[$0].lowercased == $1 }) else {
+            return nil
+        }
+        var start = scheme.count
+        while start < bytes.count, bytes[start] == .ascii(" ") { start += 1 }
+        return Digest(of: bytes.extracting(droppingFirst: start))
     }
 }

@@ -1,5 +1,4 @@
 import Basics
-import Cryptography
 import Domain
 import EventLoop
 import HTTP
@@ -22,9 +21,8 @@ struct SendEndpoints {
 
     private func send(_ call: Call, app: App) async throws -> Response {
         let wait = try call.query.integer("wait", in: 0...30)
-        var submission = try Submission(reading: try call.json())
+        let submission = try Submission(reading: try call.json(), idempotencyKey: try Self.idempotencyKey(of: call))
         if try call.query.flag("dry_run") { return try await preview(submission, app: app, now: call.now) }
-        if let key = try Self.idempotencyKey(of: call) { submission.identify(by: key) }
 
         let acceptance =
             if let replay = try await vet(submission, app: app, now: call.now) {
@@ -108,7 +106,7 @@ struct SendEndpoints {
         let previews = try app.providers(for: submission).filter { submission.message.suits($0.kind) }.map { provider in
             do {
                 let rendering = try app.render(submission.message, with: provider, now: now)
-                let headers = JSON.object(rendering.headers.map { JSON.Member($0, .string($1)) })
+                let headers = JSON.object(rendering.headers.map { JSON.Member($0.name, .string($0.value)) })
                 return JSON.Member(
                     provider.kind.rawValue, ["headers": headers, "payload": try JSON(parsing: rendering.payload)])
             } catch let problem as InputProblem {
@@ -170,20 +168,10 @@ struct SendEndpoints {
 
     private static func submission(inBatch entry: JSON, defaultKey: String?) throws -> Submission {
         let keyName = "idempotency_key"
-        var submission = try Submission(reading: .object(try entry.readObject().filter { $0.name != keyName }))
+        let fields = try entry.readObject().filter { $0.name != keyName }
         let ownKey = try entry[keyName].flatMap { key in
             key.isNull ? nil : try JSON.inside(keyName) { try Name(reading: key).text }
         }
-        if let key = ownKey ?? defaultKey { submission.identify(by: key) }
-        return submission
-    }
-}
-
-extension Submission {
-    /// The digest is of the compact form, so white space does not make a request another.
-    fileprivate mutating func identify(by key: String) {
-        idempotency = Idempotency(
-            key: Array(Digest(of: key).bytes.prefix(16)),
-            request: Array(Digest(of: audienceJSON + messageJSON).bytes.prefix(16)))
+        return try Submission(reading: .object(fields), idempotencyKey: ownKey ?? defaultKey)
     }
 }

@@ -80,10 +80,12 @@ extension Response {
         self.init(status: status, json: JSONWriter.object(members))
     }
 
-    func located(at collection: String, _ id: some CustomStringConvertible, in app: App) -> Response {
-        var response = self
-        response.headers.append(Header("location", "/v1/apps/" + app.name + "/" + collection + "/" + id.description))
-        return response
+    consuming func located(at collection: String, _ id: some CustomStringConvertible, in app: App) -> Response {
+        var path = "/v1/apps/"
+        path.reserveCapacity(64)
+        for part in [app.name, "/", collection, "/", id.description] { path += part }
+        headers.append(Header("location", path))
+        return self
     }
 
     init<Item>(page: Page<Item>, _ write: (inout JSONWriter, Item) -> Void) {

@@ -40,32 +40,32 @@ extension Timestamp: CustomStringConvertible {
         self.init(milliseconds: (date.number * 86_400 + hour * 3600 + minute * 60 + second - offset) * 1000 + fraction)
     }
 
-    /// Appends RFC 3339 in UTC with milliseconds.
-    package func write(to bytes: inout [UInt8]) {
+    /// In UTC with milliseconds.
+    package var rfc3339: [24 of UInt8] {
         let time = clamped
         let (date, second) = (Day(number: time.unixDay).date, time.unixSeconds % 86_400)
-        var end = bytes.count
-        bytes.append(literal: "0000-00-00T00:00:00.000Z")
-        func field(_ value: Int, _ digits: Int) {
-            var rest = value
+        var (text, end): ([24 of UInt8], Int) = (.init(repeating: 0), 0)
+        @inline(__always) func field(_ value: Int, digits: Int, then separator: Unicode.Scalar) {
+            var rest = UInt32(value)
             for place in (end..<end + digits).reversed() {
-                (bytes[place], rest) = (.ascii("0") + UInt8(rest % 10), rest / 10)
+                (text[place], rest) = (.ascii("0") + UInt8(rest % 10), rest / 10)
             }
+            text[end + digits] = .ascii(separator)
             end += digits + 1
         }
-        field(date.year, 4)
-        field(date.month, 2)
-        field(date.day, 2)
-        field(second / 3600, 2)
-        field(second / 60 % 60, 2)
-        field(second % 60, 2)
-        field(time.milliseconds % 1000, 3)
+        field(date.year, digits: 4, then: "-")
+        field(date.month, digits: 2, then: "-")
+        field(date.day, digits: 2, then: "T")
+        field(second / 3600, digits: 2, then: ":")
+        field(second / 60 % 60, digits: 2, then: ":")
+        field(second % 60, digits: 2, then: ".")
+        field(time.milliseconds % 1000, digits: 3, then: "Z")
+        return text
     }
 
     package var description: String {
-        var bytes: [UInt8] = []
-        write(to: &bytes)
-        return String(utf8: bytes)
+        let text = rfc3339
+        return String(utf8: text.span)
     }
 
     /// Reads `Tue, 05 Jan 2027 09:00:00 GMT`.

@@ -1,18 +1,19 @@
 import Basics
 
 /// A waiting delivery that a dispatcher has claimed. It must come back to the store as a `Settlement`.
-package struct Push: Sendable {
+/// A class, because it passes through many hands and a copy would retain each of its parts.
+package final class Push: Sendable {
     package let id: Int
     /// The store's own proof of the claim.
     package let lease: Int
-
     package let message: Message
     package let token: DeviceToken
     /// Nil for a token that is not registered.
     package let binding: Binding?
     package let reference: PushReference
     package let context: RenderContext
-    package var report: Report
+    /// Of the attempts before this one.
+    package let report: Report
 
     package init(
         id: Int, lease: Int, message: Message, token: DeviceToken, binding: Binding?,
@@ -20,7 +21,6 @@ package struct Push: Sendable {
     ) {
         self.id = id
         self.lease = lease
-
         self.message = message
         self.token = token
         self.binding = binding
@@ -66,15 +66,18 @@ package struct PushReference: Hashable, Sendable, CustomStringConvertible {
     }
 
     package func write(to bytes: inout [UInt8]) {
-        let start = bytes.count
-        bytes.append(literal: "00000000-0000-0000-0000-000000000000")
-        var text = bytes.mutableSpan
-        var place = start
-        for digit in 0..<32 {
-            if digit == 8 || digit == 12 || digit == 16 || digit == 20 { place += 1 }
-            text[place] = UInt8(truncatingIfNeeded: (digit < 16 ? high : low) &>> (60 - digit % 16 * 4)).hexDigit
-            place += 1
+        var text = [36 of UInt8](repeating: .ascii("-"))
+        @inline(__always) func put(_ bits: UInt64, at places: Range<Int>) {
+            for place in places {
+                text[place] = UInt8(truncatingIfNeeded: bits &>> (4 * (places.upperBound - 1 - place))).hexDigit
+            }
         }
+        put(high >> 32, at: 0..<8)
+        put(high >> 16, at: 9..<13)
+        put(high, at: 14..<18)
+        put(low >> 48, at: 19..<23)
+        put(low, at: 24..<36)
+        bytes.append(span: text.span)
     }
 
     package var description: String {
@@ -101,10 +104,13 @@ package struct Settlement: Sendable {
 
     package let push: Push
     package let fate: Fate
+    package let report: Report
     package let lesson: Lesson?
 
-    package init(_ push: Push, _ fate: Fate, lesson: Lesson? = nil) {
+    /// Without a new `report`, the push's own still stands.
+    package init(_ push: Push, _ fate: Fate, report: Report? = nil, lesson: Lesson? = nil) {
         self.push = push
+        self.report = report ?? push.report
         self.fate = fate
         self.lesson = lesson
     }

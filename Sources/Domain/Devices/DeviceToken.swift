@@ -40,7 +40,7 @@ package struct DeviceToken: Hashable, Sendable {
 
     private static func isStoredForm(_ text: String) -> Bool {
         hexLengths.contains(text.utf8.count) && text.utf8.count.isMultiple(of: 2)
-            && text.utf8.allSatisfy { $0.isDigit || $0 >= .ascii("a") && $0 <= .ascii("f") }
+            && !text.utf8.span.contains { !$0.isDigit && ($0 < .ascii("a") || $0 > .ascii("f")) }
     }
 
     /// Takes off what printing and copying put around a token.

@@ -2,15 +2,14 @@ import Basics
 import JSON
 
 /// What a notification shows and carries, in no provider's words.
-/// A class, because a copy would retain each of its many texts. It does not change once its `Message` is made.
-package final class Content: @unchecked Sendable {
+/// Read it in place, in its `Message`: a copy retains each of its many texts.
+package struct Content: Sendable {
     package enum InterruptionLevel: String, Vocabulary {
         case passive, active, critical
         case timeSensitive = "time-sensitive"
     }
 
     package internal(set) var alert: Alert = Alert()
-
     package internal(set) var translations: [Translation] = []
     package internal(set) var badge: Int?
     package internal(set) var sound: Sound?
@@ -29,16 +28,8 @@ package final class Content: @unchecked Sendable {
 
     package var hasAlert: Bool { !(alert.title.isEmpty && alert.body.isEmpty && alert.subtitle.isEmpty) }
 
-    /// The place in `translations` of the closest: `fr-CA`, then `fr`. Nil for the plain fields.
-    package func language(for locale: Name?) -> Int? {
-        guard !translations.isEmpty, let locale else { return nil }
-        return LanguageTag(locale.text)?.fallbacks.lazy.compactMap { tag in
-            self.translations.firstIndex { $0.tag == tag }
-        }
-        .first
-    }
-
     package func alert(in language: Int?) -> Alert { language.map { translations[$0].applied(to: alert) } ?? alert }
+
     /// Whether the user would notice it.
     package var isVisible: Bool { hasAlert || badge != nil || sound != nil }
 
@@ -46,7 +37,7 @@ package final class Content: @unchecked Sendable {
         let members = try json.readObject()
         var seen: Set<Name> = []
         for member in members {
-            guard member.name != "aps", member.name != "martlet" else {
+            guard !member.name.isSame(as: "aps"), !member.name.isSame(as: "martlet") else {
                 throw InputProblem(
                     "is a key that Martlet writes itself. For a whole payload, use apns.payload.", at: member.name)
             }

@@ -38,6 +38,14 @@ extension Message {
         return now - due > Timing.grace ? .skip(.localTimePassed) : .send(due: max(due, now))
     }
 
+    /// The place in the content's translations of the closest: `fr-CA`, then `fr`. Nil for the plain fields.
+    package func language(for locale: Name?) -> Int? {
+        guard !content.translations.isEmpty, let tags = locale.flatMap({ LanguageTag($0.text) })?.fallbacks else {
+            return nil
+        }
+        return tags.lazy.compactMap { tag in self.content.translations.firstIndex { $0.tag == tag } }.first
+    }
+
     /// Whether to stop reading the audience, because nothing that is left could be sent in time.
     package func isOver(accepted: Timestamp, now: Timestamp) -> Bool {
         if case .until(let time) = lifetime { return time <= now }

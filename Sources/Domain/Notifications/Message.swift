@@ -1,6 +1,5 @@
 import Basics
 import JSON
-import Synchronization
 
 /// A notification apart from its audience. One is shared by all its pushes.
 package final class Message: Sendable {
@@ -29,6 +28,15 @@ package final class Message: Sendable {
         case sendAt = "send_at"
         case localTime = "local_time"
         case timeZone = "time_zone"
+
+        private static let names: [String] = allCases.map(\.rawValue)
+        private static let fields: [Field] = allCases
+
+        /// For so many cases the compiler would hash the name. The common ones come early, which is quicker.
+        package init?(rawValue name: String) {
+            guard let index = Self.names.firstIndex(where: { $0.isSame(as: name) }) else { return nil }
+            self = Self.fields[index]
+        }
     }
 
     package let content: Content
@@ -51,19 +59,15 @@ package final class Message: Sendable {
     /// `to.channel`, the one part of an audience that changes what is sent.
     package let channel: ChannelID?
 
-    /// The payload that was made to check its size, and by whom, if every push has the same one.
-    package let checkedPayload: Mutex<(maker: AnyObject & Sendable, bytes: [UInt8])?> = Mutex(nil)
-
     /// It does not look at the clock, so a stored request reads the same later.
     package init(reading json: JSON) throws {
         var draft = MessageDraft()
         try json.readFields { (field: Field, value: JSON) in try draft.read(field, value) }
         pushType = try draft.settledPushType()
         try draft.check(for: pushType)
-        (content, apnsPayload, apnsTopic, liveActivity) = (
-            draft.content, draft.apnsPayload, draft.apnsTopic, draft.liveActivity
-        )
-        android = draft.android
+        content = exchange(&draft.content, with: Content())
+        (apnsPayload, apnsTopic) = (draft.apnsPayload, draft.apnsTopic)
+        (liveActivity, android) = (draft.liveActivity, draft.android)
         priority = draft.priority ?? (pushType == .background ? .normal : .high)
         // A call that rings late is worse than none.
         let isUrgent = pushType == .voip || pushType == .pushtotalk || draft.channel != nil

@@ -5,7 +5,7 @@ import JSON
 struct MessageDraft {
     enum APNsField: String, Vocabulary { case payload, topic }
 
-    let content: Content = Content()
+    var content: Content = Content()
     var apnsPayload: JSON?
     var apnsTopic: String?
     var priority: Priority?

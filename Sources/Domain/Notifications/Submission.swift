@@ -1,16 +1,17 @@
 import Basics
+import Cryptography
 import JSON
 
 /// A request to send, read and ready to be stored.
-package struct Submission: Sendable {
+package final class Submission: Sendable {
     package let message: Message
     package let audience: Audience
     /// The request as it is stored, in two parts: a push needs only the message, and erasure only the audience.
     package let messageJSON: [UInt8]
     package let audienceJSON: [UInt8]
-    package var idempotency: Idempotency?
+    package let idempotency: Idempotency?
 
-    package init(reading json: JSON) throws {
+    package init(reading json: JSON, idempotencyKey: String? = nil) throws {
         message = try Message(reading: json)
         guard let to = json["to"], !to.isNull else {
             throw InputProblem("is required: an object with users, devices, topics or tokens, or all: true.", at: "to")
@@ -25,10 +26,14 @@ package struct Submission: Sendable {
         audienceJSON = audience.canonical(to).bytes
         let isBroadcast = message.channel != nil
         messageJSON = JSONWriter.object { writer in
-            for member in json.members ?? [] where member.name != "to" || isBroadcast {
+            for member in json.members ?? [] where !member.name.isSame(as: "to") || isBroadcast {
                 writer.name(escaping: member.name)
                 writer.value(member.value)
             }
+        }
+        // The digest is of the compact form, so white space does not make a request another.
+        idempotency = idempotencyKey.map { [audienceJSON, messageJSON] in
+            Idempotency(key: $0, request: audienceJSON + messageJSON)
         }
     }
 
@@ -47,9 +52,9 @@ package struct Idempotency: Equatable, Sendable {
     package let key: [UInt8]
     package let request: [UInt8]
 
-    package init(key: [UInt8], request: [UInt8]) {
-        self.key = key
-        self.request = request
+    init(key: String, request: [UInt8]) {
+        self.key = Digest(of: key).prefix(16)
+        self.request = Digest(of: request).prefix(16)
     }
 }
 

@@ -48,10 +48,20 @@ package struct RenderContext: Equatable, Sendable {
 }
 
 package struct Rendering: Sendable {
-    package let headers: [(name: String, value: String)]
+    package struct Header: Equatable, Sendable {
+        package let name: String
+        package let value: String
+
+        package init(_ name: String, _ value: String) {
+            self.name = name
+            self.value = value
+        }
+    }
+
+    package let headers: [Header]
     package let payload: [UInt8]
 
-    package init(headers: [(name: String, value: String)], payload: [UInt8]) {
+    package init(headers: [Header], payload: [UInt8]) {
         self.headers = headers
         self.payload = payload
     }

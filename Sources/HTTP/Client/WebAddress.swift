@@ -24,7 +24,7 @@ package struct WebAddress: Hashable, Sendable, CustomStringConvertible {
         let host = at.map { authority[$0...].dropFirst() } ?? authority
         guard let endpoint = Endpoint(String(host), defaultPort: isSecure ? 443 : 80) else { return nil }
         self.endpoint = endpoint
-        login = at.map { percentDecoded(Array(authority[..<$0].utf8)[...]) ?? String(authority[..<$0]) }
+        login = at.map { String(authority[..<$0]) }.map { percentDecoded($0.utf8.span) ?? $0 }
         let path = rest[authority.endIndex...]
         self.path = path == "/" ? "" : path.hasPrefix("?") ? "/" + path : String(path)
     }

@@ -75,7 +75,7 @@ final class HTTP1Conversation: Conversation {
         guard state == .reading, !connection.isCongested, incoming?.isFull != true else { return }
         if hasPeerFinished { return end() }
         if !parser.isBetweenRequests { startedAt = startedAt ?? server.clock.uptime }
-        if head != nil, incoming == nil { admit() }
+        if case .some = head, incoming == nil { admit() }
     }
 
     private func handle(_ event: RequestParser.Event) {
@@ -207,8 +207,7 @@ final class HTTP1Conversation: Conversation {
 extension [UInt8] {
     /// Control characters become spaces, so that no value can start a header of its own.
     mutating func append(headerValue value: String) {
-        let start = count
-        append(text: value)
-        for index in start..<count where self[index].isControl { self[index] = .ascii(" ") }
+        guard value.utf8.span.contains(where: \.isControl) else { return append(text: value) }
+        self += value.utf8.map { $0.isControl ? .ascii(" ") : $0 }
     }
 }

@@ -11,32 +11,41 @@ package struct RequestHead: Equatable {
     package private(set) var keepsAlive: Bool
     package private(set) var expectsContinue: Bool = false
 
-    init(requestLine line: ArraySlice<UInt8>) throws(Refusal) {
-        let parts = line.split(separator: .ascii(" "), maxSplits: 3, omittingEmptySubsequences: false)
-        guard parts.count == 3, Self.isToken(parts[0]), !parts[1].isEmpty, !parts[1].contains(where: \.isControl),
-            parts[2].starts(with: "HTTP/".utf8), let target = String(validating: parts[1], as: UTF8.self)
+    init(requestLine line: Span<UInt8>) throws(Refusal) {
+        let methodEnd = line.place(of: .ascii(" "), from: 0)
+        let targetEnd = line.place(of: .ascii(" "), from: methodEnd + 1)
+        let path = line.extracting(first: targetEnd).extracting(droppingFirst: methodEnd + 1)
+        let version = String(validating: line.extracting(droppingFirst: targetEnd + 1)) ?? ""
+        guard Self.isToken(line.extracting(first: methodEnd)), !path.isEmpty, !path.contains(where: \.isControl),
+            version.hasPrefix("HTTP/"), !version.utf8.contains(.ascii(" ")), let target = String(validating: path)
         else { throw .malformed("The first line must be a method, a percent-encoded path and HTTP/1.1.") }
-        let version = String(utf8: parts[2])
         guard version == "HTTP/1.1" || version == "HTTP/1.0" else {
             throw Refusal(status: 505, code: "unsupported_version", detail: "Use HTTP/1.1 or HTTP/2.")
         }
-        method = String(utf8: parts[0])
+        method = String(utf8: line.extracting(first: methodEnd))
         self.target = Self.withoutOrigin(target)
         isHTTP10 = version == "HTTP/1.0"
         keepsAlive = !isHTTP10
         headers.reserveCapacity(8)
     }
 
-    static func header(_ line: ArraySlice<UInt8>) throws(Refusal) -> Header {
-        guard let colon = line.firstIndex(of: .ascii(":")), isToken(line[..<colon]) else {
+    static func header(_ line: Span<UInt8>) throws(Refusal) -> Header {
+        let colon = line.place(of: .ascii(":"), from: 0)
+        guard colon < line.count, isToken(line.extracting(first: colon)) else {
             throw .malformed("A header must be a name, a colon and a value, on one line.")
         }
-        var value = line[(colon + 1)...].drop { $0 == 0x20 || $0 == 0x09 }
-        while value.last == 0x20 || value.last == 0x09 { value = value.dropLast() }
+        var (start, end) = (colon + 1, line.count)
+        while start < end, line[start] == 0x20 || line[start] == 0x09 { start += 1 }
+        while start < end, line[end - 1] == 0x20 || line[end - 1] == 0x09 { end -= 1 }
+        let value = line.extracting(start..<end)
         guard !value.contains(where: { $0.isControl && $0 != 0x09 }) else {
             throw .malformed("A header's value holds a control character.")
         }
-        return Header(String(utf8: line[..<colon].map { $0.isLetter ? $0 | 0x20 : $0 }), String(utf8: value))
+        let name = String(unsafeUninitializedCapacity: colon) { name in
+            for index in 0..<colon { name[index] = line[index].lowercased }
+            return colon
+        }
+        return Header(name, String(utf8: value))
     }
 
     /// To call once all the headers are in.
@@ -74,8 +83,10 @@ package struct RequestHead: Equatable {
         return String(target[scheme.upperBound...].drop { $0 != "/" && $0 != "?" })
     }
 
-    private static func isToken(_ bytes: ArraySlice<UInt8>) -> Bool {
-        !bytes.isEmpty
-            && bytes.allSatisfy { $0.isAlphanumeric || $0 == .ascii("-") || "!#$%&'*+.^_`|~".utf8.contains($0) }
+    private static func isToken(_ bytes: Span<UInt8>) -> Bool {
+        for index in bytes.indices where !bytes[index].isAlphanumeric && bytes[index] != .ascii("-") {
+            guard "!#$%&'*+.^_`|~".utf8.contains(bytes[index]) else { return false }
+        }
+        return !bytes.isEmpty
     }
 }

@@ -30,7 +30,9 @@ package struct RequestParser {
     package init(headerLimit: Int) { self.headerLimit = headerLimit }
 
     package var unreadCount: Int { buffer.count - position }
-    package var isBetweenRequests: Bool { state == .head && head == nil && unreadCount == 0 }
+    package var isBetweenRequests: Bool { state == .head && !hasHead && unreadCount == 0 }
+
+    private var hasHead: Bool { if case .some = head { true } else { false } }
 
     package mutating func feed(_ bytes: ArraySlice<UInt8>) {
         if position > 0 { buffer.removeFirst(position) }
@@ -56,7 +58,7 @@ package struct RequestParser {
                 guard let line = try line(limit: 256, else: .malformed("A chunk's size line is too long.")) else {
                     return nil
                 }
-                let size = try Self.chunkSize(line)
+                let size = try Self.chunkSize(buffer[line])
                 state = size == 0 ? .trailers : .content(remaining: size, isChunk: true)
             case .chunkEnd:
                 guard try line(limit: 2, else: .malformed("A chunk is longer than its size says.")) != nil else {
@@ -65,7 +67,7 @@ package struct RequestParser {
                 state = .chunkSize
             case .trailers:
                 guard let line = try headerLine() else { return nil }
-                if line.isEmpty { state = .complete } else { _ = try RequestHead.header(line) }
+                if line.isEmpty { state = .complete } else { _ = try RequestHead.header(buffer.span.extracting(line)) }
             case .complete:
                 (state, headerBytes) = (.head, 0)
                 if unreadCount == 0, buffer.capacity > 4096 { (buffer, position) = ([], 0) }
@@ -74,13 +76,14 @@ package struct RequestParser {
         }
     }
 
-    private mutating func extendHead(with line: ArraySlice<UInt8>) throws(Refusal) -> RequestHead? {
-        guard head != nil else {
-            if !line.isEmpty { head = try RequestHead(requestLine: line) }  // Blank lines may come first.
+    private mutating func extendHead(with line: Range<Int>) throws(Refusal) -> RequestHead? {
+        guard hasHead else {
+            // Blank lines may come first.
+            if !line.isEmpty { head = try RequestHead(requestLine: buffer.span.extracting(line)) }
             return nil
         }
         guard line.isEmpty, var finished = head.take() else {
-            let header = try RequestHead.header(line)
+            let header = try RequestHead.header(buffer.span.extracting(line))
             head?.headers.append(header)
             return nil
         }
@@ -93,20 +96,17 @@ package struct RequestParser {
         return finished
     }
 
-    private mutating func headerLine() throws(Refusal) -> ArraySlice<UInt8>? {
+    private mutating func headerLine() throws(Refusal) -> Range<Int>? {
         let limit = headerLimit
         let line = try line(limit: limit - headerBytes, else: .headersTooLarge(limit: limit))
         if let line { headerBytes += line.count + 2 }
         return line
     }
 
-    /// The next line without its CRLF, which counts toward `limit`.
-    private mutating func line(limit: Int, else tooLong: @autoclosure () -> Refusal) throws(Refusal) -> ArraySlice<
-        UInt8
-    >? {
+    /// Where the next line is, without its CRLF, which counts toward `limit`.
+    private mutating func line(limit: Int, else tooLong: @autoclosure () -> Refusal) throws(Refusal) -> Range<Int>? {
         let stop = position + min(unreadCount, limit)
-        var end = position + searched
-        while end < stop, buffer[end] != 0x0A { end += 1 }
+        let end = buffer.span.extracting(first: stop).place(of: 0x0A, from: position + searched)
         guard end < stop else {
             guard unreadCount < limit else { throw tooLong() }
             searched = unreadCount
@@ -114,7 +114,7 @@ package struct RequestParser {
         }
         guard end > position, buffer[end - 1] == 0x0D else { throw .malformed("Lines must end in CRLF.") }
         defer { (position, searched) = (end + 1, 0) }
-        return buffer[position..<end - 1]
+        return position..<end - 1
     }
 
     private static func chunkSize(_ line: ArraySlice<UInt8>) throws(Refusal) -> Int {

@@ -209,11 +209,7 @@ final class HTTP2Conversation: Conversation {
         (stream.context.phase, stream.discardsBody, stream.body, stream.headers) = (.answered, true, [], [])
         guard account(for: response.body, on: stream) else { return }
 
-        headers.removeAll()
-        headers.add(":status", String(response.status))
-        headers.add("date", server.date)
-        for header in response.headers { headers.add(header.name, header.value, isUnique: header.name == "location") }
-        if response.status != 204, response.more == nil { headers.add("content-length", String(response.body.count)) }
+        headers.spell(response, date: server.date)
         stream.isOpenEnded = response.more != nil && stream.method != "HEAD"
         change { $0.respond(headers, body: stream.method == "HEAD" ? [] : response.body, on: stream) }
         if stream.isOpenEnded, let more = response.more { Task { await sendRest(from: more, on: stream) } }
@@ -262,5 +258,16 @@ extension Connection {
         }
         if let failure { close(failure) }
         return failure == nil
+    }
+}
+
+extension HeaderBlock {
+    fileprivate mutating func spell(_ response: Response, date: String) {
+        removeAll()
+        add(":status", isUnique: false) { $0.append(decimal: response.status) }
+        add("date", date)
+        for header in response.headers { add(header.name, header.value, isUnique: header.name.isSame(as: "location")) }
+        guard response.status != 204, response.more == nil else { return }
+        add("content-length", isUnique: false) { $0.append(decimal: response.body.count) }
     }
 }

@@ -131,6 +131,16 @@
                 ))
         }
 
+        func backlog(app: Int, now: Timestamp) throws -> Backlog {
+            let count = try database.sql("SELECT queued FROM apps WHERE id = ?").bind(app).first { $0.int() }
+            let heads = try database.sql(
+                """
+                SELECT lane, due, first_due FROM queue WHERE lane > ? AND lane < ? AND owner IS NULL
+                ORDER BY lane, due LIMIT 1
+                """)
+            return Backlog(count: count ?? 0, oldestDue: try heads.oldestDue(app: app, now: now))
+        }
+
         private func which(of rows: [QueueRow], _ query: Statement) throws -> [Bool] {
             var found = Set(
                 try query.bind("{" + rows.map { String($0.position.id) }.joined(separator: ",") + "}").all { $0.int() })

@@ -13,7 +13,7 @@
         /// Those that it names.
         let tables: Set<Substring>
         private unowned let driver: PostgresDriver
-        /// `INSERT … VALUES` with nothing but parameters. Its `sql` takes arrays of them.
+        /// Its `sql` then takes an array for each parameter.
         private let isPlainInsert: Bool
         private var values: [PostgresValue] = []
         private var columns: [Column] = []
@@ -26,17 +26,15 @@
         init(_ text: String, driver: PostgresDriver) {
             self.driver = driver
             var count = 0
-            var sql = text.replacing(/INDEXED BY \w+|NOT INDEXED/, with: "").replacing("instr(", with: "strpos(")
+            let sql = text.replacing(/INDEXED BY \w+|NOT INDEXED/, with: "").replacing("instr(", with: "strpos(")
                 .replacing(/\buser\b/.wordBoundaryKind(.simple), with: #""user""#)
                 .replacing(/\?(\d*)/) { match in
                     count = max(count, Int(match.1) ?? count + 1)
                     return "$\(Int(match.1) ?? count)"
                 }
-            let insert = sql.wholeMatch(of: /(INSERT INTO [^$]+)VALUES (\([$\d,\s]+\))/)
-            isPlainInsert = insert != nil
-            if let insert { sql = "\(insert.1)SELECT * FROM unnest\(insert.2)" }
-            self.sql = sql
-            tables = Set(text.matches(of: /(?:FROM|JOIN|INTO|UPDATE)\s+(\w+)/).map(\.1))
+            let outline = Outline(text)
+            (tables, isPlainInsert) = (outline.tables, outline.plainInsert != nil)
+            self.sql = isPlainInsert ? sql.replacing("VALUES ", with: "SELECT * FROM unnest") : sql
         }
 
         func bind(_ value: Int?, at index: Int32) {

@@ -3,17 +3,19 @@ import Domain
 import EventLoop
 
 extension SQLStore {
-    package nonisolated static func isPostgres(_ location: String) -> Bool {
-        location.hasPrefix("postgres://") || location.hasPrefix("postgresql://")
-    }
-
-    /// `location` is a file's path or a PostgreSQL URL. The error continues "cannot open the database:".
-    package static func open(_ location: String, clock: any Clock, logger: Logger) async throws(StoreUnavailable)
+    /// The error continues "cannot open the database:".
+    package static func open(_ location: StoreLocation, clock: any Clock, logger: Logger) async throws(StoreUnavailable)
         -> SQLStore
     {
-        guard isPostgres(location) else { return try await SQLStore(path: location, clock: clock, logger: logger) }
+        switch location {
+        case .sqlite(let path): try await SQLStore(path: path, clock: clock, logger: logger)
+        case .postgres(let url): try await open(url: url, clock: clock, logger: logger)
+        }
+    }
+
+    private static func open(url: String, clock: any Clock, logger: Logger) async throws(StoreUnavailable) -> SQLStore {
         #if Postgres
-            do { return try await join(location, clock: clock, logger: logger) } catch {
+            do { return try await join(url, clock: clock, logger: logger) } catch {
                 throw StoreUnavailable("\(error)")
             }
         #else
@@ -38,7 +40,7 @@ extension SQLStore {
                 return (
                     writer,
                     (0..<3).map { _ in
-                        Reader(database: Database(PostgresDriver(url: url)), salt: writer.salt, isShared: true)
+                        Reader(database: Database(PostgresDriver(url: url)), salt: writer.salt)
                     }, lookout
                 )
             }

@@ -19,24 +19,4 @@ extension Reader {
             return Tally(time: time, outcome: outcome, count: row.int())
         }
     }
-
-    /// Looks only at the head of each lane.
-    func oldestDue(app: Int, now: Timestamp) throws -> Timestamp? {
-        var (oldest, lane): (Timestamp?, Int) = (nil, app << 12 - 1)
-        // PostgreSQL's index has only the unclaimed rows.
-        let heads = try database.prepare(
-            """
-            SELECT lane, due, first_due FROM queue WHERE lane > ? AND lane < ? \(isShared ? "AND owner IS NULL" : "")
-            ORDER BY lane, due LIMIT 1
-            """
-        )
-        while let head =
-            try heads
-            .bind(lane).bind((app + 1) << 12).first({ (lane: $0.int(), due: $0.time(), firstDue: $0.time()) })
-        {
-            lane = head.lane
-            if head.due <= now { oldest = earliest(oldest, head.firstDue) }
-        }
-        return oldest
-    }
 }

@@ -6,14 +6,10 @@ final class Reader: @unchecked Sendable {
     let database: Database
     let salt: Int
 
-    let isShared: Bool
-
-    init(database: Database, salt: Int, isShared: Bool = false) {
-        self.isShared = isShared
+    init(database: Database, salt: Int) {
         self.database = database
         self.salt = salt
     }
-
 }
 
 /// Runs queries beside the writer, so that no search delays a send.

@@ -35,12 +35,12 @@ extension QueueRow {
         report = Report(attempts: row.int(), reason: row.text(), providerStatus: row.optionalInt())
     }
 
-    init(_ push: Push, in lane: LaneKey) {
+    init(_ settlement: Settlement, in lane: LaneKey) {
+        let push = settlement.push
         self.init(
             lane: lane, position: QueuePosition(due: push.lease, id: push.id), notification: push.notification,
             binding: push.binding, token: push.binding == nil ? push.token : nil, firstDue: push.context.dueAt,
-            expiresAt: push.expiresAt,
-            report: push.report)
+            expiresAt: push.expiresAt, report: settlement.report)
     }
 }
 
@@ -57,7 +57,6 @@ extension Database {
     func delete(_ row: QueueRow) throws {
         try sql("DELETE FROM queue WHERE lane = ? AND due = ? AND id = ?")
             .bind(row.lane.code).bind(row.position.due).bind(row.position.id).run()
-
     }
 }
 

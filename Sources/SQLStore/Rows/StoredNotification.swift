@@ -4,6 +4,17 @@ import JSON
 
 /// A row of `notifications`, with what is needed of its request.
 struct StoredNotification {
+    /// The columns that change.
+    struct Standing: Equatable {
+        let status: Notification.Status
+        let counts: Counts
+        let received: Int
+        let opened: Int
+        let finishedAt: Timestamp?
+        let wakeAt: Timestamp?
+        let progress: String?
+    }
+
     let app: Int
     var notification: Notification
     var wakeAt: Timestamp?
@@ -12,7 +23,13 @@ struct StoredNotification {
     var pacer: Pacer = Pacer()
     var sweep: Sweep = Sweep()
 
-    /// Both of those, as the column has them. Few notifications use either.
+    var standing: Standing {
+        Standing(
+            status: notification.status, counts: notification.counts, received: notification.received,
+            opened: notification.opened, finishedAt: notification.finishedAt, wakeAt: wakeAt, progress: progress)
+    }
+
+    /// The pacer and the sweep, as the column has them. Few notifications use either.
     fileprivate var progress: String? {
         get {
             guard pacer != Pacer() || sweep.afterPush > 0 else { return nil }
@@ -34,6 +51,15 @@ struct StoredNotification {
     }
 }
 
+extension Statement {
+    fileprivate func bind(_ standing: StoredNotification.Standing) -> Statement {
+        let counts = standing.counts
+        return bind(standing.status.code).bind(counts.queued).bind(counts.accepted).bind(counts.failed)
+            .bind(counts.expired).bind(counts.cancelled).bind(counts.skipped).bind(standing.received)
+            .bind(standing.opened).bind(standing.finishedAt).bind(standing.wakeAt).bind(standing.progress)
+    }
+}
+
 extension Database {
     func query(notification id: NotificationID) throws -> Statement {
         try sql(
@@ -44,7 +70,6 @@ extension Database {
                     id), progress
             FROM notifications JOIN requests ON notification_id = id WHERE id = ?
             """
-
         ).bind(id.number)
     }
 
@@ -69,31 +94,24 @@ extension Database {
         }
     }
 
-    func save(_ stored: StoredNotification, isNew: Bool) throws {
-        let (notification, counts) = (stored.notification, stored.notification.counts)
-        let statement = try sql(
-            isNew
-                ? """
-                INSERT INTO notifications (status, queued, accepted, failed, expired, cancelled, skipped, received,
-                    opened, finished_at, wake_at, progress, id, app, created_at, starts_at, label)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-                """
-                : """
-                UPDATE notifications SET (status, queued, accepted, failed, expired, cancelled, skipped, received,
-                    opened, finished_at, wake_at, progress) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?
-                """
-        )
-        .bind(notification.status.code).bind(counts.queued).bind(counts.accepted).bind(counts.failed).bind(
-            counts.expired
-        )
-        .bind(counts.cancelled).bind(counts.skipped).bind(notification.received).bind(notification.opened).bind(
-            notification.finishedAt
-        ).bind(stored.wakeAt).bind(stored.progress).bind(
-            notification.id.number)
-        guard isNew else { return try statement.run() }
-        try statement.bind(stored.app).bind(notification.createdAt).bind(notification.scheduledFor).bind(
-            notification.label?.text
-        ).run()
+    func insert(_ stored: StoredNotification) throws {
+        try sql(
+            """
+            INSERT INTO notifications (status, queued, accepted, failed, expired, cancelled, skipped, received, opened,
+                finished_at, wake_at, progress, id, app, created_at, starts_at, label)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            """
+        ).bind(stored.standing).bind(stored.notification.id.number).bind(stored.app).bind(stored.notification.createdAt)
+            .bind(stored.notification.scheduledFor).bind(stored.notification.label?.text).run()
+    }
+
+    func update(notifications ids: ClosedRange<Int>, to standing: StoredNotification.Standing) throws {
+        try sql(
+            """
+            UPDATE notifications SET (status, queued, accepted, failed, expired, cancelled, skipped, received, opened,
+                finished_at, wake_at, progress) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id BETWEEN ? AND ?
+            """
+        ).bind(standing).bind(ids.lowerBound).bind(ids.upperBound).run()
     }
 
     func saveRequest(_ submission: Submission, of id: NotificationID) throws {

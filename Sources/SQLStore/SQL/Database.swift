@@ -61,6 +61,7 @@ final class Database {
                 try driver.commit()
                 return value
             } catch {
+                for statement in statements.values { statement.reset() }  // The error may have left one half bound.
                 driver.rollBack()
                 attemptsLeft -= 1
                 guard (error as? DatabaseError)?.isTransient == true, attemptsLeft > 0 else { throw error }

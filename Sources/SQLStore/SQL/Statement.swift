@@ -94,7 +94,7 @@ final class Statement {
         return bound
     }
 
-    private func reset() {
+    func reset() {
         prepared.reset()
         bound = 0
     }

@@ -138,4 +138,10 @@ final class SoleCoordinator: Coordinator {
     func areUnclaimed(_ rows: [QueueRow]) -> [Bool] {
         rows.map { state.claims[$0.lane]?.isClaimed($0.position) != true }
     }
+
+    func backlog(app: Int, now: Timestamp) throws -> Backlog {
+        let heads = try database.sql(
+            "SELECT lane, due, first_due FROM queue WHERE lane > ? AND lane < ? ORDER BY lane, due LIMIT 1")
+        return Backlog(count: queued[app, default: 0], oldestDue: try heads.oldestDue(app: app, now: now))
+    }
 }

@@ -41,4 +41,20 @@ protocol Coordinator: AnyObject {
     func release(_ rows: [QueueRow], in lane: LaneKey) throws -> [Bool]
     /// Tells which nobody has claimed, and keeps them so.
     func areUnclaimed(_ rows: [QueueRow]) throws -> [Bool]
+    func backlog(app: Int, now: Timestamp) throws -> Backlog
+}
+
+extension Statement {
+    /// When the push that has waited longest fell due, by the head of each lane. This statement must give
+    /// `lane, due, first_due` of the first row between two lanes.
+    func oldestDue(app: Int, now: Timestamp) throws -> Timestamp? {
+        var (oldest, lane): (Timestamp?, Int) = (nil, app << 12 - 1)
+        while let head = try bind(lane).bind((app + 1) << 12).first({
+            (lane: $0.int(), due: $0.time(), firstDue: $0.time())
+        }) {
+            lane = head.lane
+            if head.due <= now { oldest = earliest(oldest, head.firstDue) }
+        }
+        return oldest
+    }
 }

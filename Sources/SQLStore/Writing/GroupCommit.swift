@@ -71,9 +71,15 @@ final class GroupCommit {
         }
     }
 
-    /// It writes nothing, so it answers on a full disk too.
-    func queued(app: Int) async throws -> Int {
-        try await worker.run { [writer] in writer.coordinator.queued[app, default: 0] }
+    /// For what only the writer knows. It runs between commits and writes nothing, so it answers on a full disk too.
+    func read<Value: Sendable>(_ query: @escaping @Sendable (Writer) throws -> Value) async throws -> Value {
+        do {
+            return try await worker.run { [writer] in
+                try writer.database.transaction(writing: false) { try query(writer) }
+            }
+        } catch {
+            throw StoreUnavailable("\(error)")
+        }
     }
 
     func close() async {

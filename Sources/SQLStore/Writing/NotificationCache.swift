@@ -52,7 +52,6 @@ struct NotificationCache {
 
 extension Writer {
     func create(_ submission: Submission, app: StoredApp, now: Timestamp) throws -> OpenNotification {
-
         var notification = Notification(
             id: NotificationID(number: try coordinator.nextID(.notification)), createdAt: now)
         (notification.label, notification.rejected) = (submission.message.label, submission.audience.rejected)
@@ -135,15 +134,25 @@ extension Writer {
     }
 
     func saveNotifications() throws {
+        // Single sends finish in the order in which they came and all alike, so one statement serves a run of them.
+        var runs: [(ids: ClosedRange<Int>, standing: StoredNotification.Standing)] = []
         for open in exchange(&notifications.changed, with: []) {
-            let isFinished = conclude(open).finishedAt != nil
+            _ = conclude(open)
             if exchange(&open.hasJustFinished, with: false), let now = open.changedAt {
                 try announce(.notificationDone, about: open.id.number, app: open.stored.app, now: now)
             }
-            try database.save(open.stored, isNew: open.isNew)
-            (open.isNew, open.changedAt) = (false, nil)
-            changes.nextChore = earliest(changes.nextChore, open.stored.wakeAt)
-            if isFinished { notifications.drop(open.id) }
+            let (id, standing) = (open.id.number, open.stored.standing)
+            if exchange(&open.isNew, with: false) {
+                try database.insert(open.stored)
+            } else if let run = runs.last, run.ids.upperBound + 1 == id, run.standing == standing {
+                runs[runs.count - 1].ids = run.ids.lowerBound...id
+            } else {
+                runs.append((id...id, standing))
+            }
+            open.changedAt = nil
+            changes.nextChore = earliest(changes.nextChore, standing.wakeAt)
+            if standing.finishedAt != nil { notifications.drop(open.id) }
         }
+        for run in runs { try database.update(notifications: run.ids, to: run.standing) }
     }
 }

@@ -36,11 +36,13 @@ extension Writer {
         .anticipate(limit: Lane.smallLimit)
     }
 
+    /// Two look-ups, because for `day IN (…)` SQLite would build a table each time.
     private func query(_ idempotency: Idempotency, app: StoredApp, now: Timestamp) throws -> Statement {
         try database.sql(
             """
-            SELECT request, notification_id FROM idempotency_keys
-            WHERE day IN (?1, ?1 - 1) AND key = ?2 AND app = ?3 AND created_at > ?4
+            SELECT request, notification_id FROM idempotency_keys WHERE day = ?1 AND key = ?2 AND app = ?3
+            UNION ALL SELECT request, notification_id FROM idempotency_keys
+            WHERE day = ?1 - 1 AND key = ?2 AND app = ?3 AND created_at > ?4
             """
         ).bind(now.unixDay).bind(blob: idempotency.key).bind(app.id).bind(now + Idempotency.window * -1)
     }

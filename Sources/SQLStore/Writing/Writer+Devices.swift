@@ -104,7 +104,8 @@ extension Writer {
         return (try database.changedRows, last)
     }
 
-    func learn(_ lesson: Settlement.Lesson, from push: Push, app: Int, now: Timestamp) throws {
+    func learn(_ lesson: Settlement.Lesson, from settlement: Settlement, app: Int, now: Timestamp) throws {
+        let push = settlement.push
         guard let device = push.binding?.device.number else { return }
         switch lesson {
         case .environment(let environment):
@@ -116,7 +117,7 @@ extension Writer {
                 UPDATE devices SET retired_at = ?, retired_reason = ?
                 WHERE id = ? AND token = ? AND retired_at IS NULL AND (registered_at IS NULL OR registered_at <= ?)
                 """
-            ).bind(now).bind(push.report.reason ?? "").bind(device).bind(push.token.text).bind(
+            ).bind(now).bind(settlement.report.reason ?? "").bind(device).bind(push.token.text).bind(
                 asOf?.milliseconds ?? .max
             ).run()
             if try database.changedRows == 1 { try announce(.deviceRetired, about: device, app: app, now: now) }

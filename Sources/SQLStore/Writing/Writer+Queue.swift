@@ -6,13 +6,12 @@ extension Writer {
     func take(_ turn: Turn) throws -> [Claimed] {
         for (lane, settled) in turn.settlements {
             guard let key = key(of: lane) else { continue }
-            let rows = settled.map { QueueRow($0.push, in: key) }
+            let rows = settled.map { QueueRow($0, in: key) }
             try anticipate(rows.lazy.map(\.notification), withMessages: false)
             // Whatever follows a row's removal happens only if its claim still stood, so that nothing counts twice.
             let wereHeld = try coordinator.release(rows, in: key)
             coordinator.queued[key.app, default: 0] -= wereHeld.count { $0 }
             for index in rows.indices where wereHeld[index] {
-
                 try settle(settled[index], rows[index], now: turn.now)
             }
         }
@@ -82,7 +81,7 @@ extension Writer {
         var row = released
         let lane = row.lane
         guard let open = try open(row.notification) else { return }
-        if let lesson = settlement.lesson { try learn(lesson, from: settlement.push, app: lane.app, now: now) }
+        if let lesson = settlement.lesson { try learn(lesson, from: settlement, app: lane.app, now: now) }
         switch settlement.fate {
         case .finished(let status, let environment):
             var entry = LogRow(status, for: row)
@@ -95,7 +94,6 @@ extension Writer {
             row.lane = LaneKey(app: lane.app, provider: lane.provider, environment: environment, kind: kind)
             row.position.due = until == .distantPast ? min(row.position.due, now.milliseconds) : until.milliseconds
             try enqueue(row)
-
         }
     }
 
@@ -140,7 +138,7 @@ extension Writer {
         var (context, report) = (
             RenderContext(notification: row.notification, dueAt: row.firstDue, expiresAt: row.expiresAt), row.report
         )
-        context.language = message.content.language(for: device?.locale)
+        context.language = message.language(for: device?.locale)
         if message.isSealed { context.publicKey = device?.publicKey }
         report.isMuted = device?.permissions?.deniesAlerts == true && message.showsAlert
         return Push(

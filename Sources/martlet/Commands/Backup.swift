@@ -10,8 +10,9 @@ extension Command {
             "To restore, stop the gateway, remove the database's -wal and -shm files, and put the copy in its place.",
         operand: "TARGET", options: [.config]
     ) { arguments in
-        let source = try Settings.database(inFile: arguments.configurationPath)
-        guard !SQLStore.isPostgres(source) else { throw UsageError("the database is PostgreSQL. Use pg_dump.") }
+        guard let source = try Settings.database(inFile: arguments.configurationPath).path else {
+            throw UsageError("the database is PostgreSQL. Use pg_dump.")
+        }
         let backup = Backup(of: source, to: arguments.operand)
         let display = Task {
             var progress = Progress("Copied", total: Files.size(of: source))

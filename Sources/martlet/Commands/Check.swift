@@ -16,9 +16,10 @@ extension Command {
         options: [.config, Option("offline", help: "Check only the file and its keys")]
     ) { arguments in
         let settings = try Settings(file: arguments.configurationPath)
-        if SQLStore.isPostgres(settings.database) {
-            guard SQLStore.hasPostgres else { throw UsageError("\(StoreUnavailable.withoutPostgres)") }
-        } else if case let folder = Files.folder(of: settings.database), !Files.exists(folder) {
+        guard settings.database.path != nil || SQLStore.hasPostgres else {
+            throw UsageError("\(StoreUnavailable.withoutPostgres)")
+        }
+        if let folder = settings.database.path.map(Files.folder), !Files.exists(folder) {
             Terminal.complain("warning: the database's folder \(folder) does not exist.")
         }
         for warning in settings.warnings + settings.expiryWarnings(now: .now()) {

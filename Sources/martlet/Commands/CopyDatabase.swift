@@ -1,4 +1,5 @@
 import Basics
+import Domain
 import EventLoop
 import SQLStore
 
@@ -11,8 +12,8 @@ extension Command {
             Option("to", "URL", help: "postgres://…; PGPASSWORD can hold the password"),
         ]
     ) { arguments in
-        guard let path = arguments["from"], let url = arguments["to"], SQLStore.isPostgres(url),
-            !SQLStore.isPostgres(path)
+        guard case .sqlite(let path) = arguments["from"].map(StoreLocation.init),
+            case .postgres(let url) = arguments["to"].map(StoreLocation.init)
         else {
             throw UsageError("give --from FILE and --to postgres://….")
         }

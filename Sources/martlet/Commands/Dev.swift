@@ -43,7 +43,7 @@ struct Demo {
         listen: SocketAddress?, folder: String, apple: APNsSettings?,
         logger: Logger = Logger(level: .info, format: .text)
     ) async throws {
-        var settings = Settings(database: folder + "/martlet.db")
+        var settings = Settings(database: .sqlite(path: folder + "/martlet.db"))
         settings.listen = listen ?? settings.listen
         keys =
             settings.listen.ip.isLoopback

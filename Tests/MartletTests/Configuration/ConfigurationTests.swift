@@ -45,7 +45,8 @@ struct ConfigurationTests {
         #expect(
             servers.map(\.address.description) == ["https://api.push.apple.com", "https://api.sandbox.push.apple.com"])
         #expect(servers[0].credential.key == SigningKey(teamID: "0123456789", keyID: "1234567E89", key: key))
-        #expect(settings.database == folder.path + "/martlet.db" && settings.listen.description == "127.0.0.1:8080")
+        #expect(
+            settings.database.path == folder.path + "/martlet.db" && settings.listen.description == "127.0.0.1:8080")
         #expect(settings.warnings == [])
     }
 
@@ -68,7 +69,7 @@ struct ConfigurationTests {
             + "      environments: ${ENVS:-production}\n      ca_file: ${UNSET}\ndatabase: a$${b}-${NAME}\n"
         let settings = try load(text, ["ENVS": "\"Sandbox, production\"\r", "NAME": "x: [y"])
         #expect(settings.apps[0].apns?.servers.map(\.environment) == [.sandbox, .production])
-        #expect(settings.database.hasSuffix("/a${b}-x: [y"))
+        #expect(settings.database.path?.hasSuffix("/a${b}-x: [y") == true)
         #expect(try load(text, ["ENVS": ""]).apps[0].apns?.servers.count == 1)
     }
 

@@ -40,8 +40,8 @@ struct MessageTests {
     func theClosestLanguageIsChosen(locale: String, expected: String) throws {
         let entries = ["fr", "fr-CA", "pt-BR", "zh-Hant", "zh-CN"].map { #""\#($0)":{"body":"\#($0)"}"# }.joined(
             separator: ",")
-        let content = try Message(reading: json(#"{"title":"T","body":"plain","localized":{\#(entries)}}"#)).content
-        let alert = content.alert(in: content.language(for: Name(stored: locale)))
+        let message = try Message(reading: json(#"{"title":"T","body":"plain","localized":{\#(entries)}}"#))
+        let alert = message.content.alert(in: message.language(for: Name(stored: locale)))
         #expect(alert.body.text == expected && alert.title.text == "T")
     }
 }

@@ -10,6 +10,22 @@ struct JSONTests {
         #expect(try json(" \n" + text.replacing(",", with: " ,\t")).text == text)
     }
 
+    /// Text is searched eight bytes at a time, so each character is tried in each place of such a group.
+    @Test func everyCharacterIsWrittenAndReadAtEveryPlace() throws {
+        for scalar in (0...0x17F).compactMap(Unicode.Scalar.init) {
+            for place in 0...17 {
+                let text = String(repeating: "a", count: place) + String(scalar) + String(repeating: "é", count: 5)
+                let (written, mustEscape) = (
+                    JSON.string(text).bytes, scalar.value < 0x20 || scalar == "\"" || scalar == "\\"
+                )
+                let bare = Array("\"\(text)\"".utf8)
+                #expect(try JSONDecoder().decode(String.self, from: Data(written)) == text)
+                #expect(try JSON(parsing: written) == .string(text))
+                #expect((written != bare) == mustEscape && ((try? JSON(parsing: bare)) == nil) == mustEscape)
+            }
+        }
+    }
+
     @Test func escapesBecomeUTF8() throws { #expect(try json(#""\u0436\ud83d\ude00\/""#) == .string("ж😀/")) }
 
     @Test(arguments: [

@@ -14,7 +14,10 @@ struct APNsTests {
             in: RenderContext(
                 notification: NotificationID(number: 1), dueAt: Timestamp(milliseconds: 1_799_999_000_000),
                 expiresAt: Timestamp(milliseconds: 1_800_000_000_999)))
-        return (String(utf8: rendering.payload), Dictionary(uniqueKeysWithValues: rendering.headers.map { ($0, $1) }))
+        return (
+            String(utf8: rendering.payload),
+            Dictionary(uniqueKeysWithValues: rendering.headers.map { ($0.name, $0.value) })
+        )
     }
 
     @Test(arguments: [

@@ -98,12 +98,13 @@ struct DeviceContractTests {
         let test = try await TestStore(kind)
         try await test.register(many: 0..<2)
         try await test.send(to: #"{"all":true}"#)
-        var pushes = try await test.claim()
-        for index in pushes.indices { pushes[index].report.reason = "Unregistered" }
+        let pushes = try await test.claim()
         let asOf = test.clock.now
         test.clock.advance(by: .milliseconds(1))
         try await test.register(1)
-        try await test.settle(pushes, .small, .finished(.failed, in: .production), lesson: .retire(asOf: asOf))
+        try await test.settle(
+            pushes, .small, .finished(.failed, in: .production), report: Report(reason: "Unregistered"),
+            lesson: .retire(asOf: asOf))
         #expect(try await test.devices { $0.reason = "Unregistered" }.map(\.token.text) == [token(0)])
         #expect(try await test.devices { $0.retiredSince = asOf + .seconds(1) }.isEmpty)
         #expect(try await test.store.restore(reason: "BadDeviceToken", retiredSince: nil, app: "shop") == 0)

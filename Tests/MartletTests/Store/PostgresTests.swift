@@ -9,7 +9,7 @@ import Testing
 @Suite(.enabled(if: StoreKind.server != nil))
 struct PostgresTests {
     private func join(_ url: String, clock: any Clock) async throws -> SQLStore {
-        let store = try await SQLStore.open(url, clock: clock, logger: quietLogger)
+        let store = try await SQLStore.open(.postgres(url: url), clock: clock, logger: quietLogger)
         try await store.configure([
             AppProfile(name: "shop", environments: [.apns: Environment.allCases], maxQueued: 1_000_000)
         ])

@@ -25,17 +25,32 @@ struct QueueContractTests {
     }
 
     @Test(arguments: StoreKind.allCases)
+    func notificationsThatEndInOneTurnEachKeepTheirOwnCounts(kind: StoreKind) async throws {
+        let test = try await TestStore(kind)
+        var sent: [Notification] = []
+        for _ in 0..<7 { sent.append(try await test.send(to: tokens(1))) }
+        let pushes = try await test.claim()
+        let ends: [Delivery.Status] = [.accepted, .accepted, .queued, .accepted, .failed, .accepted, .accepted]
+        let settled = zip(pushes, ends).filter { $1 != .queued }.map { Settlement($0, .finished($1, in: .production)) }
+        try await test.take { $0.settlements = [(Lane(TestStore.production, .small), settled)] }
+        for (notification, end) in zip(sent, ends) {
+            let stored = try await test.notification(notification)
+            #expect(stored.counts[end] == 1 && stored.counts.total == 1 && (stored.status == .done) == (end != .queued))
+        }
+    }
+
+    @Test(arguments: StoreKind.allCases)
     func aRetryWaitsForItsTimeAndKeepsItsReason(kind: StoreKind) async throws {
         let test = try await TestStore(kind)
         try await test.send(to: tokens(1))
-        var pushes = try await test.claim()
-        pushes[0].report = Report(attempts: 1, reason: "TooManyRequests", providerStatus: 429)
+        let pushes = try await test.claim()
+        let report = Report(attempts: 1, reason: "TooManyRequests", providerStatus: 429)
         let due = test.clock.now + .seconds(5)
-        try await test.settle(pushes, .small, .waits(in: .production, .small, until: due))
+        try await test.settle(pushes, .small, .waits(in: .production, .small, until: due), report: report)
         #expect(try await test.take { $0.claims = [(Lane(TestStore.production, .small), 10)] }.map(\.nextDue) == [due])
         #expect(try await test.deliveries { $0.status = .queued }.map(\.nextAttemptAt) == [due])
         test.clock.advance(by: .seconds(5))
-        #expect(try await test.claim().map(\.report) == [pushes[0].report])
+        #expect(try await test.claim().map(\.report) == [report])
     }
 
     @Test(arguments: StoreKind.allCases)
@@ -151,9 +166,7 @@ struct QueueContractTests {
         let test = try await TestStore(kind)
         func accept(_ requests: [UInt8], app: String = "shop") async throws -> [String] {
             let batch = try requests.map { request in
-                var submission = try Submission(reading: json(#"{"to":{"all":true},"body":"Hi"}"#))
-                submission.idempotency = Idempotency(key: [1], request: [request])
-                return submission
+                try Submission(reading: json(#"{"to":{"all":true},"body":"\#(request)"}"#), idempotencyKey: "key")
             }
             return try await test.store.accept(batch: batch, app: app, now: test.clock.now).map {
                 String("\($0)".prefix { $0 != "(" })

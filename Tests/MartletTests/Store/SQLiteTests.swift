@@ -39,6 +39,57 @@ struct SQLiteTests {
         #expect(try database.sql("PRAGMA user_version").first { $0.int() } == 2)
     }
 
+    @Test(arguments: 1...8)
+    func noStatementCanTellThatInsertsAreGathered(seed: Int) throws {
+        typealias Entry = (number: Int?, text: String?, blob: [UInt8]?)
+        try folder.write("test.db", "")
+        let database = try Database(path: path, isReadOnly: false)
+        try database.execute("CREATE TABLE rows (number INTEGER, text TEXT, blob BLOB)")
+        var (random, committed) = (SeededRandom(seed: seed), [Entry]())
+        func check(_ expected: [Entry]) throws {
+            let found = try database.sql("SELECT * FROM rows ORDER BY rowid").all {
+                ($0.optionalInt(), $0.text(), $0.bytes())
+            }
+            #expect(found.elementsEqual(expected, by: ==))
+        }
+        for _ in 0..<12 {
+            var rows = committed
+            let result = Result {
+                try database.transaction(writing: true) {
+                    for _ in 0..<random.below(150) {
+                        let long = random.chance(3) ? String(repeating: "x", count: 40_000) : "x"
+                        let row: Entry = (
+                            random.pick([nil, 0, 0, 7]), random.pick([nil, "", long]), random.pick([nil, [], [0, 1]])
+                        )
+                        let insert = try database.sql(
+                            random.chance(98)
+                                ? "INSERT INTO rows VALUES (?, ?, ?)"
+                                : "INSERT INTO rows (number, text, blob) VALUES (?, ?, ?)")
+                        let halfBound = insert.bind(row.number)
+                        if random.below(400) == 0 { throw DatabaseError(description: "given up") }
+                        try halfBound.bind(row.text).bind(blob: row.blob).run()
+                        rows.append(row)
+                        if random.chance(1) { try check(rows) }
+                    }
+                }
+            }
+            if case .success = result { committed = rows }
+            try check(committed)
+        }
+    }
+
+    @Test func aGatheredRowThatIsRefusedFailsItsCommit() throws {
+        try folder.write("test.db", "")
+        let database = try Database(path: path, isReadOnly: false)
+        try database.execute("CREATE TABLE rows (id INTEGER PRIMARY KEY)")
+        #expect(throws: DatabaseError.self) {
+            try database.transaction(writing: true) {
+                for id in [1, 2, 2] { try database.sql("INSERT INTO rows VALUES (?)").bind(id).run() }
+            }
+        }
+        #expect(try database.sql("SELECT count(*) FROM rows").first { $0.int() } == 0)
+    }
+
     @Test func migrationsAreNumberedWithoutGaps() {
         for isPostgres in [false, true] {
             let numbers = embeddedFiles.filter { $0.name.hasSuffix(".pg.sql") == isPostgres }.map {

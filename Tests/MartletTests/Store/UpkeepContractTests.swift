@@ -34,8 +34,9 @@ struct UpkeepContractTests {
     func retentionSparesWhatWaitsAndKeysOfTheDay(kind: StoreKind) async throws {
         let test = try await TestStore(kind)
         let later = try await test.send(to: #"{"all":true}"#, #""body":"Hi","delay":999999"#)
-        var keyed = try Submission(reading: json(#"{"to":{"tokens":\#(list((0..<2500).map(token)))},"body":"Hi"}"#))
-        keyed.idempotency = Idempotency(key: [1], request: [2])
+        let keyed = try Submission(
+            reading: json(#"{"to":{"tokens":\#(list((0..<2500).map(token)))},"body":"Hi"}"#), idempotencyKey: "key")
+        let key = try #require(keyed.idempotency)
         _ = try await test.store.accept(keyed, app: "shop", now: test.clock.now)
         try await test.send(to: #"{"users":["nobody"]}"#)
         try await test.drain()
@@ -45,8 +46,7 @@ struct UpkeepContractTests {
             let left = try await test.store.notifications(NotificationQuery(), page: PageRequest(), app: "shop").items
             #expect(try await test.deliveries().isEmpty && left.count == count && left.last?.id == later.id)
             #expect(
-                try await
-                    (test.store.replay(Idempotency(key: [1], request: [2]), app: "shop", now: test.clock.now) != nil)
+                try await (test.store.replay(key, app: "shop", now: test.clock.now) != nil)
                     == (count == 2))
         }
     }

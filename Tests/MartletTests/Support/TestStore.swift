@@ -34,7 +34,7 @@ final class TestStore {
         self.hooks = hooks
         schema = kind == .postgres ? try await TestSchema() : nil
         location = schema?.url ?? folder.path + "/test.db"
-        store = try await SQLStore.open(location, clock: clock, logger: quietLogger)
+        store = try await SQLStore.open(StoreLocation(location), clock: clock, logger: quietLogger)
         try await configure()
     }
 
@@ -48,7 +48,7 @@ final class TestStore {
     /// Every claim ends, as in a crash.
     func restart() async throws {
         await store.close()
-        store = try await SQLStore.open(location, clock: clock, logger: quietLogger)
+        store = try await SQLStore.open(StoreLocation(location), clock: clock, logger: quietLogger)
         try await configure()
     }
 
@@ -125,10 +125,12 @@ final class TestStore {
 
     func settle(
         _ pushes: [Push], _ kind: Lane.Kind = .small, _ fate: Settlement.Fate = .finished(.accepted, in: .production),
-        lesson: Settlement.Lesson? = nil
+        report: Report? = nil, lesson: Settlement.Lesson? = nil
     ) async throws {
         try await take {
-            $0.settlements = [(Lane(Self.production, kind), pushes.map { Settlement($0, fate, lesson: lesson) })]
+            $0.settlements = [
+                (Lane(Self.production, kind), pushes.map { Settlement($0, fate, report: report, lesson: lesson) })
+            ]
         }
     }
 

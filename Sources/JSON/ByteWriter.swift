@@ -1,0 +1,45 @@
+/// Bytes that are made of many small pieces. Appending each to an array would check its owner and its room each time.
+struct ByteWriter {
+    /// Enough for most of what is written. Copying it is quicker than making it anew.
+    private static let blank: [UInt8] = Array(repeating: 0, count: 352)
+
+    /// Zeros follow the first `count`.
+    private var storage: [UInt8] = Self.blank
+    private var count: Int = 0
+
+    /// `fill` writes from `end` on, and moves it.
+    @inline(__always)
+    mutating func append(atMost length: Int, _ fill: (_ room: inout MutableSpan<UInt8>, _ end: inout Int) -> Void) {
+        if storage.count - count < length { grow(by: length) }
+        var end = count
+        do {
+            var room = storage.mutableSpan
+            fill(&room, &end)
+        }
+        count = end
+    }
+
+    mutating func append(_ byte: UInt8) { append(atMost: 1) { $0.put(byte, at: &$1) } }
+    mutating func append(_ bytes: Span<UInt8>) { append(atMost: bytes.count) { $0.put(bytes, at: &$1) } }
+
+    mutating func finish() -> [UInt8] {
+        storage.removeSubrange(exchange(&count, with: 0)...)
+        return exchange(&storage, with: [])
+    }
+
+    @inline(never)
+    private mutating func grow(by length: Int) { storage += repeatElement(0, count: max(length, storage.count / 2)) }
+}
+
+extension MutableSpan<UInt8> {
+    mutating func put(_ byte: UInt8, at end: inout Int) {
+        self[end] = byte
+        end += 1
+    }
+
+    mutating func put(_ bytes: Span<UInt8>, at end: inout Int) {
+        let start = end
+        for index in bytes.indices { self[start &+ index] = bytes[index] }
+        end += bytes.count
+    }
+}
