@@ -5,7 +5,7 @@
     /// The coordinator of one node among several. A claimed row carries its node's id, which counts for as long as that
     /// node renews its row in `nodes`. An outcome is logged only by the node whose id the row still carries.
     final class ClusterCoordinator: Coordinator {
-        let node: Int = .random(in: 1 ... .max)
+        let node: Int
         var queued: [Int: Int] = [:]
 
         private let database: Database
@@ -19,7 +19,8 @@
         private var lastUsedIDs: [IDKind: Int] = [:]
         private var isGivingUpClaims: Bool = false
 
-        init(_ database: Database, driver: PostgresDriver) {
+        init(_ database: Database, driver: PostgresDriver, node: Int) {
+            self.node = node
             self.database = database
             self.driver = driver
         }
@@ -78,7 +79,7 @@
             try database.sql("SELECT last_value FROM device_ids").first { $0.int() } ?? .max
         }
 
-        /// Apart from reading it: a statement that waits for a lock sees other tables as they were before it waited.
+        /// A statement of its own, because one that waits for a lock sees other tables as they were before it waited.
         func lock(_ notification: NotificationID) throws {
             guard locked.insert(notification).inserted else { return }
             try database.sql("SELECT 1 FROM notifications WHERE id = ? FOR UPDATE").bind(notification.number).run()
@@ -120,7 +121,7 @@
         }
 
         func areUnclaimed(_ rows: [QueueRow]) throws -> [Bool] {
-            // The sum keeps the planner from reading the whole index of unclaimed rows.
+            // `owner + 0` keeps the planner from reading the whole index of unclaimed rows.
             try which(
                 of: rows,
                 database.sql(

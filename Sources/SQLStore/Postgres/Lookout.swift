@@ -3,8 +3,7 @@
     import Domain
 
     /// A node's connection for keeping in touch. It hears the others' bulletins, renews the node's lease, frees the
-    /// claims
-    /// of nodes that have not, and looks for work in case a bulletin was missed. It belongs to one worker.
+    /// claims of nodes that have not, and looks for work in case a bulletin was missed. It belongs to one worker.
     final class Lookout: @unchecked Sendable {
         private static let beat: TimeSpan = .seconds(2)
 
@@ -23,7 +22,10 @@
         func next() throws -> Changes? {
             if !(.zero..<Self.beat).contains(Timestamp.now() - lastBeat) {
                 try database.transaction(writing: true, renewLease)
-                try database.transaction(writing: true, freeTheClaimsOfTheDead)
+                try database.transaction(writing: true) {  // One, so that both go by the same `now()`.
+                    try endTheTransactionsOfTheDead()
+                    try freeTheClaimsOfTheDead()
+                }
                 lastBeat = .now()
                 return try database.transaction(writing: false, findWork)
             }
@@ -48,6 +50,17 @@
                 ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until
                 """
             ).bind(node).run()
+        }
+
+        /// The server ends only a transaction that is idle, and one that froze in the middle of a pipeline is not.
+        private func endTheTransactionsOfTheDead() throws {
+            try database.sql(
+                """
+                SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+                WHERE usename = current_user AND EXISTS (SELECT 1 FROM nodes
+                    WHERE application_name = 'martlet node ' || id AND xact_start < alive_until AND alive_until < now())
+                """
+            ).run()
         }
 
         /// After the server has been down, every lease has run out, so each node first gets time to renew its own.

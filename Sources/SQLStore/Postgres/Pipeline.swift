@@ -54,6 +54,7 @@
         private let handle: OpaquePointer?
         private var names: [String: String] = [:]
         private var awaited: [((PostgresResult) -> Void)?] = []
+        private var unflushedBytes: Int = 0
         private var hasTimedOut: Bool = false
 
         init(url: String) throws(DatabaseError) {
@@ -68,7 +69,8 @@
             handle = PQconnectdbParams(
                 keys.map { UnsafePointer($0) } + [nil], values.map { UnsafePointer($0) } + [nil], 1)
             PQsetNoticeProcessor(handle, { _, _ in }, nil)
-            guard PQstatus(handle) == CONNECTION_OK, PQenterPipelineMode(handle) == 1 else {
+            guard PQstatus(handle) == CONNECTION_OK, PQsetnonblocking(handle, 1) == 0, PQenterPipelineMode(handle) == 1
+            else {
                 // libpq quotes a URL that it cannot read, password and all.
                 throw PQdb(handle) == nil
                     ? DatabaseError(description: "its URL cannot be read; percent-encode the password") : failure
@@ -110,12 +112,15 @@
             }
             guard isSent == 1 else { throw failure }
             awaited.append(receive)
+            unflushedBytes += joined.count + 64
+            if unflushedBytes >= 256 << 10 { try flush() }
         }
 
         /// Waits for every answer, and throws the first error.
         func finish() throws(DatabaseError) {
             guard !awaited.isEmpty else { return }
             guard PQpipelineSync(handle) == 1 else { throw failure }
+            try flush()
             var firstError: DatabaseError?
             for receive in exchange(&awaited, with: []) {
                 while let result = try nextResult() {
@@ -132,6 +137,7 @@
         func execute(_ script: String) throws(DatabaseError) {
             try finish()
             guard PQexitPipelineMode(handle) == 1, PQsendQuery(handle, script) == 1 else { throw failure }
+            try flush()
             var firstError: DatabaseError?
             while !isBroken, let result = try nextResult() { firstError = firstError ?? result.error }
             guard !isBroken, PQenterPipelineMode(handle) == 1 else { throw firstError ?? failure }
@@ -147,7 +153,7 @@
                 }
             }
             let early = drain()
-            guard early.isEmpty, try read(within: limit) else { return early }
+            guard early.isEmpty, try wait(for: POLLIN, within: limit) else { return early }
             return drain()
         }
 
@@ -156,16 +162,28 @@
                 // TLS may hold the rest of a record, of which the socket says nothing.
                 guard PQconsumeInput(handle) == 1 else { throw failure }
                 if PQisBusy(handle) == 0 { break }
-                hasTimedOut = try !read(within: patience)
-                guard !hasTimedOut else {
-                    throw DatabaseError(description: "PostgreSQL did not answer within \(patience)")
-                }
+                try insist(on: POLLIN)
             }
             return PQgetResult(handle).map(PostgresResult.init)
         }
 
-        private func read(within limit: TimeSpan) throws(DatabaseError) -> Bool {
-            var watch = pollfd(fd: PQsocket(handle), events: Int16(POLLIN), revents: 0)
+        /// It reads meanwhile, since the server takes no more until its answers have been taken.
+        private func flush() throws(DatabaseError) {
+            unflushedBytes = 0
+            while case let result = PQflush(handle), result != 0 {
+                guard result == 1 else { throw failure }
+                try insist(on: POLLIN | POLLOUT)
+            }
+        }
+
+        private func insist(on events: Int32) throws(DatabaseError) {
+            hasTimedOut = try !wait(for: events, within: patience)
+            if hasTimedOut { throw DatabaseError(description: "PostgreSQL did not answer within \(patience)") }
+        }
+
+        /// It takes in whatever has come. False when the time ran out.
+        private func wait(for events: Int32, within limit: TimeSpan) throws(DatabaseError) -> Bool {
+            var watch = pollfd(fd: PQsocket(handle), events: Int16(events), revents: 0)
             guard watch.fd >= 0 else { throw failure }
             guard (try? systemCall { poll(&watch, 1, Int32(clamping: limit.milliseconds)) }) != 0 else { return false }
             guard PQconsumeInput(handle) == 1 else { throw failure }

@@ -7,10 +7,9 @@
         /// Our queries are written for their indexes, while the statistics of a queue are always out of date. A commit
         /// must be on disk whatever the server's default, and a frozen node must not keep its locks.
         private static let sessionSettings: String = """
-            SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; 
-            SET enable_mergejoin = off;
-            SET enable_sort = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
-            SET idle_in_transaction_session_timeout = '5s';
+            SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off;
+            SET enable_mergejoin = off; SET enable_sort = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
+            SET idle_in_transaction_session_timeout = '5s'; SET tcp_keepalives_idle = 10; SET tcp_user_timeout = 10000;
             SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
             """
 
@@ -20,6 +19,7 @@
         }
 
         private let url: String
+        private let node: Int?
         private var connection: Pipeline?
         private var isClosed: Bool = false
         private var gathered: [PostgresStatement] = []
@@ -31,14 +31,19 @@
         /// Set when the connection broke during a commit, which may or may not have happened.
         var isLastCommitInDoubt: Bool = false
 
-        init(url: String) { self.url = url }
+        /// The writer of a `node` goes by its name, so that the others can end its transaction if it freezes.
+        init(url: String, node: Int? = nil) {
+            self.url = url
+            self.node = node
+        }
 
         /// It connects only between transactions.
         func pipeline() throws(DatabaseError) -> Pipeline {
             if let connection { return connection }
             guard !isClosed else { throw DatabaseError(description: "the database is closed") }
             let fresh = try Pipeline(url: url)
-            try fresh.execute(Self.sessionSettings)
+            try fresh.execute(
+                Self.sessionSettings + (node.map { "; SET application_name = 'martlet node \($0)'" } ?? ""))
             connection = fresh
             return fresh
         }
@@ -71,8 +76,8 @@
         }
 
         func commit() throws(DatabaseError) {
+            defer { forgetAnswers() }  // Last, since some may still be on their way.
             try sendGathered { _ in true }
-            forgetAnswers()
             let pipeline = try pipeline()
             do {
                 try pipeline.send("COMMIT", isOnce: true)
@@ -85,7 +90,7 @@
 
         func rollBack() {
             for statement in exchange(&gathered, with: []) { _ = statement.takeRows() }
-            forgetAnswers()
+            defer { forgetAnswers() }
             if connection?.isBroken == false { try? connection?.finish() }
             if connection?.isBroken != false || (try? connection?.execute("ROLLBACK")) == nil { connection = nil }
         }

@@ -54,7 +54,9 @@
             }
             gatheredCount += 1
             driver.gather(self, values: values, isFirst: gatheredCount == 1)
-            if gatheredCount >= 5000 { try driver.sendGathered { $0 === self } }
+            if gatheredCount >= 5000 || columns.contains(where: { $0.elements.count >= 4 << 20 }) {
+                try driver.sendGathered { $0 === self }
+            }
         }
 
         func takeRows() -> [PostgresValue] {

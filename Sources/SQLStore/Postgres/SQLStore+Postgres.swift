@@ -29,12 +29,13 @@ extension SQLStore {
         private static func join(_ url: String, clock: any Clock, logger: Logger) async throws -> SQLStore {
             let worker = Worker(name: "store-lookout")
             let (writer, readers, lookout) = try await worker.run {
-                let driver = PostgresDriver(url: url)
+                let node = Int.random(in: 1 ... .max)
+                let driver = PostgresDriver(url: url, node: node)
                 let database = Database(driver)
                 try driver.migrate(through: database)
-                let coordinator = ClusterCoordinator(database, driver: driver)
+                let coordinator = ClusterCoordinator(database, driver: driver, node: node)
                 let (writer, lookout) = (
-                    try Writer(database, coordinator: coordinator), Lookout(url: url, node: coordinator.node)
+                    try Writer(database, coordinator: coordinator), Lookout(url: url, node: node)
                 )
                 _ = try lookout.next()
                 return (

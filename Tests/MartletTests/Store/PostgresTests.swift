@@ -1,8 +1,9 @@
 import Basics
 import Domain
 import EventLoop
-import SQLStore
 import Testing
+
+@testable import SQLStore
 
 /// What only several nodes can show.
 @Loop
@@ -41,6 +42,26 @@ struct PostgresTests {
         #expect(try await test.notification(sent).counts.accepted == 1)
         await other.close()
     }
+
+    #if Postgres
+        @Test func aFrozenNodeLosesItsTransactionWithItsLease() async throws {
+            let test = try await TestStore(.postgres)
+            let (url, node) = (test.location, Int.random(in: 1 ... .max))
+            let outcome = try await Worker(name: "frozen").run { () -> (before: Bool, after: Bool) in
+                let (frozen, other) = (Database(PostgresDriver(url: url, node: node)), Lookout(url: url, node: 0))
+                defer { for database in [frozen, other.database] { database.close() } }
+                func survives(aLeaseUntil end: String) throws -> Bool {
+                    try frozen.execute("SET idle_in_transaction_session_timeout = 0; BEGIN")
+                    try other.database.execute(
+                        "DELETE FROM nodes WHERE id = \(node); INSERT INTO nodes VALUES (\(node), \(end))")
+                    _ = try Lookout(url: url, node: 0).next()
+                    return (try? frozen.execute("COMMIT")) != nil
+                }
+                return (try survives(aLeaseUntil: "now() + interval '1 hour'"), try survives(aLeaseUntil: "now()"))
+            }
+            #expect(outcome.before && !outcome.after)
+        }
+    #endif
 
     @Test func theRateAndACancellationHoldAcrossNodes() async throws {
         let test = try await TestStore(.postgres)
