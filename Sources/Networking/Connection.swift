@@ -58,6 +58,9 @@ package final class Connection {
         scheduleFlush()
     }
 
+    /// Gives back the memory that a burst took. It is worth calling now and then, not at every turn.
+    package func shrink() { tls?.shrink() }
+
     package func write(_ fill: (inout [UInt8]) -> Void) {
         guard state == .open else { return }
         fill(&plaintext)

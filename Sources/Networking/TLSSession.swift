@@ -4,8 +4,10 @@ import Cryptography
 /// One connection's TLS. It takes and yields bytes and never touches a socket, so no call can block half done.
 package final class TLSSession {
     private let handle: OpaquePointer
-    private let incoming: OpaquePointer?
-    private let outgoing: OpaquePointer?
+    private var incoming: OpaquePointer?
+    private var outgoing: OpaquePointer?
+    /// Whether either buffer has held much at once since it was made.
+    private var hasGrown: Bool = false
     private(set) var peerHasFinished: Bool = false
 
     private init(context: TLSContext) throws(NetworkError) {
@@ -41,6 +43,7 @@ package final class TLSSession {
     var isEstablished: Bool { SSL_is_init_finished(handle) == 1 }
 
     func receive(_ ciphertext: ArraySlice<UInt8>) {
+        if ciphertext.count > 4096 { hasGrown = true }
         _ = ciphertext.withUnsafeBytes { BIO_write(incoming, $0.baseAddress, Int32(clamping: $0.count)) }
     }
 
@@ -76,10 +79,23 @@ package final class TLSSession {
     func moveCiphertext(to bytes: inout [UInt8]) {
         let (start, count) = (bytes.count, BIO_ctrl_pending(outgoing))
         guard count > 0 else { return }
+        if count > 4096 { hasGrown = true }
         bytes += repeatElement(0, count: count)
         _ = bytes.withUnsafeMutableBytes {
             BIO_read(outgoing, $0.baseAddress?.advanced(by: start), Int32(clamping: count))
         }
+    }
+
+    /// A memory BIO never gives back what it has grown to, so an idle connection gets new ones.
+    func shrink() {
+        guard hasGrown, isEstablished, BIO_ctrl_pending(incoming) == 0, BIO_ctrl_pending(outgoing) == 0 else { return }
+        let fresh = (BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()))
+        guard fresh.0 != nil, fresh.1 != nil else {
+            for buffer in [fresh.0, fresh.1] { BIO_free(buffer) }
+            return
+        }
+        (incoming, outgoing, hasGrown) = (fresh.0, fresh.1, false)
+        SSL_set_bio(handle, incoming, outgoing)  // It frees the old two.
     }
 
     private func check(_ result: Int32) throws(NetworkError) {

@@ -72,6 +72,7 @@ final class InboundConnection: ConnectionDelegate {
             return close()
         }
         guard !connection.isFinishing else { return }
+        connection.shrink()
         if let conversation {
             conversation.checkDeadlines(now: now)
         } else if now - openedAt >= server.limits.readTimeout {

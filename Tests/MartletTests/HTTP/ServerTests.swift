@@ -62,6 +62,8 @@ struct ServerTests {
         let response = try await client.send(Request(method: "POST", target: "/", body: body))
         #expect(response.body == body)
         #expect(response.headers["location"] == "a  forged: 1")
+        clock.advance(by: .seconds(1))  // A quiet moment, in which the TLS buffers are swapped for small ones.
+        #expect(try await client.send(Request(method: "POST", target: "/", body: body)).body == body)
         #expect(try await client.send(Request(method: "POST", target: "/", body: body + body)).status == 413)
         let long = Header("x", String(repeating: "x", count: 40_000))
         #expect(try await client.send(Request(method: "GET", target: "/", headers: [long])).status == 431)
