@@ -16,9 +16,6 @@ package protocol Host: AnyObject, Sendable {
 /// The HTTP API: it routes a request, lets it in or not, and gives errors their form.
 @Loop
 package final class Gateway: Handler {
-    /// Anyone can have a client key, so it buys less of the parser's time than an API key does.
-    private static let clientBodyLimit: Int = 512 << 10
-
     let store: any Store
     let clock: any Clock
     let waiters: Waiters
@@ -151,12 +148,6 @@ package final class Gateway: Handler {
             let app = if case .app = endpoint.handler { arguments.first } else { String?.none }
             let caller = try gatekeeper.admit(
                 request, to: endpoint.permission, app: app, now: clock.uptime, isPreview: isPreview)
-            if case .client = caller,
-                request.headers["content-length"].flatMap({ Int($0) }) ?? request.body.count > Self.clientBodyLimit
-            {
-                throw Problem(
-                    413, "body_too_large", "With a client key, the body's limit is \(Self.clientBodyLimit) bytes.")
-            }
             // Probes and browsers add parameters of their own to the routes that need no key.
             let query = try Query(endpoint.permission.needsKey ? target.query : [], known: endpoint.parameters)
             return (

@@ -67,7 +67,8 @@ final class APNsChannel: PooledChannel {
             case .failed(let error): completion(Answer(error))
             case .answered(let response):
                 let response = APNsResponse(status: response.status, body: response.body)
-                let verdict = act(on: response.meaning, connection: connection, serial: serial)
+                let isOwnFault = connection.isProven && response.refusesTopic(of: push)
+                let verdict = isOwnFault ? .rejected : act(on: response.meaning, connection: connection, serial: serial)
                 completion(Answer(verdict, reason: response.reason, status: response.status))
             }
         }

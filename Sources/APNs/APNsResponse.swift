@@ -25,6 +25,14 @@ struct APNsResponse: Equatable {
         timestamp = json?["timestamp"]?.integer.map(Timestamp.init(milliseconds:))
     }
 
+    /// A topic that is not the team's gets the same answers as a bad key. That is taken to be the cause when a push
+    /// that names its own is refused again, on a connection that has worked.
+    func refusesTopic(of push: Push) -> Bool {
+        status == 403 && push.report.providerStatus == 403
+            && (reason == "InvalidProviderToken" || reason == "TopicMismatch")
+            && (push.message.apnsTopic != nil || push.message.channel != nil)
+    }
+
     var meaning: Meaning {
         switch (status, reason) {
         case (200, _): .plain(.accepted)

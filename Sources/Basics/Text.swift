@@ -39,3 +39,8 @@ package func alternatives(_ words: [String]) -> String {
     guard words.count > 1, let last = words.last else { return words.joined() }
     return words.dropLast().joined(separator: ", ") + " or " + last
 }
+
+extension String {
+    /// Letters, digits, dots, dashes and underscores, as in a bundle id. Such a name is safe in a path or a header.
+    package var isPlainName: Bool { !isEmpty && utf8.allSatisfy { $0.isAlphanumeric || ".-_".utf8.contains($0) } }
+}

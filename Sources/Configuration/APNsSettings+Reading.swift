@@ -31,7 +31,7 @@ extension APNsSettings {
         let section = try setting.section(Key.self, besides: TransportSettings.Key.words)
         guard
             let bundleID = try section[.bundleID].value(
-                "a bundle id, such as com.example.shop", { isBundleID($0) ? $0 : nil })
+                "a bundle id, such as com.example.shop", { $0.isPlainName ? $0 : nil })
         else {
             throw section[.bundleID].missing("the app's bundle id")
         }

@@ -21,7 +21,7 @@ extension Settings {
     mutating func readApps(_ group: Setting) throws(ConfigurationError) {
         for (written, setting) in try group.entries() {
             let name = setting.source.variables.expand(written)?.text ?? ""
-            guard (1...64).contains(name.utf8.count), isBundleID(name), !name.hasPrefix("."),
+            guard (1...64).contains(name.utf8.count), name.isPlainName, !name.hasPrefix("."),
                 !apps.contains(where: { $0.name == name })
             else {
                 throw setting.error(

@@ -46,12 +46,23 @@ struct PauseStateMachine {
             state = .resting(refusal(), failures: 1, until: restUntil(1))
         case (.probing(_, let failures, push), .credentialRefused):
             state = .resting(refusal(), failures: failures + 1, until: restUntil(failures + 1))
-        case (.probing(let trouble, let failures, push), .notSent), (.probing(let trouble, let failures, push), .retry):
-            state = .resting(trouble, failures: failures, until: restUntil(failures))
-        case (.probing(_, _, push), _):
-            state = .flowing
+        case (.probing(let trouble, let failures, push), _):
+            state =
+                answer.showsCredentialGood
+                ? .flowing : .resting(trouble, failures: failures, until: restUntil(failures))
         default:
             break  // An answer to a push sent before the pause says nothing new.
+        }
+    }
+}
+
+extension Answer {
+    /// Only the provider's word on the push itself does. Without a status, the push never left.
+    fileprivate var showsCredentialGood: Bool {
+        switch verdict {
+        case .accepted, .tokenGone, .tokenUnknown: true
+        case .rejected: status != nil
+        case .notSent, .retry, .serverError, .credentialRefused: false
         }
     }
 }

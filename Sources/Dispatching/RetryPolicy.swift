@@ -52,6 +52,9 @@ package struct RetryPolicy: Equatable, Sendable {
             return finish(as: .failed, lesson: .retire(asOf: nil))
         case .credentialRefused where lane.isSecondTry:
             return .secondTryAbandoned(push, in: here, report: report)
+        case .credentialRefused where push.report.attempts >= 2:
+            // The push itself may be what is refused, so another gets to be the next probe.
+            return wait(.milliseconds(1))
         case .notSent, .credentialRefused:
             return .released(push, in: here, lane, report: report)
         case .retry(let atLeast):
@@ -68,7 +71,7 @@ extension Settlement {
     static func released(_ push: Push, in environment: Environment, _ lane: Lane.Kind, report: Report? = nil)
         -> Settlement
     {
-        Settlement(push, .waits(in: environment, lane, until: .distantPast), report: report)
+        Settlement(push, .waits(in: environment, lane, until: nil), report: report)
     }
 
     /// The second environment cannot say whether it knows the token. The first one's answer stands, and the device

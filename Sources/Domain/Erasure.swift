@@ -10,19 +10,13 @@ package struct Erasure: Sendable {
 
     /// A stored `to` without the user and the tokens.
     package func applied(to audience: JSON) -> JSON {
-        .object(
-            (audience.members ?? []).map { member in
-                guard let entries = member.value.elements else { return member }
-                return JSON.Member(
-                    member.name,
-                    .array(
-                        entries.filter { entry in
-                            let text = entry.string ?? ""
-                            return member.name == "users"
-                                ? Name(stored: text) != user
-                                : member.name != "tokens" || !tokens.contains(DeviceToken(stored: text))
-                        }))
-            })
+        audience.mappingLists { name, entries in
+            switch Audience.Field(rawValue: name) {
+            case .users: entries.filter { $0.string.map(Name.init(stored:)) != user }
+            case .tokens: entries.filter { !tokens.contains(DeviceToken(stored: $0.string ?? "")) }
+            default: entries
+            }
+        }
     }
 
     /// For each of an audience's named entries, in the order in which they are read, whether it goes.

@@ -9,13 +9,16 @@ enum MessageRenderer {
 
     static func render(_ message: Message, in context: RenderContext) throws -> [UInt8] {
         guard message.suits(.fcm) else {
+            guard message.apnsPayload != nil || message.pushType != .alert else {
+                throw InputProblem("has nothing for Android. Give a title, a body or data.", code: "empty_notification")
+            }
             throw InputProblem(
                 "is for Apple's devices, and this request can go only to FCM.",
                 at: message.apnsPayload == nil ? "push_type" : "apns")
         }
         let (content, alert) = (message.content, message.content.alert(in: context.language))
         // Android shows a notification by itself, without the app, which alone could open a sealed one.
-        let isShown = content.hasAlert && !message.isSealed
+        let isShown = alert.hasTitleOrBody && !message.isSealed
         let notification =
             isShown
             ? members(["title": alert.title.text, "body": alert.body.text, "image": content.attachmentURL]) : []

@@ -39,6 +39,14 @@ package enum JSON: Equatable, Sendable {
         .object((members ?? []).map { $0.name == name ? Member(name, value) : $0 })
     }
 
+    /// The object with other entries for those of its members that are lists.
+    package func mappingLists(_ transform: (_ name: String, _ entries: [JSON]) -> [JSON]) -> JSON {
+        .object(
+            (members ?? []).map { member in
+                member.value.elements.map { Member(member.name, .array(transform(member.name, $0))) } ?? member
+            })
+    }
+
     /// Compact UTF-8.
     package var bytes: [UInt8] {
         var writer = JSONWriter()

@@ -17,6 +17,9 @@ package struct AccessSettings: Sendable {
 
 /// Decides whether a request may use a route.
 struct Gatekeeper {
+    /// Anyone can have a client key, so it buys less of the parser's time than an API key does.
+    private static let clientBodyLimit: Int = 512 << 10
+
     let settings: AccessSettings
     private var limiter: RateLimiter
 
@@ -25,7 +28,8 @@ struct Gatekeeper {
         limiter = RateLimiter(rate: settings.clientRate)
     }
 
-    /// A look at a request that is still arriving `isPreview`, and counts toward the rate only if it ends there.
+    /// `isPreview` says that the body is still arriving. Unless it is refused now, the request will be admitted again,
+    /// and a client's counts toward the rate only then.
     mutating func admit(_ request: Request, to permission: Permission, app: String?, now: TimeSpan, isPreview: Bool)
         throws(Problem) -> Caller
     {
@@ -39,12 +43,17 @@ struct Gatekeeper {
                 401, "unauthorized",
                 presented == nil ? "Send a key, as Authorization: Bearer <key>." : "The key is not known.")
         case .client(let apps):
-            if !isPreview { try limit(request, now: now) }
+            let isTooLarge =
+                request.headers["content-length"].flatMap({ Int($0) }) ?? request.body.count > Self.clientBodyLimit
+            let isOwnApp = app.map(apps.contains) == true
+            if !isPreview || isTooLarge || !isOwnApp || !permission.includesClients { try limit(request, now: now) }
             guard permission.includesClients else {
                 throw Problem(403, "forbidden", "A client key cannot do this. Use an API key, from a server.")
             }
-            guard app.map(apps.contains) == true else {
-                throw Problem(403, "forbidden", "This client key is another app's.")
+            guard isOwnApp else { throw Problem(403, "forbidden", "This client key is another app's.") }
+            guard !isTooLarge else {
+                throw Problem(
+                    413, "body_too_large", "With a client key, the body's limit is \(Self.clientBodyLimit) bytes.")
             }
         case .backend(let key):
             guard permission.scopes.contains(where: key.has) else {

@@ -14,12 +14,13 @@ final class ImportEndpoint {
     private static let rememberedLimit: Int = 2_000_000
 
     /// Rows are sorted by token so many at a time. Each commit then writes a narrow part of the tokens' index, where
-    /// rows in the file's order would each dirty a page of their own.
+    /// rows in the file's order would each dirty a page of their own. Both limits count a row by its `weight`.
     private static let gatheredLimit: Int = 80_000
     private static let commitLength: Int = 2000
 
     private struct Run {
         var gathered: [ImportedDevice] = []
+        var gatheredWeight: Int = 0
         var progress: ImportProgress
         var rejected: [(row: Int, detail: String)] = []
         var rejectedCount: Int = 0
@@ -54,7 +55,7 @@ final class ImportEndpoint {
                 try await worker.run { [piece] in importer.feed(piece) }
                 while let batch = try await worker.run({ try importer.next() }) {
                     gather(batch, in: &run)
-                    if run.gathered.count >= Self.gatheredLimit { try await store(&run, app: app, on: worker) }
+                    if run.gatheredWeight >= Self.gatheredLimit { try await store(&run, app: app, on: worker) }
                 }
                 guard piece != nil else { break }
                 piece = try await call.request.incoming?.next()
@@ -91,18 +92,30 @@ final class ImportEndpoint {
         run.rejectedCount += batch.rejected.count
         run.rejected += batch.rejected.prefix(Self.namedRowLimit - run.rejected.count)
         run.gathered += devices
+        run.gatheredWeight += devices.reduce(0) { $0 + $1.weight }
     }
 
     /// The sort is stable, so of two rows with one token the first stays first.
     private func store(_ run: inout Run, app: App, on worker: Worker) async throws {
         let devices = exchange(&run.gathered, with: [])
+        run.gatheredWeight = 0
         let order = try await worker.run {
             let tokens = devices.map(\.fields.token.text)
             return tokens.indices.sorted { tokens[$0] < tokens[$1] }
         }
-        for start in stride(from: 0, to: order.count, by: Self.commitLength) {
-            let slice = order[start...].prefix(Self.commitLength).map { devices[$0] }
+        var rest = order[...]
+        while !rest.isEmpty {
+            var (slice, weight): ([ImportedDevice], Int) = ([], 0)
+            while weight < Self.commitLength, let index = rest.popFirst() {
+                slice.append(devices[index])
+                weight += devices[index].weight
+            }
             run.progress = try await gateway.store.add(slice, to: run.progress, app: app.name, now: gateway.clock.now)
         }
     }
+}
+
+extension ImportedDevice {
+    /// What it takes to hold and to write, in plain rows.
+    fileprivate var weight: Int { 1 + ((fields.topics?.count ?? 0) + (fields.tags?.count ?? 0)) / 2 }
 }

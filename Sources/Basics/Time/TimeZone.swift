@@ -6,8 +6,8 @@ package final class TimeZone: Sendable {
     /// Every zone lies between these offsets.
     package static let offsets: ClosedRange<Int> = -12 * 3600...14 * 3600
 
-    /// Only zones that exist are kept, so it is bounded. A file is a few kilobytes, and is read once.
-    private static let known: Mutex<[String: TimeZone]> = Mutex([:])
+    /// A file is a few kilobytes, and is read once. Names without a file are remembered too, up to a limit.
+    private static let known: Mutex<[String: TimeZone?]> = Mutex([:])
 
     package let name: String
     /// In rising order of `at`, in Unix seconds.
@@ -25,13 +25,13 @@ package final class TimeZone: Sendable {
     package static func named(_ name: String) -> TimeZone? {
         if name == "UTC" { return utc }
         if let offset = fixedOffset(name) { return TimeZone(name: name, changes: [], rule: ZoneRule(offset: offset)) }
-        if let zone = known.withLock({ $0[name] }) { return zone }
+        if let answer = known.withLock({ $0[name] }) { return answer }
         guard name.utf8.count <= 64, name.first?.isUppercase == true, !name.contains("//"),
-            name.utf8.allSatisfy({ $0.isAlphanumeric || "/_+-".utf8.contains($0) }),
-            let file = try? Files.read((Terminal.variable("TZDIR") ?? "/usr/share/zoneinfo") + "/" + name),
-            let zone = TimeZone(name: name, file: file[...])
+            name.utf8.allSatisfy({ $0.isAlphanumeric || "/_+-".utf8.contains($0) })
         else { return nil }
-        known.withLock { $0[name] = zone }
+        let file = try? Files.read((Terminal.variable("TZDIR") ?? "/usr/share/zoneinfo") + "/" + name)
+        let zone = file.flatMap { TimeZone(name: name, file: $0[...]) }
+        known.withLock { if zone != nil || $0.count < 2000 { $0[name] = .some(zone) } }
         return zone
     }
 

@@ -4,7 +4,7 @@ import Basics
 /// A class, because it passes through many hands and a copy would retain each of its parts.
 package final class Push: Sendable {
     package let id: Int
-    /// The store's own proof of the claim.
+    /// The store's own proof of the claim, which means nothing to others.
     package let lease: Int
     package let message: Message
     package let token: DeviceToken
@@ -91,8 +91,8 @@ package struct PushReference: Hashable, Sendable, CustomStringConvertible {
 package struct Settlement: Sendable {
     package enum Fate: Equatable, Sendable {
         case finished(Delivery.Status, in: Environment)
-        /// Back to the queue, on the same route or in its other environment.
-        case waits(in: Environment, Lane.Kind, until: Timestamp)
+        /// Back to the queue, on the same route or in its other environment. Without a time, it keeps its place.
+        case waits(in: Environment, Lane.Kind, until: Timestamp?)
     }
 
     /// What the answer teaches about the device. It holds only while the device has the token that was tried.

@@ -22,7 +22,10 @@ package struct DeviceToken: Hashable, Sendable {
         guard written.utf8.count <= 4096 else { throw InputProblem.token("is far too long to be a device token.") }
         let bare = Self.unwrapped(written)
         try Self.refuseLookalikes(bare)
-        text = provider == .apns ? try Self.apns(bare) : try Self.fcm(bare)
+        switch provider {
+        case .apns: text = try Self.apns(bare)
+        case .fcm: text = try Self.fcm(bare)
+        }
     }
 
     /// For looking a device up, where the caller need not say whose token it is.
@@ -37,6 +40,8 @@ package struct DeviceToken: Hashable, Sendable {
     }
 
     private static let hexLengths: ClosedRange<Int> = 32...1024
+    /// Ten times what Google gives out. PostgreSQL cannot index a text of over 2,700 bytes.
+    private static let fcmLengthLimit: Int = 2048
 
     private static func isStoredForm(_ text: String) -> Bool {
         hexLengths.contains(text.utf8.count) && text.utf8.count.isMultiple(of: 2)
@@ -49,9 +54,12 @@ package struct DeviceToken: Hashable, Sendable {
         let wrappers = [
             ("Optional(", ")"), ("\"", "\""), ("'", "'"), ("\u{201C}", "\u{201D}"), ("<", ">"), ("[", "]"), ("(", ")"),
         ]
-        while let (open, close) = wrappers.first(where: {
-            text.count > $0.0.count && text.hasPrefix($0.0) && text.hasSuffix($0.1)
-        }) {
+        for _ in 0..<4 {
+            guard
+                let (open, close) = wrappers.first(where: {
+                    text.hasPrefix($0) && text.dropFirst($0.count).hasSuffix($1)
+                })
+            else { break }
             text = text.dropFirst(open.count).dropLast(close.count)
         }
         return String(text)
@@ -126,6 +134,9 @@ package struct DeviceToken: Hashable, Sendable {
         }
         guard text.utf8.count >= 22, text.utf8.allSatisfy({ $0.isAlphanumeric || "-_:.".utf8.contains($0) }) else {
             throw InputProblem.token("is not an FCM token: those are 22 or more letters, digits, dashes and colons.")
+        }
+        guard text.utf8.count <= fcmLengthLimit else {
+            throw InputProblem.token("is \(text.utf8.count) characters long; the limit is \(fcmLengthLimit).")
         }
         return text
     }

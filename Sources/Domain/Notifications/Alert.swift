@@ -16,6 +16,7 @@ package struct Alert: Equatable, Sendable {
     package var subtitle: Line = Line()
     package var body: Line = Line()
 
+    package var hasTitleOrBody: Bool { !title.isEmpty || !body.isEmpty }
     package var namedLines: [(name: String, line: Line)] { [("title", title), ("subtitle", subtitle), ("body", body)] }
 }
 

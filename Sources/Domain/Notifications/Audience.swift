@@ -62,17 +62,16 @@ package struct Audience: Sendable {
             json["tokens"]?.elements?.elementsEqual(tokens, by: { $0.string == $1.text }) == false
                 || json["users"]?.elements?.contains(where: { $0.string == nil }) == true
         else { return json }
-        return .object(
-            (json.members ?? []).map { member in
-                guard let entries = member.value.elements else { return member }
-                return JSON.Member(
-                    member.name,
-                    .array(
-                        entries.map { entry in
-                            let token = member.name == "tokens" ? try? DeviceToken(reading: entry, for: provider) : nil
-                            return .string(token?.text ?? entry.string ?? entry.text)
-                        }))
-            })
+        return json.mappingLists { name, entries in
+            switch Field(rawValue: name) {
+            case .tokens:
+                entries.map { entry in
+                    (try? DeviceToken(reading: entry, for: provider)).map { .string($0.text) } ?? entry
+                }
+            case .users: entries.map { .string($0.string ?? $0.text) }
+            default: entries
+            }
+        }
     }
 
     /// Tokens, devices and users, as against topics and everyone.

@@ -26,7 +26,7 @@ package struct Content: Sendable {
     package internal(set) var link: String?
     package internal(set) var data: [JSON.Member] = []
 
-    package var hasAlert: Bool { !(alert.title.isEmpty && alert.body.isEmpty && alert.subtitle.isEmpty) }
+    package var hasAlert: Bool { alert.hasTitleOrBody || !alert.subtitle.isEmpty }
 
     package func alert(in language: Int?) -> Alert { language.map { translations[$0].applied(to: alert) } ?? alert }
 

@@ -12,9 +12,11 @@ extension Message {
         package var reasonToLeaveOut: Reason? { if case .leaveOut(let reason) = self { reason } else { nil } }
     }
 
-    /// A whole APNs payload, and every push type but the two that Android has too, are Apple's alone.
     package func suits(_ provider: ProviderKind) -> Bool {
-        provider == .apns || apnsPayload == nil && (pushType == .alert || pushType == .background)
+        switch provider {
+        case .apns: true
+        case .fcm: apnsPayload == nil && (pushType == .background || pushType == .alert && saysAnythingToAndroid)
+        }
     }
 
     /// Whether `verdict` needs more of a device than that it is active and of the right kind.
@@ -50,6 +52,12 @@ extension Message {
     package func isOver(accepted: Timestamp, now: Timestamp) -> Bool {
         if case .until(let time) = lifetime { return time <= now }
         return rate == nil && lifetime.deadline(from: timing.span(accepted: accepted).last) <= now
+    }
+
+    /// A badge or a sound alone would make an empty message, and FCM demotes an app whose urgent ones show nothing.
+    private var saysAnythingToAndroid: Bool {
+        content.alert.hasTitleOrBody || isSealed || content.isAvailable || !content.data.isEmpty || content.link != nil
+            || content.attachmentURL != nil
     }
 
     private var wantedActivity: Name? { liveActivity?.event == .start ? nil : liveActivity?.activity }

@@ -91,8 +91,11 @@ struct MessageDraft {
     }
 
     private func checkBroadcast(for pushType: PushType) throws {
-        guard pushType == .liveActivity, liveActivity?.event != .start else {
+        guard pushType == .liveActivity, liveActivity?.event != .start, apnsPayload?["aps"]?["event"] != "start" else {
             throw InputProblem("takes only the update or the end of a Live Activity.", at: "to", "channel")
+        }
+        guard apnsTopic == nil else {
+            throw InputProblem("cannot go to a channel, which is the app's own.", at: "apns", "topic")
         }
         var field = filter != nil ? "where" : !content.translations.isEmpty ? "localized" : nil
         if case .local = timing { field = "local_time" }
@@ -181,7 +184,7 @@ struct MessageDraft {
                 apnsPayload = value
             case .topic:
                 let topic = try Name(reading: value).text
-                guard isBundleID(topic) else {
+                guard topic.isPlainName else {
                     throw InputProblem("must be a bundle id: letters, digits, dots and dashes.")
                 }
                 apnsTopic = topic
@@ -216,8 +219,4 @@ struct MessageDraft {
         }
         return id
     }
-}
-
-package func isBundleID(_ text: String) -> Bool {
-    !text.isEmpty && text.utf8.allSatisfy { $0.isAlphanumeric || ".-_".utf8.contains($0) }
 }

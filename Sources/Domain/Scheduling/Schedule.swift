@@ -29,6 +29,7 @@ package struct Recurrence: Sendable {
         }
         switch (cron, interval) {
         case (let cron?, nil): rule = .cron(cron, zone ?? .utc)
+        case (nil, _?) where zone != nil: throw InputProblem("goes only with cron.", at: "time_zone")
         case (nil, let seconds?): rule = .every(.seconds(seconds))
         case (nil, nil): throw InputProblem("is required, unless every gives a number of seconds.", at: "cron")
         case (_?, _?): throw InputProblem("cannot go with cron. Send one of them.", at: "every")

@@ -20,7 +20,6 @@ extension Writer {
             .filter { $0.device.id != holder?.device.id }
         let result = Result { try registration.applied(to: current, siblings: siblings.map(\.device), now: now) }
         if case .success(let device) = result {
-
             if let holder, holder.device.id != device.id { try replace(holder, with: nil, app: app, now: now) }
             try replace(existing, with: device, app: app, now: now)
             try share(device.user, with: siblings, app: app, now: now)

@@ -92,7 +92,7 @@ extension Writer {
         case .waits where row.expiresAt <= now: try log(row, as: .expired, because: .expired, for: open, now: now)
         case .waits(let environment, let kind, let until):
             row.lane = LaneKey(app: lane.app, provider: lane.provider, environment: environment, kind: kind)
-            row.position.due = until == .distantPast ? min(row.position.due, now.milliseconds) : until.milliseconds
+            row.position.due = until?.milliseconds ?? min(row.position.due, now.milliseconds)
             try enqueue(row)
         }
     }

@@ -4,7 +4,6 @@ import JSON
 
 extension Writer {
     func add(_ recurrence: Recurrence, app: StoredApp, now: Timestamp) throws -> Schedule {
-
         let next = recurrence.next(after: now, createdAt: now)
         let id = ScheduleID(number: try coordinator.nextID(.schedule))
         try database.sql("INSERT INTO schedules (id, app, created_at, next_at, request) VALUES (?, ?, ?, ?, ?)")

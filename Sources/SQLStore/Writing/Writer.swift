@@ -13,7 +13,10 @@ final class Writer: @unchecked Sendable {
     struct State {
         /// Apps whose fan-outs wait for their queue to shrink.
         var stalled: Set<String> = []
+        /// Those that have left the settings too, whose pushes under way must still be settled.
         var apps: [String: StoredApp] = [:]
+        /// Those in the settings, by id.
+        var configured: [Int: StoredApp] = [:]
         /// Of the apps that have any, by id.
         var hooks: [Int: [Event.Kind: [String]]] = [:]
     }
@@ -69,19 +72,21 @@ final class Writer: @unchecked Sendable {
     }
 
     func configure(_ profiles: [AppProfile]) throws -> [String: StoredApp] {
+        (state.configured, state.hooks) = ([:], [:])
         for profile in profiles {
             try database.sql("INSERT INTO apps (name) SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM apps WHERE name = ?1)")
                 .bind(profile.name).run()
             guard let id = try database.sql("SELECT id FROM apps WHERE name = ?").bind(profile.name).first({ $0.int() })
             else { continue }
             state.apps[profile.name] = StoredApp(id: id, profile: profile)
+            state.configured[id] = state.apps[profile.name]
             state.hooks[id] = profile.hooks.isEmpty ? nil : profile.hooks
         }
         return state.apps
     }
 
     /// Nil for an app that is not in the settings.
-    func app(withID id: Int) -> StoredApp? { state.apps.values.first { $0.id == id } }
+    func app(withID id: Int) -> StoredApp? { state.configured[id] }
 
     private func announceWork() {
         for (key, time) in exchange(&due, with: [:]) {

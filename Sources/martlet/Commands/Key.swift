@@ -13,7 +13,7 @@ extension Command {
         ]
     ) { arguments in
         let name =
-            try arguments.value("name", "letters, digits, dots and dashes") { isBundleID($0) ? $0 : nil } ?? "backend"
+            try arguments.value("name", "letters, digits, dots and dashes") { $0.isPlainName ? $0 : nil } ?? "backend"
         let scopes = try arguments.value("scopes", "a list of \(alternatives(Scope.words))") { text -> [String]? in
             let words = text.split(separator: ",").map(\.trimmed)
             return !words.isEmpty && words.allSatisfy(Scope.words.contains) ? words : nil

@@ -33,7 +33,7 @@ extension Arguments {
     }
 
     func bundleID() throws(UsageError) -> String? {
-        try value("bundle-id", "a bundle id, such as com.example.shop") { isBundleID($0) ? $0 : nil }
+        try value("bundle-id", "a bundle id, such as com.example.shop") { $0.isPlainName ? $0 : nil }
     }
 }
 

@@ -77,6 +77,14 @@ struct DispatcherTests {
         #expect(dispatcher.health(of: "shop").map(\.state) == [.ok, .ok])
     }
 
+    @Test(arguments: [Answer.Verdict.serverError, .rejected, .retry()])
+    func aPauseOutlastsAnAnswerThatSaysNothingOfTheCredential(verdict: Answer.Verdict) async throws {
+        try await send(10)
+        _ = await gap(after: .credentialRefused)
+        _ = await gap(after: verdict)
+        #expect(production.flying.count == 1 && dispatcher.health(of: "shop").first?.state == .paused)
+    }
+
     @Test(arguments: ["accepts", "refuses", "unreachable", "refuses the key"])
     func theOtherEnvironmentIsAskedOnce(reply: String) async throws {
         try await test.register(0)

@@ -23,7 +23,7 @@ struct DeviceTokenTests {
         ("<YOUR_DEVICE_TOKEN>", "placeholder"),
         ("[object Object]", "placeholder"), ("ExponentPushToken[abc]", "Expo"), ("abc:APA91bMadeUp", "FCM"),
         ("123e4567-e89b-12d3-a456-426614174000", "UUID"), (String(hex.dropLast()), "63 hex digits"),
-        ("a1b2", "4 hex digits"),
+        ("(((((" + hex + ")))))", "other than the hex digits"), ("a1b2", "4 hex digits"),
         (String(repeating: "ab", count: 513), "1026 hex digits"), ("G" + hex.dropFirst(), "other than the hex digits"),
         ("ThisIsNotAnythingThatApplesGiveOutAtAllQQQA", "other than the hex digits"),
     ])

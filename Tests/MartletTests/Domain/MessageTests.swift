@@ -33,6 +33,35 @@ struct MessageTests {
     }
 
     @Test(arguments: [
+        (#"{"payload":{"aps":{"event":"start","content-state":{}}}}"#, "/to/channel"),
+        (#"{"payload":{"aps":{"event":"end","content-state":{}}},"topic":"com.other"}"#, "/apns/topic"),
+    ])
+    func aChannelTakesNeitherAStartNorATopic(apns: String, pointer: String) {
+        #expect(
+            problem { try Submission(reading: json(#"{"to":{"channel":"c_pAAAA"},"apns":\#(apns)}"#)) }?.pointer
+                == pointer)
+    }
+
+    @Test func anIntervalHasNoZone() {
+        let request = #"{"every":60,"time_zone":"UTC","notification":{"to":{"all":true},"body":"B"}}"#
+        #expect(problem { try Recurrence(reading: json(request)) }?.pointer == "/time_zone")
+    }
+
+    @Test func whatWasRejectedAsATokenIsStoredAsNone() throws {
+        let submission = try Submission(
+            reading: json(#"{"to":{"tokens":[["\#(token(1))"],"\#(token(2))"]},"body":"B"}"#))
+        #expect(try Audience(reading: JSON(parsing: submission.audienceJSON)).tokens.map(\.text) == [token(2)])
+    }
+
+    @Test(arguments: [
+        (#""badge":3"#, false), (#""subtitle":"S""#, false), (#""badge":3,"data":{"a":1}"#, true),
+        (#""body_key":"B""#, true),
+    ])
+    func androidGetsNoEmptyMessage(fields: String, isSent: Bool) throws {
+        #expect(try Message(reading: json("{\(fields)}")).suits(.fcm) == isSent)
+    }
+
+    @Test(arguments: [
         ("fr-CA", "fr-CA"), ("FR_ca@calendar=x", "fr-CA"), ("fr-BE", "fr"), ("de", "plain"), ("pt", "plain"),
         ("zh-Hant-HK", "zh-Hant"),
         ("zh_TW", "zh-Hant"), ("zh-Hans-CN", "zh-CN"), ("", "plain"),

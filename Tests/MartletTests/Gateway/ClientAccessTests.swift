@@ -78,6 +78,19 @@ struct ClientAccessTests {
         }
     }
 
+    @Test func aClientThatIsRefusedAtItsHeadersIsCountedToo() {
+        var access = AccessSettings()
+        (access.clients, access.clientRate) = (["shop": ClientPolicy(key: Digest(of: "key"))], 1)
+        var gatekeeper = Gatekeeper(access)
+        let request = Request(method: "POST", target: "/", headers: [Header("authorization", "bearer key")])
+        let refusals = (0..<3).map { _ in
+            #expect(throws: Problem.self) {
+                try gatekeeper.admit(request, to: Permission(scopes: [.send]), app: "shop", now: .zero, isPreview: true)
+            }
+        }
+        #expect(refusals.map { $0?.status } == [403, 403, 429])
+    }
+
     @Test func theTableIsBoundedAndStillRemembersWhoKeepsComing() throws {
         var limiter = RateLimiter(rate: 1, addresses: 100)
         var allowed = 0

@@ -30,6 +30,17 @@ struct FaultTests {
         }
     }
 
+    @Test func aPushWhoseTopicIsRefusedHoldsUpNoOther() async throws {
+        try await TestGateway.run { gateway in
+            try gateway.rule(#"{"reason":"InvalidProviderToken","token":"\#(token(7))"}"#)
+            let foreign = try await gateway.enqueue(
+                to: #"{"tokens":["\#(token(7))"]}"#, #""body":"Hi","apns":{"topic":"com.other"}"#)
+            try await gateway.poll("/v1/apps/shop") { $0.text("health/0/state") == "paused" }
+            #expect(try await gateway.send()["counts/accepted"] == .integer(1))
+            #expect(try await foreign.finished().text("deliveries/0/reason") == "InvalidProviderToken")
+        }
+    }
+
     @Test func aGoAwayInTheMiddleRepeatsNothing() async throws {
         try await TestGateway.run { gateway in
             gateway.simulator.streamLimit = 20

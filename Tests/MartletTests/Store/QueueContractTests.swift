@@ -40,6 +40,18 @@ struct QueueContractTests {
     }
 
     @Test(arguments: StoreKind.allCases)
+    func theLongestTokenCanBeLoggedAndRegistered(kind: StoreKind) async throws {
+        let test = try await TestStore(kind)
+        var random = SeededRandom(seed: 1)
+        let longest = Base64.encodeURL((0..<1536).map { _ in UInt8(random.below(256)) })
+        #expect(problem { try DeviceToken(longest + "x", for: .fcm) }?.complaint.contains("the limit is 2048") == true)
+        try await test.send(to: #"{"tokens":["\#(longest)"],"provider":"fcm"}"#)
+        _ = try await test.store.register(
+            Registration(token: DeviceToken(longest, for: .fcm)), app: "shop", now: test.clock.now)
+        #expect(try await test.deliveries().map(\.token?.text) == [longest])
+    }
+
+    @Test(arguments: StoreKind.allCases)
     func aRetryWaitsForItsTimeAndKeepsItsReason(kind: StoreKind) async throws {
         let test = try await TestStore(kind)
         try await test.send(to: tokens(1))
@@ -59,7 +71,7 @@ struct QueueContractTests {
         try await test.send(to: tokens(2))
         let held = try await test.claim()
         test.clock.setWallClock(by: .hours(-1))
-        try await test.settle([held[0]], .small, .waits(in: .production, .small, until: .distantPast))
+        try await test.settle([held[0]], .small, .waits(in: .production, .small, until: nil))
         try await test.send(to: tokens(1))
         #expect(try await test.claim().count == 2)
     }

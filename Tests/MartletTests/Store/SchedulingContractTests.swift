@@ -22,6 +22,19 @@ struct SchedulingContractTests {
     }
 
     @Test(arguments: StoreKind.allCases)
+    func aScheduleRestsWhileItsAppIsOutOfTheSettings(kind: StoreKind) async throws {
+        let test = try await TestStore(kind)
+        let request = #"{"every":60,"notification":{"to":{"tokens":["\#(token(1))"]},"body":"Hi"}}"#
+        _ = try await test.store.add(Recurrence(reading: json(request)), app: "shop", now: test.clock.now)
+        try await test.store.configure([])
+        test.clock.advance(by: .seconds(60))
+        #expect(try await test.drain() == [])
+        try await test.restart()
+        test.clock.advance(by: .seconds(10))
+        #expect(try await test.drain() == [token(1)])
+    }
+
+    @Test(arguments: StoreKind.allCases)
     func localTimeFollowsEachZoneAcrossDaylightSaving(kind: StoreKind) async throws {
         let test = try await TestStore(kind)
         let zones = [#""time_zone":"America/Toronto""#, #""time_zone":"Asia/Tokyo""#, #""time_zone":"Not/Known""#]
