@@ -1,29 +1,5 @@
 import Foundation
 
-/// Which of an app's tokens this is.
-public enum TokenKind: Codable, Hashable, Sendable {
-    case app, voip, pushToTalk, location, complication, fileProvider, widgets, controls, liveActivityStart
-    /// With your own name for the activity, by which a backend updates it.
-    case liveActivity(String)
-
-    var word: String {
-        switch self {
-        case .app: "app"
-        case .voip: "voip"
-        case .pushToTalk: "pushtotalk"
-        case .location: "location"
-        case .complication: "complication"
-        case .fileProvider: "fileprovider"
-        case .widgets: "widgets"
-        case .controls: "controls"
-        case .liveActivityStart: "liveactivity_start"
-        case .liveActivity: "liveactivity"
-        }
-    }
-
-    var activity: String? { if case .liveActivity(let name) = self { name } else { nil } }
-}
-
 /// What the user has allowed.
 public struct Permissions: Codable, Equatable, Sendable {
     public enum Authorization: String, Codable, Sendable {

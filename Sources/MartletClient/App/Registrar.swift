@@ -100,7 +100,7 @@ public actor Registrar {
     private func sendChanges() async throws -> Outcome {
         retry?.cancel()
         var outcome = Outcome.unchanged
-        while let step = try editState({ _ in }).nextStep(now: now()) {
+        while let step = try editState({ $0.forgetEndedActivities(now: now()) }).nextStep(now: now()) {
             let installation = try storage.makeInstallation()
             do { try await perform(step, as: installation) } catch let refusal as GatewayError
                 where !refusal.isTemporary

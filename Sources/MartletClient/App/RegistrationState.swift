@@ -1,7 +1,7 @@
 import Foundation
 
 /// What the app wants the gateway to know, and what the gateway has confirmed. It is saved after every change, so
-/// that a sign-out made offline still happens after a restart.
+/// that a sign-out made offline still happens after a restart. Devices keep it across releases: add only optional fields.
 struct RegistrationState: Codable, Equatable {
     /// The one call that comes next.
     enum Step: Equatable {
@@ -24,20 +24,27 @@ struct RegistrationState: Codable, Equatable {
     private var confirmed: [TokenKind: Confirmation] = [:]
     private var mustSignOut: Bool = false
     private var userToken: String?
-    private var confirmedUser: JSONValue?
+    private var confirmedUserToken: String?
 
+    /// A new token for the same user is sent too, since the backend may have signed the device out meanwhile.
     mutating func signIn(_ token: String) {
-        let user = UserToken.subject(of: token)
-        let isKnown = user != nil && user == confirmedUser && tokens.allSatisfy { confirmed[$0]?.token == $1 }
+        let isKnown = token == confirmedUserToken && tokens.allSatisfy { confirmed[$0]?.token == $1 }
         // Even if the new sign-in is refused, the last user must not go on getting pushes here.
-        if confirmedUser != nil, user != confirmedUser { signOut() }
+        if let last = confirmedUserToken, UserToken.subject(of: token) != UserToken.subject(of: last) { signOut() }
         userToken = isKnown ? nil : token
     }
 
     mutating func signOut() {
-        if confirmedUser != nil || userToken != nil { (profile.topics, profile.tags) = (nil, nil) }
+        if confirmedUserToken != nil || userToken != nil { (profile.topics, profile.tags) = (nil, nil) }
         // A backend may have named a user that this app never heard of, so the call is always made.
-        (mustSignOut, userToken, confirmedUser) = (true, nil, nil)
+        (mustSignOut, userToken, confirmedUserToken) = (true, nil, nil)
+    }
+
+    /// iOS ends a Live Activity within twelve hours, often while the app is not there to hear of it.
+    mutating func forgetEndedActivities(now: Date) {
+        for (kind, last) in confirmed where kind.activity != nil && tokens[kind] == last.token {
+            if now.timeIntervalSince(last.at) >= Self.refresh { tokens[kind] = nil }
+        }
     }
 
     func nextStep(now: Date) -> Step? {
@@ -62,15 +69,22 @@ struct RegistrationState: Codable, Equatable {
             for kind in confirmed.keys { confirmed[kind]?.profile = nil }  // The gateway has cleared topics and tags.
         case .unregister(let token):
             confirmed = confirmed.filter { $0.value.token != token }
-            if confirmed.isEmpty { confirmedUser = nil }
+            if confirmed.isEmpty { confirmedUserToken = nil }
         case .register(let kind, let token, _, let profile, let sent):
             confirmed[kind] = Confirmation(token: token, profile: profile, at: now)
-            if let sent, sent == userToken { (userToken, confirmedUser) = (nil, UserToken.subject(of: sent)) }
+            if let sent, sent == userToken { (userToken, confirmedUserToken) = (nil, sent) }
         }
     }
 
-    /// A user token that has expired would otherwise keep every later change from getting through.
+    /// What was refused would otherwise keep every later change from getting through.
     mutating func refused(_ step: Step, with error: GatewayError) {
-        if case .register(_, _, _, _, userToken) = step, error.code == "invalid_user_token" { userToken = nil }
+        guard case .register(let kind, _, _, let sent, let sentUserToken) = step else { return }
+        let last = confirmed[kind]?.profile
+        switch error.code {
+        case "invalid_user_token" where sentUserToken == userToken: userToken = nil
+        case "topic_not_allowed" where sent.topics == profile.topics?.sorted(): profile.topics = last?.topics
+        case "tag_not_allowed" where sent.tags == profile.tags: profile.tags = last?.tags
+        default: break
+        }
     }
 }

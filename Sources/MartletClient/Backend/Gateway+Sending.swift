@@ -29,26 +29,30 @@ extension Gateway {
         status: Status? = nil,
         reason: String? = nil, since: Date? = nil, until: Date? = nil, limit: Int = 100
     ) async throws -> [DeliveryRecord] {
-        var query: [String: String?] = [
+        let query: [String: String?] = [
             "notification": notification, "device": device, "token": token, "user": user, "status": status?.rawValue,
             "reason": reason, "since": since.map(Coding.text), "until": until.map(Coding.text),
         ]
-        var found: [DeliveryRecord] = []
+        return try await list("deliveries", query: query, limit: limit)
+    }
+
+    /// Whether an active device follows `topic`. A UI test waits for this before it sends.
+    public func hasDevice(following topic: String) async throws -> Bool {
+        let found: [JSONValue] = try await list("devices", query: ["topic": topic, "status": "active"], limit: 1)
+        return !found.isEmpty
+    }
+
+    /// A page may be empty and still have another after it.
+    private func list<Item: Decodable>(_ path: String, query: [String: String?], limit: Int) async throws -> [Item] {
+        var (query, found): ([String: String?], [Item]) = (query, [])
         while found.count < limit {
             query["limit"] = String(min(limit - found.count, 1000))
-            let page: Page<DeliveryRecord> = try decode(await call("GET", "deliveries", query: query))
+            let page: Page<Item> = try decode(await call("GET", path, query: query))
             found += page.items
             guard let cursor = page.nextCursor else { break }
             query["cursor"] = cursor
         }
         return found
-    }
-
-    /// Whether an active device follows `topic`. A UI test waits for this before it sends.
-    public func hasDevice(following topic: String) async throws -> Bool {
-        let page: Page<JSONValue> = try decode(
-            await call("GET", "devices", query: ["topic": topic, "status": "active", "limit": "1"]))
-        return !page.items.isEmpty
     }
 
     private func decode<Value: Decodable>(_ data: Data) throws -> Value {

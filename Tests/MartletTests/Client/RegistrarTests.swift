@@ -26,7 +26,8 @@ struct RegistrarTests {
     @Test func anAppsLifeFromFirstLaunchToSignOut() async throws {
         try await TestGateway.run(app: "client_topics: [news], client_tags: [myTheme]") { gateway in
             var registrar = Registrar(gateway: try gateway.library(key: TestGateway.clientKey), storage: storage)
-            try await registrar.signIn(userToken: userToken("zoë+1"))
+            let signIn = try userToken("zoë+1")
+            try await registrar.signIn(userToken: signIn)
             try await registrar.update { ($0.topics, $0.tags, $0.locale) = (["news"], ["myTheme": "dark"], "fr-CA") }
             #expect(
                 try await registrar.register(tokenData(1), permissions: Permissions(authorization: .notDetermined))
@@ -39,7 +40,8 @@ struct RegistrarTests {
 
             registrar = Registrar(gateway: try gateway.library(key: TestGateway.clientKey), storage: storage)
             #expect(try await registrar.register(tokenData(1)) == .unchanged)
-            #expect(try await registrar.signIn(userToken: userToken("zoë+1", expiresAt: Date() + 99)) == .unchanged)
+            #expect(try await registrar.signIn(userToken: signIn) == .unchanged)
+            #expect(try await registrar.signIn(userToken: userToken("zoë+1", expiresAt: Date() + 99)) == .sent)
             try await registrar.register(tokenData(2))
             try await registrar.register(tokenData(3), kind: .liveActivity("order-7"))
             let rotated = try await gateway.call("GET", "devices")["items"]
@@ -66,10 +68,11 @@ struct RegistrarTests {
             try await gateway.start()
             online.raise()
             try await gateway.poll("devices") { $0["items/0/user"] == .null }
-            try await registrar.synchronize()
+            try await registrar.register(tokenData(2), kind: .liveActivity("order-7"))
 
             let tomorrow = Registrar(gateway: client, storage: storage, now: { Date() + 86_401 }, sleep: { _ in })
             #expect(try await tomorrow.synchronize() == .sent)
+            #expect(try await gateway.call("GET", "devices")["items"]?.column("token") == [token(1)])
         }
     }
 
@@ -85,6 +88,31 @@ struct RegistrarTests {
             #expect(try await gateway.call("GET", "devices")["items/0/user"] == .null)
             #expect(try await registrar.register(tokenData(2)) == .sent)
         }
+    }
+
+    @Test func aRefusedTopicOrTagBlocksNothing() async throws {
+        try await TestGateway.run(app: "client_topics: [news]") { gateway in
+            let registrar = Registrar(gateway: try gateway.library(key: TestGateway.clientKey), storage: storage)
+            try await registrar.update { $0.topics = ["news"] }
+            try await registrar.register(tokenData(1))
+            await #expect(throws: GatewayError.self) { try await registrar.update { $0.topics = ["staff", "news"] } }
+            await #expect(throws: GatewayError.self) { try await registrar.update { $0.tags = ["plan": "gold"] } }
+            #expect(try await registrar.register(tokenData(2)) == .sent)
+            #expect(try await gateway.call("GET", "devices")["items"]?.column("topics") == [#"["news"]"#])
+        }
+    }
+
+    @Test func theStateThatDevicesHaveSavedIsStillRead() throws {
+        let saved = """
+            {"profile": {"topics": ["news"]}, "mustSignOut": false, "userToken": "jwt",
+             "tokens": [{"word": "liveactivity", "activity": "a"}, "02"],
+             "confirmed": [{"word": "liveactivity", "activity": "a"}, {"token": "01", "at": 0}]}
+            """
+        let state = try JSONDecoder().decode(RegistrationState.self, from: Data(saved.utf8))
+        let profile = DeviceProfile(topics: ["news"]).completed
+        #expect(
+            state.nextStep(now: Date())
+                == .register(.liveActivity("a"), token: "02", previous: "01", profile: profile, userToken: "jwt"))
     }
 
     @Test func aBackendSendsWaitsAndReadsTheLog() async throws {

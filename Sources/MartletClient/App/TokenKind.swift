@@ -1,0 +1,18 @@
+/// Which of an app's tokens this is. Not an enum, so that Apple's next kind breaks nobody's `switch`.
+public struct TokenKind: Codable, Hashable, Sendable {
+    public static let app: TokenKind = TokenKind(word: "app")
+    public static let voip: TokenKind = TokenKind(word: "voip")
+    public static let pushToTalk: TokenKind = TokenKind(word: "pushtotalk")
+    public static let location: TokenKind = TokenKind(word: "location")
+    public static let complication: TokenKind = TokenKind(word: "complication")
+    public static let fileProvider: TokenKind = TokenKind(word: "fileprovider")
+    public static let widgets: TokenKind = TokenKind(word: "widgets")
+    public static let controls: TokenKind = TokenKind(word: "controls")
+    public static let liveActivityStart: TokenKind = TokenKind(word: "liveactivity_start")
+
+    /// With your own name for the activity, by which a backend updates it.
+    public static func liveActivity(_ name: String) -> TokenKind { TokenKind(word: "liveactivity", activity: name) }
+
+    let word: String
+    var activity: String?
+}
