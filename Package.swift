@@ -26,9 +26,8 @@ let package = Package(
     name: "martlet",
     // For MartletClient. The gateway builds on Linux only.
     platforms: [.iOS(.v15), .macOS(.v12), .tvOS(.v15), .watchOS(.v8)],
-    products: [
-        .executable(name: "martlet", targets: ["martlet"]), .library(name: "MartletClient", targets: ["MartletClient"]),
-    ],
+    // The gateway is left implicit. As a product, its modules' names would clash with those of whoever uses the library.
+    products: [.library(name: "MartletClient", targets: ["MartletClient"])],
     traits: [.trait(name: "Postgres", description: "Adds the PostgreSQL store, which needs libpq.")],
     targets: [
         library("CNghttp2", pkgConfig: "libnghttp2", apt: "libnghttp2-dev"),

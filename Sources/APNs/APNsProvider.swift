@@ -44,15 +44,15 @@ package final class APNsProvider: Provider {
         APNsHints.hint(reason: reason, status: status)
     }
 
-    package func makeChannel(to environment: Environment) -> (any Channel)? {
+    package func makeLink(to environment: Environment) -> (any Link)? {
         let key = settings.servers.first { $0.environment == environment }?.credential.key
-        return clients[environment].map { APNsChannel(client: $0.push, key: key, renderer: renderer, clock: clock) }
+        return clients[environment].map { APNsLink(client: $0.push, key: key, renderer: renderer, clock: clock) }
     }
 
     package func checkCredential(in environment: Environment) async -> Trouble? {
-        guard let channel = makeChannel(to: environment) else { return nil }
+        guard let link = makeLink(to: environment) else { return nil }
         return await probe(
-            channel, token: String(repeating: "0", count: 64), within: settings.transport.requestTimeout * 2, on: clock)
+            link, token: String(repeating: "0", count: 64), within: settings.transport.requestTimeout * 2, on: clock)
     }
 }
 

@@ -7,28 +7,17 @@ import JSON
 
 extension APNsSettings {
     private enum Key: String, Vocabulary {
-        case key, environments, production, sandbox
+        case environments, production, sandbox
         case bundleID = "bundle_id"
-        case teamID = "team_id"
-        case keyID = "key_id"
-        case keyFile = "key_file"
-        case certificateFile = "certificate_file"
-        case certificatePassword = "certificate_password"
-
     }
 
     private enum ServerKey: String, Vocabulary {
-        case url, key
+        case url
         case managementURL = "management_url"
-        case teamID = "team_id"
-        case keyID = "key_id"
-        case keyFile = "key_file"
-        case certificateFile = "certificate_file"
-        case certificatePassword = "certificate_password"
     }
 
     init(reading setting: Setting, redial: Backoff) throws(ConfigurationError) {
-        let section = try setting.section(Key.self, besides: TransportSettings.Key.words)
+        let section = try setting.section(Key.self, besides: CredentialSettings.Key.words + TransportSettings.Key.words)
         guard
             let bundleID = try section[.bundleID].value(
                 "a bundle id, such as com.example.shop", { $0.isPlainName ? $0 : nil })
@@ -41,9 +30,7 @@ extension APNsSettings {
             section[.bundleID].warn(
                 "ends in \(suffix). Give the app's own id: Martlet adds the suffix of each push type.")
         }
-        let shared = CredentialSettings(
-            teamID: section[.teamID], keyID: section[.keyID], key: section[.key], keyFile: section[.keyFile],
-            certificateFile: section[.certificateFile], certificatePassword: section[.certificatePassword])
+        let shared = try CredentialSettings(in: setting)
         let environments = try Self.readEnvironments(section[.environments])
         var servers: [Server] = []
         for environment in environments + Environment.allCases.filter({ !environments.contains($0) }) {
@@ -51,7 +38,7 @@ extension APNsSettings {
             if case .scalar = group.content, group.isSet {
                 throw group.error("must be a group of settings. To choose it, write environments: [\(environment)].")
             }
-            let own = try group.section(ServerKey.self)
+            let own = try group.section(ServerKey.self, besides: CredentialSettings.Key.words)
             if environments.contains(environment) {
                 servers.append(try Self.readServer(own, in: environment, shared: shared))
             } else if own.parent.isSet {
@@ -86,9 +73,7 @@ extension APNsSettings {
     )
         throws(ConfigurationError) -> Server
     {
-        let own = CredentialSettings(
-            teamID: section[.teamID], keyID: section[.keyID], key: section[.key], keyFile: section[.keyFile],
-            certificateFile: section[.certificateFile], certificatePassword: section[.certificatePassword])
+        let own = try CredentialSettings(in: section.parent)
         let address = try section[.url].serverAddress()
 
         if let host = address?.endpoint.host, host.hasSuffix(".push.apple.com"),

@@ -1,9 +1,19 @@
 import APNs
 import Basics
 import Cryptography
+import JSON
 
 /// The settings that make an APNs credential. An environment may have its own.
 struct CredentialSettings {
+    enum Key: String, Vocabulary {
+        case key
+        case teamID = "team_id"
+        case keyID = "key_id"
+        case keyFile = "key_file"
+        case certificateFile = "certificate_file"
+        case certificatePassword = "certificate_password"
+    }
+
     let teamID: Setting
     let keyID: Setting
     let key: Setting
@@ -76,6 +86,15 @@ struct CredentialSettings {
     /// Both environments read the shared settings.
     private func warnOnce(_ setting: Setting, _ complaint: String) {
         if !setting.source.warnings.contains(setting.error(complaint).description) { setting.warn(complaint) }
+    }
+}
+
+extension CredentialSettings {
+    init(in group: Setting) throws(ConfigurationError) {
+        let section = Section<Key>(parent: group, entries: try group.entries())
+        self.init(
+            teamID: section[.teamID], keyID: section[.keyID], key: section[.key], keyFile: section[.keyFile],
+            certificateFile: section[.certificateFile], certificatePassword: section[.certificatePassword])
     }
 }
 

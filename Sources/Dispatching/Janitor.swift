@@ -33,7 +33,7 @@ package final class Janitor {
             Task {
                 // A failure has been logged by the store, and the next sweep takes up the work.
                 while let retention = self.retention,
-                    (try? await store.prune(before: clock.now + retention * -1, now: clock.now)) == true
+                    (try? await store.prune(before: clock.now - retention, now: clock.now)) == true
                 {}
                 isSweeping = false
                 scheduleSweep()

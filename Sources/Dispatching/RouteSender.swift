@@ -2,7 +2,7 @@ import Basics
 import Domain
 import EventLoop
 
-/// Feeds one route's channel from its lanes, and decides how much of each to claim.
+/// Feeds one route's link from its lanes, and decides how much of each to claim.
 @Loop
 final class RouteSender {
     /// What one claim may take, which keeps each commit short enough for a small send not to feel it.
@@ -16,7 +16,7 @@ final class RouteSender {
     private unowned let dispatcher: Dispatcher
     private var provider: (any Provider)?
     /// Nil when the settings no longer have this route.
-    private var channel: (any Channel)?
+    private var link: (any Link)?
     private var hasOtherEnvironment: Bool = false
     private var pause: PauseStateMachine = PauseStateMachine()
 
@@ -28,17 +28,17 @@ final class RouteSender {
     /// A provider that is unchanged keeps its connections, unless they are in trouble: a reload is also a new try.
     func use(_ newProvider: (any Provider)?) {
         guard newProvider !== provider || health?.state != .ok else { return }
-        channel?.close()
+        link?.close()
         provider = newProvider
-        channel = newProvider?.makeChannel(to: route.environment)
-        channel?.changed = { [weak dispatcher] in dispatcher?.scheduleStep() }
+        link = newProvider?.makeLink(to: route.environment)
+        link?.changed = { [weak dispatcher] in dispatcher?.scheduleStep() }
         hasOtherEnvironment = newProvider?.environments.contains(route.environment.other) == true
         pause = PauseStateMachine()
     }
 
     var health: Health? {
-        guard let channel else { return nil }
-        if let outage = channel.outage { return Health(route: route, state: .unreachable, trouble: outage) }
+        guard let link else { return nil }
+        if let outage = link.outage { return Health(route: route, state: .unreachable, trouble: outage) }
         return Health(route: route, state: pause.trouble == nil ? .ok : .paused, trouble: pause.trouble)
     }
 
@@ -51,45 +51,45 @@ final class RouteSender {
     }
 
     func claimLimit(for lane: LaneBuffer, uptime: TimeSpan) -> Int {
-        guard let channel else { return provider == nil ? 0 : Self.claimLimit }
+        guard let link else { return provider == nil ? 0 : Self.claimLimit }
         if lane.kind.isSecondTry, isBlocked(uptime: uptime) { return Self.claimLimit }
         // Enough to fill the free streams, and to refill them while the next commit is on its way to the disk.
-        var wanted = min(channel.room + min(channel.capacity, Self.claimLimit), pause.allowance(now: uptime))
+        var wanted = min(link.room + min(link.capacity, Self.claimLimit), pause.allowance(now: uptime))
         if lane.kind.isSecondTry { wanted = min(wanted, 2 * Self.secondTryLimit) }
         return min(max(0, wanted - lane.ready.count), Self.claimLimit)
     }
 
     /// Sends what there is room for, and gives back what cannot be sent soon, so that the store can expire it.
     func send(now: Timestamp, uptime: TimeSpan) {
-        guard let channel else { return reroute(now: now) }
-        var needsRoom = channel.outage != nil  // Redialling while idle is what lets the health recover.
+        guard let link else { return reroute(now: now) }
+        var needsRoom = link.outage != nil  // Redialling while idle is what lets the health recover.
         for lane in lanes where !lane.ready.isEmpty || lane.isDue(at: now) {
             // Bulk leaves a few streams free, so that a small send finds one however slowly the rest are answered.
-            let reserve = lane.kind.isBulk ? channel.capacity / 16 : 0
+            let reserve = lane.kind.isBulk ? link.capacity / 16 : 0
             let limit = lane.kind.isSecondTry ? Self.secondTryLimit : .max
-            while channel.room > reserve, lane.inFlight < limit, pause.allowance(now: uptime) > 0,
+            while link.room > reserve, lane.inFlight < limit, pause.allowance(now: uptime) > 0,
                 let push = lane.ready.popFirst()
             {
-                send(push, in: lane, on: channel, now: now)
+                send(push, in: lane, on: link, now: now)
             }
             if lane.ready.isEmpty { lane.ready = [] }  // A slice keeps all that it was cut from.
             if isBlocked(uptime: uptime) {
                 lane.settleReady {
                     lane.kind.isSecondTry ? .secondTryAbandoned($0, in: route.environment) : released($0, lane)
                 }
-            } else if channel.room <= reserve, !lane.ready.isEmpty || lane.isDue(at: now) {
+            } else if link.room <= reserve, !lane.ready.isEmpty || lane.isDue(at: now) {
                 needsRoom = true
-                if channel.capacity == 0 { lane.settleReady { released($0, lane) } }
+                if link.capacity == 0 { lane.settleReady { released($0, lane) } }
             }
         }
-        if needsRoom { channel.grow() }
+        if needsRoom { link.grow() }
     }
 
     func release(where condition: (Push) -> Bool) {
         for lane in lanes { lane.settleReady(where: condition) { released($0, lane) } }
     }
 
-    private func isBlocked(uptime: TimeSpan) -> Bool { channel?.outage != nil || pause.allowance(now: uptime) == 0 }
+    private func isBlocked(uptime: TimeSpan) -> Bool { link?.outage != nil || pause.allowance(now: uptime) == 0 }
 
     private func released(_ push: Push, _ lane: LaneBuffer) -> Settlement {
         .released(push, in: route.environment, lane.kind)
@@ -103,12 +103,12 @@ final class RouteSender {
         }
     }
 
-    private func send(_ push: Push, in lane: LaneBuffer, on channel: any Channel, now: Timestamp) {
+    private func send(_ push: Push, in lane: LaneBuffer, on link: any Link, now: Timestamp) {
         guard now < push.expiresAt else { return lane.settled.append(released(push, lane)) }
         lane.inFlight += 1
         pause.sending(push: push.id)
         // The dispatcher is held too, since an answer can come after it has been stopped.
-        channel.send(push) { [self, dispatcher] answer in
+        link.send(push) { [self, dispatcher] answer in
             lane.inFlight -= 1
             let attempt = RetryPolicy.Attempt(
                 push: push, environment: route.environment, lane: lane.kind, startedAt: now,
@@ -118,7 +118,7 @@ final class RouteSender {
                 dispatcher.policy.settle(attempt, answer: answer, now: answeredAt, jitter: dispatcher.jitter))
             if answer.status != nil { timings.answers.add(answeredAt - now) }
             if answer.verdict == .accepted { timings.lags.add(answeredAt - push.context.dueAt) }
-            if channel === self.channel { updatePause(push: push.id, answer: answer) }
+            if link === self.link { updatePause(push: push.id, answer: answer) }
             dispatcher.scheduleStep()
         }
     }

@@ -41,12 +41,14 @@ package struct Event: Sendable {
 
 /// One round between a webhook's sender and the store.
 package struct OutboxTurn: Sendable {
+    /// For so long nobody else may claim an event.
+    package static let lease: TimeSpan = .seconds(30)
+
     package let hook: String
     package var delivered: [Int] = []
     package var failed: [(id: Int, retryAt: Timestamp)] = []
-    /// How many to claim, and until when nobody else may.
+    /// How many to claim.
     package var limit: Int = 0
-    package var lease: TimeSpan = .seconds(30)
 
     package init(hook: String) { self.hook = hook }
 }

@@ -31,21 +31,21 @@ package final class FCMProvider: Provider {
         FCMHints.hint(reason: reason, status: status)
     }
 
-    package func makeChannel(to environment: Environment) -> (any Channel)? {
-        environment == .production ? makeChannel() : nil
+    package func makeLink(to environment: Environment) -> (any Link)? {
+        environment == .production ? makeLink() : nil
     }
 
     package func checkCredential(in environment: Environment) async -> Trouble? {
-        let channel = makeChannel()
-        channel.validatesOnly = true
-        return await probe(channel, token: "martlet-check", within: settings.transport.requestTimeout * 2, on: clock)
+        let link = makeLink()
+        link.validatesOnly = true
+        return await probe(link, token: "martlet-check", within: settings.transport.requestTimeout * 2, on: clock)
     }
 
-    private func makeChannel() -> FCMChannel {
+    private func makeLink() -> FCMLink {
         var client = ClientSettings(server: settings.address, tls: tls, transport: settings.transport)
         client.keptHeaders = ["retry-after"]
         let oauth = ClientSettings(server: settings.account.tokenAddress, tls: tls, transport: settings.transport)
-        return FCMChannel(
+        return FCMLink(
             settings: settings, client: client, login: Login(account: settings.account, client: oauth, clock: clock),
             clock: clock)
     }

@@ -5,7 +5,7 @@ import EventLoop
 /// family that silently drops packets costs only that long (RFC 8305). The caller sets the time limit.
 @Loop
 package final class Dialer {
-    private let endpoint: Endpoint
+    private let endpoint: HostAndPort
     private let clock: any Clock
     private var finish: (@Loop (Result<Socket, NetworkError>) -> Void)?
     private var untried: ArraySlice<SocketAddress> = []
@@ -14,7 +14,7 @@ package final class Dialer {
     private var lastFailure: String = "it has no address"
 
     package init(
-        to endpoint: Endpoint, clock: any Clock, finish: @escaping @Loop (Result<Socket, NetworkError>) -> Void
+        to endpoint: HostAndPort, clock: any Clock, finish: @escaping @Loop (Result<Socket, NetworkError>) -> Void
     ) {
         self.endpoint = endpoint
         self.clock = clock

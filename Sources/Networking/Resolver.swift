@@ -5,13 +5,13 @@ import Glibc
 /// Name look-up, with no cache of its own: Apple moves its addresses, and asks for a look-up before each connection.
 enum Resolver {
     static func resolve(
-        _ endpoint: Endpoint, then finish: @escaping @Loop (Result<[SocketAddress], NetworkError>) -> Void
+        _ endpoint: HostAndPort, then finish: @escaping @Loop (Result<[SocketAddress], NetworkError>) -> Void
     ) {
         // A worker for each, so that one slow name holds up no other.
         Worker(name: "resolver").start({ lookUp(endpoint) }, then: finish)
     }
 
-    private static func lookUp(_ endpoint: Endpoint) -> Result<[SocketAddress], NetworkError> {
+    private static func lookUp(_ endpoint: HostAndPort) -> Result<[SocketAddress], NetworkError> {
         var hints = addrinfo()
         hints.ai_socktype = Int32(SOCK_STREAM.rawValue)
         var list: UnsafeMutablePointer<addrinfo>?

@@ -73,6 +73,7 @@ package final class Courier {
                 (event.id, clock.now + backoff.delay(afterFailures: event.failures + 1, jitter: .random(in: 0..<1))))
         }
         if !events.isEmpty { failedRounds = turn.delivered.isEmpty ? failedRounds + 1 : 0 }
+        // After 1, 2, 4, 8 … rounds, so that a long outage does not fill the log.
         if !events.isEmpty, failedRounds.nonzeroBitCount == 1 {
             logger.warning(
                 "a webhook is failing; its events are tried for a day",

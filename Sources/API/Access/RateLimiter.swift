@@ -33,7 +33,7 @@ extension Request {
         var origin = peer
         var entries = proxies.isEmpty ? [] : headers.list("x-forwarded-for")
         while proxies.contains(where: { $0.contains(origin) }), let entry = entries.popLast(),
-            let address = IPAddress(entry) ?? Networking.Endpoint(entry, defaultPort: 0).flatMap({ IPAddress($0.host) })
+            let address = IPAddress(entry) ?? HostAndPort(entry, defaultPort: 0).flatMap({ IPAddress($0.host) })
         {
             origin = address
         }

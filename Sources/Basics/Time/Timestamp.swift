@@ -28,6 +28,8 @@ package struct Timestamp: Hashable, Comparable, Sendable {
         Timestamp(milliseconds: (TimeSpan.milliseconds(time.milliseconds) + span).milliseconds)
     }
 
+    package static func - (time: Timestamp, span: TimeSpan) -> Timestamp { time + (.zero - span) }
+
     package static func - (later: Timestamp, earlier: Timestamp) -> TimeSpan {
         TimeSpan.milliseconds(later.milliseconds) - .milliseconds(earlier.milliseconds)
     }

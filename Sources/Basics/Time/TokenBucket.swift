@@ -14,16 +14,10 @@ package struct TokenBucket: Sendable {
 
     /// Takes nothing and returns false when fewer than `count` are left.
     package mutating func take(_ count: Int = 1, now: TimeSpan) -> Bool {
-        tokens = available(at: now)
+        tokens = min(burst, tokens + Double((now - refilledAt).milliseconds) / 1000 * rate)
         refilledAt = now
         guard tokens >= Double(count) else { return false }
         tokens -= Double(count)
         return true
-    }
-
-    package func isEmpty(at now: TimeSpan) -> Bool { available(at: now) < 1 }
-
-    private func available(at now: TimeSpan) -> Double {
-        min(burst, tokens + Double((now - refilledAt).milliseconds) / 1000 * rate)
     }
 }

@@ -12,7 +12,6 @@ package struct Cron: Sendable {
     ]
     private static let weekdayNames: [String] = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"]
 
-    package let text: String
     private let minutes: [Int]
     private let hours: [Int]
     private let days: [Int]
@@ -22,7 +21,6 @@ package struct Cron: Sendable {
     private let isEitherDay: Bool
 
     package init(_ text: String) throws {
-        self.text = text
         let line = text.lowercased().trimmed
         let fields = (Self.shorthands[line] ?? line).split(whereSeparator: \.isWhitespace)
         guard fields.count == 5 else {

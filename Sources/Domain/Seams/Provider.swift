@@ -1,5 +1,4 @@
 import Basics
-import Cryptography
 import EventLoop
 import JSON
 
@@ -15,8 +14,8 @@ package protocol Provider: AnyObject, Sendable {
     /// What to do about one of the provider's answers, in plain words.
     nonisolated func hint(reason: String, status: Int?) -> String
 
-    /// Nil for an environment that is not in use. The channel connects only when it is asked to grow.
-    func makeChannel(to environment: Environment) -> (any Channel)?
+    /// Nil for an environment that is not in use. The link connects only when it is asked to grow.
+    func makeLink(to environment: Environment) -> (any Link)?
     /// Asks the provider whether it accepts the credential, without reaching any device. Nil when it does.
     func checkCredential(in environment: Environment) async -> Trouble?
 }
@@ -29,47 +28,9 @@ package protocol Broadcaster: Provider {
     func deleteChannel(_ id: ChannelID) async throws(Trouble)
 }
 
-/// All that makes one push of a message differ from another, apart from its token.
-package struct RenderContext: Equatable, Sendable {
-    package let notification: NotificationID
-    /// When it first fell due.
-    package var dueAt: Timestamp
-    package let expiresAt: Timestamp
-    /// A place in the content's translations.
-    package var language: Int?
-    /// For a sealed message. Without it, zeros of the right length stand for the sealed part.
-    package var publicKey: PublicKey?
-
-    package init(notification: NotificationID, dueAt: Timestamp, expiresAt: Timestamp) {
-        self.notification = notification
-        self.dueAt = dueAt
-        self.expiresAt = expiresAt
-    }
-}
-
-package struct Rendering: Sendable {
-    package struct Header: Equatable, Sendable {
-        package let name: String
-        package let value: String
-
-        package init(_ name: String, _ value: String) {
-            self.name = name
-            self.value = value
-        }
-    }
-
-    package let headers: [Header]
-    package let payload: [UInt8]
-
-    package init(headers: [Header], payload: [UInt8]) {
-        self.headers = headers
-        self.payload = payload
-    }
-}
-
 /// The connections of one route. It queues nothing and retries nothing: both are the dispatcher's business.
 @Loop
-package protocol Channel: AnyObject, Sendable {
+package protocol Link: AnyObject, Sendable {
     /// Called when anything below may have changed, and when a `grow` that did nothing is worth repeating.
     var changed: @Loop () -> Void { get set }
     /// How many pushes can be under way at once. Zero without a connection.

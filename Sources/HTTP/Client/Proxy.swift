@@ -12,7 +12,7 @@ package struct ProxyRule: Hashable, Sendable {
         self.exceptions = exceptions.lowercased().split { $0 == "," || $0.isWhitespace }.map(String.init)
     }
 
-    package func proxy(for target: Endpoint) -> WebAddress? {
+    package func proxy(for target: HostAndPort) -> WebAddress? {
         let isException = exceptions.contains { entry in
             if let network = IPNetwork(entry), let address = IPAddress(target.host) { return network.contains(address) }
             let domain = entry.drop { $0 == "*" || $0 == "." }
@@ -27,7 +27,7 @@ package struct ProxyRule: Hashable, Sendable {
 struct ProxyHandshake {
     private var answer: [UInt8] = []
 
-    static func request(to target: Endpoint, through proxy: WebAddress) -> String {
+    static func request(to target: HostAndPort, through proxy: WebAddress) -> String {
         let login = proxy.login.map { "Proxy-Authorization: Basic \(Base64.encode(Array($0.utf8)))\r\n" } ?? ""
         return "CONNECT \(target) HTTP/1.1\r\nHost: \(target)\r\n\(login)\r\n"
     }

@@ -4,14 +4,14 @@ import Networking
 /// An `http` or `https` URL.
 package struct WebAddress: Hashable, Sendable, CustomStringConvertible {
     package let isSecure: Bool
-    package let endpoint: Endpoint
+    package let endpoint: HostAndPort
     /// `user:password`, decoded.
     package let login: String?
     /// With the query. Empty for none, and for `/`.
     package let path: String
 
     package init(secureHost host: String, port: UInt16 = 443) {
-        (isSecure, endpoint, login, path) = (true, Endpoint(host: host, port: port), nil, "")
+        (isSecure, endpoint, login, path) = (true, HostAndPort(host: host, port: port), nil, "")
     }
 
     package init?(_ text: String) {
@@ -22,7 +22,7 @@ package struct WebAddress: Hashable, Sendable, CustomStringConvertible {
         let authority = rest.dropFirst(2).prefix { $0 != "/" && $0 != "?" }
         let at = authority.lastIndex(of: "@")
         let host = at.map { authority[$0...].dropFirst() } ?? authority
-        guard let endpoint = Endpoint(String(host), defaultPort: isSecure ? 443 : 80) else { return nil }
+        guard let endpoint = HostAndPort(String(host), defaultPort: isSecure ? 443 : 80) else { return nil }
         self.endpoint = endpoint
         login = at.map { String(authority[..<$0]) }.map { percentDecoded($0.utf8.span) ?? $0 }
         let path = rest[authority.endIndex...]

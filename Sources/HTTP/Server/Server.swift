@@ -148,6 +148,7 @@ package final class Server {
     }
 
     private func warn(_ message: String, cause: String) {
+        // One in ten seconds, as the bucket gains a token a second.
         if warnings.take(10, now: clock.uptime) { logger.warning(message, ["cause": cause]) }
     }
 }

@@ -113,7 +113,7 @@
 
         func hold(_ row: QueueRow) {}
 
-        func release(_ rows: [QueueRow], in lane: LaneKey) throws -> [Bool] {
+        func removeClaimed(_ rows: [QueueRow], in lane: LaneKey) throws -> [Bool] {
             try which(
                 of: rows,
                 database.sql("DELETE FROM queue WHERE owner = ? AND id = ANY (CAST(? AS bigint[])) RETURNING id").bind(

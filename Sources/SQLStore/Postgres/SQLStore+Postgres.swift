@@ -1,32 +1,11 @@
-import Basics
-import Domain
-import EventLoop
+#if Postgres
+    import Basics
+    import Domain
+    import EventLoop
 
-extension SQLStore {
-    /// The error continues "cannot open the database:".
-    package static func open(_ location: StoreLocation, clock: any Clock, logger: Logger) async throws(StoreUnavailable)
-        -> SQLStore
-    {
-        switch location {
-        case .sqlite(let path): try await SQLStore(path: path, clock: clock, logger: logger)
-        case .postgres(let url): try await open(url: url, clock: clock, logger: logger)
-        }
-    }
-
-    private static func open(url: String, clock: any Clock, logger: Logger) async throws(StoreUnavailable) -> SQLStore {
-        #if Postgres
-            do { return try await join(url, clock: clock, logger: logger) } catch {
-                throw StoreUnavailable("\(error)")
-            }
-        #else
-            throw .withoutPostgres
-        #endif
-    }
-
-    #if Postgres
-        package nonisolated static let hasPostgres: Bool = true
-
-        private static func join(_ url: String, clock: any Clock, logger: Logger) async throws -> SQLStore {
+    extension SQLStore {
+        /// Makes this process one of the database's nodes.
+        static func join(_ url: String, clock: any Clock, logger: Logger) async throws -> SQLStore {
             let worker = Worker(name: "store-lookout")
             let (writer, readers, lookout) = try await worker.run {
                 let node = Int.random(in: 1 ... .max)
@@ -62,14 +41,5 @@ extension SQLStore {
             store.afterClosing = watch.cancel
             return store
         }
-    #else
-        package nonisolated static let hasPostgres: Bool = false
-    #endif
-}
-
-extension StoreUnavailable {
-    package static var withoutPostgres: StoreUnavailable {
-        StoreUnavailable(
-            "this martlet was built without PostgreSQL. Use the packaged one, or build it with `make build-postgres`.")
     }
-}
+#endif

@@ -40,7 +40,7 @@ extension Database {
     /// allows for a clock that was corrected, and the caller checks each row's own time.
     func idRange(of table: String, by column: String, in period: Period, before cursor: Cursor?) throws -> Range<Int> {
         let margin = TimeSpan.seconds(2)
-        let low = try period.since.map { try firstID(of: table, with: column, atLeast: $0 + margin * -1) } ?? 0
+        let low = try period.since.map { try firstID(of: table, with: column, atLeast: $0 - margin) } ?? 0
         let high = min(
             try period.until.map { try firstID(of: table, with: column, atLeast: $0 + margin) } ?? .max,
             cursor?.major ?? .max)

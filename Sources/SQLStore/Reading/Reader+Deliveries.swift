@@ -64,7 +64,7 @@ extension Reader {
             case let ids = ids.clamped(to: Range(logged)), !ids.isEmpty
         else { return }
 
-        for bucket in ((ids.lowerBound >> 13)...((ids.upperBound - 1) >> 13)).reversed() {
+        for bucket in LogBucket.spanning(ClosedRange(ids)).reversed() {
             var found: [Int] = []
             for device in devices {
                 found += try database.sql("SELECT id FROM deliveries WHERE id >> 13 = ? AND device_id = ?")
@@ -78,7 +78,8 @@ extension Reader {
             for id in found.filter(ids.contains).sorted(by: >) {
                 guard try pager.offer(at: Cursor(id), load: { try load(id) }) else { return }
             }
-            guard try pager.offer(at: Cursor(bucket << 13), cost: 4 * (devices.count + 1), load: nil) else { return }
+            guard try pager.offer(at: Cursor(LogBucket.firstID(in: bucket)), cost: 4 * (devices.count + 1), load: nil)
+            else { return }
         }
     }
 

@@ -74,10 +74,10 @@ extension Reader {
 
     func tracesInLog(of erasure: Erasure, from start: Cursor, app: Int) throws -> Traces {
         var traces = Traces()
-        guard let ids = try database.deliveryIDs(of: nil), case let first = max(start.major, ids.lowerBound >> 13),
-            first <= ids.upperBound >> 13
+        guard let buckets = try database.deliveryIDs(of: nil).map(LogBucket.spanning),
+            case let first = max(start.major, buckets.lowerBound), buckets.contains(first)
         else { return traces }
-        for bucket in first..<min(first + 500, ids.upperBound >> 13 + 1) {
+        for bucket in (first...buckets.upperBound).prefix(500) {
             traces.deliveries += try database.deliveries(inBucket: bucket, user: erasure.user)
             for token in erasure.tokens { traces.deliveries += try database.deliveries(inBucket: bucket, token: token) }
         }

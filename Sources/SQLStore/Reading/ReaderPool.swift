@@ -1,17 +1,6 @@
 import Domain
 import EventLoop
 
-/// A connection that only reads. It belongs to one worker.
-final class Reader: @unchecked Sendable {
-    let database: Database
-    let salt: Int
-
-    init(database: Database, salt: Int) {
-        self.database = database
-        self.salt = salt
-    }
-}
-
 /// Runs queries beside the writer, so that no search delays a send.
 @Loop
 final class ReaderPool {

@@ -27,6 +27,13 @@ extension LogRow {
     }
 }
 
+/// The log's indexes on random keys start with a bucket of ids, which SQL must spell as the schema does: `id >> 13`.
+enum LogBucket {
+    static func of(_ id: Int) -> Int { id >> 13 }
+    static func spanning(_ ids: ClosedRange<Int>) -> ClosedRange<Int> { of(ids.lowerBound)...of(ids.upperBound) }
+    static func firstID(in bucket: Int) -> Int { bucket << 13 }
+}
+
 extension Database {
     /// The first and the last id in the log, of one notification or of all.
     func deliveryIDs(of notification: NotificationID?) throws -> ClosedRange<Int>? {

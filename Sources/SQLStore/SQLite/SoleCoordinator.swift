@@ -104,7 +104,7 @@ final class SoleCoordinator: Coordinator {
 
     func hold(_ row: QueueRow) { state.claims[row.lane, default: LaneClaims()].claim(row.position) }
 
-    func release(_ rows: [QueueRow], in lane: LaneKey) throws -> [Bool] {
+    func removeClaimed(_ rows: [QueueRow], in lane: LaneKey) throws -> [Bool] {
         var (wereHeld, rest) = ([Bool](), rows[...])
         while let first = rest.first {
             // A fan-out's answers mostly come in order, and a run of neighbours goes in one statement.

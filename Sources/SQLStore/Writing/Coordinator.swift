@@ -4,7 +4,7 @@ import Domain
 enum IDKind: Int, CaseIterable { case device, notification, push, delivery, schedule, event }
 
 /// All that differs between a writer that has its database to itself and one that shares it with other nodes.
-/// Every call but the first two is made inside a transaction.
+/// Every method but `end` is called inside a transaction.
 protocol Coordinator: AnyObject {
     /// Whether others write too, so that nothing read in one transaction holds in the next.
     var isShared: Bool { get }
@@ -38,7 +38,7 @@ protocol Coordinator: AnyObject {
     )
     func hold(_ row: QueueRow)
     /// Deletes those whose claim is still this node's, and tells which.
-    func release(_ rows: [QueueRow], in lane: LaneKey) throws -> [Bool]
+    func removeClaimed(_ rows: [QueueRow], in lane: LaneKey) throws -> [Bool]
     /// Tells which nobody has claimed, and keeps them so.
     func areUnclaimed(_ rows: [QueueRow]) throws -> [Bool]
     func backlog(app: Int, now: Timestamp) throws -> Backlog

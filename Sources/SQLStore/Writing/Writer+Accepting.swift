@@ -44,7 +44,7 @@ extension Writer {
             UNION ALL SELECT request, notification_id FROM idempotency_keys
             WHERE day = ?1 - 1 AND key = ?2 AND app = ?3 AND created_at > ?4
             """
-        ).bind(now.unixDay).bind(blob: idempotency.key).bind(app.id).bind(now + Idempotency.window * -1)
+        ).bind(now.unixDay).bind(blob: idempotency.key).bind(app.id).bind(now - Idempotency.window)
     }
 
     func cancel(_ id: NotificationID, app: StoredApp, now: Timestamp) throws -> Notification? {

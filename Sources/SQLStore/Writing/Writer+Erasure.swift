@@ -53,9 +53,12 @@ extension Writer {
             let entry = try database.sql("SELECT entry FROM fan_outs WHERE notification_id = ?").bind(open.id.number)
                 .first({ $0.int() })
         {
-            try database.sql("UPDATE fan_outs SET entry = ?, after_device = after_device * ? WHERE notification_id = ?")
-                .bind(entry - removals.prefix(entry).count { $0 }).bind(removals.dropFirst(entry).first == true ? 0 : 1)
-                .bind(open.id.number).run()
+            try database.sql("UPDATE fan_outs SET entry = ? WHERE notification_id = ?")
+                .bind(entry - removals.prefix(entry).count { $0 }).bind(open.id.number).run()
+            if removals.dropFirst(entry).first == true {  // The entry under way goes too, so the next starts afresh.
+                try database.sql("UPDATE fan_outs SET after_device = 0 WHERE notification_id = ?").bind(open.id.number)
+                    .run()
+            }
         }
         let audience = erasure.applied(to: try JSON(parsing: try database.audienceJSON(of: open.id)))
         try database.sql("UPDATE requests SET audience = ? WHERE notification_id = ?").bind(utf8: audience.bytes).bind(

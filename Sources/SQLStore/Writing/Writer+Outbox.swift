@@ -41,9 +41,10 @@ extension Writer {
                 try deleteEvent(row.id)
                 continue
             }
-            try database.sql("UPDATE events SET due = ?, is_claimed = 1 WHERE id = ?").bind(now + turn.lease).bind(
-                row.id
-            ).run()
+            try database.sql("UPDATE events SET due = ?, is_claimed = 1 WHERE id = ?").bind(now + OutboxTurn.lease)
+                .bind(
+                    row.id
+                ).run()
             events.append(
                 Event(
                     id: row.id, reference: PushReference(push: -row.id, salt: salt), kind: row.kind, subject: subject,

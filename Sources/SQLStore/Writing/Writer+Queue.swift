@@ -9,7 +9,7 @@ extension Writer {
             let rows = settled.map { QueueRow($0, in: key) }
             try anticipate(rows.lazy.map(\.notification), withMessages: false)
             // Whatever follows a row's removal happens only if its claim still stood, so that nothing counts twice.
-            let wereHeld = try coordinator.release(rows, in: key)
+            let wereHeld = try coordinator.removeClaimed(rows, in: key)
             coordinator.queued[key.app, default: 0] -= wereHeld.count { $0 }
             for index in rows.indices where wereHeld[index] {
                 try settle(settled[index], rows[index], now: turn.now)

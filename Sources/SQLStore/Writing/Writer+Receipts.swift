@@ -31,7 +31,7 @@ extension Writer {
             .map(\.id)
         if let ids = try database.deliveryIDs(of: open.id) {
             for device in devices.prefix(3) {
-                for bucket in ids.lowerBound >> 13...ids.upperBound >> 13 {
+                for bucket in LogBucket.spanning(ids) {
                     let isLogged = try database.sql(
                         """
                         SELECT 1 FROM deliveries INDEXED BY deliveries_by_device

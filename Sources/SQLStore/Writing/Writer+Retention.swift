@@ -14,7 +14,7 @@ extension Writer {
         )
             || prunePrefix(
                 database.sql("SELECT id, created_at FROM events ORDER BY id LIMIT ?"), of: "events",
-                before: now + Event.lifetime * -1)
+                before: now - Event.lifetime)
             || pruneLeftovers(before: cutoff, now: now) || pruneNotifications(before: cutoff, now: now)
     }
 
@@ -38,13 +38,13 @@ extension Writer {
                 WHERE day < ? LIMIT ?)
                 """
             ).bind(now.unixDay - 1),
-            // What was queued under a binding may be logged up to a day after it ended.
+            // A day's grace, for a push that was queued under a binding and logged after it had ended.
             try database.sql(
                 """
                 DELETE FROM former_bindings WHERE (device_id, binding) IN
                     (SELECT device_id, binding FROM former_bindings WHERE ended_at < ? LIMIT ?)
                 """
-            ).bind(cutoff + .days(-1)),
+            ).bind(cutoff - .days(1)),
         ]
         var hasMore = false
         while let statement = statements.popLast() {
@@ -54,7 +54,7 @@ extension Writer {
         for app in try database.sql("SELECT id FROM apps").all({ $0.int() }) {
             for span in Self.tallySpans {
                 try database.sql("DELETE FROM tallies WHERE app = ? AND span = ? AND start < ?")
-                    .bind(app).bind(span.milliseconds).bind(cutoff + span * -1).run()
+                    .bind(app).bind(span.milliseconds).bind(cutoff - span).run()
             }
         }
         return hasMore

@@ -27,7 +27,7 @@ extension Command {
         defer { folder.removeIfTemporary() }
         let files = SimulatorFiles(folder: folder.path)
         let hosts = arguments.all("host")
-        guard hosts.allSatisfy({ IPAddress($0) != nil || Endpoint($0 + ":1") != nil }) else {
+        guard hosts.allSatisfy({ IPAddress($0) != nil || HostAndPort($0 + ":1") != nil }) else {
             throw UsageError("--host must be a host name or an address.")
         }
         let identity = try files.identity(hosts: hosts)

@@ -104,7 +104,7 @@ extension Arguments {
             all(name).map { value in
                 (
                     name.replacing("-", with: "_"),
-                    (isTime ? TimeSpan(value) : nil).map { (Timestamp.now() + $0 * -1).description } ?? value
+                    (isTime ? TimeSpan(value) : nil).map { (Timestamp.now() - $0).description } ?? value
                 )
             }
         }

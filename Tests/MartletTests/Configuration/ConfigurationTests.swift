@@ -96,7 +96,7 @@ struct ConfigurationTests {
     @Test func theProxyComesFromTheEnvironmentUnlessItIsSet() throws {
         let variables = ["HTTPS_PROXY": "corporate:3128", "NO_PROXY": "inside.example"]
         func proxy(_ text: String, to host: String) throws -> String? {
-            try load(text, variables).apps[0].apns?.transport.proxy?.proxy(for: Endpoint(host: host, port: 443))?
+            try load(text, variables).apps[0].apns?.transport.proxy?.proxy(for: HostAndPort(host: host, port: 443))?
                 .description
         }
         #expect(try proxy(Self.minimal, to: "outside.example") == "http://corporate:3128")

@@ -10,8 +10,8 @@ struct DispatcherTests {
     let watched: WatchedStore
     let dispatcher: Dispatcher
     let provider = FakeProvider()
-    let production: FakeChannel
-    let sandbox: FakeChannel
+    let production: FakeLink
+    let sandbox: FakeLink
 
     init() async throws {
         test = try await TestStore(.sqlite)
@@ -19,7 +19,7 @@ struct DispatcherTests {
         dispatcher = Dispatcher(store: watched, clock: test.clock, logger: quietLogger) { 0 }
         dispatcher.configure(["shop": [provider]], policy: RetryPolicy())
         (production, sandbox) = (
-            try #require(provider.channels[.production]), try #require(provider.channels[.sandbox])
+            try #require(provider.links[.production]), try #require(provider.links[.sandbox])
         )
     }
 
@@ -157,7 +157,7 @@ struct DispatcherTests {
         let narrowed = FakeProvider(environments: [.sandbox])
         dispatcher.configure(["shop": [narrowed]], policy: RetryPolicy())
         await watched.rest()
-        #expect(narrowed.channels[.sandbox]?.flying.count == 2)
+        #expect(narrowed.links[.sandbox]?.flying.count == 2)
     }
 
     @Test func stoppingRecordsWhatWasInFlightAndSendsNoMore() async throws {

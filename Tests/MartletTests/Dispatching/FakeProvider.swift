@@ -7,7 +7,7 @@ import EventLoop
 final class FakeProvider: Provider {
     nonisolated let kind = ProviderKind.apns
     nonisolated let environments: [Environment]
-    private(set) var channels: [Environment: FakeChannel] = [:]
+    private(set) var links: [Environment: FakeLink] = [:]
     var onSend: @Loop (Push) -> Void = { _ in }
 
     init(environments: [Environment] = Environment.allCases) { self.environments = environments }
@@ -18,15 +18,15 @@ final class FakeProvider: Provider {
     nonisolated func hint(reason: String, status: Int?) -> String { "About \(reason)." }
     func checkCredential(in environment: Environment) async -> Trouble? { nil }
 
-    func makeChannel(to environment: Environment) -> (any Channel)? {
-        channels[environment] =
-            environments.contains(environment) ? FakeChannel { [weak self] in self?.onSend($0) } : nil
-        return channels[environment]
+    func makeLink(to environment: Environment) -> (any Link)? {
+        links[environment] =
+            environments.contains(environment) ? FakeLink { [weak self] in self?.onSend($0) } : nil
+        return links[environment]
     }
 }
 
 @Loop
-final class FakeChannel: Channel {
+final class FakeLink: Link {
     var changed: @Loop () -> Void = {}
     var streams = 4 { didSet { changed() } }
     var outage: Trouble? { didSet { changed() } }

@@ -56,7 +56,7 @@ private final class Simulation {
         await test.store.close()
     }
 
-    private var channels: [FakeChannel] { Environment.allCases.compactMap { provider.channels[$0] } }
+    private var links: [FakeLink] { Environment.allCases.compactMap { provider.links[$0] } }
 
     private func key(_ notification: NotificationID, _ token: DeviceToken?) -> String {
         "\(notification) \(token?.text ?? "")"
@@ -89,8 +89,8 @@ private final class Simulation {
             owners[leaving] = nil
         case ..<70: for _ in 0..<random.below(8) { answerOne() }
         case ..<82: test.clock.advance(by: random.pick([.milliseconds(1), .seconds(1), .seconds(20), .minutes(20)]))
-        case ..<86: random.pick(channels).outage = random.chance(40) ? Trouble(reason: "ConnectFailed", hint: "") : nil
-        case ..<89: random.pick(channels).streams = random.pick([1, 4, 64])
+        case ..<86: random.pick(links).outage = random.chance(40) ? Trouble(reason: "ConnectFailed", hint: "") : nil
+        case ..<89: random.pick(links).streams = random.pick([1, 4, 64])
         case ..<92: watched.isFailing = random.chance(40)
         case ..<95 where !sent.isEmpty:
             _ = try await test.store.cancel(random.pick(sent).notification.id, app: "shop", now: test.clock.now)
@@ -122,18 +122,18 @@ private final class Simulation {
     }
 
     private func answerOne() {
-        let channel = random.pick(channels)
-        guard !channel.flying.isEmpty else { return }
+        let link = random.pick(links)
+        guard !link.flying.isEmpty else { return }
         let faults: [Answer.Verdict] = [
             .rejected, .tokenGone(since: nil), .tokenUnknown, .notSent, .retry(), .serverError, .credentialRefused,
         ]
-        answer(on: channel, at: random.below(channel.flying.count), random.chance(50) ? .accepted : random.pick(faults))
+        answer(on: link, at: random.below(link.flying.count), random.chance(50) ? .accepted : random.pick(faults))
     }
 
-    private func answer(on channel: FakeChannel, at index: Int, _ verdict: Answer.Verdict) {
-        let push = channel.flying[index].push
+    private func answer(on link: FakeLink, at index: Int, _ verdict: Answer.Verdict) {
+        let push = link.flying[index].push
         if verdict == .accepted { accepted.insert(key(push.notification, push.token)) }
-        channel.answer(at: index, Answer(verdict, reason: verdict == .accepted ? nil : "Fault"))
+        link.answer(at: index, Answer(verdict, reason: verdict == .accepted ? nil : "Fault"))
     }
 
     /// Whatever the dispatcher had not recorded is lost.
@@ -147,13 +147,13 @@ private final class Simulation {
 
     private func finish() async throws {
         watched.isFailing = false
-        for channel in channels { (channel.outage, channel.streams) = (nil, 500) }
+        for link in links { (link.outage, link.streams) = (nil, 500) }
         var unfinished = NotificationQuery()
         unfinished.status = .sending
         for _ in 0..<30 {
             await watched.rest()
-            let isBusy = channels.contains { !$0.flying.isEmpty }
-            for channel in channels { while !channel.flying.isEmpty { answer(on: channel, at: 0, .accepted) } }
+            let isBusy = links.contains { !$0.flying.isEmpty }
+            for link in links { while !link.flying.isEmpty { answer(on: link, at: 0, .accepted) } }
             guard !isBusy else { continue }
             let open = try await test.store.notifications(unfinished, page: PageRequest(), app: "shop").items
             if open.isEmpty, try await test.deliveries({ $0.status = .queued }).isEmpty { return }

@@ -19,10 +19,11 @@ struct FaultTests {
         (#"{"reason":"ExpiredProviderToken","times":3}"#, "accepted 4"), (#"{"reason":"Forbidden"}"#, "failed 1"),
         (#"{"reason":"BadDeviceToken","environment":"production"}"#, "accepted 2"),
         (#"{"reason":"Novel","status":418}"#, "failed 1"),
-        (#"{"action":"refuse_stream","times":1100}"#, "accepted 1"),
+        (#"{"action":"refuse_stream","times":30}"#, "accepted 1"),
     ])
     func eachFaultEndsInOneOutcomeUnderOneID(rule: String, expected: String) async throws {
         try await TestGateway.run { gateway in
+            gateway.simulator.streamLimit = 4  // So that thirty refusals in a row are enough to end a connection.
             try gateway.rule(rule)
             let delivery = try #require(await gateway.send()["deliveries/0"])
             #expect("\(delivery["status"]?.string ?? "") \(delivery["attempts"]?.text ?? "")" == expected)

@@ -87,9 +87,9 @@ struct AddressTests {
         let direct = [
             "api.apple.example:443", "apple.example:1", "127.0.0.9:1", "host:1", "pineapple.example:1", "host:2",
         ]
-        .compactMap { Endpoint($0) }.map { rule.proxy(for: $0) == nil }
+        .compactMap { HostAndPort($0) }.map { rule.proxy(for: $0) == nil }
         #expect(direct == [true, true, true, true, false, false])
-        #expect(rule.proxy(for: Endpoint(host: "x", port: 1))?.login == "me:p@ss")
+        #expect(rule.proxy(for: HostAndPort(host: "x", port: 1))?.login == "me:p@ss")
     }
 
     @Test func redialsBackOffUntilAConnectionServes() {

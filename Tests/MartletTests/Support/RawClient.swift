@@ -12,7 +12,7 @@ final class RawClient: ConnectionDelegate {
 
     init(to address: SocketAddress) async throws {
         let result = await withCheckedContinuation { continuation in
-            _ = Dialer(to: Endpoint(host: address.ip.description, port: address.port), clock: SystemClock()) {
+            _ = Dialer(to: HostAndPort(host: address.ip.description, port: address.port), clock: SystemClock()) {
                 continuation.resume(returning: $0)
             }
         }

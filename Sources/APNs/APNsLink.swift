@@ -7,7 +7,7 @@ import ProviderSupport
 
 /// Sends one app's pushes to one of Apple's environments.
 @Loop
-final class APNsChannel: PooledChannel {
+final class APNsLink: PooledLink {
     /// Each connection has a provider token of its own, made at its first use. Apple's rule that a token may change
     /// only every 20 minutes is per connection, so this keeps it across restarts and nodes with no coordination.
     private final class ConnectionToken {

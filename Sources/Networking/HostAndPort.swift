@@ -1,7 +1,7 @@
 import Basics
 
 /// A host name or address, and a port.
-package struct Endpoint: Hashable, Sendable, CustomStringConvertible {
+package struct HostAndPort: Hashable, Sendable, CustomStringConvertible {
     package let host: String
     package let port: UInt16
 
@@ -29,24 +29,4 @@ package struct Endpoint: Hashable, Sendable, CustomStringConvertible {
     }
 
     package var description: String { host.contains(":") ? "[\(host)]:\(port)" : "\(host):\(port)" }
-}
-
-package struct SocketAddress: Hashable, Sendable, CustomStringConvertible {
-    package let ip: IPAddress
-    package let port: UInt16
-
-    package init(ip: IPAddress, port: UInt16) {
-        self.ip = ip
-        self.port = port
-    }
-
-    /// Reads an address to listen on. `localhost` is 127.0.0.1, and `:8080` is every address of both families.
-    package init?(_ text: String) {
-        guard let endpoint = Endpoint(text.hasPrefix(":") ? "[::]" + text : text),
-            let ip = endpoint.host == "localhost" ? .loopback : IPAddress(endpoint.host)
-        else { return nil }
-        self.init(ip: ip, port: endpoint.port)
-    }
-
-    package var description: String { Endpoint(host: ip.description, port: port).description }
 }

@@ -6,7 +6,7 @@ import ProviderSupport
 
 /// Sends one app's pushes to FCM.
 @Loop
-final class FCMChannel: PooledChannel {
+final class FCMLink: PooledLink {
     let pool: ConnectionPool
     private let settings: FCMSettings
     private let login: Login

@@ -1,0 +1,40 @@
+import Basics
+import Cryptography
+
+/// All that makes one push of a message differ from another, apart from its token.
+package struct RenderContext: Equatable, Sendable {
+    package let notification: NotificationID
+    /// When it first fell due.
+    package var dueAt: Timestamp
+    package let expiresAt: Timestamp
+    /// A place in the content's translations.
+    package var language: Int?
+    /// For a sealed message. Without it, zeros of the right length stand for the sealed part.
+    package var publicKey: PublicKey?
+
+    package init(notification: NotificationID, dueAt: Timestamp, expiresAt: Timestamp) {
+        self.notification = notification
+        self.dueAt = dueAt
+        self.expiresAt = expiresAt
+    }
+}
+
+package struct Rendering: Sendable {
+    package struct Header: Equatable, Sendable {
+        package let name: String
+        package let value: String
+
+        package init(_ name: String, _ value: String) {
+            self.name = name
+            self.value = value
+        }
+    }
+
+    package let headers: [Header]
+    package let payload: [UInt8]
+
+    package init(headers: [Header], payload: [UInt8]) {
+        self.headers = headers
+        self.payload = payload
+    }
+}
