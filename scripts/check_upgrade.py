@@ -59,7 +59,8 @@ with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
             gateway = Connection(rig.port)
             until("the work to end", lambda: len(list(gateway.items("notifications?status=done"))) == 3)
             counts = [gateway.call("GET", f"notifications/{each}")["counts"]["accepted"] for each in unfinished]
-            check(counts == [300, 300], "what was waiting and what was scheduled have been sent")
+            # The device that signed out has left the topic.
+            check(counts == [299, 299], f"what was waiting and what was scheduled have been sent {counts}")
             lost = list(losses(records, {path: list(gateway.items(path)) for path in LISTS}))
             check(not lost, f"every record reads as it did {lost or ''}")
             lost = list(losses(document, gateway.call("GET", "/openapi.json"), ignored=PROSE))
