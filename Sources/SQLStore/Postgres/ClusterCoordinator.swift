@@ -57,6 +57,15 @@
             (locked, spareIDs, usedIDs) = ([], [:], [:])
         }
 
+        /// In an exclusive transaction, so that two nodes that start together cannot set a sequence back.
+        func leaveGapsInIDs() throws {
+            for kind in IDKind.allCases {
+                guard case let gap = kind.gapAtStart(), gap > 0 else { continue }
+                try database.sql("SELECT setval(CAST(?1 AS regclass), nextval(CAST(?1 AS regclass)) + ?2)")
+                    .bind("\(kind)_ids").bind(gap).run()
+            }
+        }
+
         func probe() throws { try database.sql("UPDATE counters SET salt = salt").run() }
 
         func leave() throws {

@@ -16,6 +16,7 @@
                 let (writer, lookout) = (
                     try Writer(database, coordinator: coordinator), Lookout(url: url, node: node)
                 )
+                _ = try writer.commit(isExclusive: true, coordinator.leaveGapsInIDs)
                 _ = try lookout.next()
                 return (
                     writer,

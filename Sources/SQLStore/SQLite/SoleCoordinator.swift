@@ -18,7 +18,7 @@ final class SoleCoordinator: Coordinator {
     init(_ database: Database) throws {
         self.database = database
         let ids = try database.sql("SELECT device, notification, push, delivery, schedule, event FROM counters").first {
-            row in IDKind.allCases.map { _ in row.int() }
+            row in IDKind.allCases.map { row.int() + $0.gapAtStart() }
         }
         guard let ids else { throw DatabaseError.damaged("no counters") }
         state = State(lastIDs: ids)

@@ -1,8 +1,6 @@
 import Basics
 import Domain
 
-enum IDKind: Int, CaseIterable { case device, notification, push, delivery, schedule, event }
-
 /// All that differs between a writer that has its database to itself and one that shares it with other nodes.
 /// Every method but `end` is called inside a transaction.
 protocol Coordinator: AnyObject {

@@ -103,7 +103,7 @@ struct PostgresTests {
         #expect(
             try await copy.register(
                 Registration(token: DeviceToken(stored: token(2))), app: "shop", now: test.clock.now
-            ).device.id.number > device.id.number)
+            ).device.id.number > device.id.number + 1 << 24)
         await copy.close()
     }
 }

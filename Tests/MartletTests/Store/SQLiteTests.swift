@@ -122,12 +122,14 @@ struct SQLiteTests {
             reading: json(#"{"to":{"tokens":["\#(token(1))"]},"body":"\#(String(repeating: "x", count: 20_000))"}"#))
         let accept = { try await commits.write { try $0.accept(submission, app: app, now: .now()) } }
 
+        let lastID = { (writer.coordinator as? SoleCoordinator)?.lastID(.notification) }
+        let idBefore = try #require(lastID())
         try await commits.write { try $0.database.execute("PRAGMA max_page_count = 1") }
         await #expect(throws: StoreUnavailable.self) { try await accept() }
         #expect(commits.failure?.description.contains("full") == true)
         #expect(
             writer.coordinator.queued[app.id, default: 0] == 0
-                && (writer.coordinator as? SoleCoordinator)?.lastID(.notification) == 0)
+                && lastID() == idBefore)
 
         try writer.database.execute("PRAGMA max_page_count = 1000000")
         let recovered = Signal()
