@@ -1,5 +1,8 @@
 /// The sentence that follows "is not known": the name that was probably meant, or else all that are known.
 package func suggestion(for word: String, among names: [String]) -> String {
+    if let (group, member) = word.split(once: "."), names.contains(group) {
+        return "Put \(member.quoted) inside \(group.quoted)."
+    }
     let typed = Array(word.utf8.prefix(64))
     let simplified = typed.filter(\.isAlphanumeric).map { $0 | 0x20 }
     let ranked = names.map { (name: $0, distance: editDistance(simplified, $0.utf8.filter(\.isAlphanumeric))) }

@@ -29,6 +29,7 @@ package final class WebClient: @unchecked Sendable {
     /// libcurl's own words, which hold nothing of the URL.
     package struct Failure: Error, CustomStringConvertible {
         package let description: String
+        package var isAboutCertificate: Bool = false
     }
 
     private static let setUpOnce: CURLcode = curl_global_init(Int(CURL_GLOBAL_SSL))
@@ -68,7 +69,11 @@ package final class WebClient: @unchecked Sendable {
             ] + attach(call.body)
         let result = results.first { $0 != CURLE_OK } ?? curl_easy_perform(handle)
         if let error = interruption.take() { throw error }
-        guard result == CURLE_OK else { throw Failure(description: String(cString: curl_easy_strerror(result))) }
+        guard result == CURLE_OK else {
+            throw Failure(
+                description: String(cString: curl_easy_strerror(result)),
+                isAboutCertificate: result == CURLE_PEER_FAILED_VERIFICATION)
+        }
         return shim_status(handle)
     }
 

@@ -29,8 +29,8 @@ package enum Reason: String, CaseIterable, Sendable {
         switch self {
         case .noActiveDevice:
             """
-            No active device takes this type of push. Check that the app registered its token with this user, and \
-            whether the device has been retired.
+            No active device takes this type of push. Check that the app registered a token of that kind with this \
+            user, and whether the device has been retired.
             """
         case .filtered: "The notification's where left out every device that could have taken it."
         case .noPublicKey: "The notification is sealed, and no public_key is registered for this token."

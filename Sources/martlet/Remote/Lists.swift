@@ -17,7 +17,8 @@ extension Command {
         )
         printer.print(latest.reversed())
         if latest.isEmpty, !arguments.has("follow") {
-            Terminal.complain("No deliveries. Those that wait are listed with --status queued.")
+            let advice = arguments["status"] == nil ? " Those that wait are listed with --status queued." : ""
+            Terminal.complain("No deliveries." + advice)
         }
 
         // Each round asks again from the time of the newest, and leaves out what that has already shown.

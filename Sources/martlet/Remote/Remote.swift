@@ -101,12 +101,10 @@ struct Remote: Sendable {
                 if status < 300 { try receive(piece) } else { refusal += piece.prefix(max(0, 65_536 - refusal.count)) }
             }
         } catch let failure as WebClient.Failure where refusal.isEmpty {
-            throw Failure(
-                """
-                the call to \(WebAddress(base)?.description ?? "the gateway") failed: \(failure). Is a gateway running \
-                there?
-                """
-            )
+            let advice =
+                failure.isAboutCertificate
+                ? "For a certificate of your own, give --ca-file." : "Is a gateway running there?"
+            throw Failure("the call to \(WebAddress(base)?.description ?? "the gateway") failed: \(failure). \(advice)")
         } catch is WebClient.Failure {
             status = 400  // It was refused while it was still being sent.
         }

@@ -5,7 +5,7 @@ import JSON
 extension Command {
     static let send: Command = Command(
         name: "send", summary: "Send a notification through a running gateway, and wait for its outcome",
-        details: "The status is 1 if a push failed, or none was accepted.",
+        details: "The status is 1 if a push failed, or none was accepted. A scheduled send is not waited for.",
         options: [
             Option("user", "ID", help: "A recipient. This and the next three may be repeated"),
             Option("token", "TOKEN", help: "A token, registered or not"),
@@ -36,7 +36,11 @@ extension Command {
         var printer = Printer.deliveries(arguments)
         printer.print(arguments.has("json") ? [sent] : sent["deliveries"]?.elements ?? [])
         if !arguments.has("json") {
-            Terminal.say("\(id.harmless) is \(sent["status"]?.string?.harmless ?? ""): \(countsInWords(of: sent)).")
+            let standing =
+                sent["status"] == "scheduled"
+                ? "scheduled for \(sent["scheduled_for"]?.string ?? "later")"
+                : "\(sent["status"]?.string ?? ""): \(countsInWords(of: sent))"
+            Terminal.say("\(id) is \(standing).".harmless)
         }
 
         guard sent["finished_at"]?.string != nil else { return }

@@ -63,6 +63,7 @@ struct BasicsTests {
     @Test func suggestionsNameTheNearestOrAll() {
         #expect(suggestion(for: "titel", among: ["ttl", "title"]) == #"Did you mean "title"?"#)
         #expect(suggestion(for: "threadId", among: ["thread_id", "title"]) == #"Did you mean "thread_id"?"#)
+        #expect(suggestion(for: "log.level", among: ["log"]) == #"Put "level" inside "log"."#)
         #expect(suggestion(for: "colour", among: ["a", "b", "c"]) == "Use a, b or c.")
     }
 

@@ -105,7 +105,6 @@ struct NotificationTests {
         let requests = text.matches(of: /curl '?localhost:8080\/v1\/apps\/demo\/([^' ]+)[^\n]*? -d '([^']+)'/)
         try await TestGateway.run { gateway in
             try await gateway.register(1, #""user":"u42","topics":["uitest-7f3a"]"#)
-            try await gateway.register(2, #""user":"u42","kind":"liveactivity_start""#)
             var channel = ""
             for request in requests {
                 let reply = try await gateway.call(

@@ -118,6 +118,8 @@ struct OperationsTests {
                 Program.martlet,
                 ["logs", "--follow", "--app=shop", "--url=http://\(gateway.address)", "--key", TestGateway.adminKey])
             await follower.read(until: "accepted")
+            let later = try await run(gateway, "send", "--user", "nobody", "--body", "B", "--delay", "600")
+            #expect(later.status == 0 && later.output.contains("is scheduled for 2"))
             let missed = try await run(gateway, "send", "--user", "nobody", "--body", "B")
             #expect(missed.status == 1 && missed.output.contains("No active device"))
             #expect(await follower.read(until: "skipped").ranges(of: "accepted").count == 1)
@@ -140,6 +142,7 @@ struct OperationsTests {
             #expect(try await run(gateway, "backup", "--config", gateway.configurationPath, copy).status == 1)
             load.cancel()
             try await load.value
+            let lost = try await gateway.register(3).text("id") ?? ""
             gateway.simulator.clearRules()
             await gateway.stop()
 
@@ -149,6 +152,8 @@ struct OperationsTests {
             try await gateway.start()
             #expect(try await waiting.finished()["counts/accepted"] == .integer(1))
             #expect(gateway.simulator.inbox.contains { $0.token == token(1) })
+            try await gateway.register(4)
+            #expect(try await gateway.call("GET", "devices/" + lost).status == 404)
         }
     }
 }
