@@ -31,7 +31,7 @@ final class APNsLink: PooledLink {
     private var suspicion: TokenSuspicion = TokenSuspicion()
     private var prepared: RenderCache = RenderCache()
     /// The last message's headers, which most messages share.
-    private var spelled: (headers: [Rendering.Header], block: HeaderBlock) = ([], HeaderBlock())
+    private var spelled: (headers: [Header], block: HeaderBlock) = ([], HeaderBlock())
     private var headers: HeaderBlock = HeaderBlock()
 
     init(client: ClientSettings, key: SigningKey?, renderer: PayloadRenderer, clock: any Clock) {

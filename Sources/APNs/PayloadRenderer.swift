@@ -23,7 +23,7 @@ final class PayloadRenderer: Sendable {
         return Rendering(headers: headers(of: message, expiresAt: context.expiresAt), payload: payload)
     }
 
-    private func headers(of message: Message, expiresAt: Timestamp) -> [Rendering.Header] {
+    private func headers(of message: Message, expiresAt: Timestamp) -> [Header] {
         let (topic, suffix) = (message.apnsTopic ?? bundleID, message.pushType.topicSuffix)
         let priority =
             switch message.priority {
@@ -32,19 +32,19 @@ final class PayloadRenderer: Sendable {
             // Apple documents only 10 and 5 for these two.
             case .low: message.pushType == .liveActivity || message.pushType == .location ? "5" : "1"
             }
-        var headers: [Rendering.Header] = [
-            message.channel.map { .init("apns-channel-id", $0.providerID) }
-                ?? .init("apns-topic", suffix.isEmpty || topic.hasSuffix(suffix) ? topic : topic + suffix),
-            .init("apns-push-type", message.pushType.rawValue), .init("apns-priority", priority),
+        var headers: [Header] = [
+            message.channel.map { Header("apns-channel-id", $0.providerID) }
+                ?? Header("apns-topic", suffix.isEmpty || topic.hasSuffix(suffix) ? topic : topic + suffix),
+            Header("apns-push-type", message.pushType.rawValue), Header("apns-priority", priority),
         ]
         switch message.lifetime {
         case .unspecified: break
-        case .nowOrNever: headers.append(.init("apns-expiration", "0"))
+        case .nowOrNever: headers.append(Header("apns-expiration", "0"))
         // Apple keeps nothing for over 30 days, and may read this as a 32-bit number.
         case .span, .until:
-            headers.append(.init("apns-expiration", String(min(expiresAt.unixSeconds, Int(UInt32.max)))))
+            headers.append(Header("apns-expiration", String(min(expiresAt.unixSeconds, Int(UInt32.max)))))
         }
-        if let id = message.collapseID { headers.append(.init("apns-collapse-id", id)) }
+        if let id = message.collapseID { headers.append(Header("apns-collapse-id", id)) }
         return headers
     }
 

@@ -33,10 +33,6 @@ extension [UInt8] {
     package mutating func append(span: Span<UInt8>) { span.withUnsafeBufferPointer { append(contentsOf: $0) } }
     package mutating func append(text: String) { append(span: text.utf8.span) }
     package mutating func append(literal: StaticString) { literal.withUTF8Buffer { append(contentsOf: $0) } }
-
-    package mutating func append(decimal value: Int) {
-        if value >= 0, value < 10 { append(.ascii("0") + UInt8(value)) } else { append(text: String(value)) }
-    }
 }
 
 extension Span<UInt8> {

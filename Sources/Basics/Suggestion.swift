@@ -4,7 +4,7 @@ package func suggestion(for word: String, among names: [String]) -> String {
         return "Put \(member.quoted) inside \(group.quoted)."
     }
     let typed = Array(word.utf8.prefix(64))
-    let simplified = typed.filter(\.isAlphanumeric).map { $0 | 0x20 }
+    let simplified = typed.filter(\.isAlphanumeric).map(\.lowercased)
     let ranked = names.map { (name: $0, distance: editDistance(simplified, $0.utf8.filter(\.isAlphanumeric))) }
     if let best = ranked.min(by: { $0.distance < $1.distance }), best.distance <= max(1, typed.count / 3) {
         return "Did you mean \(best.name.quoted)?"

@@ -21,13 +21,13 @@ extension Settings {
                 throw setting.error(
                     "has the client_key of the app \(app.quoted), which is public. Make another with `martlet key`.")
             }
-            var scopes: Set<Scope> = []
+            var scopes: [Scope] = []
             for entry in try section[.scopes].list() {
-                if let scope: Scope = try entry.word() { scopes.insert(scope) }
+                if let scope: Scope = try entry.word() { scopes.append(scope) }
             }
             guard !scopes.isEmpty else { throw section[.scopes].missing("a list of \(alternatives(Scope.words))") }
             access.keys.append(
-                APIKey(name: name, digest: digest, scopes: Array(scopes), apps: try readApps(of: section[.apps])))
+                APIKey(name: name, digest: digest, scopes: scopes, apps: try readApps(of: section[.apps])))
         }
         if access.keys.isEmpty { group.warn("has no key, so nothing can be sent. Make one with `martlet key`.") }
     }

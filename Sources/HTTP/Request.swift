@@ -1,17 +1,6 @@
 import Basics
 import Networking
 
-package struct Header: Equatable, Sendable {
-    /// In lower case.
-    package let name: String
-    package let value: String
-
-    package init(_ name: String, _ value: String) {
-        self.name = name
-        self.value = value
-    }
-}
-
 extension [Header] {
     /// The first header of that lower-case name.
     package subscript(name: String) -> String? {

@@ -20,9 +20,7 @@ package struct HostAndPort: Hashable, Sendable, CustomStringConvertible {
         } else {
             let parts = text.split(once: ":")
             (host, portText) = (parts?.before ?? text, parts?.after)
-            guard (1...253).contains(host.utf8.count),
-                host.utf8.allSatisfy({ $0.isAlphanumeric || "-._".utf8.contains($0) })
-            else { return nil }
+            guard (1...253).contains(host.utf8.count), host.isPlainName else { return nil }
         }
         guard let port = portText == nil ? defaultPort : UInt16(portText ?? "") else { return nil }
         self.init(host: host.lowercased(), port: port)

@@ -49,6 +49,8 @@ struct LaneKey: Hashable {
             environment: try Environment(code: code >> 4 & 15), kind: try Lane.Kind(code: code & 15))
     }
 
+    static func codes(ofApp app: Int) -> Range<Int> { app << 12..<(app + 1) << 12 }
+
     var app: Int { code >> 12 }
 
     func lane(of app: String) -> Lane { Lane(Route(app: app, provider: provider, environment: environment), kind) }

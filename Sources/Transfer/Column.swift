@@ -44,7 +44,7 @@ enum Column: CaseIterable {
 
     /// Case, spaces and punctuation do not count.
     static func named(_ name: some Sequence<UInt8>) -> (column: Column, rank: Int)? {
-        byName[String(utf8: name.filter(\.isAlphanumeric).map { $0.isLetter ? $0 | 0x20 : $0 })]
+        byName[String(utf8: name.filter(\.isAlphanumeric).map(\.lowercased))]
     }
 
     /// Where each column is among `names`.

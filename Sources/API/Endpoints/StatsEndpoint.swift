@@ -56,7 +56,7 @@ struct StatsEndpoint {
     private static func steps(of call: Call) throws -> (span: Range<Timestamp>, step: TimeSpan) {
         let period = try call.query.period()
         let until = max(period.until ?? call.now + .milliseconds(1), period.since ?? .distantPast, .distantPast)
-        let since = max(period.since ?? until + .days(-1), .distantPast)
+        let since = max(period.since ?? until - .days(1), .distantPast)
         let given = try call.query.value("step") { json in
             let step = json.string.flatMap { Int($0).map(TimeSpan.seconds) ?? TimeSpan($0) }
             guard let step, (.minutes(1) ... .days(3650)).contains(step), step.milliseconds.isMultiple(of: 60_000)

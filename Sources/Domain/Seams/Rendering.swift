@@ -20,16 +20,6 @@ package struct RenderContext: Equatable, Sendable {
 }
 
 package struct Rendering: Sendable {
-    package struct Header: Equatable, Sendable {
-        package let name: String
-        package let value: String
-
-        package init(_ name: String, _ value: String) {
-            self.name = name
-            self.value = value
-        }
-    }
-
     package let headers: [Header]
     package let payload: [UInt8]
 

@@ -143,7 +143,7 @@ final class HTTP1Conversation: Conversation {
         let date = server.date
         connection.write { bytes in
             bytes.append(literal: "HTTP/1.1 ")
-            bytes.append(decimal: response.status)
+            bytes.append(text: String(response.status))
             bytes.append(.ascii(" "))
             bytes.append(text: Response.title(of: response.status))
             func line(_ name: String, _ value: String) {

@@ -41,11 +41,7 @@ package struct RequestHead: Equatable {
         guard !value.contains(where: { $0.isControl && $0 != 0x09 }) else {
             throw .malformed("A header's value holds a control character.")
         }
-        let name = String(unsafeUninitializedCapacity: colon) { name in
-            for index in 0..<colon { name[index] = line[index].lowercased }
-            return colon
-        }
-        return Header(name, String(utf8: value))
+        return Header(String(utf8: (0..<colon).map { line[$0].lowercased }), String(utf8: value))
     }
 
     /// To call once all the headers are in.

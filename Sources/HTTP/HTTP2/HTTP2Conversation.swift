@@ -264,10 +264,10 @@ extension Connection {
 extension HeaderBlock {
     fileprivate mutating func spell(_ response: Response, date: String) {
         removeAll()
-        add(":status", isUnique: false) { $0.append(decimal: response.status) }
+        add(":status", String(response.status))
         add("date", date)
         for header in response.headers { add(header.name, header.value, isUnique: header.name.isSame(as: "location")) }
         guard response.status != 204, response.more == nil else { return }
-        add("content-length", isUnique: false) { $0.append(decimal: response.body.count) }
+        add("content-length", String(response.body.count))
     }
 }

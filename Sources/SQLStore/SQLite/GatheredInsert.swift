@@ -9,9 +9,8 @@ final class GatheredInsert: Prepared {
         case blob(Range<Int>)
     }
 
-    /// A statement for so many rows, and the values that it still has from its last run. Most are the same again.
+    /// A statement for a number of rows, and the values that it still has from its last run. Most are the same again.
     private struct Batch {
-        let rows: Int
         let statement: SQLiteStatement
         let bound: UnsafeMutableBufferPointer<Value>
     }
@@ -41,7 +40,7 @@ final class GatheredInsert: Prepared {
             buffer.initialize(repeating: .null)
             return buffer
         }
-        batches = zip(Self.batchSizes, statements).map { Batch(rows: $0, statement: $1, bound: nulls(rows: $0)) }
+        batches = zip(Self.batchSizes, statements).map { Batch(statement: $1, bound: nulls(rows: $0)) }
         values = nulls(rows: Self.batchSizes[0])
         width = insert.width
         self.gathering = gathering

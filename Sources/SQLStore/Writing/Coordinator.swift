@@ -46,8 +46,9 @@ extension Statement {
     /// When the push that has waited longest fell due, by the head of each lane. This statement must give
     /// `lane, due, first_due` of the first row between two lanes.
     func oldestDue(app: Int, now: Timestamp) throws -> Timestamp? {
-        var (oldest, lane): (Timestamp?, Int) = (nil, app << 12 - 1)
-        while let head = try bind(lane).bind((app + 1) << 12).first({
+        let lanes = LaneKey.codes(ofApp: app)
+        var (oldest, lane): (Timestamp?, Int) = (nil, lanes.lowerBound - 1)
+        while let head = try bind(lane).bind(lanes.upperBound).first({
             (lane: $0.int(), due: $0.time(), firstDue: $0.time())
         }) {
             lane = head.lane

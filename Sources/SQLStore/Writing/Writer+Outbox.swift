@@ -4,7 +4,7 @@ import JSON
 
 extension Writer {
     func announce(_ kind: Event.Kind, about subject: Int?, health: [UInt8]? = nil, app: Int, now: Timestamp) throws {
-        for hook in state.hooks[app]?[kind] ?? [] {
+        for hook in self.app(withID: app)?.profile.hooks[kind] ?? [] {
             let id = try coordinator.nextID(.event)
             try database.sql("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
                 .bind(id).bind(app).bind(hook).bind(kind.code).bind(subject).bind(utf8: health).bind(
@@ -42,9 +42,7 @@ extension Writer {
                 continue
             }
             try database.sql("UPDATE events SET due = ?, is_claimed = 1 WHERE id = ?").bind(now + OutboxTurn.lease)
-                .bind(
-                    row.id
-                ).run()
+                .bind(row.id).run()
             events.append(
                 Event(
                     id: row.id, reference: PushReference(push: -row.id, salt: salt), kind: row.kind, subject: subject,

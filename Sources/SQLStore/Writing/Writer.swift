@@ -17,8 +17,6 @@ final class Writer: @unchecked Sendable {
         var apps: [String: StoredApp] = [:]
         /// Those in the settings, by id.
         var configured: [Int: StoredApp] = [:]
-        /// Of the apps that have any, by id.
-        var hooks: [Int: [Event.Kind: [String]]] = [:]
     }
 
     let database: Database
@@ -72,7 +70,7 @@ final class Writer: @unchecked Sendable {
     }
 
     func configure(_ profiles: [AppProfile]) throws -> [String: StoredApp] {
-        (state.configured, state.hooks) = ([:], [:])
+        state.configured = [:]
         for profile in profiles {
             try database.sql("INSERT INTO apps (name) SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM apps WHERE name = ?1)")
                 .bind(profile.name).run()
@@ -80,7 +78,6 @@ final class Writer: @unchecked Sendable {
             else { continue }
             state.apps[profile.name] = StoredApp(id: id, profile: profile)
             state.configured[id] = state.apps[profile.name]
-            state.hooks[id] = profile.hooks.isEmpty ? nil : profile.hooks
         }
         return state.apps
     }
