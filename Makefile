@@ -3,7 +3,7 @@ PACKAGES := ca-certificates pkg-config libnghttp2-dev libssl-dev libsqlite3-dev 
 RELEASE := -c release --static-swift-stdlib --product martlet  
 SWIFT_FILES := Package.swift Plugins Sources Tests
 
-.PHONY: run build build-postgres test test-postgres test-asan fuzz soak bench install package check-package check-upgrade lint format setup clean
+.PHONY: run build build-postgres test test-postgres test-asan fuzz soak bench install package check-package check-image check-debian13 check-upgrade lint format setup clean
 
 ## Builds and starts the gateway with its APNs simulator. Flags go in ARGS.
 run: build
@@ -53,10 +53,17 @@ package: build-postgres
 	@scripts/install-packages dpkg-dev
 	scripts/package .build/postgres/release/martlet
 
-## Installs the .deb, and what the Dockerfile's last stage lists, into bare Debian roots, and sends from each. Needs root.
+## Installs the .deb into a bare Debian root, and sends a push from there. Needs root.
 check-package: package
-	@scripts/install-packages debootstrap
 	scripts/check-package
+
+## Builds the Dockerfile with buildah, and sends a push through the image's entry point. Needs root.
+check-image:
+	scripts/check-image
+
+## Follows the README in a Debian 13 root: builds, and sends a push. Needs root.
+check-debian13:
+	scripts/check-debian13
 
 ## Fills a database with the commit FROM, and has today's binary take it over.
 check-upgrade: build

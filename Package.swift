@@ -1,18 +1,18 @@
 // swift-tools-version: 6.2
 import PackageDescription
 
-let strict: [SwiftSetting] = [
-    .treatAllWarnings(as: .error),
-    // An `async` function runs where its caller does, which keeps a request on the event loop from end to end.
-    .enableUpcomingFeature("NonisolatedNonsendingByDefault"),
-]
+// A newer compiler or library may warn of something new, which must not stop a user's build. So warnings are errors
+// only where .ci/run asks for that.
+let warnings: [SwiftSetting] = Context.environment["MARTLET_STRICT"] == nil ? [] : [.treatAllWarnings(as: .error)]
+// An `async` function runs where its caller does, which keeps a request on the event loop from end to end.
+let settings: [SwiftSetting] = warnings + [.enableUpcomingFeature("NonisolatedNonsendingByDefault")]
 
 func library(_ name: String, pkgConfig: String, apt: String) -> Target {
     .systemLibrary(name: name, pkgConfig: pkgConfig, providers: [.apt([apt])])
 }
 
 func module(_ name: String, uses dependencies: [Target.Dependency] = [], embedsFiles: Bool = false) -> Target {
-    .target(name: name, dependencies: dependencies, swiftSettings: strict, plugins: embedsFiles ? ["EmbedFiles"] : [])
+    .target(name: name, dependencies: dependencies, swiftSettings: settings, plugins: embedsFiles ? ["EmbedFiles"] : [])
 }
 
 // A module names all that it uses, through others too: SwiftPM rebuilds it only when one that it names has changed.
@@ -61,26 +61,25 @@ let package = Package(
             "SQLStore", uses: domain + ["CSQLite", .target(name: "CPostgres", condition: .when(traits: ["Postgres"]))],
             embedsFiles: true),
         .target(
-            name: "API", dependencies: domain + http + ["Transfer"], exclude: ["Embedded"], swiftSettings: strict,
+            name: "API", dependencies: domain + http + ["Transfer"], exclude: ["Embedded"], swiftSettings: settings,
             plugins: ["EmbedFiles"]),
         module("Simulator", uses: foundations + http),
         module("Configuration", uses: configured + ["CYAML"]),
         .executableTarget(
-            name: "martlet", dependencies: gateway, swiftSettings: strict,
+            name: "martlet", dependencies: gateway, swiftSettings: settings,
             // Requests are allocated on one thread and freed on another, which glibc's allocator does slowly.
             linkerSettings: [.linkedLibrary("jemalloc", .when(configuration: .release))]),
 
-        // Other people's compilers build this one, so its warnings are errors only in .ci/run.
-        .target(name: "MartletClient"),
+        .target(name: "MartletClient", swiftSettings: warnings),
 
-        .executableTarget(name: "FileEmbedder", swiftSettings: strict),
+        .executableTarget(name: "FileEmbedder", swiftSettings: settings),
         .plugin(name: "EmbedFiles", capability: .buildTool(), dependencies: ["FileEmbedder"]),
 
         .target(
-            name: "FuzzTargets", dependencies: domain + http, path: "Tests/FuzzTargets", swiftSettings: strict),
+            name: "FuzzTargets", dependencies: domain + http, path: "Tests/FuzzTargets", swiftSettings: settings),
         .testTarget(
             name: "MartletTests",
             dependencies: gateway + ["ProviderSupport", "Transfer", "martlet", "MartletClient", "FuzzTargets"],
-            swiftSettings: strict),
+            swiftSettings: settings),
     ]
 )

@@ -62,7 +62,7 @@ package final class WebClient: @unchecked Sendable {
                 shim_set_pointer(handle, CURLOPT_NOPROXY, Self.noProxy),
                 shim_set_number(handle, CURLOPT_NOSIGNAL, 1), shim_set_number(handle, CURLOPT_CONNECTTIMEOUT, 15),
                 shim_set_number(handle, CURLOPT_TIMEOUT_MS, call.timeout.milliseconds),
-                shim_set_number(handle, CURLOPT_PROTOCOLS, Int(CURLPROTO_HTTP | CURLPROTO_HTTPS)),
+                shim_allow_only_http(handle),
                 shim_set_callback(handle, CURLOPT_WRITEFUNCTION, Self.onWrite),
                 shim_set_pointer(handle, CURLOPT_WRITEDATA, opaque),
                 call.caFile.map { shim_set_pointer(handle, CURLOPT_CAINFO, $0) } ?? CURLE_OK,
