@@ -61,10 +61,19 @@ public actor Registrar {
         }
     }
 
-    /// For a Live Activity that has ended, say. With no kind, it removes every token.
+    /// Takes the tokens of all the app's controls, and unregisters those of any that are no longer among them.
+    /// Call it from `ControlPushHandler.pushTokensDidChange(controls:)`.
+    @discardableResult
+    public func registerControls(_ tokens: [Data]) async throws -> Outcome {
+        try await change { $0.replaceControls(with: tokens.map(\.hex)) }
+    }
+
+    /// For a Live Activity that has ended, say. With `.controls`, it removes the token of every control. With no kind,
+    /// it removes every token.
     @discardableResult
     public func unregister(_ kind: TokenKind? = nil) async throws -> Outcome {
-        try await change { state in state.tokens = state.tokens.filter { kind != nil && $0.key != kind } }
+        if kind == .controls { return try await registerControls([]) }
+        return try await change { state in state.tokens = state.tokens.filter { kind != nil && $0.key != kind } }
     }
 
     @discardableResult

@@ -40,6 +40,15 @@ struct RegistrationState: Codable, Equatable {
         (mustSignOut, userToken, confirmedUserToken) = (true, nil, nil)
     }
 
+    mutating func replaceControls(with current: [String]) {
+        tokens = tokens.filter { !$0.key.isControl }
+        for token in current {
+            // A token that `register(_:kind:)` has sent stays under its kind, so that it keeps its device.
+            let kind: TokenKind = confirmed[.controls]?.token == token ? .controls : .control(token)
+            tokens[kind] = token
+        }
+    }
+
     /// iOS ends a Live Activity within twelve hours, often while the app is not there to hear of it.
     mutating func forgetEndedActivities(now: Date) {
         for (kind, last) in confirmed where kind.activity != nil && tokens[kind] == last.token {
@@ -49,7 +58,8 @@ struct RegistrationState: Codable, Equatable {
 
     func nextStep(now: Date) -> Step? {
         if mustSignOut { return .signOut }
-        if let gone = confirmed.first(where: { tokens[$0.key] == nil }) { return .unregister(token: gone.value.token) }
+        let unwanted = confirmed.filter { tokens[$0.key] == nil }
+        if let gone = unwanted.first(where: { !$0.key.isControl }) { return .unregister(token: gone.value.token) }
         for (kind, token) in tokens.sorted(by: { $0.key.word < $1.key.word }) {
             let (last, profile) = (confirmed[kind], profile.completed)
             let isFresh = last.map { abs(now.timeIntervalSince($0.at)) < Self.refresh } ?? false
@@ -58,7 +68,8 @@ struct RegistrationState: Codable, Equatable {
                 kind, token: token, previous: last?.token == token ? nil : last?.token, profile: profile,
                 userToken: userToken)
         }
-        return nil
+        // Old controls go after new ones have come, because an installation loses its user with its last token.
+        return unwanted.first.map { .unregister(token: $0.value.token) }
     }
 
     /// The app may have changed its mind while the call was under way.
