@@ -45,7 +45,8 @@ SETTINGS: dict[str, list[str]] = {
 }
 
 FENCE: re.Pattern[str] = re.compile(
-    r"^ *(?P<fence>```+|~~~+) *swift\b(?P<words>[^\n]*)\n(?P<code>.*?)^ *(?P=fence)", re.M | re.S | re.I
+    r"^ *(?P<fence>```+|~~~+) *swift\b(?P<words>[^\n]*)\n(?P<code>.*?)^ *(?P=fence)",
+    re.MULTILINE | re.DOTALL | re.IGNORECASE,
 )
 
 
@@ -93,7 +94,7 @@ class StubSDK:
     def errors_in(self, sources: Sequence[Path], settings: Sequence[str]) -> str:
         """Returns what the compiler says against the sources of an app, or nothing if it accepts them."""
         try:
-            self._compile("App", sources, ["-emit-sil", "-o", os.devnull, *settings])
+            self._compile("App", sources, ["-emit-sil", "-o", os.devnull, "-D", "DEBUG", *settings])
         except CompileError as error:
             return str(error)
         return ""
@@ -101,7 +102,7 @@ class StubSDK:
     def _compile(self, module: str, sources: Sequence[Path], options: Sequence[str]) -> None:
         command = ["swiftc", "-frontend", *self.flags, "-warnings-as-errors", "-diagnostic-style", "llvm"]
         command += ["-parse-as-library", "-module-name", module, *options, *map(str, sources)]
-        result = subprocess.run(command, capture_output=True, text=True)
+        result = subprocess.run(command, check=False, capture_output=True, text=True)
         if result.returncode != 0:
             raise CompileError(result.stderr or f"The compiler ended with status {result.returncode}.")
 
@@ -205,7 +206,8 @@ def main() -> None:
         shared = [sample.source for sample in samples if sample.is_shared]
         checks = [pool.submit(check_fault, sdks["iOS"], fault) for fault in faults]
         checks += [pool.submit(check_sample, sdks["iOS"], sample, shared) for sample in samples]
-        if not all([check.result() for check in checks]):
+        results = [check.result() for check in checks]
+        if not all(results):
             raise SystemExit(1)
 
 

@@ -1,4 +1,4 @@
-// Nothing in this folder can be compiled on Linux, where this project is built and tested.
+// A Linux build leaves this folder out. scripts/check_apple.py compiles it against stubs of Apple's frameworks.
 #if canImport(Security)
     import Foundation
     import Security

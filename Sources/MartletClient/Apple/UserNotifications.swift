@@ -22,7 +22,8 @@
         }
     }
 
-    /// Subclass it as the principal class of a Notification Service Extension.
+    /// Subclass it as the principal class of a Notification Service Extension. Declare the subclass `nonisolated`, or
+    /// it will not compile in a target whose default isolation is the main actor.
     open class MartletServiceExtension: UNNotificationServiceExtension {
         private let enrichment: Locked<Enrichment?> = Locked(nil)
 
