@@ -13,7 +13,17 @@ enum OpenAPI {
     }
 
     static func properties(of schema: String) -> Set<String> {
-        Set(document[path: "components/schemas/\(schema)/properties"]?.members?.map(\.name) ?? [])
+        Set(propertyNames(in: document[path: "components/schemas/\(schema)"] ?? .null))
+    }
+
+    /// A schema's own properties, and those that it takes from others through `$ref` and `allOf`.
+    private static func propertyNames(in schema: JSON) -> [String] {
+        if let reference = schema["$ref"]?.string {
+            return propertyNames(in: document[path: String(reference.dropFirst(2))] ?? .null)
+        }
+        let own: [String] = schema["properties"]?.members?.map(\.name) ?? []
+        let parts: [JSON] = schema["allOf"]?.elements ?? []
+        return own + parts.flatMap { propertyNames(in: $0) }
     }
 
     static func faults(in reply: Reply, to request: Request) -> [String] {
