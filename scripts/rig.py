@@ -8,7 +8,7 @@ import socket
 import ssl
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -32,6 +32,21 @@ def check(condition: bool, finding: str) -> None:
         raise SystemExit(1)
 
 
+def check_equal(found: object, expected: object, finding: str) -> None:
+    """Like `check`, and shows both values when they differ."""
+    if found != expected:
+        finding += f"\n    expected {str(expected)[:2000]}\n    found    {str(found)[:2000]}"
+    check(found == expected, finding)
+
+
+def check_none(faults: Iterable[str], finding: str) -> None:
+    """Like `check`, and lists the first of the faults when there are any."""
+    listed = list(faults)
+    if listed:
+        finding += f"; faults: {len(listed)}" + "".join(f"\n    {fault}" for fault in listed[:40])
+    check(not listed, finding)
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
@@ -44,8 +59,9 @@ def token(number: int) -> str:
 class Connection:
     """One HTTP/1.1 connection, made again after a failure."""
 
-    def __init__(self, port: int, root: Path | None = None, key: str = KEY) -> None:
+    def __init__(self, port: int, root: Path | None = None, key: str = KEY, app: str = "shop") -> None:
         self.key = key
+        self.prefix = f"/v1/apps/{app}/"
         self.http = (
             http.client.HTTPSConnection("127.0.0.1", port, timeout=60, context=ssl.create_default_context(cafile=root))
             if root
@@ -67,11 +83,11 @@ class Connection:
         return self.exchange(method, path, body, {})[0]
 
     def exchange(self, method: str, path: str, body: object, headers: dict[str, str]) -> tuple[int, bytes]:
-        """A path without a leading slash is the app's."""
+        """A path without a leading slash is the app's. A body of bytes is sent as it is, and any other as JSON."""
         sent = {"authorization": f"Bearer {self.key}"} | {name.replace("_", "-"): headers[name] for name in headers}
         try:
-            content = None if body is None else json.dumps(body)
-            self.http.request(method, path if path.startswith("/") else APP + path, content, sent)
+            content = body if body is None or isinstance(body, bytes) else json.dumps(body)
+            self.http.request(method, path if path.startswith("/") else self.prefix + path, content, sent)
             answer = self.http.getresponse()
             return answer.status, answer.read()
         except (OSError, http.client.HTTPException) as error:
@@ -132,10 +148,12 @@ class Rig:
         server = {"environments": ["production"], "production": {"url": f"https://127.0.0.1:{self.apns_port}"}}
         app = {"bundle_id": "com.example.shop", "ca_file": "simulator.crt", **credential, **server, **(apns or {})}
         keys = {"script": {"key": KEY, "scopes": ["admin"]}}
-        self.settings = {"api_keys": keys, "apps": {"shop": {"apns": app}}, **settings}
+        self.settings: dict[str, Any] = {"api_keys": keys, "apps": {"shop": {"apns": app}}, **settings}
 
-    def simulator(self) -> Server:
-        options = ("--data", self.folder, "--listen", f"127.0.0.1:{self.apns_port}")
+    def simulator(self, sandbox_port: int | None = None) -> Server:
+        options = ["--data", str(self.folder), "--listen", f"127.0.0.1:{self.apns_port}"]
+        if sandbox_port is not None:
+            options += ["--sandbox-listen", f"127.0.0.1:{sandbox_port}"]
         return Server(self.apns_port, self.folder / "simulator.log", MARTLET, "simulate", *options)
 
     def gateway(self, binary: object = MARTLET, another_port: bool = False) -> Server:
