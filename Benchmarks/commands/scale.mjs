@@ -1,0 +1,212 @@
+// A large installation on one node or several: importing, sending, searching a long log, and standing idle.
+import fs from "node:fs";
+import http from "node:http";
+import { ADMIN_KEY, range, sleep, token } from "../../Tests/Acceptance/lib/world.mjs";
+import {
+  APP,
+  AUTHORIZATION,
+  HTTP1_CONNECTIONS,
+  OVER_HTTP1,
+  postRepeatedly,
+  timeRequest,
+  timeSend,
+} from "../lib/callers.mjs";
+import { UsageError, usesPostgres } from "../lib/command-line.mjs";
+import { fanOut, measureCost, secondsSince } from "../lib/cost.mjs";
+import { formatCost, round } from "../lib/figures.mjs";
+import { Rig } from "../lib/rig.mjs";
+import { cpuSeconds, heapMiB, watchHeap } from "../lib/usage.mjs";
+
+const CONTENT = {
+  title: "Your order has shipped",
+  body: "It should reach you on Thursday.",
+  data: { order: 48151623 },
+};
+const TOPIC = "few";
+const TOPIC_DEVICES = 1000;
+const ROWS_PER_WRITE = 10_000;
+
+/** Real tokens and user ids come in no order. Multiplying by a large odd number scatters ours, without collisions. */
+const scatter = (n, bits) => BigInt.asUintN(bits, BigInt(n) * 0x9E3779B97F4A7C15n);
+const scatteredToken = (n) => scatter(n, 64).toString(16).padStart(16, "0").repeat(4);
+
+/** Writes the file to import. The topic's devices are spread evenly through it. */
+function writeDevices(world, devices) {
+  const spacing = Math.floor(devices / TOPIC_DEVICES);
+  const isInTopic = (n) => n % spacing === 0 && n / spacing < TOPIC_DEVICES;
+  const file = world.write("devices.csv", "token,user,topics\n");
+  for (let first = 0; first < devices; first += ROWS_PER_WRITE) {
+    const rows = range(Math.min(ROWS_PER_WRITE, devices - first), first)
+      .map((n) => `${scatteredToken(n)},u${scatter(n, 40)},${isInTopic(n) ? TOPIC : ""}\n`);
+    fs.appendFileSync(file, rows.join(""));
+  }
+  return file;
+}
+
+/**
+ * Returns a function that prints how much PostgreSQL's database has grown since, for each of `count` things, and
+ * returns that as a figure. There is none on SQLite, whose file grows only at checkpoints.
+ */
+async function watchGrowth(rig, thing, count) {
+  if (!usesPostgres) return () => ({});
+  const before = await rig.postgresBytes();
+  return async () => {
+    const bytes = Math.round((await rig.postgresBytes() - before) / count);
+    console.log(`size: ${bytes} bytes for each ${thing}`);
+    return { [`${thing}_bytes`]: bytes };
+  };
+}
+
+async function importDevices({ rig, gateways: [gateway], agent, devices }) {
+  const file = writeDevices(rig.world, devices);
+  const growth = await watchGrowth(rig, "device", devices);
+  const began = performance.now();
+  let seconds;
+  const runImport = async () => {
+    try {
+      await rig.run(rig.binary, ["import", file, "--url", gateway.url, "--key", ADMIN_KEY]);
+    } finally {
+      seconds = secondsSince(began);
+    }
+  };
+  let slowest = 0;
+  const sendMeanwhile = async () => {
+    while (seconds === undefined) {
+      slowest = Math.max(slowest, await timeSend(gateway, { to: { tokens: [token(1)] }, ...CONTENT }, agent));
+      await sleep(500);
+    }
+  };
+  await Promise.all([runImport(), sendMeanwhile()]);
+
+  console.log(`import: ${seconds.toFixed(0)} s; the slowest send meanwhile took ${slowest.toFixed(0)} ms`);
+  return { import_s: round(seconds, 1), import_slowest_send_ms: Math.round(slowest), ...await growth() };
+}
+
+/** Measures `work`, prints what it cost, and returns that as figures under the workload's name. */
+async function measure({ rig, gateways }, name, pushes, work) {
+  const cost = await measureCost(rig, { gateways, pushes }, work);
+  const heap = Math.max(...gateways.map(heapMiB));
+  console.log(`${name.padEnd(14)} ${formatCost(cost)} CPU each, heap ${heap.toFixed(0)} MiB`);
+  return { [`${name}_rate`]: Math.round(cost.rate), [`${name}_us`]: round(cost.microseconds, 1) };
+}
+
+/** Each node gets an equal share of the requests, from an h2load of its own. */
+function sendToOneUser(bench, name, h2loadOptions) {
+  const { rig, gateways, requests } = bench;
+  const share = Math.floor(requests / gateways.length);
+  const request = { path: `${APP}/notifications`, headers: AUTHORIZATION, body: { to: { users: ["u0"] }, ...CONTENT } };
+  const send = () =>
+    Promise.all(gateways.map((gateway) => postRepeatedly(rig, gateway, share, request, h2loadOptions)));
+  return measure(bench, name, share * gateways.length, send);
+}
+
+function sendToTopic(bench, name) {
+  const fanOuts = bench.tiny ? 1 : 20;
+  return measure(bench, name, fanOuts * TOPIC_DEVICES, async () => {
+    for (let sent = 0; sent < fanOuts; sent++) {
+      await fanOut(bench.gateways[0], { to: { topics: [TOPIC] }, ...CONTENT }, TOPIC_DEVICES);
+    }
+  });
+}
+
+/** Sends to all devices until the log is long enough. The figures are the last fan-out's, beside the longest log. */
+async function fillLog(bench, name) {
+  const { rig, gateways: [gateway], devices, log } = bench;
+  const fanOuts = Math.max(1, Math.floor(log / devices));
+  const growth = await watchGrowth(rig, "delivery", fanOuts * devices);
+  let figures;
+  for (let sent = 0; sent < fanOuts; sent++) {
+    figures = await measure(bench, name, devices, () => fanOut(gateway, { to: { all: true }, ...CONTENT }, devices));
+  }
+  return { ...figures, ...await growth() };
+}
+
+/** Times the first page of each search, once. The first of them finds the cache cold. */
+async function search({ gateways: [gateway], agent }) {
+  const get = (route) => timeRequest(gateway, route, { agent });
+  const [device] = (await get(`devices?token=${scatteredToken(777)}`)).json.items;
+  const [newest] = (await get("deliveries?limit=1")).json.items;
+  const routes = {
+    by_user: `deliveries?user=${device.user}`,
+    by_token: `deliveries?token=${device.token}`,
+    by_device: `deliveries?device=${device.id}`,
+    by_unknown_user: "deliveries?user=nobody",
+    by_notification: `deliveries?notification=${newest.notification_id}`,
+    by_reason: "deliveries?reason=Unregistered",
+    until: `deliveries?until=${device.created_at}`,
+    since: `deliveries?since=${device.created_at}`,
+    accepted: "deliveries?status=accepted",
+    failed: "deliveries?status=failed",
+    queued: "deliveries?status=queued",
+    scheduled_notifications: "notifications?status=scheduled",
+    labelled_notifications: "notifications?label=x",
+    tagged_devices: "devices?tag=a:b",
+    retired_devices: "devices?status=retired",
+    stats: "stats?step=30m",
+    app: "",
+  };
+  const times = {};
+  for (const [name, route] of Object.entries(routes)) {
+    const { milliseconds } = await get(route);
+    times[name] = round(milliseconds, 1);
+    console.log(`${(route || APP).slice(0, 40).padEnd(42)} ${milliseconds.toFixed(1).padStart(6)} ms`);
+  }
+  return { search_ms: times };
+}
+
+async function idle({ gateways: [gateway], tiny }) {
+  const seconds = tiny ? 0.2 : 5;
+  const cpuBefore = cpuSeconds([gateway]);
+  await sleep(seconds * 1000);
+  const percent = round((cpuSeconds([gateway]) - cpuBefore) / seconds * 100, 1);
+  console.log(`idle: ${percent}% of a core`);
+  return { idle_percent: percent };
+}
+
+export const scale = {
+  name: "scale",
+  description: `Rates, times and sizes of a large installation, on one node or several. The workloads run in this order.
+The import always runs, and so does log before search.`,
+  workloads: {
+    import: { summary: "Imports the devices from a CSV file, with a send every half second.", run: importDevices },
+    one_user: {
+      summary: "Single sends to one user on HTTP/2, shared among the nodes.",
+      run: (bench, name) => sendToOneUser(bench, name, ["-c4", "-m200"]),
+    },
+    one_user_http1: {
+      summary: "The same on 64 HTTP/1.1 connections to each node.",
+      run: (bench, name) => sendToOneUser(bench, name, OVER_HTTP1),
+    },
+    topic: { summary: "Twenty fan-outs to a topic of 1,000 devices.", run: sendToTopic },
+    log: { summary: "Fan-outs to all devices, until --log deliveries are logged.", run: fillLog },
+    search: { summary: "The first page of each kind of search, and the console's overview.", run: search },
+    idle: { summary: "The CPU time of a gateway that has nothing to do.", run: idle },
+  },
+  options: {
+    devices: { summary: "Devices to import.", usual: 1_000_000, tiny: TOPIC_DEVICES, least: TOPIC_DEVICES },
+    requests: { summary: "Single sends in each of their workloads.", usual: 90_000, tiny: 500 },
+    log: { summary: "Deliveries to log before searching.", usual: 10_000_000, tiny: 2000 },
+    nodes: { summary: "Gateways on the database. Several need PostgreSQL.", usual: 1 },
+  },
+
+  async run(scope, options, workloads) {
+    if (options.nodes > 1 && !usesPostgres) throw new UsageError("Several nodes need MARTLET_TEST_POSTGRES.");
+    if (options.requests < options.nodes * HTTP1_CONNECTIONS) {
+      throw new UsageError(`--requests must be at least ${HTTP1_CONNECTIONS} for each node.`);
+    }
+    const rig = await Rig.create(scope);
+    const gateways = [];
+    while (gateways.length < options.nodes) gateways.push(await rig.startGateway());
+    const peakHeap = watchHeap(scope, gateways);
+    const agent = new http.Agent({ keepAlive: true });
+    scope.after(() => agent.destroy());
+
+    const bench = { ...options, rig, gateways, agent };
+    const chosen = ["import", ...workloads, ...(workloads.includes("search") ? ["log"] : [])];
+    const figures = {};
+    for (const [name, { run }] of Object.entries(this.workloads)) {
+      if (chosen.includes(name)) Object.assign(figures, await run(bench, name));
+    }
+    return { ...figures, heap_mib: peakHeap() };
+  },
+};

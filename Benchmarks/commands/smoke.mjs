@@ -1,0 +1,34 @@
+// Shows that every benchmark still runs, without judging any figure.
+import { MARTLET } from "../../Tests/Acceptance/lib/world.mjs";
+import { parseCommandLine, usesPostgres } from "../lib/command-line.mjs";
+import { secondsSince } from "../lib/cost.mjs";
+import { round } from "../lib/figures.mjs";
+import { cpu } from "./cpu.mjs";
+import { neighbours } from "./neighbours.mjs";
+import { scale } from "./scale.mjs";
+
+const COMMAND_LINES = [
+  ["cpu"],
+  ["cpu", "--against", MARTLET, "--delay-ms", "1", "fanout"],
+  ["neighbours"],
+  ["scale", "--nodes", usesPostgres ? "2" : "1"],
+];
+
+export const smoke = {
+  name: "smoke",
+  description:
+    "Runs every workload of the other commands with --tiny. It fails if one of them does, however long it took.",
+  workloads: {},
+  options: {},
+
+  async run(scope) {
+    const began = performance.now();
+    for (const words of COMMAND_LINES) {
+      console.log(`Benchmarks/run ${words.join(" ")} --tiny`);
+      const { command, options, workloads } = parseCommandLine([cpu, neighbours, scale], [...words, "--tiny"]);
+      const figures = await scope.within((inner) => command.run(inner, options, workloads));
+      console.log(`${JSON.stringify(figures)}\n`);
+    }
+    return { smoke_s: round(secondsSince(began), 1) };
+  },
+};

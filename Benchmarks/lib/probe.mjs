@@ -1,0 +1,51 @@
+// Times small sends while something else is going on.
+import { Gateway, sleep } from "../../Tests/Acceptance/lib/world.mjs";
+import { secondsSince } from "./cost.mjs";
+
+const INTERVAL_MS = 25;
+
+/** The longest that the gateway holds an answer. A send that fails counts as having taken this long. */
+const WAIT_SECONDS = 30;
+
+export class Probe {
+  #client;
+
+  /** It has a connection of its own, so that it never waits behind the heavy work's requests on the client's side. */
+  constructor(scope, gateway) {
+    this.#client = new Gateway([], gateway.port);
+    scope.after(() => this.#client.stop());
+  }
+
+  /**
+   * Starts a send to one user every 25 ms while `work` runs, and for at least `leastSeconds`. Returns the work's
+   * `result` and its `seconds`, each send's `waits` in milliseconds, and the `failures` among them.
+   */
+  async during(work, leastSeconds) {
+    const sends = [];
+    const failures = [];
+    const timer = setInterval(() => sends.push(this.#send(failures)), INTERVAL_MS);
+    const began = performance.now();
+    try {
+      const result = await work();
+      const seconds = secondsSince(began);
+      await sleep(Math.max(0, leastSeconds - seconds) * 1000);
+      clearInterval(timer);
+      return { result, seconds, waits: await Promise.all(sends), failures };
+    } finally {
+      clearInterval(timer);
+    }
+  }
+
+  async #send(failures) {
+    const began = performance.now();
+    try {
+      const notification = { to: { users: ["u0"] }, body: "Your code" };
+      const { counts } = await this.#client.expect(200, "POST", `notifications?wait=${WAIT_SECONDS}`, notification);
+      if (counts.accepted !== 1) throw new Error(`it ended with ${JSON.stringify(counts)}`);
+      return performance.now() - began;
+    } catch (error) {
+      failures.push(error.message);
+      return WAIT_SECONDS * 1000;
+    }
+  }
+}

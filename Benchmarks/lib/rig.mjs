@@ -1,0 +1,52 @@
+// What every benchmark runs on: a new database, gateways, and the sink that stands in for APNs.
+import fs from "node:fs";
+import path from "node:path";
+import { freePort, MARTLET, World } from "../../Tests/Acceptance/lib/world.mjs";
+import { UsageError } from "./command-line.mjs";
+import { compile, runProgram, startServer } from "./programs.mjs";
+
+/** Returns the absolute path of a gateway's binary, which must exist. */
+export function findBinary(file) {
+  if (!fs.statSync(file, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`There is no binary at "${file}".`);
+  return path.resolve(file);
+}
+
+export class Rig {
+  /** Makes an acceptance `World` whose app sends to c/apns-sink.c, which answers after `delayMs`. */
+  static async create(scope, { binary = MARTLET, delayMs = 0 } = {}) {
+    const binaryPath = findBinary(binary);
+    const world = await World.create(scope);
+    const { certFile, keyFile } = world.tls;
+    const program = await compile(scope, "apns-sink", world.dir);
+    const port = await freePort();
+    const sink = await startServer(scope, port, program, [port, certFile, keyFile, delayMs]);
+    world.apns.production.url = `https://localhost:${port}`;
+    return Object.assign(new Rig(), { scope, world, sink, binary: binaryPath });
+  }
+
+  /** Starts one more gateway on the database. What it logs from then on goes to our stderr. */
+  async startGateway() {
+    const gateway = await this.world.start({ binary: this.binary });
+    gateway.process.stderr.on("data", (text) => process.stderr.write(text));
+    return gateway;
+  }
+
+  /** Runs a program to its end, and returns its output. */
+  run(program, args) {
+    return runProgram(this.scope, program, args);
+  }
+
+  /** How many pushes the sink has answered. */
+  async pushesArrived() {
+    const url = `https://localhost:${this.sink.port}/count`;
+    return Number(
+      await this.run("curl", ["-sS", "--fail", "--max-time", 60, "--cacert", this.world.tls.certFile, url]),
+    );
+  }
+
+  /** The size of a PostgreSQL database with its indexes. */
+  async postgresBytes() {
+    const query = "SELECT pg_database_size(current_database())";
+    return Number(await this.run("psql", ["-XAt", "-c", query, this.world.config.database]));
+  }
+}

@@ -1,0 +1,28 @@
+// Runs the benchmark that the command line names, and prints its figures as a last line of JSON.
+import { cpu } from "./commands/cpu.mjs";
+import { neighbours } from "./commands/neighbours.mjs";
+import { scale } from "./commands/scale.mjs";
+import { smoke } from "./commands/smoke.mjs";
+import { help, parseCommandLine, UsageError } from "./lib/command-line.mjs";
+import { Scope } from "./lib/scope.mjs";
+
+/** The first is the default. */
+const COMMANDS = [cpu, neighbours, scale, smoke];
+
+// /tmp is often in memory. The databases belong on a real disk, so that a commit costs what it does in production.
+process.env.TMPDIR = "/var/tmp";
+
+try {
+  const { command, isNamed, wantsHelp, options, workloads } = parseCommandLine(COMMANDS, process.argv.slice(2));
+  if (wantsHelp) {
+    console.log(help(isNamed ? [command] : COMMANDS));
+  } else {
+    const figures = await Scope.forProcess().within((scope) => command.run(scope, options, workloads));
+    console.log(JSON.stringify(figures));
+  }
+} catch (error) {
+  const isUsage = error instanceof UsageError;
+  console.error(isUsage ? `${error.message} See Benchmarks/run --help.` : error);
+  // After a failure, work that was under way may still be polling a gateway that is gone.
+  process.exit(isUsage ? 2 : 1);
+}
