@@ -3,7 +3,8 @@ PACKAGES := ca-certificates pkg-config libnghttp2-dev libssl-dev libsqlite3-dev 
 RELEASE := -c release --static-swift-stdlib --product martlet  
 SWIFT_FILES := Package.swift Plugins Sources Tests
 
-.PHONY: run build build-postgres test test-postgres test-asan fuzz soak bench install package check-package check-image check-debian13 check-upgrade lint format setup clean
+.PHONY: run build build-postgres test test-postgres test-asan test-acceptance fuzz soak bench bench-postgres install package
+.PHONY: check-package check-image check-debian13 check-upgrade check-apple lint format setup setup-node setup-bench clean
 
 ## Builds and starts the gateway with its APNs simulator. Flags go in ARGS.
 run: build
@@ -39,10 +40,18 @@ fuzz: setup
 soak: build
 	python3 scripts/soak.py $(ARGS)
 
-## Speed, import and search times, with nginx as the far end. It takes about six minutes; flags go in ARGS.
-bench: build
-	@scripts/install-packages nginx-light nghttp2-client openssl
-	python3 scripts/bench.py $(ARGS)
+## The black-box suites, against the release binary. Name suites in ARGS.
+test-acceptance: build setup-node
+	Tests/Acceptance/run $(ARGS)
+
+## The benchmarks. ARGS=--help lists them.
+bench: build setup-bench
+	Benchmarks/run $(ARGS)
+
+## The same on a throw-away PostgreSQL.
+bench-postgres: build-postgres setup-bench
+	@scripts/install-packages postgresql
+	MARTLET=.build/postgres/release/martlet scripts/with-postgres Benchmarks/run $(ARGS)
 
 ## The binary, with PostgreSQL support, and its shell completions.
 install: build-postgres
@@ -69,6 +78,10 @@ check-debian13:
 check-upgrade: build
 	python3 scripts/check_upgrade.py $(or $(FROM),$(error name an earlier commit, as in FROM=HEAD~5))
 
+## Compiles MartletClient's Apple layer and the manual's Swift samples against stubs of Apple's frameworks.
+check-apple:
+	python3 scripts/check_apple.py
+
 lint:
 	swift format lint --strict --parallel --recursive $(SWIFT_FILES)
 
@@ -77,6 +90,13 @@ format:
 
 setup:
 	@scripts/install-packages $(PACKAGES)
+
+setup-node:
+	@command -v node >/dev/null || scripts/install-packages nodejs
+	@scripts/install-packages curl openssl
+
+setup-bench: setup-node
+	@scripts/install-packages nghttp2-client nghttp2-proxy
 
 clean:
 	rm -rf .build dist

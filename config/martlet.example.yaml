@@ -33,8 +33,8 @@ apps:
       team_id: DEF123GHIJ     # Under Membership in Apple's developer portal.
       key_id: ABC123DEFG      # In the name of the key's file.
       key_file: AuthKey_ABC123DEFG.p8
-      # environments: [production, sandbox]
-      # A key made for one environment works only there. Give the other its own, or leave it out above:
+      # A new key works in one environment. Name that one, as `martlet check` does, or give the other its own key.
+      # environments: [production]
       # sandbox: {key_id: GHI456JKLM, key_file: AuthKey_GHI456JKLM.p8}
 
     # For Android.

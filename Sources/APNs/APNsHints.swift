@@ -22,11 +22,7 @@ enum APNsHints {
         """
     private static let appleFault: String =
         "The fault is on Apple's side. Martlet tries again soon, then at the pace of retry.server_error."
-    private static let wrongEnvironmentKey: String =
-        """
-        This key is limited to the other environment. Give each environment its own key, or list only that one in \
-        environments.
-        """
+    private static let wrongEnvironmentKey: String = "The key is for Apple's other environment."
     private static let broadcastOff: String =
         """
         Broadcasts are off for this app. Turn on the Broadcast Capability for its identifier in Apple's developer \
@@ -88,8 +84,7 @@ enum APNsHints {
         "BadEnvironmentKeyIdInToken": wrongEnvironmentKey,
         "BadEnvironmentKeyInToken": wrongEnvironmentKey,
         "BadCertificate": "Apple refuses the client certificate. It may have expired or been revoked; make a new one.",
-        "BadCertificateEnvironment":
-            "The certificate is for the other environment. Give each its own, or list only that one in environments.",
+        "BadCertificateEnvironment": "The certificate is for Apple's other environment.",
         "TooManyRequests":
             """
         Too many pushes went to this one device in a row. Martlet tries again after a wait; send it fewer, or use \

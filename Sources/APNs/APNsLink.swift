@@ -23,6 +23,7 @@ final class APNsLink: PooledLink {
     }
 
     let pool: ConnectionPool
+    private let environment: Environment
     /// Nil with a certificate, which is shown in the TLS handshake.
     private let key: SigningKey?
     private let renderer: PayloadRenderer
@@ -34,21 +35,31 @@ final class APNsLink: PooledLink {
     private var spelled: (headers: [Header], block: HeaderBlock) = ([], HeaderBlock())
     private var headers: HeaderBlock = HeaderBlock()
 
-    init(client: ClientSettings, key: SigningKey?, renderer: PayloadRenderer, clock: any Clock) {
+    init(
+        client: ClientSettings, in environment: Environment, key: SigningKey?, renderer: PayloadRenderer,
+        clock: any Clock
+    ) {
+        var client: ClientSettings = client
+        client.keptHeaders = ["apns-unique-id"]
         pool = ConnectionPool(settings: client, clock: clock)
+        self.environment = environment
         requestLine = client.headers(method: "POST")
         self.key = key
         self.renderer = renderer
         self.clock = clock
     }
 
-    /// Apple turns away a certificate for the other environment with a GOAWAY, before any request.
+    /// Apple's GOAWAY has a reason, as its answers do. That is how it turns away a certificate, before any request.
     var outage: Trouble? {
-        if let failure = pool.failure { return Trouble(failure) }
-        guard !pool.farewell.isEmpty, case let farewell = APNsResponse(status: 403, body: pool.farewell),
-            farewell.meaning == .reconnect(.credentialRefused), let reason = farewell.reason
-        else { return nil }
-        return Trouble(reason: reason, hint: APNsHints.hint(reason: reason, status: 403))
+        guard pool.failure == nil, let goAways = pool.goAways else { return poolOutage }
+        let response: APNsResponse = APNsResponse(status: 403, body: goAways.debugData)
+        guard response.explanation == nil, let reason = response.reason else { return poolOutage }
+        let isRoutine: Bool = goAways.wasProven || response.meaning == .reconnect(.retry())
+        guard goAways.isPersistent || !isRoutine else { return nil }
+        let isWrongEnvironment: Bool = response.meaning == .reconnect(.wrongEnvironment)
+        return Trouble(
+            Answer(isWrongEnvironment ? .wrongEnvironment : .credentialRefused, reason: reason), in: environment,
+            hint: "Apple ends each connection with this reason. " + APNsHints.hint(reason: reason, status: 403))
     }
 
     func send(_ push: Push, completion: @escaping @Loop (Answer) -> Void) {
@@ -65,11 +76,15 @@ final class APNsLink: PooledLink {
             switch result {
             case .notProcessed: completion(Answer(.notSent))
             case .failed(let error): completion(Answer(error))
-            case .answered(let response):
-                let response = APNsResponse(status: response.status, body: response.body)
+            case .answered(let answered):
+                let response = APNsResponse(status: answered.status, body: answered.body)
                 let isOwnFault = connection.isProven && response.refusesTopic(of: push)
                 let verdict = isOwnFault ? .rejected : act(on: response.meaning, connection: connection, serial: serial)
-                completion(Answer(verdict, reason: response.reason, status: response.status))
+                var answer: Answer = Answer(
+                    verdict, reason: response.reason, status: response.status,
+                    detail: response.explanation.flatMap { providerDetail($0, hiding: push.token) })
+                answer.apnsUniqueID = answered.headers["apns-unique-id"].map { String(utf8: $0.utf8.prefix(128)) }
+                completion(answer)
             }
         }
     }

@@ -46,13 +46,16 @@ package final class APNsProvider: Provider {
 
     package func makeLink(to environment: Environment) -> (any Link)? {
         let key = settings.servers.first { $0.environment == environment }?.credential.key
-        return clients[environment].map { APNsLink(client: $0.push, key: key, renderer: renderer, clock: clock) }
+        return clients[environment].map {
+            APNsLink(client: $0.push, in: environment, key: key, renderer: renderer, clock: clock)
+        }
     }
 
     package func checkCredential(in environment: Environment) async -> Trouble? {
         guard let link = makeLink(to: environment) else { return nil }
         return await probe(
-            link, token: String(repeating: "0", count: 64), within: settings.transport.requestTimeout * 2, on: clock)
+            link, in: environment, token: String(repeating: "0", count: 64),
+            within: settings.transport.requestTimeout * 2, on: clock)
     }
 }
 

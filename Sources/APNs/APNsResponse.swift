@@ -15,13 +15,16 @@ struct APNsResponse: Equatable {
     let status: Int
     /// As Apple spelled it, known or not.
     let reason: String?
+    /// Apple gives only a reason. This is whatever came in its place, such as a proxy's error page.
+    let explanation: String?
     private let timestamp: Timestamp?
 
     init(status: Int, body: [UInt8]) {
         self.status = status
-        let json = status == 200 ? nil : try? JSON(parsing: body)
-        reason =
-            status == 200 ? nil : json?["reason"]?.string.map { String(utf8: $0.utf8.prefix(128)) } ?? "HTTP\(status)"
+        let json: JSON? = status == 200 ? nil : try? JSON(parsing: body)
+        let named: String? = json?["reason"]?.string.map { String(utf8: $0.utf8.prefix(128)) }
+        reason = status == 200 ? nil : named ?? "HTTP\(status)"
+        explanation = status == 200 || named != nil ? nil : String(utf8: body)
         timestamp = json?["timestamp"]?.integer.map(Timestamp.init(milliseconds:))
     }
 
@@ -39,9 +42,10 @@ struct APNsResponse: Equatable {
         case (_, "ExpiredProviderToken"), (_, "InvalidProviderToken"): .providerTokenRefused
         case (_, "Shutdown"), (_, "IdleTimeout"), (_, "TooManyProviderTokenUpdates"), (_, "UnrelatedKeyIdInToken"):
             .reconnect(.retry())
-        case (403, "MissingProviderToken"), (403, "BadEnvironmentKeyIdInToken"), (403, "BadEnvironmentKeyInToken"),
-            (403, "BadCertificate"), (403, "BadCertificateEnvironment"), (403, "TopicMismatch"):
+        case (403, "MissingProviderToken"), (403, "BadCertificate"), (403, "TopicMismatch"):
             .reconnect(.credentialRefused)
+        case (403, "BadEnvironmentKeyIdInToken"), (403, "BadEnvironmentKeyInToken"), (403, "BadCertificateEnvironment"):
+            .reconnect(.wrongEnvironment)
         case (400, "BadDeviceToken"): .plain(.tokenUnknown)
         case (410, _): .plain(.tokenGone(since: timestamp))
         case (429, _): .plain(.retry())

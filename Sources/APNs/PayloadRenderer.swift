@@ -25,35 +25,18 @@ final class PayloadRenderer: Sendable {
 
     private func headers(of message: Message, expiresAt: Timestamp) -> [Header] {
         let (topic, suffix) = (message.apnsTopic ?? bundleID, message.pushType.topicSuffix)
-        let priority =
-            switch message.priority {
-            case .high where message.pushType != .background: "10"  // Apple calls 10 an error for a background push.
-            case .high, .normal: "5"
-            // Apple documents only 10 and 5 for these two.
-            case .low: message.pushType == .liveActivity || message.pushType == .location ? "5" : "1"
-            }
-        var headers: [Header] = [
+        let address: Header =
             message.channel.map { Header("apns-channel-id", $0.providerID) }
-                ?? Header("apns-topic", suffix.isEmpty || topic.hasSuffix(suffix) ? topic : topic + suffix),
-            Header("apns-push-type", message.pushType.rawValue), Header("apns-priority", priority),
-        ]
-        switch message.lifetime {
-        case .unspecified: break
-        case .nowOrNever: headers.append(Header("apns-expiration", "0"))
-        // Apple keeps nothing for over 30 days, and may read this as a 32-bit number.
-        case .span, .until:
-            headers.append(Header("apns-expiration", String(min(expiresAt.unixSeconds, Int(UInt32.max)))))
-        }
-        if let id = message.collapseID { headers.append(Header("apns-collapse-id", id)) }
-        return headers
+            ?? Header("apns-topic", suffix.isEmpty || topic.hasSuffix(suffix) ? topic : topic + suffix)
+        return [address] + message.appleHeaders(as: message.pushType, expiresAt: expiresAt)
     }
 
     private func payload(of message: Message, in context: RenderContext) throws -> [UInt8] {
         let attachment = message.isSealed ? [] : try attachment(of: message.content)
         let envelope = try Envelope.make(for: message, in: context)
         return JSONWriter.object { payload in
-            if let whole = message.apnsPayload?.members {
-                payload.members(whole)
+            if let whole = message.apnsPayload {
+                payload.members((message.needsServiceExtension ? Self.madeMutable(whole) : whole).members ?? [])
             } else {
                 payload.field("aps") { APSWriter(message: message, context: context).write(to: &$0) }
             }
@@ -64,6 +47,12 @@ final class PayloadRenderer: Sendable {
             }
             if let envelope { payload.field("martlet", json: envelope) }
         }
+    }
+
+    /// A `mutable-content` that the caller wrote stays as it is.
+    private static func madeMutable(_ payload: JSON) -> JSON {
+        guard let aps = payload["aps"], aps["mutable-content"] == nil else { return payload }
+        return payload.replacing("aps", with: .object((aps.members ?? []) + [.init("mutable-content", .integer(1))]))
     }
 
     private func attachment(of content: Content) throws -> [JSON.Member] {

@@ -19,7 +19,8 @@ package final class Dispatcher {
     private let alarm: Alarm
     private var senders: [RouteSender] = []
     private var sendersByRoute: [Route: RouteSender] = [:]
-    private var reportedHealth: [Route: Health.State] = [:]
+    /// The routes that were last reported to be in trouble.
+    private var reportedHealth: [Route: Health] = [:]
     private var expanding: Set<String> = []
     private var nextChore: Timestamp? = .distantPast
     /// An uptime, shortly after the last small send.
@@ -157,16 +158,20 @@ package final class Dispatcher {
     private func rest(now: Timestamp, uptime: TimeSpan) {
         if let stopped { return senders.allSatisfy(\.isIdle) ? stopped.raise() : () }
         let times = senders.flatMap { $0.lanes.compactMap(\.nextDue) } + [nextChore].compactMap(\.self)
-        let waits = times.map { $0 - now } + senders.compactMap(\.nextProbe).map { $0 - uptime }
+        let waits = times.map { $0 - now } + senders.compactMap { $0.nextAllowance(uptime: uptime) }.map { $0 - uptime }
         // Due times are on the wall clock, which can be set, so no sleep is long.
         guard let wait = waits.filter({ $0 > .zero }).min() else { return }
         alarm.ring(by: uptime + min(wait, .seconds(30))) { self.scheduleStep() }
     }
 
     private func logHealthChanges() {
-        for case let health? in senders.lazy.map(\.health) where health.state != reportedHealth[health.route] ?? .ok {
-            reportedHealth[health.route] = health.state
-            healthChanged(health)
+        for case let health? in senders.lazy.map(\.health) {
+            let last: Health? = reportedHealth[health.route]
+            guard health.state != last?.state ?? .ok || health.trouble?.reason != last?.trouble?.reason else {
+                continue
+            }
+            reportedHealth[health.route] = health.state == .ok ? nil : health
+            if health.state != last?.state { healthChanged(health) }
             let route = health.route
             let log = health.state == .ok ? logger.info : logger.warning
             log(
@@ -174,6 +179,7 @@ package final class Dispatcher {
                 [
                     "app": route.app, "provider": route.provider.rawValue, "environment": route.environment.rawValue,
                     "reason": health.trouble?.reason ?? "", "hint": health.trouble?.hint ?? "",
+                    "detail": health.trouble?.detail ?? "",
                 ])
         }
     }

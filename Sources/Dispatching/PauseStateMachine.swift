@@ -42,9 +42,10 @@ struct PauseStateMachine {
     /// `refusal` describes a refused credential. `restUntil` gives the end of the rest after that many failures.
     mutating func answered(push: Int, _ answer: Answer, refusal: () -> Trouble, restUntil: (Int) -> TimeSpan) {
         switch (state, answer.verdict) {
-        case (.flowing, .credentialRefused):
+        case (.flowing, .credentialRefused), (.flowing, .wrongEnvironment):
             state = .resting(refusal(), failures: 1, until: restUntil(1))
-        case (.probing(_, let failures, push), .credentialRefused):
+        case (.probing(_, let failures, push), .credentialRefused),
+            (.probing(_, let failures, push), .wrongEnvironment):
             state = .resting(refusal(), failures: failures + 1, until: restUntil(failures + 1))
         case (.probing(let trouble, let failures, push), _):
             state =
@@ -62,7 +63,7 @@ extension Answer {
         switch verdict {
         case .accepted, .tokenGone, .tokenUnknown: true
         case .rejected: status != nil
-        case .notSent, .retry, .serverError, .credentialRefused: false
+        case .notSent, .retry, .overQuota, .serverError, .credentialRefused, .wrongEnvironment: false
         }
     }
 }

@@ -14,20 +14,21 @@ package struct RetryPolicy: Equatable, Sendable {
 
     struct Attempt {
         let push: Push
-        let environment: Environment
+        let role: EnvironmentRole
         let lane: Lane.Kind
         let startedAt: Timestamp
-        /// Whether the app uses the provider's other environment too.
-        let hasOtherEnvironment: Bool
     }
 
     /// `jitter` gives a random number in 0..<1.
     func settle(_ attempt: Attempt, answer: Answer, now: Timestamp, jitter: () -> Double) -> Settlement {
-        let (push, here, lane) = (attempt.push, attempt.environment, attempt.lane)
+        let (push, here, lane) = (attempt.push, attempt.role.environment, attempt.lane)
         var report = push.report
         if answer.verdict != .notSent {
             report = Report(attempts: push.report.attempts + 1, reason: answer.reason, providerStatus: answer.status)
-            (report.providerID, report.isMuted) = (answer.providerID, push.report.isMuted)
+            report.providerID = answer.providerID
+            report.apnsUniqueID = answer.apnsUniqueID
+            report.detail = answer.detail
+            report.isMuted = push.report.isMuted
         }
         func finish(as status: Delivery.Status, lesson: Settlement.Lesson? = nil) -> Settlement {
             Settlement(push, .finished(status, in: here), report: report, lesson: lesson)
@@ -41,23 +42,23 @@ package struct RetryPolicy: Equatable, Sendable {
 
         switch answer.verdict {
         case .accepted:
-            return finish(as: .accepted, lesson: lane.isSecondTry ? .environment(here) : nil)
+            let isNews: Bool = lane.isSecondTry || !attempt.role.isFirst && push.knownEnvironment != here
+            return finish(as: .accepted, lesson: isNews ? .environment(here) : nil)
         case .rejected:
             return finish(as: .failed)
         case .tokenGone(let since):
             return finish(as: .failed, lesson: .retire(asOf: since ?? attempt.startedAt))
-        case .tokenUnknown where attempt.hasOtherEnvironment && !lane.isSecondTry:
+        case .tokenUnknown where attempt.role.hasOther && !lane.isSecondTry:
             return Settlement(push, .waits(in: here.other, lane.secondTry, until: now), report: report)
         case .tokenUnknown:
             return finish(as: .failed, lesson: .retire(asOf: nil))
-        case .credentialRefused where lane.isSecondTry:
-            return .secondTryAbandoned(push, in: here, report: report)
-        case .credentialRefused where push.report.attempts >= 2:
-            // The push itself may be what is refused, so another gets to be the next probe.
-            return wait(.milliseconds(1))
-        case .notSent, .credentialRefused:
+        case .credentialRefused, .wrongEnvironment:
+            if lane.isSecondTry, !attempt.role.isAwaited { return .secondTryAbandoned(push, in: here, report: report) }
+            // The push itself may be what is refused, so after two tries another gets to be the next probe.
+            return push.report.attempts >= 2 ? wait(.milliseconds(1)) : .released(push, in: here, lane, report: report)
+        case .notSent:
             return .released(push, in: here, lane, report: report)
-        case .retry(let atLeast):
+        case .retry(let atLeast), .overQuota(let atLeast, _):
             return wait(max(spread(atLeast), backoff.delay(afterFailures: report.attempts, jitter: jitter())))
         case .serverError:
             let followsServerError = push.report.providerStatus ?? 0 >= 500
@@ -78,7 +79,9 @@ extension Settlement {
     /// stays active.
     static func secondTryAbandoned(_ push: Push, in environment: Environment, report: Report? = nil) -> Settlement {
         var report = report ?? push.report
-        (report.reason, report.providerStatus) = ("BadDeviceToken", 400)
+        report.reason = "BadDeviceToken"
+        report.providerStatus = 400
+        report.detail = nil
         return Settlement(push, .finished(.failed, in: environment.other), report: report)
     }
 }

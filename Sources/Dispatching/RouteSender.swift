@@ -17,12 +17,14 @@ final class RouteSender {
     private var provider: (any Provider)?
     /// Nil when the settings no longer have this route.
     private var link: (any Link)?
-    private var hasOtherEnvironment: Bool = false
+    private var role: EnvironmentRole
     private var pause: PauseStateMachine = PauseStateMachine()
+    private var quota: QuotaThrottle = QuotaThrottle()
 
     init(route: Route, dispatcher: Dispatcher) {
         self.route = route
         self.dispatcher = dispatcher
+        role = EnvironmentRole(of: route.environment, among: [])
     }
 
     /// A provider that is unchanged keeps its connections, unless they are in trouble: a reload is also a new try.
@@ -32,17 +34,21 @@ final class RouteSender {
         provider = newProvider
         link = newProvider?.makeLink(to: route.environment)
         link?.changed = { [weak dispatcher] in dispatcher?.scheduleStep() }
-        hasOtherEnvironment = newProvider?.environments.contains(route.environment.other) == true
+        role = EnvironmentRole(of: route.environment, among: newProvider?.environments ?? [])
         pause = PauseStateMachine()
+        quota = QuotaThrottle()
     }
 
     var health: Health? {
         guard let link else { return nil }
         if let outage = link.outage { return Health(route: route, state: .unreachable, trouble: outage) }
-        return Health(route: route, state: pause.trouble == nil ? .ok : .paused, trouble: pause.trouble)
+        let trouble: Trouble? = pause.trouble ?? quota.trouble(now: dispatcher.clock.uptime)
+        return Health(route: route, state: trouble == nil ? .ok : .paused, trouble: trouble)
     }
 
-    var nextProbe: TimeSpan? { pause.nextProbe }
+    /// When a route that is held back may send again, as an uptime.
+    func nextAllowance(uptime: TimeSpan) -> TimeSpan? { quota.nextAllowance(now: uptime) ?? pause.nextProbe }
+
     var isIdle: Bool { lanes.allSatisfy { $0.inFlight == 0 && $0.ready.isEmpty && $0.settled.isEmpty } }
 
     /// Whether reading more of an audience would only lengthen a queue that is already moving.
@@ -52,9 +58,9 @@ final class RouteSender {
 
     func claimLimit(for lane: LaneBuffer, uptime: TimeSpan) -> Int {
         guard let link else { return provider == nil ? 0 : Self.claimLimit }
-        if lane.kind.isSecondTry, isBlocked(uptime: uptime) { return Self.claimLimit }
+        if isBlocked(uptime: uptime), leavesWhileBlocked(lane.kind) { return Self.claimLimit }
         // Enough to fill the free streams, and to refill them while the next commit is on its way to the disk.
-        var wanted = min(link.room + min(link.capacity, Self.claimLimit), pause.allowance(now: uptime))
+        var wanted = min(link.room + min(link.capacity, Self.claimLimit), allowance(uptime: uptime))
         if lane.kind.isSecondTry { wanted = min(wanted, 2 * Self.secondTryLimit) }
         return min(max(0, wanted - lane.ready.count), Self.claimLimit)
     }
@@ -62,21 +68,20 @@ final class RouteSender {
     /// Sends what there is room for, and gives back what cannot be sent soon, so that the store can expire it.
     func send(now: Timestamp, uptime: TimeSpan) {
         guard let link else { return reroute(now: now) }
-        var needsRoom = link.outage != nil  // Redialling while idle is what lets the health recover.
+        var needsRoom = isDown  // Redialling while idle is what lets the health recover.
         for lane in lanes where !lane.ready.isEmpty || lane.isDue(at: now) {
             // Bulk leaves a few streams free, so that a small send finds one however slowly the rest are answered.
             let reserve = lane.kind.isBulk ? link.capacity / 16 : 0
             let limit = lane.kind.isSecondTry ? Self.secondTryLimit : .max
-            while link.room > reserve, lane.inFlight < limit, pause.allowance(now: uptime) > 0,
+            while link.room > reserve, lane.inFlight < limit, allowance(uptime: uptime) > 0,
                 let push = lane.ready.popFirst()
             {
-                send(push, in: lane, on: link, now: now)
+                send(push, in: lane, on: link, now: now, uptime: uptime)
             }
             if lane.ready.isEmpty { lane.ready = [] }  // A slice keeps all that it was cut from.
             if isBlocked(uptime: uptime) {
-                lane.settleReady {
-                    lane.kind.isSecondTry ? .secondTryAbandoned($0, in: route.environment) : released($0, lane)
-                }
+                let leaves: Bool = leavesWhileBlocked(lane.kind)
+                lane.settleReady { leaves ? leaving($0, lane.kind, now: now) : released($0, lane) }
             } else if link.room <= reserve, !lane.ready.isEmpty || lane.isDue(at: now) {
                 needsRoom = true
                 if link.capacity == 0 { lane.settleReady { released($0, lane) } }
@@ -89,7 +94,21 @@ final class RouteSender {
         for lane in lanes { lane.settleReady(where: condition) { released($0, lane) } }
     }
 
-    private func isBlocked(uptime: TimeSpan) -> Bool { link?.outage != nil || pause.allowance(now: uptime) == 0 }
+    private var isDown: Bool { link?.capacity == 0 && link?.outage != nil }
+
+    private func allowance(uptime: TimeSpan) -> Int { min(pause.allowance(now: uptime), quota.allowance(now: uptime)) }
+    private func isBlocked(uptime: TimeSpan) -> Bool { isDown || allowance(uptime: uptime) == 0 }
+
+    /// Whether a lane's pushes have somewhere better to be than waiting for this route.
+    private func leavesWhileBlocked(_ kind: Lane.Kind) -> Bool {
+        kind.isSecondTry ? !role.isAwaited : role.passesOn && health?.trouble?.isWrongEnvironment == true
+    }
+
+    private func leaving(_ push: Push, _ kind: Lane.Kind, now: Timestamp) -> Settlement {
+        kind.isSecondTry
+            ? .secondTryAbandoned(push, in: route.environment)
+            : Settlement(push, .waits(in: route.environment.other, kind, until: now))
+    }
 
     private func released(_ push: Push, _ lane: LaneBuffer) -> Settlement {
         .released(push, in: route.environment, lane.kind)
@@ -103,34 +122,34 @@ final class RouteSender {
         }
     }
 
-    private func send(_ push: Push, in lane: LaneBuffer, on link: any Link, now: Timestamp) {
+    private func send(_ push: Push, in lane: LaneBuffer, on link: any Link, now: Timestamp, uptime: TimeSpan) {
         guard now < push.expiresAt else { return lane.settled.append(released(push, lane)) }
         lane.inFlight += 1
         pause.sending(push: push.id)
+        quota.sending(now: uptime)
         // The dispatcher is held too, since an answer can come after it has been stopped.
         link.send(push) { [self, dispatcher] answer in
             lane.inFlight -= 1
-            let attempt = RetryPolicy.Attempt(
-                push: push, environment: route.environment, lane: lane.kind, startedAt: now,
-                hasOtherEnvironment: hasOtherEnvironment)
+            let attempt = RetryPolicy.Attempt(push: push, role: role, lane: lane.kind, startedAt: now)
             let answeredAt = dispatcher.clock.now
             lane.settled.append(
                 dispatcher.policy.settle(attempt, answer: answer, now: answeredAt, jitter: dispatcher.jitter))
             if answer.status != nil { timings.answers.add(answeredAt - now) }
             if answer.verdict == .accepted { timings.lags.add(answeredAt - push.context.dueAt) }
-            if link === self.link { updatePause(push: push.id, answer: answer) }
+            if link === self.link { updateHolds(after: answer, to: push) }
             dispatcher.scheduleStep()
         }
     }
 
-    private func updatePause(push: Int, answer: Answer) {
-        let reason = answer.reason ?? ""
+    private func updateHolds(after answer: Answer, to push: Push) {
+        let uptime: TimeSpan = dispatcher.clock.uptime
+        func trouble() -> Trouble {
+            let hint: String? = provider?.hint(reason: answer.reason ?? "", status: answer.status)
+            return Trouble(answer, in: route.environment, hint: hint ?? "")
+        }
+        quota.answered(answer.verdict, for: push.token, now: uptime, cause: trouble)
         pause.answered(
-            push: push, answer,
-            refusal: { Trouble(reason: reason, hint: provider?.hint(reason: reason, status: answer.status) ?? "") },
-            restUntil: {
-                dispatcher.clock.uptime
-                    + dispatcher.policy.probing.delay(afterFailures: $0, jitter: dispatcher.jitter())
-            })
+            push: push.id, answer, refusal: trouble,
+            restUntil: { uptime + dispatcher.policy.probing.delay(afterFailures: $0, jitter: dispatcher.jitter()) })
     }
 }

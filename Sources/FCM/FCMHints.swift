@@ -9,8 +9,8 @@ enum FCMHints {
             """
         case "INVALID_ARGUMENT":
             """
-            FCM refused the token or a field. If it named the token, the device is retired; otherwise look at the \
-            message with dry_run=true.
+            FCM refused the token or a field, and detail says which. If it was the token, the device is retired; \
+            otherwise look at the message with dry_run=true.
             """
         case "SENDER_ID_MISMATCH":
             """
@@ -19,15 +19,15 @@ enum FCMHints {
             """
         case "QUOTA_EXCEEDED", "RESOURCE_EXHAUSTED":
             """
-            The project or this device is over FCM's quota. Martlet tries again after the wait that Google asks for; \
-            give campaigns a rate.
+            The project or this device is over FCM's quota. Martlet waits as long as Google asks, and if it is the \
+            project's, then speeds up over a minute. Give campaigns a rate.
             """
         case "UNAVAILABLE", "INTERNAL":
             "The fault is on Google's side. Martlet tries again, with longer waits, until the push expires."
         case "THIRD_PARTY_AUTH_ERROR", "APNS_AUTH_ERROR":
             """
-            The token is not an Android one, and the APNs or web push credential kept in Firebase is bad. Register \
-            iPhones with their APNs token.
+            The token is an iPhone's or a browser's, and the APNs or web push credential kept in Firebase is bad. \
+            Renew it in the Firebase console, or register iPhones with their APNs token.
             """
         case "UNAUTHENTICATED":
             """

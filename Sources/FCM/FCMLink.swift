@@ -32,7 +32,7 @@ final class FCMLink: PooledLink {
 
     var capacity: Int { login.outage == nil ? pool.streamLimit : 0 }
     var room: Int { login.outage == nil ? max(0, pool.room - held) : 0 }
-    var outage: Trouble? { pool.failure.map(Trouble.init) ?? login.outage }
+    var outage: Trouble? { poolOutage ?? login.outage }
 
     func grow() {
         login.recover()
@@ -45,8 +45,8 @@ final class FCMLink: PooledLink {
             held -= 1
             switch result {
             case .success(let token): send(push, with: token, completion: completion)
-            case .failure(.refused(let reason, let status)):
-                completion(Answer(.credentialRefused, reason: reason, status: status))
+            case .failure(.refused(let reason, let status, let detail)):
+                completion(Answer(.credentialRefused, reason: reason, status: status, detail: detail))
             case .failure(.unreachable): completion(Answer(.notSent))
             }
         }
@@ -67,19 +67,21 @@ final class FCMLink: PooledLink {
             case .failed(let error): completion(Answer(error, waitingAtLeast: settings.retryWait))
             case .answered(let response):
                 connection.isProven = true
-                completion(answer(to: FCMResponse(response, now: clock.now), token: token))
+                completion(answer(to: FCMResponse(response, now: clock.now), for: push, token: token))
             }
         }
     }
 
-    private func answer(to response: FCMResponse, token: Login.Token) -> Answer {
+    private func answer(to response: FCMResponse, for push: Push, token: Login.Token) -> Answer {
         var verdict = response.verdict(retryWait: settings.retryWait, quotaWait: settings.quotaWait)
         if !response.refusesAccessToken {
             login.accepted(token)
         } else if !login.refused(token) {
             verdict = .retry()
         }
-        return Answer(verdict, reason: response.reason, status: response.status, providerID: response.messageName)
+        return Answer(
+            verdict, reason: response.reason, status: response.status, providerID: response.messageName,
+            detail: response.explanation.flatMap { providerDetail($0, hiding: push.token) })
     }
 
     private func body(of push: Push) throws -> [UInt8] {
@@ -90,7 +92,7 @@ final class FCMLink: PooledLink {
             PreparedPush(payload: try MessageRenderer.render(push.message, in: context))
         }.payload
         var body = Array(payload.dropLast("}}".count))
-        body.append(literal: #","token":""#)
+        body.append(literal: push.token.isInstallationID ? #","fid":""# : #","token":""#)
         body.append(text: push.token.text)  // A token has nothing that JSON would escape.
         body.append(literal: validatesOnly ? #""},"validate_only":true}"# : #""}}"#)
         return body

@@ -38,7 +38,8 @@ package final class FCMProvider: Provider {
     package func checkCredential(in environment: Environment) async -> Trouble? {
         let link = makeLink()
         link.validatesOnly = true
-        return await probe(link, token: "martlet-check", within: settings.transport.requestTimeout * 2, on: clock)
+        return await probe(
+            link, in: environment, token: "martlet-check", within: settings.transport.requestTimeout * 2, on: clock)
     }
 
     private func makeLink() -> FCMLink {

@@ -17,8 +17,8 @@ final class Login {
     }
 
     enum Failure: Error {
-        /// OAuth's word for it, such as `invalid_grant`.
-        case refused(String, status: Int)
+        /// With OAuth's word for it, such as `invalid_grant`, and its `error_description`.
+        case refused(String, status: Int, detail: String?)
         case unreachable(Trouble)
     }
 
@@ -93,8 +93,9 @@ final class Login {
     }
 
     private func exchange() async throws(Failure) -> Token {
-        guard let assertion = try? account.assertion(now: clock.now) else {
-            throw .refused("invalid_grant", status: 400)
+        let assertion: String
+        do { assertion = try account.assertion(now: clock.now) } catch {
+            throw .refused("invalid_grant", status: 400, detail: "The request could not be signed: \(error)")
         }
         let (client, askedAt) = (Client(settings: settings, clock: clock), clock.uptime)
         defer { client.close() }
@@ -109,13 +110,17 @@ final class Login {
 
         let answer = try? JSON(parsing: response.body)
         guard response.status == 200, let access = answer?["access_token"]?.string else {
+            let detail: String? = answer?["error_description"]?.string.flatMap {
+                providerDetail($0.replacing(assertion, with: "<assertion>"))
+            }
             if [400, 401, 403].contains(response.status), let word = answer?["error"]?.string {
-                throw .refused(String(word.prefix(64)), status: response.status)
+                throw .refused(String(word.prefix(64)), status: response.status, detail: detail)
             }
             throw .unreachable(
                 Trouble(
                     reason: "LoginFailed",
-                    hint: "\(settings.server) answered \(response.status), with no access token. Check token_uri."))
+                    hint: "\(settings.server) answered \(response.status), with no access token. Check token_uri.",
+                    detail: detail))
         }
         let life = TimeSpan.seconds(min(max(answer?["expires_in"]?.integer ?? 3600, 10), 86_400))
         return Token(

@@ -22,9 +22,12 @@ enum MessageRenderer {
         let notification =
             isShown
             ? members(["title": alert.title.text, "body": alert.body.text, "image": content.attachmentURL]) : []
+        try message.android.map(checkForFCM)
         let data = try data(of: message, isShown: isShown, in: context)
 
-        let size = (notification + data).reduce(0) { $0 + $1.name.utf8.count + ($1.value.string?.utf8.count ?? 0) }
+        let size: Int = (notification + data).reduce(0) {
+            $0 + $1.name.utf8.count + ($1.value.string?.utf8.count ?? 0)
+        }
         guard size <= sizeLimit else {
             throw InputProblem(
                 "makes an FCM payload of \(size) bytes; the limit is \(sizeLimit).", code: "payload_too_large")
@@ -42,6 +45,30 @@ enum MessageRenderer {
                         android.field("notification", json: .object(display))
                     }
                 }
+                writeAPNsBlock(of: message, beside: data, in: context, to: &json)
+            }
+        }
+    }
+
+    /// Android ignores this block. An iPhone that has an FCM token needs it for all but a title and a body.
+    private static func writeAPNsBlock(
+        of message: Message, beside data: [JSON.Member], in context: RenderContext, to json: inout JSONWriter
+    ) {
+        let aps: APSWriter = APSWriter(message: message, context: context)
+        // FCM puts the data beside `aps`. What is too large for an iPhone must still reach Android.
+        let iPhonesPayload: [UInt8] = JSONWriter.object { payload in
+            payload.field("aps", object: aps.write)
+            payload.members(data)
+        }
+        guard iPhonesPayload.count <= sizeLimit else { return }
+        // FCM allows only priority 5 for a message that shows nothing.
+        let isNoticed: Bool = message.content.isVisible || message.showsAlert
+        let headers: [Header] = message.appleHeaders(as: isNoticed ? .alert : .background, expiresAt: context.expiresAt)
+        json.field("apns") { apns in
+            apns.field("headers", json: .object(headers.map { JSON.Member($0.name, .string($0.value)) }))
+            apns.field("payload") { $0.field("aps", object: aps.write) }
+            if !message.isSealed, message.content.hasAlert, let image = message.content.attachmentURL {
+                apns.field("fcm_options") { $0.field("image", image) }
             }
         }
     }
@@ -54,8 +81,8 @@ enum MessageRenderer {
         ])
         let data = try message.content.data.map { member in
             let name = member.name
-            guard !["from", "message_type", "collapse_key"].contains(name), !name.hasPrefix("google"),
-                !name.hasPrefix("gcm"),
+            guard !["from", "message_type", "collapse_key"].contains(name), !name.hasPrefix("google."),
+                !name.hasPrefix("gcm.notification."),
                 !own.contains(where: { $0.name == name })
             else {
                 throw InputProblem(

@@ -19,6 +19,12 @@ package struct InputProblem: Error, Equatable {
         return problem
     }
 
+    package func with(code: String) -> InputProblem {
+        var problem: InputProblem = InputProblem(complaint, code: code)
+        problem.path = path
+        return problem
+    }
+
     /// RFC 6901. Nil when the fault is the whole document's.
     package var pointer: String? {
         path.isEmpty ? nil : path.map { "/" + $0.replacing("~", with: "~0").replacing("/", with: "~1") }.joined()

@@ -1,3 +1,4 @@
+import Basics
 import Domain
 import EventLoop
 import HTTP
@@ -16,7 +17,20 @@ extension PooledLink {
 
     package var capacity: Int { pool.streamLimit }
     package var room: Int { pool.room }
-    package var outage: Trouble? { pool.failure.map(Trouble.init) }
+    package var outage: Trouble? { poolOutage }
+
+    /// Why the pool cannot make connections, or cannot keep them.
+    package var poolOutage: Trouble? {
+        if let failure = pool.failure { return Trouble(failure) }
+        guard let goAways = pool.goAways, goAways.isPersistent else { return nil }
+        return Trouble(
+            reason: "GoAway",
+            hint:
+                """
+                The server ends each connection as soon as it is made. Martlet redials, with longer waits. Check the \
+                url, and any proxy on the way.
+                """, detail: providerDetail(String(utf8: goAways.debugData)))
+    }
 
     package func grow() { pool.grow() }
     package func close() { pool.close() }

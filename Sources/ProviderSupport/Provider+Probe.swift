@@ -7,9 +7,9 @@ import Networking
 extension Provider {
     /// Sends a silent push to a token that nobody has. Providers look at the credential before the device, so a
     /// complaint about the token shows that the credential is good.
-    package func probe(_ link: any Link, token: String, within limit: TimeSpan, on clock: any Clock) async
-        -> Trouble?
-    {
+    package func probe(
+        _ link: any Link, in environment: Environment, token: String, within limit: TimeSpan, on clock: any Clock
+    ) async -> Trouble? {
         defer { link.close() }
         let settled = Signal()
         link.changed = { [weak link] in if link?.room != 0 || link?.outage != nil { settled.raise() } }
@@ -29,10 +29,10 @@ extension Provider {
         switch answer.verdict {
         case .accepted, .tokenUnknown, .tokenGone: return nil
         default:
-            let reason = answer.reason ?? Reason.connectionLost.rawValue
-            return link.outage
-                ?? Trouble(
-                    reason: reason, hint: Reason(rawValue: reason)?.hint ?? hint(reason: reason, status: answer.status))
+            let reason: String = answer.reason ?? Reason.connectionLost.rawValue
+            let hint: String = Reason(rawValue: reason)?.hint ?? hint(reason: reason, status: answer.status)
+            let refusal: Answer = Answer(answer.verdict, reason: reason, detail: answer.detail)
+            return link.outage ?? Trouble(refusal, in: environment, hint: hint)
         }
     }
 }

@@ -44,7 +44,7 @@ struct AppleRules {
         guard headers["apns-collapse-id"]?.utf8.count ?? 0 <= 64 else { throw Rejection("BadCollapseId") }
         guard let id = headers["apns-id"] else { return }
         let groups = id.split(separator: "-", omittingEmptySubsequences: false)
-        guard groups.map(\.count) == [8, 4, 4, 4, 12], id == id.lowercased(), Hex.decode(groups.joined()) != nil else {
+        guard groups.map(\.count) == [8, 4, 4, 4, 12], Hex.decode(groups.joined()) != nil else {
             throw Rejection("BadMessageId")
         }
     }

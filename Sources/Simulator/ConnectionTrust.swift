@@ -26,8 +26,9 @@ final class ConnectionTrust {
     var hasStreams: Bool = false
 
     func check(authorization: String?, keys: [DeveloperKey], now: Timestamp) throws(Rejection) {
-        guard let authorization, authorization.hasPrefix("bearer ") else { throw Rejection("MissingProviderToken") }
-        let jwt = String(authorization.dropFirst("bearer ".count))
+        guard let (scheme, jwt) = authorization?.split(once: " "), scheme.lowercased() == "bearer" else {
+            throw Rejection("MissingProviderToken")
+        }
         var token = current
         if jwt != current?.jwt {
             let (keyID, issuedAt) = try Self.verify(jwt, keys: keys)
@@ -49,12 +50,14 @@ final class ConnectionTrust {
     {
         let texts = jwt.split(separator: ".", omittingEmptySubsequences: false)
         let parts = texts.compactMap { Base64.decode($0) }
+        let signed: [UInt8] = Array(texts.prefix(2).joined(separator: ".").utf8)
+        // Apple is known to take more than JWT allows: Pushy signs in DER, and APNSwift puts `iat` in quotes.
         guard texts.count == 3, parts.count == 3, !jwt.contains(where: "=+/".contains),
             let header = try? JSON(parsing: parts[0]), let claims = try? JSON(parsing: parts[1]),
             header["alg"]?.string == "ES256",
             let key = keys.first(where: { $0.keyID == header["kid"]?.string && $0.teamID == claims["iss"]?.string }),
-            let issuedAt = claims["iat"]?.integer,
-            key.key.verifiesES256(parts[2], of: Array("\(texts[0]).\(texts[1])".utf8))
+            let issuedAt = claims["iat"]?.integer ?? claims["iat"]?.string.flatMap({ Int($0) }),
+            key.key.verifiesES256(parts[2], of: signed) || key.key.verifies(parts[2], of: signed)
         else { throw Rejection("InvalidProviderToken") }
         return (key.keyID, issuedAt)
     }

@@ -3,14 +3,14 @@ import Cryptography
 import HTTP
 import JSON
 
-/// Google's OAuth server, and the form that FCM asks of a message. It shares no code with our client.
+/// Google's OAuth server, and FCM's answers. It shares no code with our client.
 package struct GoogleRules {
     static let loginPath: String = "/token"
     static let projectsPath: String = "/v1/projects/"
     private static let project: String = "simulated"
     private static let email: String = "martlet@simulated.example"
-    private static let fields: Set<String> = [
-        "token", "notification", "data", "android", "apns", "webpush", "fcm_options",
+    private static let refusedLogin: JSON = [
+        "error": "invalid_grant", "error_description": "The assertion is not a current one of the simulator's account.",
     ]
 
     /// Of the one service account. Nil refuses every login.
@@ -46,7 +46,7 @@ package struct GoogleRules {
             ["firebase.messaging", "cloud-platform"].contains(where: (claims["scope"]?.string ?? "").contains),
             let issued = claims["iat"]?.integer, (now.unixSeconds - 3600...now.unixSeconds + 300).contains(issued),
             (issued...issued + 3600).contains(claims["exp"]?.integer ?? 0)
-        else { return Response(status: 400, json: (["error": "invalid_grant"] as JSON).bytes) }
+        else { return Response(status: 400, json: Self.refusedLogin.bytes) }
         loginCount += 1
         let access = accessToken(expiry: now.unixSeconds + 3600)
         return Response(
@@ -66,25 +66,7 @@ package struct GoogleRules {
         }
     }
 
-    static func check(_ message: JSON?) throws(Rejection) {
-        let invalid = Rejection("INVALID_ARGUMENT")
-        guard let members = message?.members, members.allSatisfy({ fields.contains($0.name) }) else { throw invalid }
-        let data = message?["data"]?.members ?? []
-        let texts = data + (message?["notification"]?.members ?? [])
-        guard texts.allSatisfy({ $0.value.string != nil }),
-            texts.reduce(0, { $0 + $1.name.utf8.count + ($1.value.string?.utf8.count ?? 0) }) <= 4096,
-            !data.contains(where: {
-                ["from", "message_type"].contains($0.name) || $0.name.hasPrefix("google.") || $0.name.hasPrefix("gcm.")
-            })
-        else { throw invalid }
-        if let ttl = message?["android"]?["ttl"] {
-            guard let text = ttl.string, text.hasSuffix("s"), (0...2_419_200).contains(Double(text.dropLast()) ?? -1)
-            else { throw invalid }
-        }
-        guard !isMalformed(token: message?["token"]?.string ?? "") else { throw invalid }
-    }
-
-    static func answer(token: String, rejection: Rejection?, retryAfter: Int?) -> Response {
+    static func answer(rejection: Rejection?, retryAfter: Int?) -> Response {
         guard let rejection else {
             return Response(
                 json: (["name": .string("projects/\(project)/messages/" + Hex.encode(randomBytes(8)))] as JSON).bytes)
@@ -94,19 +76,23 @@ package struct GoogleRules {
         let code: JSON = [
             "@type": "type.googleapis.com/google.firebase.fcm.v1.FcmError", "errorCode": .string(rejection.reason),
         ]
-        let blamesToken = rejection.status == 400 && isMalformed(token: token)
+        var details: [JSON] = isGeneral ? [] : [code]
+        if let violation = rejection.violation {
+            details.append([
+                "@type": "type.googleapis.com/google.rpc.BadRequest",
+                "fieldViolations": .array([
+                    ["field": .string(violation.field), "description": .string(violation.description)]
+                ]),
+            ])
+        }
         let error: JSON = [
-            "code": .integer(rejection.status), "status": .string(rejection.reason),
-            "details": .array(isGeneral ? [] : [code]),
-            "message": blamesToken
-                ? "The registration token is not a valid FCM registration token" : "Refused by the simulator",
+            "code": .integer(rejection.status), "status": .string(rejection.reason), "details": .array(details),
+            "message": .string(rejection.violation?.description ?? "Refused by the simulator"),
         ]
         var response = Response(status: rejection.status, json: (["error": error] as JSON).bytes)
         if let retryAfter { response.headers.append(Header("retry-after", String(retryAfter))) }
         return response
     }
-
-    private static func isMalformed(token: String) -> Bool { token.utf8.count < 22 }
 
     private func accessToken(expiry: Int) -> String {
         "\(expiry)." + Base64.encodeURL(Digest(authenticating: Array(String(expiry).utf8), key: secret).bytes)

@@ -1,12 +1,26 @@
 /// One of Apple's or Google's refusals.
 package struct Rejection: Error, Equatable, Sendable {
+    /// What Google says of a field that it refuses.
+    struct Violation: Equatable, Sendable {
+        let field: String
+        let description: String
+    }
+
     package let status: Int
     package let reason: String
+    private(set) var violation: Violation?
 
     /// With the status that the provider gives this reason; 400 for one that neither lists.
     package init(_ reason: String, status: Int? = nil) {
         self.reason = reason
         self.status = status ?? Self.statuses.first { $0.value.contains(reason) }?.key ?? 400
+    }
+
+    /// FCM's refusal of one field of a message.
+    static func invalid(_ field: String, _ description: String) -> Rejection {
+        var rejection: Rejection = Rejection("INVALID_ARGUMENT")
+        rejection.violation = Violation(field: field, description: description)
+        return rejection
     }
 
     static var knownReasons: [String] { statuses.values.flatMap(\.self).sorted() }

@@ -14,6 +14,8 @@ package struct Rule: Sendable {
         case goaway
         case refuseStream = "refuse_stream"
         case disconnect
+
+        var needsHTTP2: Bool { self != .answer && self != .stall }
     }
 
     package enum Field: String, Vocabulary {

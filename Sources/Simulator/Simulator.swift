@@ -10,7 +10,8 @@ package struct Arrival: Sendable {
     package let token: String
     package let provider: String
     package let environment: SimulatedEnvironment
-    package let connection: Int
+    /// Nil over HTTP/1.1.
+    package let connection: Int?
     /// Without `authorization`.
     package let headers: [Header]
     package let payload: [UInt8]
@@ -62,44 +63,46 @@ package final class Simulator {
 
     package func clearInbox() { arrivals = [] }
 
-    func receive(_ request: Request, on stream: HTTP2StreamHandle, in environment: SimulatedEnvironment) async
-        -> Response
-    {
+    /// Google speaks HTTP/1.1 too. Apple does not, and then this returns nil.
+    func receive(_ request: Request, in environment: SimulatedEnvironment) async -> Response? {
         if request.target == GoogleRules.loginPath { return google.logIn(request, now: clock.now) }
-        let isFCM = request.target.hasPrefix(GoogleRules.projectsPath)
-        let body = isFCM ? try? JSON(parsing: request.body) : nil
-        let (trust, token) = (trust(of: stream), body?["message"]?["token"]?.string ?? Self.appleToken(of: request))
-        var (rejection, rule): (Rejection?, Rule?)
+        let isFCM: Bool = request.target.hasPrefix(GoogleRules.projectsPath)
+        let trust: ConnectionTrust? = request.stream.map(trust)
+        guard isFCM || trust != nil else { return nil }
+        let body: JSON? = isFCM ? try? JSON(parsing: request.body) : nil
+        let token: String = FCMMessageRules.target(of: body?["message"]) ?? Self.appleToken(of: request)
+        var rejection: Rejection?
+        var rule: Rule?
         do {
             if isFCM {
                 try google.checkAccess(request, now: clock.now)
             } else {
-                try trust.check(authorization: request.headers["authorization"], keys: keys, now: clock.now)
+                try trust?.check(authorization: request.headers["authorization"], keys: keys, now: clock.now)
             }
-            if !exchange(&trust.hasStreams, with: true) { stream.setStreamLimit(streamLimit) }
+            if let trust, !exchange(&trust.hasStreams, with: true) { request.stream?.setStreamLimit(streamLimit) }
             if isFCM {
-                try GoogleRules.check(body?["message"])
+                try FCMMessageRules.check(body?["message"])
             } else if let answer = try checkForApple(request, in: environment) {
                 return answer
             }
-            rule = takeRule(for: token, in: environment)
+            rule = takeRule(for: token, in: environment, isHTTP2: trust != nil)
             if rule?.action != .goaway { rejection = rule?.reason.map { Rejection($0, status: rule?.status) } }
         } catch {
             rejection = error
         }
         // A refused stream counts as never having arrived.
-        if rule?.action != .refuseStream, body?["validate_only"] != .bool(true) {
+        if rule?.action != .refuseStream, body?["validate_only"] ?? body?["validateOnly"] != .bool(true) {
             record(
                 Arrival(
                     token: String(token.prefix(4096)), provider: isFCM ? "fcm" : "apns", environment: environment,
-                    connection: trust.number,
+                    connection: trust?.number,
                     headers: request.headers.filter { $0.name.hasPrefix("apns-") },
                     payload: Array(request.body.prefix(16 << 10)),
                     at: clock.now, rejection: rejection))
         }
-        if let rule { await perform(rule, on: stream) }
+        if let rule { await perform(rule, on: request.stream) }
         return isFCM
-            ? GoogleRules.answer(token: token, rejection: rejection, retryAfter: rule?.retryAfter)
+            ? GoogleRules.answer(rejection: rejection, retryAfter: rule?.retryAfter)
             : answer(request, in: environment, rejection: rejection, timestamp: rule?.timestamp)
     }
 
@@ -130,8 +133,11 @@ package final class Simulator {
         return trust
     }
 
-    private func takeRule(for token: String, in environment: SimulatedEnvironment) -> Rule? {
-        guard let index = rules.firstIndex(where: { $0.applies(to: token, in: environment) }) else { return nil }
+    private func takeRule(for token: String, in environment: SimulatedEnvironment, isHTTP2: Bool) -> Rule? {
+        let index: Int? = rules.firstIndex {
+            (isHTTP2 || !$0.action.needsHTTP2) && $0.applies(to: token, in: environment)
+        }
+        guard let index else { return nil }
         rules[index].times? -= 1
         return rules[index].times == 0 ? rules.remove(at: index) : rules[index]
     }
@@ -142,12 +148,13 @@ package final class Simulator {
         observer(arrival)
     }
 
-    private func perform(_ rule: Rule, on stream: HTTP2StreamHandle) async {
+    private func perform(_ rule: Rule, on stream: HTTP2StreamHandle?) async {
         switch rule.action {
         case .answer: break
-        case .goaway: stream.goAway(debugData: JSON.object([.init("reason", .string(rule.reason ?? "Shutdown"))]).bytes)
-        case .refuseStream: stream.reset(.refusedStream)
-        case .disconnect: stream.cutConnection()
+        case .goaway:
+            stream?.goAway(debugData: JSON.object([.init("reason", .string(rule.reason ?? "Shutdown"))]).bytes)
+        case .refuseStream: stream?.reset(.refusedStream)
+        case .disconnect: stream?.cutConnection()
         case .stall:
             let stall = Signal()
             stalls[ObjectIdentifier(stall)] = stall

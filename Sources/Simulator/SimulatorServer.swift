@@ -61,8 +61,8 @@ private final class Frontend: Handler {
                     problem == nil ? 400 : 422, "detail", problem?.detail ?? "The body is not JSON: \(error).")
             }
         }
-        guard let stream = request.stream else { return Self.failure(505, "detail", "APNs speaks only HTTP/2.") }
-        return await simulator.receive(request, on: stream, in: environment)
+        return await simulator.receive(request, in: environment)
+            ?? Self.failure(505, "detail", "APNs speaks only HTTP/2.")
     }
 
     func screen(_ request: Request) -> Response? { nil }

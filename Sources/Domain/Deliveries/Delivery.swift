@@ -32,6 +32,9 @@ package struct Report: Equatable, Sendable {
     package var reason: String?
     package var providerStatus: Int?
     package var providerID: String?
+    package var apnsUniqueID: String?
+    /// The provider's own explanation of `reason`.
+    package var detail: String?
     /// It had an alert, and the device had reported that alerts are not allowed.
     package var isMuted: Bool = false
 

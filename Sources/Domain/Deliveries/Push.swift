@@ -10,6 +10,8 @@ package final class Push: Sendable {
     package let token: DeviceToken
     /// Nil for a token that is not registered.
     package let binding: Binding?
+    /// The environment that its device is registered with, or was found to be in.
+    package let knownEnvironment: Environment?
     package let reference: PushReference
     package let context: RenderContext
     /// Of the attempts before this one.
@@ -17,6 +19,7 @@ package final class Push: Sendable {
 
     package init(
         id: Int, lease: Int, message: Message, token: DeviceToken, binding: Binding?,
+        knownEnvironment: Environment? = nil,
         reference: PushReference, context: RenderContext, report: Report
     ) {
         self.id = id
@@ -24,6 +27,7 @@ package final class Push: Sendable {
         self.message = message
         self.token = token
         self.binding = binding
+        self.knownEnvironment = knownEnvironment
         self.reference = reference
         self.context = context
         self.report = report

@@ -16,13 +16,17 @@ package enum Reason: String, CaseIterable, Sendable {
     case unsendable = "Unsendable"
     case messageTooLarge = "MessageTooLarge"
     case reservedDataKey = "ReservedDataKey"
+    case invalidAndroidOption = "InvalidAndroidOption"
 
     /// For what `Provider.render` threw.
     package init(unrenderable error: any Error) {
-        let code = (error as? InputProblem)?.code
         self =
-            code == "payload_too_large"
-            ? .messageTooLarge : code == "reserved_data_key" ? .reservedDataKey : .unsendable
+            switch (error as? InputProblem)?.code {
+            case "payload_too_large": .messageTooLarge
+            case "reserved_data_key": .reservedDataKey
+            case "invalid_android_option": .invalidAndroidOption
+            default: .unsendable
+            }
     }
 
     package var hint: String {
@@ -59,6 +63,8 @@ package enum Reason: String, CaseIterable, Sendable {
             "The message is over this provider's limit. Shorten the text or the data; dry_run=true gives both sizes."
         case .reservedDataKey:
             "This provider keeps one of the keys of data for itself. Rename it; dry_run=true says which."
+        case .invalidAndroidOption:
+            "FCM would refuse one of the options under android. Correct it; dry_run=true says which."
         case .unsendable:
             """
             The request no longer makes a valid push, as when the app's settings changed while it waited. Try it with \

@@ -33,11 +33,14 @@ package struct DeviceToken: Hashable, Sendable {
         do { try self.init(written, for: .apns) } catch {
             guard let token = try? DeviceToken(written, for: .fcm),
                 token.text.contains(":") || token.text.hasPrefix("APA91")
-                    || token.text.utf8.count == 22
+                    || token.isInstallationID
             else { throw error }
             self = token
         }
     }
+
+    /// For FCM: a Firebase installation id has 22 characters, and registration tokens are longer.
+    package var isInstallationID: Bool { text.utf8.count == 22 }
 
     private static let hexLengths: ClosedRange<Int> = 32...1024
     /// Ten times what Google gives out. PostgreSQL cannot index a text of over 2,700 bytes.

@@ -1,7 +1,7 @@
 import Basics
 import JSON
 
-/// A notification's `android`: FCM's own options, checked and passed on under their own names.
+/// A notification's `android`: FCM's own options, passed on under their own names.
 package struct AndroidOptions: Sendable {
     package enum Field: String, Vocabulary {
         case channelID = "channel_id"

@@ -48,7 +48,7 @@ package struct Content: Sendable {
         return members
     }
 
-    static func readAttachmentURL(_ json: JSON) throws -> String {
+    package static func readAttachmentURL(_ json: JSON) throws -> String {
         let url = try json.readString().trimmed
         guard url.lowercased().hasPrefix("https://") || url.lowercased().hasPrefix("http://") else {
             throw InputProblem("must be a URL that the device can download, starting with https://.")

@@ -37,7 +37,7 @@ package protocol Link: AnyObject, Sendable {
     var capacity: Int { get }
     /// How many more it can take now.
     var room: Int { get }
-    /// Why there is no connection, after an attempt to make one.
+    /// Why connections cannot be made, or do not last. It may stand while a new one is on trial.
     var outage: Trouble? { get }
 
     /// Says that pushes are waiting for room.
@@ -61,10 +61,14 @@ package struct Answer: Equatable, Sendable {
         case notSent
         /// `atLeast` is a wait that the provider asks for.
         case retry(atLeast: TimeSpan = .zero)
+        /// A quota is used up. Unless the provider says that it is the whole route's, it may be only this device's.
+        case overQuota(wait: TimeSpan, isRoutes: Bool = false)
         /// From a provider that asks for a long wait when that happens twice.
         case serverError
         /// No push on this route can succeed until the credential is mended.
         case credentialRefused
+        /// The credential is refused here because it is for the provider's other environment.
+        case wrongEnvironment
     }
 
     package let verdict: Verdict
@@ -72,22 +76,56 @@ package struct Answer: Equatable, Sendable {
     package let status: Int?
     /// Only from a provider that makes up its own ids.
     package let providerID: String?
+    /// The id under which Apple's own console finds the push. Only the sandbox gives one.
+    package var apnsUniqueID: String?
+    /// The provider's own explanation, as `providerDetail` leaves it.
+    package let detail: String?
 
-    package init(_ verdict: Verdict, reason: String? = nil, status: Int? = nil, providerID: String? = nil) {
+    package init(
+        _ verdict: Verdict, reason: String? = nil, status: Int? = nil, providerID: String? = nil, detail: String? = nil
+    ) {
         self.verdict = verdict
         self.reason = reason
         self.status = status
         self.providerID = providerID
+        self.detail = detail
     }
 }
 
 package struct Trouble: Error, Equatable, Sendable {
     package let reason: String
     package let hint: String
+    /// The provider's own explanation.
+    package let detail: String?
+    /// Whether the credential is for the provider's other environment, where it may well work.
+    package let isWrongEnvironment: Bool
 
-    package init(reason: String, hint: String) {
+    package init(reason: String, hint: String, detail: String? = nil, isWrongEnvironment: Bool = false) {
         self.reason = reason
         self.hint = hint
+        self.detail = detail
+        self.isWrongEnvironment = isWrongEnvironment
+    }
+
+    /// For an answer that concerns a whole route. `hint` is the provider's for the answer's reason.
+    package init(_ answer: Answer, in environment: Environment, hint: String) {
+        let isWrongEnvironment: Bool = answer.verdict == .wrongEnvironment
+        let advice: String =
+            switch environment {
+            case .production:
+                """
+                The line that fits it is `environments: [sandbox]`, which reaches only builds run from Xcode. For \
+                TestFlight and App Store builds, give production a credential of its own.
+                """
+            case .sandbox:
+                """
+                The line that fits it is `environments: [production]`. For builds run from Xcode, give the sandbox a \
+                credential of its own.
+                """
+            }
+        self.init(
+            reason: answer.reason ?? "", hint: isWrongEnvironment ? hint + " " + advice : hint, detail: answer.detail,
+            isWrongEnvironment: isWrongEnvironment)
     }
 }
 

@@ -43,8 +43,10 @@ extension Delivery {
         json.field("status", status.rawValue)
         json.field("reason", report.reason)
         json.field("hint", hint)
+        json.field("detail", report.detail)
         json.field("provider_status", report.providerStatus)
         json.field("provider_id", report.providerID)
+        json.field("apns_unique_id", report.apnsUniqueID)
         json.field("attempts", report.attempts)
         json.field("finished_at", finishedAt)
         json.field("next_attempt_at", nextAttemptAt)
@@ -60,5 +62,6 @@ extension Health {
         json.field("state", state.rawValue)
         json.field("reason", trouble?.reason)
         json.field("hint", trouble?.hint)
+        json.field("detail", trouble?.detail)
     }
 }

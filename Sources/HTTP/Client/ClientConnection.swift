@@ -18,8 +18,8 @@ package final class ClientConnection: ConnectionDelegate {
     package private(set) var state: State = .opening
     /// Why it could not be opened, or why it ended.
     package private(set) var failure: NetworkError?
-    /// The debug data of the server's GOAWAY.
-    package private(set) var farewell: [UInt8] = []
+    /// The debug data of the server's GOAWAY, once one has come.
+    private(set) var goAwayData: [UInt8]?
     /// The owner sets this when an answer shows the connection to be of use.
     package var isProven: Bool = false
     /// The owner's own, for as long as the connection lasts.
@@ -159,7 +159,7 @@ package final class ClientConnection: ConnectionDelegate {
                 checkDeadlines()
                 changed?(self)
             case .goAway(let debugData):
-                farewell = debugData
+                goAwayData = debugData
                 retire()
             case .settings, .progress: break
             }

@@ -10,12 +10,12 @@ package final class ConnectionPool {
     package var changed: @Loop () -> Void = {}
     /// Why there is no connection, from a failed attempt until one succeeds.
     package private(set) var failure: NetworkError?
-    /// The GOAWAY debug data of the last connection, if it ended before it was of any use and there is no other.
-    package private(set) var farewell: [UInt8] = []
 
     private let settings: ClientSettings
     private let clock: any Clock
     private let alarm: Alarm
+    private let streakAlarm: Alarm
+    private var streak: GoAwayStreak?
     private var redial: RedialPolicy
     private var opening: ClientConnection?
     private var ready: [ClientConnection] = []
@@ -25,11 +25,22 @@ package final class ConnectionPool {
         self.settings = settings
         self.clock = clock
         alarm = Alarm(clock: clock)
+        streakAlarm = Alarm(clock: clock)
         redial = RedialPolicy(backoff: settings.transport.redial)
     }
 
     package var streamLimit: Int { ready.reduce(0) { $0 + $1.streamLimit } }
     package var room: Int { ready.reduce(0) { $0 + $1.room } }
+
+    /// Set while the server keeps ending new connections. It stands while the next one is on trial, so that it does not
+    /// come and go with every redial.
+    package var goAways: GoAwayStreak? {
+        guard let streak else { return nil }
+        let isOver: Bool = ready.contains {
+            streak.isEnded(byConnectionOfAge: clock.uptime - $0.openedAt, isProven: $0.isProven)
+        }
+        return isOver ? nil : streak
+    }
 
     /// The first with room, which keeps a light load on one connection and its writes together.
     package var available: ClientConnection? { ready.first { $0.room > 0 } }
@@ -54,6 +65,7 @@ package final class ConnectionPool {
         isClosed = true
         changed = {}
         alarm.cancel()
+        streakAlarm.cancel()
         opening?.close()
         retireAll()
     }
@@ -63,15 +75,27 @@ package final class ConnectionPool {
         if wasOpening { opening = nil }
         if connection.state == .ready {
             if wasOpening { ready.append(connection) }
-            (failure, farewell) = (nil, [])
+            failure = nil
+            if streak != nil {
+                streakAlarm.cancel()
+                streakAlarm.ring(by: connection.openedAt + GoAwayStreak.shortLife) { self.changed() }
+            }
         } else if wasOpening || ready.contains(where: { $0 === connection }) {
+            noteEnd(of: connection)
             ready.removeAll { $0 === connection }
             if wasOpening, ready.isEmpty { failure = connection.failure }
-            if ready.isEmpty, !connection.isProven { farewell = connection.farewell }
             redial.connectionEnded(
                 wasProven: connection.isProven, openedAt: connection.openedAt, now: clock.uptime,
                 jitter: .random(in: 0..<1))
         }
         changed()
+    }
+
+    private func noteEnd(of connection: ClientConnection) {
+        streak = goAways
+        guard let debugData = connection.goAwayData else { return }
+        streak = GoAwayStreak(
+            after: streak, debugData: debugData, age: clock.uptime - connection.openedAt,
+            wasProven: connection.isProven)
     }
 }

@@ -27,13 +27,18 @@ public struct ReceivedPush: Equatable, Sendable {
 
     /// - Parameter attachmentKey: The app's `attachment_key` in the gateway's settings.
     public init(userInfo: [AnyHashable: Any], attachmentKey: String = "data.attachment-url") {
+        var userInfo: [AnyHashable: Any] = userInfo
+        // FCM carries only strings, so by way of it Martlet's own part comes as JSON text.
+        if let text = userInfo["martlet"] as? String {
+            userInfo["martlet"] = try? JSONSerialization.jsonObject(with: Data(text.utf8))
+        }
         func text(at path: String) -> String? {
             path.split(separator: ".").reduce(userInfo as Any?) { ($0 as? [AnyHashable: Any])?[String($1)] } as? String
         }
         notificationID = text(at: "martlet.id")
         sealed = text(at: "martlet.sealed").flatMap { Data(base64Encoded: $0) }
         link = text(at: "link").flatMap { URL(string: $0) }
-        attachmentURL = text(at: attachmentKey).flatMap { URL(string: $0) }
+        attachmentURL = (text(at: attachmentKey) ?? text(at: "fcm_options.image")).flatMap { URL(string: $0) }
     }
 
     /// Does nothing unless the push is sealed.

@@ -109,12 +109,11 @@
                         ORDER BY due, id LIMIT ?4 FOR UPDATE SKIP LOCKED))
                     RETURNING *)
                 SELECT lane, due, taken.id, notification_id, device_id, taken.binding, taken.token, first_due,
-                    expires_at, attempts,
-                    reason, provider_status, devices.token, devices.binding, owner_binding, permissions, locale,
-                        public_key
+                    expires_at, attempts, reason, provider_status, detail,
+                    devices.token, devices.binding, owner_binding, permissions, locale, public_key, environment
                 FROM taken LEFT JOIN devices ON devices.id = device_id
                 """
-            ).bind(node).bind(lane.code).bind(now).bind(limit).all { (try QueueRow(&$0), Addressee(&$0)) }
+            ).bind(node).bind(lane.code).bind(now).bind(limit).all { (try QueueRow(&$0), try Addressee(&$0)) }
             let next = try database.sql("SELECT min(due) FROM queue WHERE lane = ? AND owner IS NULL").bind(lane.code)
                 .first { $0.optionalTime() }
             return (rows.sorted { $0.0.position < $1.0.position }, next ?? nil)

@@ -87,8 +87,7 @@ extension Reader {
         let found = try database.sql(
             """
             SELECT notification_id, status, finished_at, provider, environment, attempts, reason, provider_status,
-                provider_id,
-                muted, token, user, device_id, binding, push_id
+                detail, apns_unique_id, provider_id, muted, token, user, device_id, binding, push_id
             FROM deliveries WHERE id = ? AND app = ?
             """
         ).bind(id).bind(app).first { row in
@@ -97,6 +96,8 @@ extension Reader {
                 row.time(), try row.optionalWord(), try row.optionalWord()
             )
             delivery.report = Report(attempts: row.int(), reason: row.text(), providerStatus: row.optionalInt())
+            delivery.report.detail = row.text()
+            delivery.report.apnsUniqueID = row.text()
             (delivery.report.providerID, delivery.report.isMuted) = (row.text(), row.int() != 0)
             (delivery.token, delivery.user, delivery.device) = (row.token(), row.name(), row.deviceID())
             try complete(&delivery, binding: row.optionalInt(), push: row.optionalInt())
@@ -117,8 +118,9 @@ extension Reader {
         let devices = try devicesEverBound(to: query, app: app).map(Set.init)
         try database.sql(
             """
-            SELECT * FROM queue INDEXED BY queue_by_notification WHERE notification_id >= ? AND (notification_id,
-                id) < (?, ?)
+            SELECT lane, due, id, notification_id, device_id, binding, token, first_due, expires_at, attempts, reason,
+                provider_status, detail
+            FROM queue INDEXED BY queue_by_notification WHERE notification_id >= ? AND (notification_id, id) < (?, ?)
             ORDER BY notification_id DESC, id DESC
             """
         ).bind(ids.lowerBound).bind(start.major).bind(start.minor).scan { cursor in

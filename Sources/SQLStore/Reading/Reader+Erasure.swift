@@ -55,7 +55,11 @@ extension Reader {
     func tracesInQueue(of erasure: Erasure, from start: Cursor, app: Int) throws -> Traces {
         var (traces, count) = (Traces(), 0)
         try database.sql(
-            "SELECT * FROM queue WHERE (notification_id, id) > (?, ?) ORDER BY notification_id, id LIMIT ?"
+            """
+            SELECT lane, due, id, notification_id, device_id, binding, token, first_due, expires_at, attempts, reason,
+                provider_status, detail
+            FROM queue WHERE (notification_id, id) > (?, ?) ORDER BY notification_id, id LIMIT ?
+            """
         )
         .bind(start.major).bind(start.minor).bind(Self.stretchLength).scan { cursor in
             let row = try QueueRow(&cursor)

@@ -66,7 +66,7 @@ extension Database {
     }
 
     func insert(_ row: LogRow, id: Int, app: Int, notification: NotificationID, at time: Timestamp) throws {
-        try sql("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+        try sql("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
             .bind(id).bind(app).bind(notification.number).bind(row.status.code).bind(time).bind(row.pushID)
             .bind(row.device?.number).bind(row.binding).bind(row.provider?.code).bind(row.environment?.code)
             .bind(row.report.attempts).bind(row.report.providerStatus).bind(row.report.isMuted ? 1 : nil).bind(
@@ -74,6 +74,6 @@ extension Database {
             ).bind(
                 row.report.providerID
             )
-            .bind(row.token?.text).bind(row.user?.text).run()
+            .bind(row.token?.text).bind(row.user?.text).bind(row.report.detail).bind(row.report.apnsUniqueID).run()
     }
 }

@@ -24,7 +24,7 @@ struct QueueRow {
 }
 
 extension QueueRow {
-    /// Reads the columns of `queue`, in their order.
+    /// Reads the columns that both databases' `queue` has, in their order.
     init(_ row: inout Row) throws(DatabaseError) {
         lane = try LaneKey(code: row.int())
         position = QueuePosition(due: row.int(), id: row.int())
@@ -33,6 +33,7 @@ extension QueueRow {
         binding = device.map { Binding(device: $0, version: version) }
         (token, firstDue, expiresAt) = (row.token(), row.time(), row.time())
         report = Report(attempts: row.int(), reason: row.text(), providerStatus: row.optionalInt())
+        report.detail = row.text()
     }
 
     init(_ settlement: Settlement, in lane: LaneKey) {
@@ -46,12 +47,18 @@ extension QueueRow {
 
 extension Database {
     func insert(_ row: QueueRow) throws {
-        try sql("INSERT INTO queue VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
-            .bind(row.lane.code).bind(row.position.due).bind(row.position.id).bind(row.notification.number)
-            .bind(row.binding?.device.number).bind(row.binding?.version).bind(row.token?.text).bind(row.firstDue).bind(
-                row.expiresAt
-            )
-            .bind(row.report.attempts).bind(row.report.reason).bind(row.report.providerStatus).run()
+        try sql(
+            """
+            INSERT INTO queue (lane, due, id, notification_id, device_id, binding, token, first_due, expires_at,
+                attempts, reason, provider_status, detail)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            """
+        )
+        .bind(row.lane.code).bind(row.position.due).bind(row.position.id).bind(row.notification.number)
+        .bind(row.binding?.device.number).bind(row.binding?.version).bind(row.token?.text).bind(row.firstDue).bind(
+            row.expiresAt
+        )
+        .bind(row.report.attempts).bind(row.report.reason).bind(row.report.providerStatus).bind(row.report.detail).run()
     }
 
     func delete(_ row: QueueRow) throws {
@@ -68,12 +75,14 @@ struct Addressee {
     let permissions: Permissions?
     let locale: Name?
     let publicKey: PublicKey?
+    let environment: Environment?
 
-    /// Reads `token, binding, owner_binding, permissions, locale, public_key`. Nil when there is no such device.
-    init?(_ row: inout Row) {
+    /// Reads `token, binding, owner_binding, permissions, locale, public_key, environment`. Nil without a device.
+    init?(_ row: inout Row) throws(DatabaseError) {
         guard let token = row.token() else { return nil }
         (self.token, binding, ownerBinding) = (token, row.int(), row.int())
         permissions = row.optionalInt().map(Permissions.init(code:))
         (locale, publicKey) = (row.name(), row.bytes().map(PublicKey.init(stored:)))
+        environment = try row.optionalWord()
     }
 }

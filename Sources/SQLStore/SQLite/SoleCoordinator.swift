@@ -86,7 +86,7 @@ final class SoleCoordinator: Coordinator {
         var (rows, nextDue): ([(QueueRow, Addressee?)], Timestamp?) = ([], nil)
         try database.sql(
             """
-            SELECT queue.*, devices.token, devices.binding, owner_binding, permissions, locale, public_key
+            SELECT queue.*, devices.token, devices.binding, owner_binding, permissions, locale, public_key, environment
             FROM queue LEFT JOIN devices ON devices.id = device_id
             WHERE lane = ? AND (due, queue.id) > (?, ?) ORDER BY due, queue.id
             """
@@ -96,7 +96,7 @@ final class SoleCoordinator: Coordinator {
                 nextDue = row.position.due <= horizon ? now : Timestamp(milliseconds: row.position.due)
                 return false
             }
-            rows.append((row, Addressee(&cursor)))
+            rows.append((row, try Addressee(&cursor)))
             return true
         }
         return (rows, nextDue)

@@ -34,8 +34,14 @@ extension Writer {
     func sweep(_ open: OpenNotification, limit: Int, now: Timestamp) throws -> Int {
         touch(open, now: now)
         if try open.isCancelled || open.stored.isExpanding && isOver(open, now: now) { try endFanOut(of: open) }
-        let rows = try database.sql("SELECT * FROM queue WHERE notification_id = ? AND id > ? ORDER BY id LIMIT ?")
-            .bind(open.id.number).bind(open.stored.sweep.afterPush).bind(limit).all(QueueRow.init)
+        let rows = try database.sql(
+            """
+            SELECT lane, due, id, notification_id, device_id, binding, token, first_due, expires_at, attempts, reason,
+                provider_status, detail
+            FROM queue WHERE notification_id = ? AND id > ? ORDER BY id LIMIT ?
+            """
+        )
+        .bind(open.id.number).bind(open.stored.sweep.afterPush).bind(limit).all(QueueRow.init)
         for (row, isUnclaimed) in zip(rows, try coordinator.areUnclaimed(rows)) {
             if !open.isCancelled, row.expiresAt > now {
                 open.stored.sweep.nextWake = earliest(open.stored.sweep.nextWake, row.expiresAt)

@@ -22,7 +22,13 @@ extension Writer {
             if let open = try open(id), open.stored.app == app.id { try erase(erasure, fromAudienceOf: open) }
         }
         for (notification, id) in traces.pushes {
-            let row = try database.sql("SELECT * FROM queue WHERE notification_id = ? AND id = ?").bind(
+            let row = try database.sql(
+                """
+                SELECT lane, due, id, notification_id, device_id, binding, token, first_due, expires_at, attempts, reason,
+                    provider_status, detail
+                FROM queue WHERE notification_id = ? AND id = ?
+                """
+            ).bind(
                 notification.number
             ).bind(id).first(QueueRow.init)
             // One that is claimed is on its way out, or comes back to find its device gone.

@@ -60,7 +60,9 @@ extension Writer {
         var entry = LogRow(status, for: row)
         // What kept a push back says more than that it expired.
         if status != .expired || entry.report.reason == nil {
-            (entry.report.reason, entry.report.providerStatus) = (reason.rawValue, nil)
+            entry.report.reason = reason.rawValue
+            entry.report.providerStatus = nil
+            entry.report.detail = nil
         }
         open.stored.notification.counts.queued -= 1
         try log(entry, for: open, now: now)
@@ -144,7 +146,8 @@ extension Writer {
         return Push(
             id: row.position.id, lease: row.position.due, message: message, token: token,
             binding: row.binding.map { Binding(device: $0.device, version: device?.binding ?? $0.version) },
-            reference: PushReference(push: row.position.id, salt: salt), context: context, report: report)
+            knownEnvironment: device?.environment, reference: PushReference(push: row.position.id, salt: salt),
+            context: context, report: report)
     }
 
     /// A push that has not been tried falls due only at its turn, so its time to live starts then.

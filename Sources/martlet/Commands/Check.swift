@@ -37,6 +37,7 @@ extension Command {
                     if let trouble = await provider.checkCredential(in: environment) {
                         failures += 1
                         Terminal.complain("\(subject): \(trouble.reason.quoted). \(trouble.hint)")
+                        if let detail = trouble.detail { Terminal.complain("  In the provider's words: \(detail)") }
                     } else {
                         Terminal.say("\(subject): the credential is accepted.")
                     }

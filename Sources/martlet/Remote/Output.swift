@@ -62,6 +62,7 @@ struct Printer {
         for item in items {
             guard let hint = item["hint"]?.string, hintsShown.insert(hint).inserted else { continue }
             Terminal.say("\n" + "\(item["reason"]?.string ?? "Note"): \(hint)".harmless)
+            if let detail = item["detail"]?.string { Terminal.say("In the provider's words: \(detail.harmless)") }
         }
     }
 

@@ -66,6 +66,15 @@ struct EnricherTests {
         await withCheckedContinuation { continuation in enricher.enrich(push) { continuation.resume(returning: $0) } }
     }
 
+    @Test func aPushThatCameByWayOfFCMIsReadToo() {
+        let push = ReceivedPush(userInfo: [
+            "martlet": #"{"id":"n_1","sealed":"AAEC"}"#, "fcm_options": ["image": "https://shop.example/a.png"],
+        ])
+        #expect(push.notificationID == "n_1")
+        #expect(push.sealed == Data([0, 1, 2]))
+        #expect(push.attachmentURL?.absoluteString == "https://shop.example/a.png")
+    }
+
     @Test func aSealedPushIsOpenedIllustratedAndReported() async throws {
         try await TestGateway.run { gateway in
             let (key, storage, client) = (

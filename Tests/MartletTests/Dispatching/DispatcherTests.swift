@@ -104,6 +104,54 @@ struct DispatcherTests {
         #expect(device?.status == (reply == "refuses" ? .retired : .active))
     }
 
+    @Test func aSandboxKeyServesSandboxTokensAndKeepsTheRestWaiting() async throws {
+        try await test.register(many: 0..<12)
+        let sent = try await send(12)
+        production.answerAll(.wrongEnvironment, reason: "BadEnvironmentKeyInToken", status: 403)
+        for _ in 0..<4 {
+            await watched.rest()
+            while let push = sandbox.flying.first?.push {
+                sandbox.answer(Answer(push.token.text == token(0) ? .accepted : .tokenUnknown, status: 400))
+            }
+        }
+        await pass(.minutes(10))
+        #expect(try await test.notification(sent).counts.accepted == 1)
+        #expect(try await test.notification(sent).counts.queued == 11)
+        #expect(try await test.device(0)?.environment == .sandbox)
+        #expect(dispatcher.health(of: "shop").first?.trouble?.hint.contains("environments: [sandbox]") == true)
+
+        for _ in 0..<5 {
+            production.answerAll(.accepted)
+            await watched.rest()
+        }
+        #expect(sandbox.flying.isEmpty)
+        #expect(try await test.notification(sent).counts.accepted == 12)
+        #expect(try await test.devices { $0.status = .retired }.isEmpty)
+    }
+
+    @Test func aSandboxDeviceWaitsForASandboxKey() async throws {
+        try await test.register(0, #""environment":"sandbox""#)
+        let sent = try await send()
+        sandbox.answerAll(.wrongEnvironment, reason: "BadEnvironmentKeyInToken", status: 403)
+        await pass(.minutes(10))
+        #expect(production.flying.isEmpty)
+        #expect(try await test.notification(sent).counts.queued == 1)
+    }
+
+    @Test func aRouteOverItsQuotaWaitsAndThenSpeedsUp() async throws {
+        production.streams = 40
+        try await send(100)
+        production.answerAll(.overQuota(wait: .minutes(1)), reason: "QUOTA_EXCEEDED", status: 429)
+        await pass(.seconds(59))
+        #expect(production.flying.isEmpty)
+        #expect(dispatcher.health(of: "shop").first?.state == .paused)
+        await pass(.seconds(1))
+        #expect(production.flying.count == 5)
+        await pass(.milliseconds(100))
+        #expect(production.flying.count == 10)
+        #expect(dispatcher.health(of: "shop").first?.state == .ok)
+    }
+
     @Test func aSmallSendFindsAStreamWhileACampaignStalls() async throws {
         production.streams = 32
         let campaign = try await send(5000)

@@ -126,6 +126,7 @@ private final class Simulation {
         guard !link.flying.isEmpty else { return }
         let faults: [Answer.Verdict] = [
             .rejected, .tokenGone(since: nil), .tokenUnknown, .notSent, .retry(), .serverError, .credentialRefused,
+            .wrongEnvironment, .overQuota(wait: .seconds(20), isRoutes: random.chance(30)),
         ]
         answer(on: link, at: random.below(link.flying.count), random.chance(50) ? .accepted : random.pick(faults))
     }

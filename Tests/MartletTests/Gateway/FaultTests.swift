@@ -51,6 +51,35 @@ struct FaultTests {
         }
     }
 
+    @Test func aReasonThatKeepsEndingConnectionsIsInTheHealthAndTheLog() async throws {
+        try await TestGateway.run { gateway in
+            try gateway.rule(#"{"action":"goaway","reason":"Forbidden"}"#)
+            for _ in 0..<3 { try await gateway.send() }
+            #expect(try await gateway.health(is: "unreachable").text("health/0/reason") == "Forbidden")
+            try await gateway.poll("/healthz") { _ in
+                gateway.log.lines.withLock { $0.contains { $0.contains("unreachable") && $0.contains("Forbidden") } }
+            }
+        }
+    }
+
+    @Test func theSandboxsOwnIDIsKept() async throws {
+        try await TestGateway.run { gateway in
+            let sent = try await gateway.send(to: #"{"tokens":["\#(token(1))"],"environment":"sandbox"}"#)
+            #expect(sent.text("deliveries/0/apns_unique_id")?.count == 36)
+            #expect(try await gateway.send()["deliveries/0/apns_unique_id"] == .null)
+        }
+    }
+
+    @Test func checkNamesTheEnvironmentsThatFitTheKey() async throws {
+        try await TestGateway.run { gateway in
+            try gateway.rule(#"{"reason":"BadEnvironmentKeyInToken","environment":"sandbox"}"#)
+            let (status, output) = try await Program.run("check", "--config", gateway.configurationPath)
+            #expect(status == 1)
+            #expect(output.contains("shop apns production: the credential is accepted."))
+            #expect(output.contains("`environments: [production]`"))
+        }
+    }
+
     @Test func thePoolGrowsToItsLimitAndFollowsTheStreamLimit() async throws {
         try await TestGateway.run(apns: "max_connections: 3") { gateway in
             gateway.simulator.streamLimit = 2
@@ -59,7 +88,7 @@ struct FaultTests {
             try gateway.rule(#"{"action":"stall"}"#)
             let sent = try await gateway.enqueue(to: tokens(50))
             await gateway.arrivals(6)
-            #expect(gateway.simulator.inbox.map(\.connection).sorted() == [1, 1, 2, 2, 3, 3])
+            #expect(gateway.simulator.inbox.compactMap(\.connection).sorted() == [1, 1, 2, 2, 3, 3])
             gateway.simulator.clearRules()
             #expect(try await sent.finished()["counts/accepted"] == .integer(50))
         }

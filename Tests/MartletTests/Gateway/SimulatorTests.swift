@@ -63,6 +63,22 @@ struct SimulatorTests {
         }
     }
 
+    @Test func itTakesWhatAppleIsKnownToTake() async throws {
+        try await TestGateway.run { gateway in
+            let client = try Client(to: gateway.simulatorServers[0].address, roots: [gateway.identity.certificate])
+            let claims = #"{"iss":"TEAMSHOP01","iat":"\#(Timestamp.now().unixSeconds)"}"#
+            let signed = try bearer(gateway, claims: claims).dropFirst("bearer ".count).split(separator: ".").prefix(2)
+                .joined(separator: ".")
+            let der = try gateway.simulator.keys[0].key.sign(Array(signed.utf8))
+            let headers = [
+                "authorization": "Bearer \(signed).\(Base64.encodeURL(der))",
+                "apns-id": "123E4567-E89B-12D3-A456-426614174000",
+            ]
+            #expect(try await push(client, headers) == "200 ")
+            client.close()
+        }
+    }
+
     @Test func itIsSteeredAndReadOverHTTP() async throws {
         try await TestGateway.run { gateway in
             let client = try Client(to: gateway.simulatorServers[0].address, roots: [gateway.identity.certificate])

@@ -43,6 +43,15 @@ struct APNsTests {
             #"{"aps":{"timestamp":1799999000,"event":"update","content-state":{"a":1},"alert":{"title":{"loc-key":"T","loc-args":[]},"body":"B","sound":"s"},"relevance-score":50}}"#
         ),
         (#""push_type":"background""#, #"{"aps":{"content-available":1}}"#),
+        (
+            #""body":"B","track":true"#,
+            #"{"aps":{"alert":{"body":"B"},"mutable-content":1},"martlet":{"id":"\#(NotificationID(number: 1))"}}"#
+        ),
+        (
+            #""apns":{"payload":{"aps":{"alert":"B"}}},"track":true"#,
+            #"{"aps":{"alert":"B","mutable-content":1},"martlet":{"id":"\#(NotificationID(number: 1))"}}"#
+        ),
+        (#""badge":1,"track":true"#, #"{"aps":{"badge":1},"martlet":{"id":"\#(NotificationID(number: 1))"}}"#),
         (#""apns":{"payload":{ "n": 1.50, "aps": {} }}"#, #"{"n":1.50,"aps":{}}"#),
     ])
     func payloads(fields: String, expected: String) throws { #expect(try render(fields).payload == expected) }
@@ -51,6 +60,7 @@ struct APNsTests {
         (#""body":"B""#, "alert com.example.shop 10 -"),
         (#""body":"B","priority":"low","ttl":5"#, "alert com.example.shop 1 1800000000"),
         (#""content_available":true,"priority":"high","ttl":0"#, "background com.example.shop 5 0"),
+        (#""content_available":true,"priority":"low""#, "background com.example.shop 5 -"),
         (#""content_available":true,"badge":1"#, "alert com.example.shop 10 -"),
         (#""apns":{"payload":{"aps":{"content-available":1}}}"#, "background com.example.shop 5 -"),
         (#""push_type":"voip""#, "voip com.example.shop.voip 10 0"),
@@ -98,11 +108,11 @@ struct APNsTests {
         (400, "MissingPushType BadRequestParams BadRequestPayload CannotCreateChannelConfig", .plain(.rejected)),
         (400, "IdleTimeout", .reconnect(.retry())),
         (403, "ExpiredProviderToken InvalidProviderToken", .providerTokenRefused),
+        (403, "MissingProviderToken BadCertificate TopicMismatch", .reconnect(.credentialRefused)),
         (
-            403, "MissingProviderToken BadEnvironmentKeyIdInToken BadEnvironmentKeyInToken",
-            .reconnect(.credentialRefused)
+            403, "BadEnvironmentKeyIdInToken BadEnvironmentKeyInToken BadCertificateEnvironment",
+            .reconnect(.wrongEnvironment)
         ),
-        (403, "BadCertificate BadCertificateEnvironment TopicMismatch", .reconnect(.credentialRefused)),
         (403, "UnrelatedKeyIdInToken", .reconnect(.retry())), (403, "Forbidden", .plain(.rejected)),
         (404, "BadPath", .plain(.rejected)),
         (405, "MethodNotAllowed", .plain(.rejected)),

@@ -27,6 +27,7 @@ function providers(app) {
           badge(route.state),
         ),
         route.hint && h("p.hint", h("strong", route.reason), " ", route.hint),
+        route.detail && h("p.hint", h("q", route.detail)),
       )
     ),
   );

@@ -95,6 +95,7 @@ export function timeline(view, deliveries) {
         ),
       ),
       delivery.hint && h("p.hint", delivery.hint),
+      delivery.detail && h("p.hint", h("q", delivery.detail)),
       h(
         "div.line.quiet",
         view.link(`notifications/${delivery.notification_id}`, delivery.notification_id),

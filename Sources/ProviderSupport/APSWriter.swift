@@ -1,16 +1,20 @@
 import Basics
 import Domain
 import JSON
-import ProviderSupport
 
-/// Writes the members of a payload's `aps`.
-struct APSWriter {
-    let message: Message
-    let context: RenderContext
+/// Writes the members of a payload's `aps`, which iPhones get through APNs and through FCM alike.
+package struct APSWriter {
+    private let message: Message
+    private let context: RenderContext
 
     private var content: Content { _read { yield message.content } }
 
-    func write(to aps: inout JSONWriter) {
+    package init(message: Message, context: RenderContext) {
+        self.message = message
+        self.context = context
+    }
+
+    package func write(to aps: inout JSONWriter) {
         let pushType = message.pushType
         if let activity = message.liveActivity {
             write(activity, to: &aps)
@@ -29,7 +33,7 @@ struct APSWriter {
         if let score = content.relevanceScore { aps.field("relevance-score", json: score) }
         if let criteria = content.filterCriteria { aps.field("filter-criteria", criteria) }
         if let target = content.targetContentID { aps.field("target-content-id", target) }
-        if content.isMutable || content.attachmentURL != nil || message.isSealed && pushType == .alert {
+        if content.isMutable || content.attachmentURL != nil || message.needsServiceExtension {
             aps.field("mutable-content", 1)
         }
         if content.isAvailable || pushType == .background { aps.field("content-available", 1) }
