@@ -48,7 +48,8 @@ def generate(document: Any, folder: Path) -> None:
     command += ["--path", str(source), "--output-path", str(folder / PACKAGE)]
     # The generator runs ruff on its output, and warns unless it finds that on the PATH.
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    result = subprocess.run(command, env=DIRECT | {"PATH": path}, capture_output=True, text=True, timeout=600)
+    environment = DIRECT | {"PATH": path}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600, check=False)
     complaints = [] if result.returncode == 0 else [(result.stdout + result.stderr)[-4000:]]
     check_none(complaints, "the generator makes a client without a warning")
 
