@@ -1,8 +1,9 @@
 FROM swift:6.3.1-bookworm AS build
 WORKDIR /src
 COPY Makefile ./
-COPY scripts scripts
-RUN make setup
+COPY scripts/install-packages scripts/
+# Swift's image has no make. The packages get a layer of their own, which a change to the sources leaves cached.
+RUN scripts/install-packages make libpq-dev && make setup
 COPY . .
 RUN make install PREFIX=/out
 
