@@ -27,6 +27,14 @@ apps:
       key: ${APNS_KEY}
       key_file: ${APNS_KEY_FILE}
       environments: ${APNS_ENVIRONMENTS}
+      # These three, and the last two of fcm, point a test's gateway at `martlet simulate`.
+      ca_file: ${APNS_CA_FILE}
+      production:
+        url: ${APNS_PRODUCTION_URL}
+      sandbox:
+        url: ${APNS_SANDBOX_URL}
     fcm:
       service_account: ${FCM_SERVICE_ACCOUNT}
       service_account_file: ${FCM_SERVICE_ACCOUNT_FILE}
+      url: ${FCM_URL}
+      ca_file: ${FCM_CA_FILE}

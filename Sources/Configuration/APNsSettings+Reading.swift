@@ -41,7 +41,7 @@ extension APNsSettings {
             let own = try group.section(ServerKey.self, besides: CredentialSettings.Key.words)
             if environments.contains(environment) {
                 servers.append(try Self.readServer(own, in: environment, shared: shared))
-            } else if own.parent.isSet {
+            } else if own.parent.hasValues {
                 own.parent.warn("has no effect, because environments does not list it.")
             }
         }

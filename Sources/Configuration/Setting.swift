@@ -40,10 +40,10 @@ struct Setting {
         }
     }
 
-    /// False also for a group in which nothing is set, as when none of its variables is.
+    /// False also for a group in which nothing is set at any depth, as when none of its variables is.
     var hasValues: Bool {
         if case .mapping(let entries) = content {
-            entries.contains { child($0.name, line: $0.line, content: $0.value.content).isSet }
+            entries.contains { child($0.name, line: $0.line, content: $0.value.content).hasValues }
         } else {
             isSet
         }
