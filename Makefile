@@ -74,9 +74,10 @@ check-image:
 check-debian13:
 	scripts/check-debian13
 
-## Fills a database with the commit FROM, and has today's binary take it over.
-check-upgrade: build
-	python3 scripts/check_upgrade.py $(or $(FROM),$(error name an earlier commit, as in FROM=HEAD~5))
+## Fills SQLite and PostgreSQL with the release FROM (by default 1.0), and has today's binary take them over.
+check-upgrade: build-postgres
+	@scripts/install-packages postgresql
+	MARTLET=.build/postgres/release/martlet scripts/with-postgres python3 scripts/check_upgrade.py $(FROM)
 
 ## Compiles MartletClient's Apple layer and the manual's Swift samples against stubs of Apple's frameworks.
 check-apple:
