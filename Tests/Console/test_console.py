@@ -147,7 +147,8 @@ class ConsoleTest(unittest.TestCase):
             expect(self.page.get_by_text(result)).to_be_visible()
 
     def test_a_paused_provider_shows_with_its_hint(self):
-        self.api.call("POST", "/simulator/rules", {"reason": "BadEnvironmentKeyInToken"})
+        self.api.call("POST", "/simulator/rules", {"reason": "BadEnvironmentKeyInToken", "environment": "production"})
+        self.api.call("POST", "/simulator/rules", {"reason": "BadDeviceToken", "environment": "sandbox"})
         self.api.call("POST", APP + "notifications", {"to": {"tokens": [token(1)]}, "body": "Hi"})
         self.open()
         expect(self.page.get_by_role("listitem").filter(has_text="paused")).to_contain_text("other environment")
