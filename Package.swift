@@ -7,19 +7,25 @@ let warnings: [SwiftSetting] = Context.environment["MARTLET_STRICT"] == nil ? []
 // An `async` function runs where its caller does, which keeps a request on the event loop from end to end.
 let settings: [SwiftSetting] = warnings + [.enableUpcomingFeature("NonisolatedNonsendingByDefault")]
 
-func library(_ name: String, pkgConfig: String, apt: String) -> Target {
-    .systemLibrary(name: name, pkgConfig: pkgConfig, providers: [.apt([apt])])
+func library(_ name: String, pkgConfig: String? = nil, apt: String? = nil) -> Target {
+    .systemLibrary(
+        name: name, path: "Sources/Platform/" + name, pkgConfig: pkgConfig, providers: apt.map { [.apt([$0])] })
 }
 
-func module(_ name: String, uses dependencies: [Target.Dependency] = [], embedsFiles: Bool = false) -> Target {
-    .target(name: name, dependencies: dependencies, swiftSettings: settings, plugins: embedsFiles ? ["EmbedFiles"] : [])
+/// A module is named after the last part of its path under Sources.
+func module(_ path: String, uses dependencies: [Target.Dependency] = [], embedsFiles: Bool = false) -> Target {
+    .target(
+        name: String(path.split(separator: "/").last ?? ""), dependencies: dependencies, path: "Sources/" + path,
+        swiftSettings: settings, plugins: embedsFiles ? ["EmbedFiles"] : [])
 }
 
 // A module names all that it uses, through others too: SwiftPM rebuilds it only when one that it names has changed.
-let foundations: [Target.Dependency] = ["Basics", "JSON", "Cryptography", "EventLoop"]
-let http: [Target.Dependency] = ["Networking", "HTTP"]
-let domain: [Target.Dependency] = foundations + ["Domain"]
-let configured: [Target.Dependency] = domain + http + ["API", "APNs", "FCM", "Dispatching", "Webhooks"]
+let values: [Target.Dependency] = ["Basics", "JSON", "Cryptography"]
+let http: [Target.Dependency] = ["EventLoop", "Networking", "HTTP"]
+let model: [Target.Dependency] = values + ["Model"]
+let engine: [Target.Dependency] = model + ["EventLoop", "Engine"]
+let edge: [Target.Dependency] = engine + ["Networking", "HTTP"]
+let configured: [Target.Dependency] = edge + ["API", "APNs", "FCM", "Webhooks"]
 let gateway: [Target.Dependency] = configured + ["Configuration", "SQLStore", "Simulator", "WebClient"]
 
 let package = Package(
@@ -36,34 +42,34 @@ let package = Package(
         library("CYAML", pkgConfig: "yaml-0.1", apt: "libyaml-dev"),
         library("CCurl", pkgConfig: "libcurl", apt: "libcurl4-openssl-dev"),
         library("CZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
-        .systemLibrary(name: "CLinux"),
+        library("CLinux"),
         // Without pkgConfig, which would warn of a missing libpq in builds that do not use it.
-        .systemLibrary(name: "CPostgres"),
+        library("CPostgres"),
 
         // These know nothing of pushes.
-        module("Basics"),
-        module("JSON", uses: ["Basics"]),
-        module("Cryptography", uses: ["Basics", "COpenSSL"]),
-        module("EventLoop", uses: ["Basics", "CLinux"]),
-        module("Networking", uses: ["Basics", "Cryptography", "EventLoop"]),
-        module("HTTP", uses: ["Basics", "Cryptography", "EventLoop", "Networking", "CNghttp2"]),
-        module("WebClient", uses: ["Basics", "CCurl"]),
+        module("Platform/Basics"),
+        module("Platform/JSON", uses: ["Basics"]),
+        module("Platform/Cryptography", uses: ["Basics", "COpenSSL"]),
+        module("Platform/EventLoop", uses: ["Basics", "CLinux"]),
+        module("Platform/Networking", uses: ["Basics", "Cryptography", "EventLoop"]),
+        module("Platform/HTTP", uses: ["Basics", "Cryptography", "EventLoop", "Networking", "CNghttp2"]),
+        module("Platform/WebClient", uses: ["Basics", "CCurl"]),
 
         // The gateway.
-        module("Domain", uses: foundations),
-        module("ProviderSupport", uses: domain + http),
-        module("APNs", uses: domain + http + ["ProviderSupport"]),
-        module("FCM", uses: domain + http + ["ProviderSupport"]),
-        module("Dispatching", uses: domain),
-        module("Webhooks", uses: domain + ["WebClient"]),
-        module("Transfer", uses: domain + ["CZlib"]),
+        module("Model", uses: values),
+        module("Engine", uses: model + ["EventLoop"]),
+        module("Providers/ProviderSupport", uses: edge),
+        module("Providers/APNs", uses: edge + ["ProviderSupport"]),
+        module("Providers/FCM", uses: edge + ["ProviderSupport"]),
+        module("Webhooks", uses: engine + ["WebClient"]),
+        module("Transfer", uses: model + ["CZlib"]),
         module(
-            "SQLStore", uses: domain + ["CSQLite", .target(name: "CPostgres", condition: .when(traits: ["Postgres"]))],
+            "SQLStore", uses: engine + ["CSQLite", .target(name: "CPostgres", condition: .when(traits: ["Postgres"]))],
             embedsFiles: true),
         .target(
-            name: "API", dependencies: domain + http + ["Transfer"], exclude: ["Embedded"], swiftSettings: settings,
+            name: "API", dependencies: edge + ["Transfer"], exclude: ["Embedded"], swiftSettings: settings,
             plugins: ["EmbedFiles"]),
-        module("Simulator", uses: foundations + http),
+        module("Simulator", uses: values + http),
         module("Configuration", uses: configured + ["CYAML"]),
         .executableTarget(
             name: "martlet", dependencies: gateway, swiftSettings: settings,
@@ -76,7 +82,7 @@ let package = Package(
         .plugin(name: "EmbedFiles", capability: .buildTool(), dependencies: ["FileEmbedder"]),
 
         .target(
-            name: "FuzzTargets", dependencies: domain + http, path: "Tests/FuzzTargets", swiftSettings: settings),
+            name: "FuzzTargets", dependencies: model + http, path: "Tests/FuzzTargets", swiftSettings: settings),
         .testTarget(
             name: "MartletTests",
             dependencies: gateway + ["ProviderSupport", "Transfer", "martlet", "MartletClient", "FuzzTargets"],

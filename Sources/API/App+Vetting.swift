@@ -1,7 +1,8 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
 import JSON
+import Model
 
 /// What an app's settings refuse, before anything is stored.
 extension App {

@@ -1,7 +1,7 @@
 import Basics
-import Domain
 import HTTP
 import JSON
+import Model
 
 /// A request that has found its route and been let in.
 struct Call {

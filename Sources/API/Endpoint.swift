@@ -1,6 +1,7 @@
-import Domain
+import Engine
 import EventLoop
 import HTTP
+import Model
 
 /// One method on one path: who may call it, what it takes, and what serves it.
 final class Endpoint {

@@ -1,8 +1,9 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
 import HTTP
 import JSON
+import Model
 
 /// What the API asks of the process that it runs in.
 @Loop

@@ -1,6 +1,6 @@
 import Basics
-import Domain
 import EventLoop
+import Model
 
 /// The requests that wait for a notification to finish.
 @Loop

@@ -1,9 +1,10 @@
 import APNs
 import Basics
 import Cryptography
-import Domain
+import Engine
 import HTTP
 import JSON
+import Model
 
 extension APNsSettings {
     private enum Key: String, Vocabulary {

@@ -2,9 +2,10 @@ import API
 import APNs
 import Basics
 import Cryptography
-import Domain
+import Engine
 import FCM
 import JSON
+import Model
 import Webhooks
 
 extension Settings {

@@ -1,9 +1,9 @@
 import API
 import Basics
 import Cryptography
-import Dispatching
-import Domain
+import Engine
 import JSON
+import Model
 import Networking
 
 extension Settings {

@@ -1,10 +1,10 @@
 import API
 import APNs
 import Basics
-import Dispatching
-import Domain
+import Engine
 import FCM
 import HTTP
+import Model
 import Networking
 import Webhooks
 

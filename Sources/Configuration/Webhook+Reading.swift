@@ -1,7 +1,7 @@
 import Basics
-import Domain
 import HTTP
 import JSON
+import Model
 import Webhooks
 
 extension Webhook {

@@ -1,5 +1,5 @@
 import Basics
-import Domain
+import Model
 
 /// One entry of an audience, looked up.
 enum Recipient {

@@ -1,4 +1,4 @@
-import Domain
+import Model
 
 /// A word that is stored as its place in `storedOrder`. That order is part of the file format: only ever add to it.
 protocol Coded: Equatable {

@@ -1,6 +1,7 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
+import Model
 
 extension SQLStore {
     /// The error continues "cannot open the database:".

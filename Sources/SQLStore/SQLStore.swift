@@ -1,7 +1,8 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
 import JSON
+import Model
 
 /// The store in SQLite or PostgreSQL: one writer that commits in groups, and readers beside it, all off the loop.
 /// Both databases get the same logic and nearly the same SQL. What differs is behind `Driver` and `Coordinator`.

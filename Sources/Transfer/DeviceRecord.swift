@@ -1,7 +1,7 @@
 import Basics
 import Cryptography
-import Domain
 import JSON
+import Model
 
 /// One row or object of an export, whoever wrote it. A cell of a CSV file is a string.
 struct DeviceRecord {

@@ -1,6 +1,6 @@
 import Basics
-import Domain
 import JSON
+import Model
 
 /// What keeps the rest of a file from being read. It continues "The file …".
 package struct ImportFailure: Error {

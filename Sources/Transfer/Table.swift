@@ -1,6 +1,6 @@
 import Basics
-import Domain
 import JSON
+import Model
 
 /// A CSV file's separator and header, found among its first lines, and the reading of its rows by them.
 struct Table {

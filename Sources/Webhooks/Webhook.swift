@@ -1,7 +1,8 @@
 import Basics
 import Cryptography
-import Domain
+import Engine
 import JSON
+import Model
 
 /// One receiver of an app's events. The form is that of Standard Webhooks.
 package struct Webhook: Equatable, Sendable {

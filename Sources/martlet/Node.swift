@@ -2,11 +2,11 @@ import API
 import APNs
 import Basics
 import Configuration
-import Dispatching
-import Domain
+import Engine
 import EventLoop
 import FCM
 import HTTP
+import Model
 import Networking
 import SQLStore
 import Webhooks
@@ -21,8 +21,8 @@ final class Node: Host {
     let logger: Logger
     private let store: any Store
     private let dispatcher: Dispatcher
-    private let janitor: Janitor
-    private var couriers: [Courier] = []
+    private let retention: RetentionTask
+    private var webhookSenders: [WebhookSender] = []
     private let clock: any Clock
     private let load: @Sendable () throws -> Settings
     private let loader: Worker = Worker(name: "configuration")
@@ -44,10 +44,10 @@ final class Node: Host {
         }
         dispatcher = Dispatcher(store: store, clock: clock, logger: self.logger)
         gateway = Gateway(store: store, clock: clock, logger: self.logger)
-        janitor = Janitor(store: store, clock: clock)
+        retention = RetentionTask(store: store, clock: clock)
         gateway.host = self
         store.observe { [weak self] changes in
-            for courier in self?.couriers ?? [] where changes.hooks.contains(courier.hook.id) { courier.wake() }
+            for sender in self?.webhookSenders ?? [] where changes.hooks.contains(sender.hook.id) { sender.wake() }
         }
         dispatcher.healthChanged = { [store] health in Task { try? await store.announce(health, now: clock.now) } }
 
@@ -94,8 +94,8 @@ final class Node: Host {
     func stop() async {
         logger.info("stopping: finishing what is in flight")
         gateway.prepareToStop()
-        janitor.keep(for: nil)
-        for courier in couriers { courier.stop() }
+        retention.keep(for: nil)
+        for sender in webhookSenders { sender.stop() }
         async let requests: Void? = server?.stop(grace: Self.grace)
         await dispatcher.stop(grace: Self.grace)
         await requests
@@ -110,8 +110,8 @@ final class Node: Host {
         try await store.configure(
             zip(apps, settings.apps).map { AppProfile($0, webhooks: $1.webhooks, maxQueued: settings.maxQueued) })
         self.apps = apps
-        janitor.keep(for: settings.retention)
-        replaceCouriers(for: settings)
+        retention.keep(for: settings.retention)
+        replaceWebhookSenders(for: settings)
         dispatcher.configure(
             Dictionary(apps.map { ($0.name, $0.providers) }, uniquingKeysWith: +), policy: settings.retry)
         gateway.configure(apps: apps, access: settings.access)
@@ -120,20 +120,20 @@ final class Node: Host {
     }
 
     /// One whose webhook is unchanged goes on, so that a reload repeats none of its calls.
-    private func replaceCouriers(for settings: Settings) {
-        let old = couriers
-        couriers = zip(apps, settings.apps).flatMap { app, own in
+    private func replaceWebhookSenders(for settings: Settings) {
+        let old = webhookSenders
+        webhookSenders = zip(apps, settings.apps).flatMap { app, own in
             own.webhooks.map { hook in
-                let courier =
+                let sender =
                     old.first { $0.hook == hook }
-                    ?? Courier(
+                    ?? WebhookSender(
                         hook: hook, app: app, backoff: settings.retry.backoff, store: store, clock: clock,
                         logger: logger)
-                (courier.app, courier.backoff) = (app, settings.retry.backoff)
-                return courier
+                (sender.app, sender.backoff) = (app, settings.retry.backoff)
+                return sender
             }
         }
-        for courier in old where !couriers.contains(where: { $0 === courier }) { courier.stop() }
+        for sender in old where !webhookSenders.contains(where: { $0 === sender }) { sender.stop() }
     }
 
     /// Now, and every day for as long as these settings last.

@@ -1,7 +1,7 @@
 import Basics
-import Domain
 import HTTP
 import JSON
+import Model
 
 /// The readers that we wrote ourselves, each with what must hold for any input. `make fuzz` runs them under
 /// libFuzzer, and the tests run them on seeded mutations of `Tests/FuzzCorpus`.

@@ -1,6 +1,6 @@
 import Cryptography
-import Domain
 import JSON
+import Model
 
 package enum Scope: String, Vocabulary { case send, devices, read, metrics, admin }
 

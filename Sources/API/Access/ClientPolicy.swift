@@ -1,7 +1,7 @@
 import Basics
 import Cryptography
-import Domain
 import JSON
+import Model
 
 /// What an app may do for itself with its public key.
 package struct ClientPolicy: Sendable {

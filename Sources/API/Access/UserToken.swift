@@ -1,7 +1,7 @@
 import Basics
 import Cryptography
-import Domain
 import JSON
+import Model
 
 /// The backend's word that an app may name a user: an HS256 JWT with `sub` and `exp`.
 enum UserToken {

@@ -1,8 +1,9 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
 import HTTP
 import JSON
+import Model
 
 /// Broadcast channels for Live Activities. The provider makes and deletes them; the store remembers them.
 @Loop

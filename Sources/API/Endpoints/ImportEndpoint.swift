@@ -1,8 +1,9 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
 import HTTP
 import JSON
+import Model
 import Transfer
 
 /// Moving devices in. The file is read as it arrives, and goes into the store in small commits between the sends.

@@ -1,7 +1,8 @@
-import Domain
+import Engine
 import EventLoop
 import HTTP
 import JSON
+import Model
 
 /// What became of what was sent.
 @Loop

@@ -1,7 +1,8 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
 import HTTP
+import Model
 
 /// Prometheus's text format. Counters are this process's own. Every label's value is a name from the settings or a
 /// word of ours, so none needs escaping.

@@ -1,8 +1,9 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
 import HTTP
 import JSON
+import Model
 
 /// The gateway itself: its apps, its health and its description.
 @Loop

@@ -1,8 +1,9 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
 import HTTP
 import JSON
+import Model
 
 /// Outcomes over time, from the store's sums.
 @Loop

@@ -1,8 +1,8 @@
 import Basics
-import Domain
 import EventLoop
 import HTTP
 import JSON
+import Model
 import Transfer
 
 /// A list that can be read a page at a time, or with `format`, exported whole.

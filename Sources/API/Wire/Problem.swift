@@ -1,7 +1,8 @@
 import Basics
-import Domain
+import Engine
 import HTTP
 import JSON
+import Model
 
 /// An error as callers see it (RFC 9457). `code` is for programs, and never changes.
 package struct Problem: Error, Sendable {
@@ -29,7 +30,7 @@ package struct Problem: Error, Sendable {
             self.init(
                 409, "token_in_use",
                 "This token has a user and another installation. Send a user_token to take it over.", pointer: "/token")
-        case let trouble as Trouble: self.init(502, "provider_failed", "\(trouble.reason): \(trouble.hint)")
+        case let trouble as ProviderError: self.init(502, "provider_failed", "\(trouble.reason): \(trouble.hint)")
         case let failure as StoreUnavailable:
             self.init(503, "store_unavailable", "The database cannot be used just now: \(failure). Try again shortly.")
         default: return nil

@@ -1,7 +1,7 @@
 import Basics
-import Domain
 import HTTP
 import JSON
+import Model
 
 /// A request's query parameters, every one of which its route takes. Values go through the readers of JSON fields.
 struct Query {

@@ -1,7 +1,8 @@
 import Basics
-import Domain
+import Engine
 import HTTP
 import JSON
+import Model
 
 extension Response {
     init(status: Int = 200, object members: (inout JSONWriter) -> Void) {

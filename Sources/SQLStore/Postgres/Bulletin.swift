@@ -1,6 +1,7 @@
 #if Postgres
+    import Engine
     import Basics
-    import Domain
+    import Model
 
     /// A commit's `Changes` as the other nodes hear of them, through NOTIFY: words of a letter and its values, after
     /// the sender's id. Names of apps have no space or colon. A node passes over a word that it does not know.

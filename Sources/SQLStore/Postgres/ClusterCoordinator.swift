@@ -1,6 +1,7 @@
 #if Postgres
+    import Engine
     import Basics
-    import Domain
+    import Model
 
     /// The coordinator of one node among several. A claimed row carries its node's id, which counts for as long as that
     /// node renews its row in `nodes`. An outcome is logged only by the node whose id the row still carries.

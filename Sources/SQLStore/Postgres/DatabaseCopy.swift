@@ -1,5 +1,6 @@
 import Basics
-import Domain
+import Engine
+import Model
 
 /// Moves a SQLite database into an empty PostgreSQL one, whole and in one transaction. It blocks.
 package struct DatabaseCopy: Sendable {

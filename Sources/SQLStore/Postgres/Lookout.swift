@@ -1,6 +1,7 @@
 #if Postgres
+    import Engine
     import Basics
-    import Domain
+    import Model
 
     /// A node's connection for keeping in touch. It hears the others' bulletins, renews the node's lease, frees the
     /// claims of nodes that have not, and looks for work in case a bulletin was missed. It belongs to one worker.

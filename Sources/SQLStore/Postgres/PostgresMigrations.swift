@@ -1,6 +1,7 @@
 #if Postgres
+    import Engine
     import Basics
-    import Domain
+    import Model
 
     extension PostgresDriver {
         /// Brings the database to today's schema. Nodes that start together take turns, and all but the first find

@@ -1,6 +1,7 @@
 #if Postgres
+    import Engine
     import Basics
-    import Domain
+    import Model
     import EventLoop
 
     extension SQLStore {

@@ -1,5 +1,5 @@
 import Basics
-import Domain
+import Model
 
 /// Fills a page from candidates that come newest first, and ends it early when they have cost too much.
 struct Pager<Item: Sendable> {

@@ -1,5 +1,5 @@
 import Basics
-import Domain
+import Model
 
 extension Reader {
     /// Each device is probed in each bucket, so beyond this many a plain scan is the faster.

@@ -1,4 +1,4 @@
-import Domain
+import Model
 
 extension Reader {
     func devices(_ query: DeviceQuery, page: PageRequest, app: Int) throws -> Page<Device> {

@@ -1,5 +1,5 @@
-import Domain
 import JSON
+import Model
 
 /// Finding a user's traces. Neither requests nor the queue have an index for it, so they are read from end to end,
 /// in stretches and beside the writer.

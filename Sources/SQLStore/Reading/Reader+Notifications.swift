@@ -1,6 +1,6 @@
 import Basics
-import Domain
 import JSON
+import Model
 
 extension Reader {
     func notification(_ id: NotificationID, app: Int) throws -> Notification? {

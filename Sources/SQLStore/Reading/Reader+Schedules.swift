@@ -1,5 +1,5 @@
-import Domain
 import JSON
+import Model
 
 extension Reader {
     func schedule(_ id: ScheduleID, app: Int) throws -> Schedule? {

@@ -1,5 +1,5 @@
 import Basics
-import Domain
+import Model
 
 extension Reader {
     func tallies(in span: Range<Timestamp>, step: TimeSpan, app: Int) throws -> [Tally] {

@@ -1,5 +1,6 @@
-import Domain
+import Engine
 import EventLoop
+import Model
 
 /// Runs queries beside the writer, so that no search delays a send.
 @Loop

@@ -1,5 +1,5 @@
 import Basics
-import Domain
+import Model
 
 /// A row of `deliveries`, as it is written.
 struct LogRow {

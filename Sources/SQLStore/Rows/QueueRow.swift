@@ -1,6 +1,6 @@
 import Basics
 import Cryptography
-import Domain
+import Model
 
 /// A place in a lane. Rows are claimed in this order.
 struct QueuePosition: Comparable {

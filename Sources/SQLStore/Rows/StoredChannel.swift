@@ -1,4 +1,4 @@
-import Domain
+import Model
 
 extension Database {
     func save(_ channel: BroadcastChannel, app: Int) throws {

@@ -1,6 +1,6 @@
 import Cryptography
-import Domain
 import JSON
+import Model
 
 /// A whole row of `devices`.
 struct StoredDevice {

@@ -1,6 +1,6 @@
 import Basics
-import Domain
 import JSON
+import Model
 
 /// A row of `notifications`, with what is needed of its request.
 struct StoredNotification {

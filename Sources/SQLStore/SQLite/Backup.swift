@@ -1,6 +1,7 @@
 import Basics
-import Domain
+import Engine
 import Glibc
+import Model
 
 /// Copies a database as it stands at one moment, while a gateway goes on using it. It blocks. The copy is whole and
 /// on disk before it has its name; until then it is at `partialPath`.

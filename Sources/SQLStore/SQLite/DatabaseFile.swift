@@ -1,6 +1,7 @@
 import Basics
-import Domain
+import Engine
 import Glibc
+import Model
 
 /// The right to use a database file. Claims live in one process's memory, so a second process would send everything
 /// again. The kernel drops the lock when its holder dies.

@@ -1,4 +1,5 @@
-import Domain
+import Engine
+import Model
 
 /// Brings a database to today's schema. `PRAGMA user_version` counts the migrations that it has had.
 struct Migrations {

@@ -1,5 +1,6 @@
 import Basics
-import Domain
+import Engine
+import Model
 
 /// The coordinator of a SQLite file's one writer, which can keep ids and claims in memory.
 final class SoleCoordinator: Coordinator {

@@ -1,5 +1,6 @@
 import Basics
-import Domain
+import Engine
+import Model
 
 /// All that differs between a writer that has its database to itself and one that shares it with other nodes.
 /// Every method but `end` is called inside a transaction.

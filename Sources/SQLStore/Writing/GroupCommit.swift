@@ -1,6 +1,7 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
+import Model
 
 /// Gathers writes while the last commit is on its way to the disk, and commits them together. One fsync so serves
 /// as many requests as came during the one before, with no timer to wait for when there are few.

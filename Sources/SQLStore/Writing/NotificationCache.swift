@@ -1,6 +1,7 @@
 import Basics
-import Domain
+import Engine
 import JSON
+import Model
 
 /// A notification that the writer is working on. Its row is written once a commit, however often it changed.
 final class OpenNotification {

@@ -1,5 +1,6 @@
 import Basics
-import Domain
+import Engine
+import Model
 
 extension Writer {
     func accept(_ submission: Submission, app: StoredApp, now: Timestamp) throws -> Acceptance {

@@ -1,5 +1,5 @@
 import Basics
-import Domain
+import Model
 
 /// How far the search for a notification's expired pushes has come.
 struct Sweep {

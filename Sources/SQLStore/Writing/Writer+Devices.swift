@@ -1,5 +1,6 @@
 import Basics
-import Domain
+import Engine
+import Model
 
 /// A rule's refusal is returned, not thrown: throwing would fail every other write in the commit.
 extension Writer {
@@ -103,10 +104,10 @@ extension Writer {
         return (try database.changedRows, last)
     }
 
-    func learn(_ lesson: Settlement.Lesson, from settlement: Settlement, app: Int, now: Timestamp) throws {
+    func learn(_ deviceUpdate: Settlement.DeviceUpdate, from settlement: Settlement, app: Int, now: Timestamp) throws {
         let push = settlement.push
         guard let device = push.binding?.device.number else { return }
-        switch lesson {
+        switch deviceUpdate {
         case .environment(let environment):
             try database.sql("UPDATE devices SET environment = ? WHERE id = ? AND token = ?")
                 .bind(environment.code).bind(device).bind(push.token.text).run()

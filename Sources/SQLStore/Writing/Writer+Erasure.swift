@@ -1,6 +1,7 @@
 import Basics
-import Domain
+import Engine
 import JSON
+import Model
 
 /// Erasing a user. The bindings go last: they say which tokens were the user's, so until then it can be done again.
 extension Writer {

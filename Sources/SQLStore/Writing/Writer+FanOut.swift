@@ -1,5 +1,6 @@
 import Basics
-import Domain
+import Engine
+import Model
 
 /// Turning an audience into rows of the queue. A stretch and the position after it commit together, so a crash
 /// neither repeats nor misses a recipient.

@@ -1,6 +1,7 @@
 import Basics
-import Domain
+import Engine
 import JSON
+import Model
 
 extension Writer {
     func announce(_ kind: Event.Kind, about subject: Int?, health: [UInt8]? = nil, app: Int, now: Timestamp) throws {

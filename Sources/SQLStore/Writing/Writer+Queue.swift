@@ -1,5 +1,6 @@
 import Basics
-import Domain
+import Engine
+import Model
 
 /// The dispatcher's turn: rows leave the queue for the log, or go back, or are claimed.
 extension Writer {
@@ -83,8 +84,10 @@ extension Writer {
         var row = released
         let lane = row.lane
         guard let open = try open(row.notification) else { return }
-        if let lesson = settlement.lesson { try learn(lesson, from: settlement, app: lane.app, now: now) }
-        switch settlement.fate {
+        if let deviceUpdate = settlement.deviceUpdate {
+            try learn(deviceUpdate, from: settlement, app: lane.app, now: now)
+        }
+        switch settlement.disposition {
         case .finished(let status, let environment):
             var entry = LogRow(status, for: row)
             entry.environment = environment

@@ -1,5 +1,6 @@
 import Basics
-import Domain
+import Engine
+import Model
 
 extension Writer {
     func record(_ receipt: Receipt, app: StoredApp, now: Timestamp) throws {

@@ -1,5 +1,5 @@
 import Basics
-import Domain
+import Model
 
 /// Removing what is old, a little at a time and oldest first. SQLite uses the freed pages again.
 extension Writer {

@@ -1,6 +1,7 @@
 import Basics
-import Domain
+import Engine
 import JSON
+import Model
 
 extension Writer {
     func add(_ recurrence: Recurrence, app: StoredApp, now: Timestamp) throws -> Schedule {

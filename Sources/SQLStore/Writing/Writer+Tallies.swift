@@ -1,5 +1,6 @@
 import Basics
-import Domain
+import Engine
+import Model
 
 /// Keeping the sums from which statistics are read, so that nobody has to read the log for them.
 extension Writer {

@@ -1,5 +1,6 @@
 import Basics
-import Domain
+import Engine
+import Model
 
 struct StoredApp: Sendable {
     let id: Int

@@ -1,8 +1,9 @@
 import API
 import Basics
 import Configuration
-import Domain
+import Engine
 import EventLoop
+import Model
 import SQLStore
 
 extension Command {

@@ -1,6 +1,6 @@
 import Basics
-import Domain
 import EventLoop
+import Model
 import SQLStore
 
 extension Command {

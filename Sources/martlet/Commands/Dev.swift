@@ -3,10 +3,11 @@ import APNs
 import Basics
 import Configuration
 import Cryptography
-import Domain
+import Engine
 import EventLoop
 import FCM
 import HTTP
+import Model
 import Networking
 import Simulator
 

@@ -1,7 +1,7 @@
 import API
 import Basics
 import Cryptography
-import Domain
+import Model
 
 extension Command {
     static let key: Command = Command(

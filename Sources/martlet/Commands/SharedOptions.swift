@@ -2,7 +2,7 @@ import APNs
 import Basics
 import Configuration
 import Cryptography
-import Domain
+import Model
 import Networking
 import Simulator
 

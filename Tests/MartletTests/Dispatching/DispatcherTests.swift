@@ -1,7 +1,7 @@
 import Basics
-import Dispatching
-import Domain
+import Engine
 import EventLoop
+import Model
 import Testing
 
 @Loop
@@ -89,7 +89,7 @@ struct DispatcherTests {
     func theOtherEnvironmentIsAskedOnce(reply: String) async throws {
         try await test.register(0)
         try await send()
-        if reply == "unreachable" { sandbox.outage = Trouble(reason: "ConnectFailed", hint: "") }
+        if reply == "unreachable" { sandbox.outage = ProviderError(reason: "ConnectFailed", hint: "") }
         production.answerAll(.tokenUnknown, reason: "BadDeviceToken", status: 400)
         await watched.rest()
         switch reply {
@@ -162,7 +162,7 @@ struct DispatcherTests {
     }
 
     @Test func aPausedSandboxDoesNotHoldUpAProductionFanOut() async throws {
-        (production.streams, sandbox.outage) = (5000, Trouble(reason: "ConnectFailed", hint: ""))
+        (production.streams, sandbox.outage) = (5000, ProviderError(reason: "ConnectFailed", hint: ""))
         try await test.register(many: 0..<2500) { $0 < 2400 ? #""environment":"sandbox""# : "" }
         try await test.send(to: #"{"all":true}"#)
         await watched.rest()
@@ -200,7 +200,7 @@ struct DispatcherTests {
     }
 
     @Test func pushesFollowTheAppWhenItDropsTheirEnvironment() async throws {
-        production.outage = Trouble(reason: "ConnectFailed", hint: "")
+        production.outage = ProviderError(reason: "ConnectFailed", hint: "")
         try await send(2)
         let narrowed = FakeProvider(environments: [.sandbox])
         dispatcher.configure(["shop": [narrowed]], policy: RetryPolicy())

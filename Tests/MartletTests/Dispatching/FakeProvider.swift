@@ -1,6 +1,7 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
+import Model
 
 /// A provider whose pushes stay under way until the test answers them.
 @Loop
@@ -16,7 +17,7 @@ final class FakeProvider: Provider {
         Rendering(headers: [], payload: [])
     }
     nonisolated func hint(reason: String, status: Int?) -> String { "About \(reason)." }
-    func checkCredential(in environment: Environment) async -> Trouble? { nil }
+    func checkCredential(in environment: Environment) async -> ProviderError? { nil }
 
     func makeLink(to environment: Environment) -> (any Link)? {
         links[environment] =
@@ -29,7 +30,7 @@ final class FakeProvider: Provider {
 final class FakeLink: Link {
     var changed: @Loop () -> Void = {}
     var streams = 4 { didSet { changed() } }
-    var outage: Trouble? { didSet { changed() } }
+    var outage: ProviderError? { didSet { changed() } }
     private(set) var flying: [(push: Push, completion: @Loop (Answer) -> Void)] = []
     private let onSend: @Loop (Push) -> Void
 

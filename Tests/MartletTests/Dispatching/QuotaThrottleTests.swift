@@ -1,8 +1,8 @@
 import Basics
-import Domain
+import Model
 import Testing
 
-@testable import Dispatching
+@testable import Engine
 
 struct QuotaThrottleTests {
     private var throttle = QuotaThrottle()
@@ -10,7 +10,7 @@ struct QuotaThrottleTests {
 
     private mutating func answer(_ verdict: Answer.Verdict, device: Int, at now: TimeSpan = .zero) {
         throttle.answered(verdict, for: DeviceToken(stored: token(device)), now: now) {
-            Trouble(reason: "QUOTA_EXCEEDED", hint: "")
+            ProviderError(reason: "QUOTA_EXCEEDED", hint: "")
         }
     }
 

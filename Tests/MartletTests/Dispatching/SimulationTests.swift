@@ -1,7 +1,7 @@
 import Basics
-import Dispatching
-import Domain
+import Engine
 import EventLoop
+import Model
 import Testing
 
 /// The real dispatcher and store under a fake clock, with seeded faults, crashes and changes of user.
@@ -89,7 +89,8 @@ private final class Simulation {
             owners[leaving] = nil
         case ..<70: for _ in 0..<random.below(8) { answerOne() }
         case ..<82: test.clock.advance(by: random.pick([.milliseconds(1), .seconds(1), .seconds(20), .minutes(20)]))
-        case ..<86: random.pick(links).outage = random.chance(40) ? Trouble(reason: "ConnectFailed", hint: "") : nil
+        case ..<86:
+            random.pick(links).outage = random.chance(40) ? ProviderError(reason: "ConnectFailed", hint: "") : nil
         case ..<89: random.pick(links).streams = random.pick([1, 4, 64])
         case ..<92: watched.isFailing = random.chance(40)
         case ..<95 where !sent.isEmpty:

@@ -1,9 +1,9 @@
 import Basics
 import Cryptography
-import Domain
 import EventLoop
 import HTTP
 import JSON
+import Model
 import Networking
 import Testing
 

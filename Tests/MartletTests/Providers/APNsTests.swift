@@ -1,6 +1,6 @@
 import Basics
-import Domain
 import JSON
+import Model
 import ProviderSupport
 import Testing
 

@@ -1,7 +1,7 @@
 import Basics
-import Domain
 import EventLoop
 import JSON
+import Model
 import Testing
 
 @testable import API

@@ -1,6 +1,7 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
+import Model
 import Testing
 
 @Loop
@@ -104,7 +105,7 @@ struct DeviceContractTests {
         try await test.register(1)
         try await test.settle(
             pushes, .small, .finished(.failed, in: .production), report: Report(reason: "Unregistered"),
-            lesson: .retire(asOf: asOf))
+            deviceUpdate: .retire(asOf: asOf))
         #expect(try await test.devices { $0.reason = "Unregistered" }.map(\.token.text) == [token(0)])
         #expect(try await test.devices { $0.retiredSince = asOf + .seconds(1) }.isEmpty)
         #expect(try await test.store.restore(reason: "BadDeviceToken", retiredSince: nil, app: "shop") == 0)

@@ -1,6 +1,7 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
+import Model
 import Testing
 
 @testable import SQLStore

@@ -1,7 +1,8 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
 import Foundation
+import Model
 import Testing
 
 @testable import SQLStore

@@ -1,7 +1,8 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
 import JSON
+import Model
 import Testing
 
 @Loop

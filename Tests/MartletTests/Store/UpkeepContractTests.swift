@@ -1,7 +1,8 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
 import JSON
+import Model
 import Testing
 
 @Loop
@@ -127,8 +128,9 @@ struct UpkeepContractTests {
             kind, hooks: [.deviceRetired: ["a"], .deliveryFailed: ["a", "b"], .notificationDone: ["a"]])
         try await test.register(1)
         try await test.send(to: #"{"all":true}"#)
-        try await test.settle(test.claim(), .small, .finished(.failed, in: .production), lesson: .retire(asOf: nil))
-        func claim(_ hook: String) async throws -> [Domain.Event] {
+        try await test.settle(
+            test.claim(), .small, .finished(.failed, in: .production), deviceUpdate: .retire(asOf: nil))
+        func claim(_ hook: String) async throws -> [Model.Event] {
             var turn = OutboxTurn(hook: hook)
             turn.limit = 10
             return try await test.store.take(turn, app: "shop", now: test.clock.now).events

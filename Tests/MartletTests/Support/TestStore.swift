@@ -1,7 +1,8 @@
 import Basics
-import Domain
+import Engine
 import EventLoop
 import JSON
+import Model
 import SQLStore
 import Testing
 
@@ -26,9 +27,9 @@ final class TestStore {
     private(set) var store: any Store
     private(set) var changes: [Changes] = []
     private let maxQueued: Int
-    private let hooks: [Domain.Event.Kind: [String]]
+    private let hooks: [Model.Event.Kind: [String]]
 
-    init(_ kind: StoreKind, maxQueued: Int = 1_000_000, hooks: [Domain.Event.Kind: [String]] = [:]) async throws {
+    init(_ kind: StoreKind, maxQueued: Int = 1_000_000, hooks: [Model.Event.Kind: [String]] = [:]) async throws {
         folder = try TemporaryFolder()
         self.maxQueued = maxQueued
         self.hooks = hooks
@@ -124,12 +125,16 @@ final class TestStore {
     }
 
     func settle(
-        _ pushes: [Push], _ kind: Lane.Kind = .small, _ fate: Settlement.Fate = .finished(.accepted, in: .production),
-        report: Report? = nil, lesson: Settlement.Lesson? = nil
+        _ pushes: [Push], _ kind: Lane.Kind = .small,
+        _ disposition: Settlement.Disposition = .finished(.accepted, in: .production),
+        report: Report? = nil, deviceUpdate: Settlement.DeviceUpdate? = nil
     ) async throws {
         try await take {
             $0.settlements = [
-                (Lane(Self.production, kind), pushes.map { Settlement($0, fate, report: report, lesson: lesson) })
+                (
+                    Lane(Self.production, kind),
+                    pushes.map { Settlement($0, disposition, report: report, deviceUpdate: deviceUpdate) }
+                )
             ]
         }
     }

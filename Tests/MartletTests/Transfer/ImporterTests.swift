@@ -1,7 +1,7 @@
 import Basics
-import Domain
 import Foundation
 import JSON
+import Model
 import Testing
 import Transfer
 

@@ -1,0 +1,37 @@
+import Model
+
+/// One of the apps that the gateway serves.
+package final class App: Sendable {
+    package let name: String
+    package let providers: [any Provider]
+
+    package init(name: String, providers: [any Provider]) {
+        self.name = name
+        self.providers = providers
+    }
+
+    package func provider(_ kind: ProviderKind?) -> (any Provider)? { providers.first { $0.kind == kind } }
+
+    package func hint(reason: String, from kind: ProviderKind?, status: Int? = nil) -> String? {
+        Reason(rawValue: reason)?.hint ?? provider(kind)?.hint(reason: reason, status: status)
+    }
+
+    /// What to do about a delivery. One that waits behind a route in trouble gets that route's hint.
+    package func hint(for delivery: Delivery, health: [Health]) -> String? {
+        if delivery.status == .queued,
+            let trouble = health.first(where: {
+                $0.route.provider == delivery.provider && $0.route.environment == delivery.environment
+            })?.trouble
+        {
+            return trouble.hint
+        }
+        guard let reason = delivery.report.reason else {
+            return delivery.report.isMuted
+                ? "The app had reported that its user denied alerts, or was never asked, so the device showed none."
+                : nil
+        }
+        let hint = hint(reason: reason, from: delivery.provider, status: delivery.report.providerStatus)
+        guard delivery.status == .expired, reason != Reason.expired.rawValue else { return hint }
+        return "Its time ran out before an attempt succeeded. Of the last one: " + (hint ?? reason)
+    }
+}

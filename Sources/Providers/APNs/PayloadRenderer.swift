@@ -1,0 +1,83 @@
+import Basics
+import JSON
+import Model
+import ProviderSupport
+
+/// Puts a message into Apple's words.
+final class PayloadRenderer: Sendable {
+    let bundleID: String
+    private let attachmentKey: [String]
+
+    init(bundleID: String, attachmentKey: [String]) {
+        self.bundleID = bundleID
+        self.attachmentKey = attachmentKey
+    }
+
+    func render(_ message: Message, in context: RenderContext) throws -> Rendering {
+        let payload = try payload(of: message, in: context)
+        let limit = message.pushType == .voip || message.channel != nil ? 5120 : 4096
+        guard payload.count <= limit else {
+            throw InputProblem(
+                "makes an APNs payload of \(payload.count) bytes; the limit is \(limit).", code: "payload_too_large")
+        }
+        return Rendering(headers: headers(of: message, expiresAt: context.expiresAt), payload: payload)
+    }
+
+    private func headers(of message: Message, expiresAt: Timestamp) -> [Header] {
+        let (topic, suffix) = (message.apnsTopic ?? bundleID, message.pushType.topicSuffix)
+        let address: Header =
+            message.channel.map { Header("apns-channel-id", $0.providerID) }
+            ?? Header("apns-topic", suffix.isEmpty || topic.hasSuffix(suffix) ? topic : topic + suffix)
+        return [address] + message.appleHeaders(as: message.pushType, expiresAt: expiresAt)
+    }
+
+    private func payload(of message: Message, in context: RenderContext) throws -> [UInt8] {
+        let attachment = message.isSealed ? [] : try attachment(of: message.content)
+        let envelope = try Envelope.make(for: message, in: context)
+        return JSONWriter.object { payload in
+            if let whole = message.apnsPayload {
+                payload.members((message.needsServiceExtension ? Self.madeMutable(whole) : whole).members ?? [])
+            } else {
+                payload.field("aps") { APSWriter(message: message, context: context).write(to: &$0) }
+            }
+            if !message.isSealed {
+                payload.members(message.content.data)
+                payload.members(attachment)
+                if let link = message.content.link { payload.field("link", link) }
+            }
+            if let envelope { payload.field("martlet", json: envelope) }
+        }
+    }
+
+    /// A `mutable-content` that the caller wrote stays as it is.
+    private static func madeMutable(_ payload: JSON) -> JSON {
+        guard let aps = payload["aps"], aps["mutable-content"] == nil else { return payload }
+        return payload.replacing("aps", with: .object((aps.members ?? []) + [.init("mutable-content", .integer(1))]))
+    }
+
+    private func attachment(of content: Content) throws -> [JSON.Member] {
+        guard let url = content.attachmentURL, let key = attachmentKey.first else { return [] }
+        guard !content.data.contains(where: { $0.name == key }) else {
+            throw InputProblem(
+                "is where this app's attachment_key puts attachment_url. Use another key.", at: "data", key)
+        }
+        return attachmentKey.reversed().reduce(JSON.string(url)) { .object([JSON.Member($1, $0)]) }.members ?? []
+    }
+}
+
+extension PushType {
+    /// What follows the bundle id in `apns-topic`.
+    package var topicSuffix: String {
+        switch self {
+        case .alert, .background: ""
+        case .voip: ".voip"
+        case .pushtotalk: ".voip-ptt"
+        case .location: ".location-query"
+        case .complication: ".complication"
+        case .fileprovider: ".pushkit.fileprovider"
+        case .liveActivity: ".push-type.liveactivity"
+        case .widgets: ".push-type.widgets"
+        case .controls: ".push-type.controls"
+        }
+    }
+}

@@ -1,0 +1,126 @@
+import Basics
+import JSON
+import Model
+import ProviderSupport
+
+/// Puts a message into FCM's words: the body of a request, but for its token. docs/android.md has the mapping.
+enum MessageRenderer {
+    private static let sizeLimit: Int = 4096
+
+    static func render(_ message: Message, in context: RenderContext) throws -> [UInt8] {
+        guard message.suits(.fcm) else {
+            guard message.apnsPayload != nil || message.pushType != .alert else {
+                throw InputProblem("has nothing for Android. Give a title, a body or data.", code: "empty_notification")
+            }
+            throw InputProblem(
+                "is for Apple's devices, and this request can go only to FCM.",
+                at: message.apnsPayload == nil ? "push_type" : "apns")
+        }
+        let (content, alert) = (message.content, message.content.alert(in: context.language))
+        // Android shows a notification by itself, without the app, which alone could open a sealed one.
+        let isShown = alert.hasTitleOrBody && !message.isSealed
+        let notification =
+            isShown
+            ? members(["title": alert.title.text, "body": alert.body.text, "image": content.attachmentURL]) : []
+        try message.android.map(checkForFCM)
+        let data = try data(of: message, isShown: isShown, in: context)
+
+        let size: Int = (notification + data).reduce(0) {
+            $0 + $1.name.utf8.count + ($1.value.string?.utf8.count ?? 0)
+        }
+        guard size <= sizeLimit else {
+            throw InputProblem(
+                "makes an FCM payload of \(size) bytes; the limit is \(sizeLimit).", code: "payload_too_large")
+        }
+        return JSONWriter.object { request in
+            request.field("message") { json in
+                if isShown { json.field("notification", json: .object(notification)) }
+                if !data.isEmpty { json.field("data", json: .object(data)) }
+                json.field("android") { android in
+                    android.field("priority", message.priority == .high ? "HIGH" : "NORMAL")
+                    if let seconds = ttl(of: message, in: context) { android.field("ttl", "\(seconds)s") }
+                    if let id = message.collapseID { android.field("collapse_key", id) }
+                    android.members(message.android?.delivery ?? [])
+                    if isShown, case let display = display(of: message, alert: alert), !display.isEmpty {
+                        android.field("notification", json: .object(display))
+                    }
+                }
+                writeAPNsBlock(of: message, beside: data, in: context, to: &json)
+            }
+        }
+    }
+
+    /// Android ignores this block. An iPhone that has an FCM token needs it for all but a title and a body.
+    private static func writeAPNsBlock(
+        of message: Message, beside data: [JSON.Member], in context: RenderContext, to json: inout JSONWriter
+    ) {
+        let aps: APSWriter = APSWriter(message: message, context: context)
+        // FCM puts the data beside `aps`. What is too large for an iPhone must still reach Android.
+        let iPhonesPayload: [UInt8] = JSONWriter.object { payload in
+            payload.field("aps", object: aps.write)
+            payload.members(data)
+        }
+        guard iPhonesPayload.count <= sizeLimit else { return }
+        // FCM allows only priority 5 for a message that shows nothing.
+        let isNoticed: Bool = message.content.isVisible || message.showsAlert
+        let headers: [Header] = message.appleHeaders(as: isNoticed ? .alert : .background, expiresAt: context.expiresAt)
+        json.field("apns") { apns in
+            apns.field("headers", json: .object(headers.map { JSON.Member($0.name, .string($0.value)) }))
+            apns.field("payload") { $0.field("aps", object: aps.write) }
+            if !message.isSealed, message.content.hasAlert, let image = message.content.attachmentURL {
+                apns.field("fcm_options") { $0.field("image", image) }
+            }
+        }
+    }
+
+    private static func data(of message: Message, isShown: Bool, in context: RenderContext) throws -> [JSON.Member] {
+        let envelope = members(["martlet": try Envelope.make(for: message, in: context)?.text])
+        guard !message.isSealed else { return envelope }
+        let own = members([
+            "link": message.content.link, "attachment_url": isShown ? nil : message.content.attachmentURL,
+        ])
+        let data = try message.content.data.map { member in
+            let name = member.name
+            guard !["from", "message_type", "collapse_key"].contains(name), !name.hasPrefix("google."),
+                !name.hasPrefix("gcm.notification."),
+                !own.contains(where: { $0.name == name })
+            else {
+                throw InputProblem(
+                    "is a key that FCM messages keep for themselves. Use another.", at: "data", name,
+                    code: "reserved_data_key")
+            }
+            return JSON.Member(name, .string(member.value.string ?? member.value.text))
+        }
+        return data + own + envelope
+    }
+
+    /// The caller's own options win over what follows from the common fields.
+    private static func display(of message: Message, alert: Alert) -> [JSON.Member] {
+        // A notification ignores collapse_key. Its tag is what makes it replace an earlier one.
+        var mapped = members([
+            "title_loc_key": alert.title.key, "body_loc_key": alert.body.key, "sound": message.content.sound?.name,
+            "tag": message.collapseID,
+        ])
+        for case (let name, let arguments?) in [
+            ("title_loc_args", alert.title.arguments), ("body_loc_args", alert.body.arguments),
+        ] {
+            mapped.append(JSON.Member(name, .array(arguments.map(JSON.string))))
+        }
+        if let badge = message.content.badge { mapped.append(JSON.Member("notification_count", .integer(badge))) }
+        let own = message.android?.display ?? []
+        return mapped.filter { member in !own.contains { $0.name == member.name } } + own
+    }
+
+    private static func ttl(of message: Message, in context: RenderContext) -> Int? {
+        switch message.lifetime {
+        case .unspecified: nil
+        case .nowOrNever: 0
+        case .span, .until:
+            min(max(0, (context.expiresAt - context.dueAt).wholeSeconds), TimeSpan.days(28).wholeSeconds)
+        }
+    }
+
+    private static func members(_ texts: KeyValuePairs<String, String?>) -> [JSON.Member] {
+        texts.compactMap { name, text in text.map { JSON.Member(name, .string($0)) } }
+    }
+}

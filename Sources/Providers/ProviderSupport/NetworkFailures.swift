@@ -1,0 +1,39 @@
+import Basics
+import Engine
+import Model
+import Networking
+
+extension Answer {
+    /// For a request that got no answer.
+    package init(_ error: NetworkError, waitingAtLeast wait: TimeSpan = .zero) {
+        self.init(.retry(atLeast: wait), reason: (error.kind == .timedOut ? Reason.timeout : .connectionLost).rawValue)
+    }
+}
+
+extension ProviderError {
+    /// For a connection that could not be made.
+    package init(_ error: NetworkError) {
+        let (reason, advice) =
+            switch error.kind {
+            case .nameLookup: ("NameLookupFailed", "Check the url and this machine's DNS.")
+            case .connect, .timedOut:
+                ("ConnectFailed", "Check that the firewall lets this machine out, or set proxy if it must use one.")
+            case .proxy:
+                ("ProxyFailed", "Check the proxy's address and login, and that it allows CONNECT to this host.")
+            case .certificate:
+                (
+                    "CertificateRefused",
+                    """
+                    A root is probably missing: install ca-certificates, or name it in ca_file (as a proxy that \
+                    inspects TLS needs). Also check the url and this machine's clock.
+                    """
+                )
+            case .tls, .broken:
+                (
+                    "HandshakeFailed",
+                    "Check that the url leads to a server that speaks HTTP/2 over TLS, and any certificate_file."
+                )
+            }
+        self.init(reason: reason, hint: "No connection: \(error). \(advice)")
+    }
+}

@@ -1,0 +1,39 @@
+import Basics
+import Engine
+import EventLoop
+import JSON
+import Model
+import Networking
+
+extension Provider {
+    /// Sends a silent push to a token that nobody has. Providers look at the credential before the device, so a
+    /// complaint about the token shows that the credential is good.
+    package func probe(
+        _ link: any Link, in environment: Environment, token: String, within limit: TimeSpan, on clock: any Clock
+    ) async -> ProviderError? {
+        defer { link.close() }
+        let settled = Signal()
+        link.changed = { [weak link] in if link?.room != 0 || link?.outage != nil { settled.raise() } }
+        link.grow()
+        await settled.wait(atMost: limit, on: clock)
+        guard link.room > 0, let message = try? Message(reading: ["content_available": .bool(true)]) else {
+            return link.outage ?? ProviderError(NetworkError(.broken, "the server allows no request"))
+        }
+        let push = Push(
+            id: 0, lease: 0, message: message, token: DeviceToken(stored: token), binding: nil,
+            reference: PushReference(push: 0, salt: .random(in: .min ... .max)),
+            context: RenderContext(notification: NotificationID(number: 0), dueAt: clock.now, expiresAt: clock.now),
+            report: Report())
+        let answer = await withCheckedContinuation { continuation in
+            link.send(push) { continuation.resume(returning: $0) }
+        }
+        switch answer.verdict {
+        case .accepted, .tokenUnknown, .tokenGone: return nil
+        default:
+            let reason: String = answer.reason ?? Reason.connectionLost.rawValue
+            let hint: String = Reason(rawValue: reason)?.hint ?? hint(reason: reason, status: answer.status)
+            let refusal: Answer = Answer(answer.verdict, reason: reason, detail: answer.detail)
+            return link.outage ?? ProviderError(refusal, in: environment, hint: hint)
+        }
+    }
+}

@@ -1,0 +1,38 @@
+import HTTP
+import Model
+
+/// A push as it goes on the wire, but for what differs with each token.
+package struct PreparedPush {
+    package let headers: HeaderBlock
+    package let payload: [UInt8]
+
+    package init(headers: HeaderBlock = HeaderBlock(), payload: [UInt8]) {
+        self.headers = headers
+        self.payload = payload
+    }
+}
+
+/// Keeps what was rendered for the last message, once for each language, since in a fan-out it is the next one too.
+package struct RenderCache {
+    private var message: Message?
+    private var context: RenderContext?
+    private var entries: [(language: Int?, push: PreparedPush)] = []
+
+    package init() {}
+
+    package mutating func value(for message: Message, in context: RenderContext, render: () throws -> PreparedPush)
+        rethrows -> PreparedPush
+    {
+        guard !message.isSealed else { return try render() }
+        if self.message !== message || self.context?.dueAt != context.dueAt
+            || self.context?.expiresAt != context.expiresAt
+        {
+            (self.message, self.context) = (message, context)
+            entries.removeAll(keepingCapacity: true)
+        }
+        if let entry = entries.first(where: { $0.language == context.language }) { return entry.push }
+        let push = try render()
+        entries.append((context.language, push))
+        return push
+    }
+}
