@@ -25,8 +25,8 @@ let http: [Target.Dependency] = ["EventLoop", "Networking", "HTTP"]
 let model: [Target.Dependency] = values + ["Model"]
 let engine: [Target.Dependency] = model + ["EventLoop", "Engine"]
 let edge: [Target.Dependency] = engine + ["Networking", "HTTP"]
-let configured: [Target.Dependency] = edge + ["API", "APNs", "FCM", "Webhooks"]
-let gateway: [Target.Dependency] = configured + ["Configuration", "SQLStore", "Simulator", "WebClient"]
+let configured: [Target.Dependency] = edge + ["Access", "APNs", "FCM", "Webhooks"]
+let gateway: [Target.Dependency] = configured + ["API", "Configuration", "SQLStore", "Simulator", "WebClient"]
 
 let package = Package(
     name: "martlet",
@@ -61,13 +61,14 @@ let package = Package(
         module("Providers/ProviderSupport", uses: edge),
         module("Providers/APNs", uses: edge + ["ProviderSupport"]),
         module("Providers/FCM", uses: edge + ["ProviderSupport"]),
+        module("Access", uses: model + ["EventLoop", "Networking"]),
         module("Webhooks", uses: engine + ["WebClient"]),
         module("Transfer", uses: model + ["CZlib"]),
         module(
             "SQLStore", uses: engine + ["CSQLite", .target(name: "CPostgres", condition: .when(traits: ["Postgres"]))],
             embedsFiles: true),
         .target(
-            name: "API", dependencies: edge + ["Transfer"], exclude: ["Embedded"], swiftSettings: settings,
+            name: "API", dependencies: edge + ["Access", "Transfer"], exclude: ["Embedded"], swiftSettings: settings,
             plugins: ["EmbedFiles"]),
         module("Simulator", uses: values + http),
         module("Configuration", uses: configured + ["CYAML"]),

@@ -1,3 +1,4 @@
+import Access
 import Engine
 import EventLoop
 import HTTP

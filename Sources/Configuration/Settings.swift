@@ -1,5 +1,5 @@
-import API
 import APNs
+import Access
 import Basics
 import Engine
 import FCM

@@ -1,19 +1,8 @@
+import Access
 import Basics
 import Cryptography
 import HTTP
 import Networking
-
-/// Who may call, and how often.
-package struct AccessSettings: Sendable {
-    package var keys: [APIKey] = []
-    /// By app.
-    package var clients: [String: ClientPolicy] = [:]
-    package var trustedProxies: [IPNetwork] = []
-    /// Requests a second from one address, with a client key or a wrong key.
-    package var clientRate: Int = 50
-
-    package init() {}
-}
 
 /// Decides whether a request may use a route.
 struct Gatekeeper {

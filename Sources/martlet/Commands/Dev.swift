@@ -1,5 +1,6 @@
 import API
 import APNs
+import Access
 import Basics
 import Configuration
 import Cryptography

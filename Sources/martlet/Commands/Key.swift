@@ -1,4 +1,4 @@
-import API
+import Access
 import Basics
 import Cryptography
 import Model

@@ -1,3 +1,4 @@
+import Access
 import Basics
 import Cryptography
 import EventLoop

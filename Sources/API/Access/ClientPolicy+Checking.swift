@@ -1,17 +1,9 @@
+import Access
 import Basics
-import Cryptography
 import JSON
 import Model
 
-/// What an app may do for itself with its public key.
-package struct ClientPolicy: Sendable {
-    package let key: Digest
-    package var userTokenSecret: String?
-    package var topics: [Glob] = []
-    package var tags: [Glob] = []
-
-    package init(key: Digest) { self.key = key }
-
+extension ClientPolicy {
     func check(_ registration: Registration) throws(Problem) {
         if let topic = registration.topics?.first(where: { name in !topics.contains { $0.matches(name) } }) {
             throw Problem(

@@ -1,0 +1,24 @@
+import Cryptography
+import JSON
+import Model
+
+package enum Scope: String, Vocabulary { case send, devices, read, metrics, admin }
+
+/// A backend's or an operator's key. Only its digest is kept.
+package final class APIKey: Sendable {
+    package let name: String
+    package let digest: Digest
+    package let scopes: [Scope]
+    /// Nil for all.
+    package let apps: Set<String>?
+
+    package init(name: String, digest: Digest, scopes: [Scope], apps: Set<String>? = nil) {
+        self.name = name
+        self.digest = digest
+        self.scopes = scopes
+        self.apps = apps
+    }
+
+    package func has(_ scope: Scope) -> Bool { scopes.contains(scope) || scopes.contains(.admin) }
+    package func reaches(_ app: String) -> Bool { apps?.contains(app) ?? true }
+}

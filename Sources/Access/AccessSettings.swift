@@ -1,0 +1,13 @@
+import Networking
+
+/// Who may call, and how often.
+package struct AccessSettings: Sendable {
+    package var keys: [APIKey] = []
+    /// By app.
+    package var clients: [String: ClientPolicy] = [:]
+    package var trustedProxies: [IPNetwork] = []
+    /// Requests a second from one address, with a client key or a wrong key.
+    package var clientRate: Int = 50
+
+    package init() {}
+}

@@ -1,0 +1,12 @@
+import Cryptography
+import Model
+
+/// What an app may do for itself with its public key.
+package struct ClientPolicy: Sendable {
+    package let key: Digest
+    package var userTokenSecret: String?
+    package var topics: [Glob] = []
+    package var tags: [Glob] = []
+
+    package init(key: Digest) { self.key = key }
+}
