@@ -47,7 +47,7 @@ let package = Package(
         library("CPostgres"),
 
         // These know nothing of pushes.
-        module("Platform/Basics"),
+        module("Platform/Basics", uses: ["CLinux"]),
         module("Platform/JSON", uses: ["Basics"]),
         module("Platform/Cryptography", uses: ["Basics", "COpenSSL"]),
         module("Platform/EventLoop", uses: ["Basics", "CLinux"]),

@@ -5,6 +5,9 @@ import JSON
 import Model
 import Transfer
 
+/// All exports take turns on one thread, a page at a time, so that their number adds no threads.
+private let exportWorker: Worker = Worker(name: "export")
+
 /// A list that can be read a page at a time, or with `format`, exported whole.
 @Loop
 struct Listing<Item: Sendable> {
@@ -18,13 +21,12 @@ struct Listing<Item: Sendable> {
         guard let format: ExportFormat = try call.query.word("format") else {
             return Response(page: try await fetch(try call.query.page()), write)
         }
-        let worker = Worker(name: "export")
         var next: PageRequest? = PageRequest(limit: 1000, cursor: try call.query.page().cursor)
         let more: @Loop () async throws -> [UInt8]? = {
             guard let request = next else { return nil }
             let page = try await fetch(request)
             next = page.next.map { PageRequest(limit: request.limit, cursor: $0) }
-            return try await worker.run { [write] in
+            return try await exportWorker.run { [write] in
                 try page.items.flatMap { item in try format.line(of: JSONWriter.object { write(&$0, item) }) }
             }
         }

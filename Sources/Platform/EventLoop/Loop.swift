@@ -8,6 +8,9 @@ package actor Loop {
 
     package nonisolated var unownedExecutor: UnownedSerialExecutor { LoopExecutor.shared.asUnownedSerialExecutor() }
 
+    /// Hands work to the loop from any thread. It costs less than a task, and runs before the next turn's tasks.
+    package static func schedule(_ work: @escaping @Loop () -> Void) { LoopExecutor.shared.enqueue(callback: work) }
+
     /// Defers work until the turn's tasks have run, so that one write or one commit serves them all.
     @Loop
     package static func atEndOfTurn(_ work: @escaping @Loop () -> Void) { Reactor.shared.endOfTurn.append(work) }

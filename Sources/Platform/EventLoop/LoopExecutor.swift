@@ -4,12 +4,20 @@ import Synchronization
 
 /// Runs `@Loop` tasks on the loop's thread, which starts with the first task and lasts as long as the process.
 final class LoopExecutor: SerialExecutor, @unchecked Sendable {
+    /// What other threads have handed to the loop.
+    private struct Inbox {
+        var jobs: [UnownedJob] = []
+        var callbacks: [@Loop () -> Void] = []
+
+        var count: Int { jobs.count + callbacks.count }
+    }
+
     static let shared: LoopExecutor = LoopExecutor()
 
-    /// Readable when another thread has queued a job.
+    /// Readable when another thread has put something in the inbox.
     let wakeUp: Int32 = eventfd(0, Int32(EFD_NONBLOCK | EFD_CLOEXEC))
     private let thread: Atomic<pthread_t> = Atomic(0)
-    private let fromOtherThreads: Mutex<[UnownedJob]> = Mutex([])
+    private let inbox: Mutex<Inbox> = Mutex(Inbox())
     /// Touched by the loop's thread only.
     private var jobs: [UnownedJob] = []
 
@@ -24,9 +32,17 @@ final class LoopExecutor: SerialExecutor, @unchecked Sendable {
     func enqueue(_ job: consuming ExecutorJob) {
         let job = UnownedJob(job)
         if isOnLoop { return jobs.append(job) }
-        let isFirst = fromOtherThreads.withLock { waiting in
-            waiting.append(job)
-            return waiting.count == 1
+        let isFirst = inbox.withLock { inbox in
+            inbox.jobs.append(job)
+            return inbox.count == 1
+        }
+        if isFirst { eventfd_write(wakeUp, 1) }
+    }
+
+    func enqueue(callback: @escaping @Loop () -> Void) {
+        let isFirst = inbox.withLock { inbox in
+            inbox.callbacks.append(callback)
+            return inbox.count == 1
         }
         if isFirst { eventfd_write(wakeUp, 1) }
     }
@@ -34,10 +50,13 @@ final class LoopExecutor: SerialExecutor, @unchecked Sendable {
     func isIsolatingCurrentContext() -> Bool? { isOnLoop }
     func checkIsolated() { precondition(isOnLoop, "not on the event loop") }
 
-    func collectJobsFromOtherThreads() {
+    /// Queues the jobs from other threads, and returns their callbacks.
+    func emptyInbox() -> [@Loop () -> Void] {
         var count: eventfd_t = 0
         eventfd_read(wakeUp, &count)
-        jobs += fromOtherThreads.withLock { exchange(&$0, with: []) }
+        let arrived = inbox.withLock { exchange(&$0, with: Inbox()) }
+        jobs += arrived.jobs
+        return arrived.callbacks
     }
 
     /// Also runs the jobs that these start, for a few rounds: more would let a busy task starve the sockets.

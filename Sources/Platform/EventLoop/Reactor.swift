@@ -79,12 +79,14 @@ final class Reactor {
         let count = max(0, Int(epoll_wait(poller, &events, 256, timeout)))
         // Looked up first: a handler may close a descriptor whose number a new socket then takes.
         let ready = events[..<count].map { (watch: watches[$0.data.fd], event: $0) }
+        var callbacks: [@Loop () -> Void] = []
         for (watch, event) in ready {
-            if event.data.fd == executor.wakeUp { executor.collectJobsFromOtherThreads() }
+            if event.data.fd == executor.wakeUp { callbacks = executor.emptyInbox() }
             watch?.handler?(Readiness(rawValue: event.events))
         }
         let now = SystemClock().uptime
         while let timer = timers.popFirst(dueBy: now) { timer.fire() }
+        for callback in callbacks { callback() }
         executor.runJobs()
         for work in exchange(&endOfTurn, with: []) { work() }
     }

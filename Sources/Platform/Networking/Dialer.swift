@@ -19,7 +19,7 @@ package final class Dialer {
         self.endpoint = endpoint
         self.clock = clock
         self.finish = finish
-        Resolver.resolve(endpoint) { [self] result in
+        Resolver.shared.resolve(endpoint) { [self] result in
             switch result {
             case .failure(let error): end(with: .failure(error))
             case .success(let addresses):
