@@ -1,3 +1,4 @@
+import Basics
 import EventLoop
 import Glibc
 
@@ -16,17 +17,22 @@ enum Process {
         pthread_sigmask(SIG_BLOCK, &signals, nil)
         for number in [SIGPIPE, SIGXFSZ] { signal(number, SIG_IGN) }  // The failed write reports these.
 
-        // `_exit` runs no library's clean-up under the feet of other threads. No output is buffered.
-        Task { @Loop in _exit(await body()) }
+        Task { @Loop in exit(status: await body()) }
         while true {
             var received: Int32 = 0
             guard sigwait(&signals, &received) == 0 else { continue }
             Task { @Loop [received] in
-                guard let listener else { _exit(128 + received) }
+                guard let listener else { exit(status: 128 + received) }
                 listener.yield(received == SIGHUP ? .reload : .stop)
                 if received == SIGINT { self.listener = nil }  // A second Ctrl-C ends it at once.
             }
         }
+    }
+
+    /// The process log gets a moment to finish. `_exit` runs no library's clean-up under the feet of other threads.
+    private static func exit(status: Int32) -> Never {
+        LogWriter.standardError.flush()
+        _exit(status)
     }
 
     /// From this call on, signals come here and no longer end the process.

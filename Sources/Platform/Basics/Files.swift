@@ -24,8 +24,15 @@ package enum Files {
     static func write(_ bytes: [UInt8], toDescriptor file: Int32) throws(SystemError) {
         var rest = bytes[...]
         while !rest.isEmpty {
-            let count = try systemCall { rest.withUnsafeBytes { Glibc.write(file, $0.baseAddress, $0.count) } }
-            rest = rest.dropFirst(count)
+            do {
+                let count = try systemCall { rest.withUnsafeBytes { Glibc.write(file, $0.baseAddress, $0.count) } }
+                rest = rest.dropFirst(count)
+            } catch {
+                // A standard stream may have been made non-blocking by another process that shares it.
+                guard error.wouldBlock else { throw error }
+                var watch = pollfd(fd: file, events: Int16(POLLOUT), revents: 0)
+                try systemCall { poll(&watch, 1, -1) }
+            }
         }
     }
 

@@ -8,7 +8,10 @@ package enum Terminal {
         try Files.write(bytes, toDescriptor: STDOUT_FILENO)
     }
 
+    /// Writes to standard error, after the lines that the process log still holds. If those cannot be written, nobody
+    /// is reading, and the text is dropped so that the process can go on to exit.
     package static func complain(_ text: String) {
+        guard LogWriter.standardError.flush() else { return }
         try? Files.write(Array((text + "\n").utf8), toDescriptor: STDERR_FILENO)
     }
 

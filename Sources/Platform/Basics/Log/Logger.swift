@@ -8,7 +8,12 @@ package struct Logger: Sendable {
     private let format: Format
     private let sink: @Sendable (String) -> Void
 
-    package init(level: Level, format: Format, sink: @escaping @Sendable (String) -> Void = Terminal.complain) {
+    package init(level: Level, format: Format, writer: LogWriter = .standardError) {
+        self.init(level: level, format: format) { writer.add($0, format: format) }
+    }
+
+    /// `sink` gets each line on the thread that logs it, so it must not block.
+    package init(level: Level, format: Format, sink: @escaping @Sendable (String) -> Void) {
         shown = Array(Level.allCases.drop { $0 != level })
         self.format = format
         self.sink = sink
@@ -25,15 +30,20 @@ package struct Logger: Sendable {
     }
 
     private func log(_ level: Level, _ message: String, _ fields: () -> Fields) {
-        guard shown.contains(level) else { return }
+        if shown.contains(level) { sink(format.line(level, message, fields())) }
+    }
+}
+
+extension Logger.Format {
+    func line(_ level: Logger.Level, _ message: String, _ fields: Logger.Fields) -> String {
         let time = Timestamp.now().description
-        switch format {
+        switch self {
         case .text:
-            let pairs = fields().map { " \($0)=\(Self.isPlain($1) ? $1 : Self.quote($1))" }
-            sink("\(time) \(level.rawValue.uppercased()) \(message)\(pairs.joined())")
+            let pairs = fields.map { " \($0)=\(Self.isPlain($1) ? $1 : Self.quote($1))" }
+            return "\(time) \(level.rawValue.uppercased()) \(message)\(pairs.joined())"
         case .json:
-            let all = [("time", time), ("level", level.rawValue), ("message", message)] + fields().map { ($0, $1) }
-            sink("{" + all.map { "\(Self.quote($0)):\(Self.quote($1))" }.joined(separator: ",") + "}")
+            let all = [("time", time), ("level", level.rawValue), ("message", message)] + fields.map { ($0, $1) }
+            return "{" + all.map { "\(Self.quote($0)):\(Self.quote($1))" }.joined(separator: ",") + "}"
         }
     }
 
