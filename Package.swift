@@ -53,7 +53,7 @@ let package = Package(
         module("Platform/EventLoop", uses: ["Basics", "CLinux"]),
         module("Platform/Networking", uses: ["Basics", "Cryptography", "EventLoop"]),
         module("Platform/HTTP", uses: ["Basics", "Cryptography", "EventLoop", "Networking", "CNghttp2"]),
-        module("Platform/WebClient", uses: ["Basics", "CCurl"]),
+        module("Platform/WebClient", uses: ["Basics", "EventLoop", "CCurl", "COpenSSL"]),
 
         // The gateway.
         module("Model", uses: values),

@@ -23,6 +23,11 @@ groups:
         for: 5m
         labels: {severity: ticket}
         annotations: {summary: "Pushes of {{ $labels.app }} have been due for over ten minutes."}
+      - alert: MartletWebhookIsBehind
+        expr: martlet_webhook_backlog > 1000
+        for: 15m
+        labels: {severity: ticket}
+        annotations: {summary: "Webhook {{ $labels.webhook }} of {{ $labels.app }} is slow or down. Events are given up after a day."}
       - alert: MartletManyFailures
         expr: |
           sum by (app) (rate(martlet_deliveries_total{status=~"failed|expired"}[15m]))

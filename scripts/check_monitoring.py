@@ -11,6 +11,9 @@ RULES = Path("config/prometheus-alerts.yaml")
 
 with tempfile.TemporaryDirectory() as folder:
     rig = Rig(Path(folder))
+    # The webhook is there for its metric. This script retires no device, so it is never called.
+    webhook = {"url": f"https://127.0.0.1:{rig.apns_port}/", "secret": "whsec_" + "A" * 32, "events": "device.retired"}
+    rig.settings["apps"]["shop"]["webhooks"] = [webhook]
     with rig.simulator(), rig.gateway():
         gateway = Connection(rig.port)
         gateway.call("POST", "notifications?wait=20", {"to": {"tokens": [token(1)], "users": ["nobody"]}, "body": "Hi"})

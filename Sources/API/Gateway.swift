@@ -11,6 +11,8 @@ import Model
 package protocol Host: AnyObject, Sendable {
     func health(of app: String) -> [Health]
     var timings: [(route: Route, timings: Timings)] { get }
+    /// The ids of the app's webhooks, in the order of the configuration.
+    func webhookIDs(of app: String) -> [String]
     /// Throws a `Problem` when the new settings are wrong.
     func reload() async throws
 }

@@ -244,6 +244,14 @@ extension SQLStore: OutboxStore {
     ) {
         try await write(app) { try $0.take(turn, app: $1, now: now) }
     }
+
+    package func waitingEvents(app: String) async throws -> [String: Int] {
+        try await read(app) { reader, app in
+            let query: StaticString = "SELECT hook, count(*) FROM events WHERE app = ? GROUP BY hook"
+            let counts = try reader.database.sql(query).bind(app).all { ($0.text() ?? "", $0.int()) }
+            return Dictionary(counts, uniquingKeysWith: +)
+        }
+    }
 }
 
 extension SQLStore: WorkStore {

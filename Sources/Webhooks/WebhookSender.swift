@@ -4,97 +4,155 @@ import EventLoop
 import Model
 import WebClient
 
-/// Drains one webhook's events from the outbox, a few calls at a time. Each webhook has its own, so that a slow
-/// receiver delays no other.
+/// Drains one webhook's events from the outbox. `CallWindow` and `CallBudget` say how many calls it may make, and
+/// `ClaimSchedule` says when it goes to the store. It claims only what it can send at once, so no lease runs out while
+/// its event waits here.
 @Loop
-package final class WebhookSender {
+final class WebhookSender {
+    /// What the senders of all webhooks share.
+    @Loop
+    final class Context {
+        let store: any OutboxStore
+        let clock: any Clock
+        let logger: Logger
+        var budget: CallBudget
+        /// It is made when first needed, so that a gateway without webhooks has no thread for them.
+        private(set) lazy var client: ConcurrentWebClient = ConcurrentWebClient(connectionLimit: budget.limit)
+
+        init(store: any OutboxStore, budget: CallBudget, clock: any Clock, logger: Logger) {
+            self.store = store
+            self.budget = budget
+            self.clock = clock
+            self.logger = logger
+        }
+    }
+
+    /// This is well inside `OutboxTurn.lease`.
     private static let timeout: TimeSpan = .seconds(15)
 
-    package let hook: Webhook
-    package var app: App
-    package var backoff: Backoff
+    let hook: Webhook
+    var app: App
+    var backoff: Backoff
 
-    private let store: any OutboxStore
+    private let context: Context
     private let clock: any Clock
-    private let logger: Logger
-    private let lines: [(worker: Worker, client: WebClient)] = (0..<8).map { _ in (Worker(name: "webhook"), WebClient())
-    }
-    private var news: Signal = Signal()
-    private var isStopped: Bool = false
-    private var failedRounds: Int = 0
+    private let alarm: Alarm
+    private var window: CallWindow = CallWindow()
+    private var schedule: ClaimSchedule = ClaimSchedule()
+    /// The outcomes that the store has not been told yet.
+    private var outcomes: OutboxTurn
+    private var isTaking: Bool = false
+    private var isStoreFailing: Bool = false
+    private var isStopping: Bool = false
+    private let stopped: Signal = Signal()
+    private var nextWarningAt: TimeSpan = .zero
 
-    package init(hook: Webhook, app: App, backoff: Backoff, store: any OutboxStore, clock: any Clock, logger: Logger) {
+    /// It starts with the first `wake`.
+    init(hook: Webhook, app: App, backoff: Backoff, context: Context) {
         self.hook = hook
         self.app = app
         self.backoff = backoff
-        self.store = store
-        self.clock = clock
-        self.logger = logger
-        Task { await run() }
+        self.context = context
+        clock = context.clock
+        alarm = Alarm(clock: context.clock)
+        outcomes = OutboxTurn(hook: hook.id)
     }
 
-    package func wake() { news.raise() }
-
-    /// What is under way is left claimed, and is sent again later.
-    package func stop() {
-        isStopped = true
-        wake()
+    /// The outbox may have new events.
+    func wake() {
+        schedule.eventsArrived()
+        advance()
     }
 
-    private func run() async {
-        var turn = OutboxTurn(hook: hook.id)
-        while !isStopped {
-            // A receiver that is down is asked about one event at a time, and not at once again.
-            let isResting = failedRounds > 0 && !turn.failed.isEmpty
-            (news, turn.limit) = (Signal(), isResting ? 0 : failedRounds > 1 ? 1 : lines.count)
-            guard let (events, nextDue) = try? await store.take(turn, app: app.name, now: clock.now) else {
-                await clock.sleep(for: .seconds(1))
-                continue
-            }
-            turn = await deliver(events)
-            if isResting {
-                await clock.sleep(for: backoff.capped(at: .minutes(1)).delay(afterFailures: failedRounds, jitter: 0))
-            } else if events.isEmpty {
-                // Another node's events may come with no news.
-                await news.wait(atMost: min(nextDue.map { $0 - clock.now } ?? .minutes(1), .minutes(1)), on: clock)
-            }
+    /// Claims no more, and records the calls that end within `grace`. The rest stay claimed, and are sent again later.
+    /// The signal is raised when the sender has finished with the store.
+    @discardableResult
+    func stop(grace: TimeSpan) -> Signal {
+        isStopping = true
+        advance()
+        Task {
+            await stopped.wait(atMost: grace, on: clock)
+            alarm.cancel()
+        }
+        return stopped
+    }
+
+    private func advance() {
+        guard !isTaking, !stopped.isRaised else { return }
+        let now = clock.uptime
+        let hasOutcomes = !outcomes.delivered.isEmpty || !outcomes.failed.isEmpty
+        if isStopping, !hasOutcomes, window.inFlight == 0 { return stopped.raise() }
+        window.shrinkIfIdle(now: now)
+        let allowance = isStopping ? 0 : context.budget.allowance(holding: window.inFlight)
+        switch schedule.step(window: window, allowance: allowance, hasOutcomes: hasOutcomes, now: now) {
+        case .idle:
+            break
+        case .wait(let deadline):
+            alarm.ring(by: deadline) { self.advance() }
+        case .take(let limit):
+            var turn = exchange(&outcomes, with: OutboxTurn(hook: hook.id))
+            turn.limit = limit
+            isTaking = true
+            schedule.takeStarted(now: now)
+            context.budget.reserve(limit)
+            Task { await take(turn) }
         }
     }
 
-    private func deliver(_ events: [Event]) async -> OutboxTurn {
-        var (turn, lastCause) = (OutboxTurn(hook: hook.id), "")
-        let calls = zip(events, lines).map { event, line in Task { await failure(sending: event, on: line) } }
-        for (event, call) in zip(events, calls) {
-            guard let cause = await call.value else {
-                turn.delivered.append(event.id)
-                continue
-            }
-            lastCause = cause
-            turn.failed.append(
-                (event.id, clock.now + backoff.delay(afterFailures: event.failures + 1, jitter: .random(in: 0..<1))))
+    /// The budget is reserved for the whole claim while the store works, and from then on only for the calls.
+    private func take(_ turn: OutboxTurn) async {
+        do {
+            let (events, nextDue) = try await context.store.take(turn, app: app.name, now: clock.now)
+            isStoreFailing = false
+            schedule.takeSucceeded(
+                claimed: events.count, limit: turn.limit, nextDue: nextDue.map { clock.uptime + ($0 - clock.now) })
+            for event in events where !stopped.isRaised { call(about: event) }
+        } catch {
+            outcomes.delivered += turn.delivered
+            outcomes.failed += turn.failed
+            schedule.takeFailed(now: clock.uptime)
+            if !isStoreFailing { warn("a webhook is waiting for the database", cause: "\(error)") }
+            isStoreFailing = true
         }
-        if !events.isEmpty { failedRounds = turn.delivered.isEmpty ? failedRounds + 1 : 0 }
-        // After 1, 2, 4, 8 … rounds, so that a long outage does not fill the log.
-        if !events.isEmpty, failedRounds.nonzeroBitCount == 1 {
-            logger.warning(
-                "a webhook is failing; its events are tried for a day",
-                ["app": app.name, "host": hook.host, "cause": lastCause])
-        }
-        return turn
+        context.budget.release(turn.limit)
+        isTaking = false
+        advance()
     }
 
-    private func failure(sending event: Event, on line: (worker: Worker, client: WebClient)) async -> String? {
+    private func call(about event: Event) {
         let body = Webhook.body(of: event, app: app)
         let headers = hook.headers(id: "msg_\(event.reference)", body: body, now: clock.now)
-        do {
-            let status = try await line.worker.run { [url = hook.url, timeout = Self.timeout] in
-                var call = WebClient.Call(url: url, headers: headers, body: .bytes(body))
-                call.timeout = timeout
-                return try line.client.perform(call) { _, _ in }
+        let post = ConcurrentWebClient.Post(url: hook.url, headers: headers, body: body, timeout: Self.timeout)
+        let startedAt = clock.uptime
+        window.callStarted()
+        context.budget.reserve(1)
+        context.client.start(post) { [self] result in
+            context.budget.release(1)
+            switch result {
+            case .success(200..<300): succeeded(event, after: clock.uptime - startedAt)
+            case .success(let status): failed(event, cause: "it answered \(status)")
+            case .failure(let error): failed(event, cause: "\(error)")
             }
-            return (200..<300).contains(status) ? nil : "it answered \(status)"
-        } catch {
-            return "\(error)"
+            advance()
         }
+    }
+
+    private func succeeded(_ event: Event, after duration: TimeSpan) {
+        outcomes.delivered.append(event.id)
+        window.callSucceeded(after: duration, hasBacklog: schedule.hasBacklog, now: clock.uptime)
+    }
+
+    private func failed(_ event: Event, cause: String) {
+        let delay = backoff.delay(afterFailures: event.failures + 1, jitter: .random(in: 0..<1))
+        outcomes.failed.append((event.id, clock.now + delay))
+        window.callFailed(backoff: backoff, now: clock.uptime)
+        // It warns after 1, 2, 4, 8 … failures in a row and at most once a minute, so that the log does not fill up.
+        guard window.failuresInARow.nonzeroBitCount == 1, clock.uptime >= nextWarningAt else { return }
+        nextWarningAt = clock.uptime + .minutes(1)
+        warn("a webhook is failing; its events are tried for a day", cause: cause)
+    }
+
+    private func warn(_ message: String, cause: String) {
+        context.logger.warning(message, ["app": app.name, "host": hook.host, "cause": cause])
     }
 }

@@ -22,7 +22,7 @@ final class Node: Host {
     private let store: any Store
     private let dispatcher: Dispatcher
     private let retention: RetentionTask
-    private var webhookSenders: [WebhookSender] = []
+    private let webhooks: WebhookService
     private let clock: any Clock
     private let load: @Sendable () throws -> Settings
     private let loader: Worker = Worker(name: "configuration")
@@ -45,10 +45,10 @@ final class Node: Host {
         dispatcher = Dispatcher(store: store, clock: clock, logger: self.logger)
         gateway = Gateway(store: store, clock: clock, logger: self.logger)
         retention = RetentionTask(store: store, clock: clock)
+        webhooks = WebhookService(
+            store: store, descriptorLimit: Process.raiseDescriptorLimit(), clock: clock, logger: self.logger)
         gateway.host = self
-        store.observe { [weak self] changes in
-            for sender in self?.webhookSenders ?? [] where changes.hooks.contains(sender.hook.id) { sender.wake() }
-        }
+        store.observe { [weak webhooks] changes in webhooks?.wake(changes.hooks) }
         dispatcher.healthChanged = { [store] health in Task { try? await store.announce(health, now: clock.now) } }
 
         // The port comes first, so that a gateway that cannot have it sends nothing.
@@ -63,6 +63,8 @@ final class Node: Host {
     func health(of app: String) -> [Health] { dispatcher.health(of: app) }
 
     var timings: [(route: Route, timings: Timings)] { dispatcher.timings }
+
+    func webhookIDs(of app: String) -> [String] { webhooks.ids(of: app) }
 
     func reload() async throws {
         do {
@@ -95,10 +97,11 @@ final class Node: Host {
         logger.info("stopping: finishing what is in flight")
         gateway.prepareToStop()
         retention.keep(for: nil)
-        for sender in webhookSenders { sender.stop() }
+        async let calls: Void = webhooks.stop()
         async let requests: Void? = server?.stop(grace: Self.grace)
         await dispatcher.stop(grace: Self.grace)
         await requests
+        await calls
         await store.close()
         logger.info("stopped")
     }
@@ -111,29 +114,12 @@ final class Node: Host {
             zip(apps, settings.apps).map { AppProfile($0, webhooks: $1.webhooks, maxQueued: settings.maxQueued) })
         self.apps = apps
         retention.keep(for: settings.retention)
-        replaceWebhookSenders(for: settings)
+        webhooks.configure(zip(apps, settings.apps).map { ($0, $1.webhooks) }, backoff: settings.retry.backoff)
         dispatcher.configure(
             Dictionary(apps.map { ($0.name, $0.providers) }, uniquingKeysWith: +), policy: settings.retry)
         gateway.configure(apps: apps, access: settings.access)
         warnOfExpiry(in: settings)
         for warning in settings.warnings { logger.warning("check the configuration", ["finding": warning]) }
-    }
-
-    /// One whose webhook is unchanged goes on, so that a reload repeats none of its calls.
-    private func replaceWebhookSenders(for settings: Settings) {
-        let old = webhookSenders
-        webhookSenders = zip(apps, settings.apps).flatMap { app, own in
-            own.webhooks.map { hook in
-                let sender =
-                    old.first { $0.hook == hook }
-                    ?? WebhookSender(
-                        hook: hook, app: app, backoff: settings.retry.backoff, store: store, clock: clock,
-                        logger: logger)
-                (sender.app, sender.backoff) = (app, settings.retry.backoff)
-                return sender
-            }
-        }
-        for sender in old where !webhookSenders.contains(where: { $0 === sender }) { sender.stop() }
     }
 
     /// Now, and every day for as long as these settings last.
@@ -145,11 +131,12 @@ final class Node: Host {
         reminder = clock.after(.days(1)) { [weak self] in self?.warnOfExpiry(in: settings) }
     }
 
-    /// Clients never get the last descriptors: the database and the providers need them.
+    /// Clients never get the last descriptors: the database, the providers and the webhooks need them.
     private func limits(of settings: Settings) -> ServerLimits {
         var limits = settings.limits
         let descriptors = Process.raiseDescriptorLimit()
-        limits.connections = min(limits.connections, descriptors - min(descriptors / 2, 64 + 32 * settings.apps.count))
+        let reserved = 64 + 32 * settings.apps.count + webhooks.descriptorsNeeded
+        limits.connections = min(limits.connections, descriptors - min(descriptors / 2, reserved))
         return limits
     }
 }

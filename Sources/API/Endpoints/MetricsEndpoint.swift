@@ -41,11 +41,14 @@ final class MetricsEndpoint {
                 backlogs.append((app.name, backlog))
             }
         }
+        let webhookBacklogs = await webhookBacklogs(of: apps)
+        // Nothing below may suspend, because scrapes share `lines`.
         writeDeliveries(of: apps)
         family("queued", "gauge", "Deliveries without an outcome.", backlogs.map { (#"app="\#($0)""#, "\($1.count)") })
         family(
             "queue_oldest_seconds", "gauge", "For how long the oldest push that is due has been so.",
             backlogs.map { (#"app="\#($0)""#, Self.seconds($1.age(at: call.now))) })
+        family("webhook_backlog", "gauge", "Events that a webhook has not yet accepted.", webhookBacklogs)
         family(
             "provider_up", "gauge", "Whether a provider is neither paused nor unreachable.",
             apps.flatMap(gateway.health).map { (Self.labels($0.route), $0.state == .ok ? "1" : "0") })
@@ -66,6 +69,20 @@ final class MetricsEndpoint {
         return Response(
             status: 200, headers: [Header("content-type", "text/plain; version=0.0.4; charset=utf-8")],
             body: Array(text.utf8))
+    }
+
+    /// A webhook is named by its place in its app's list, from 1, because any part of its URL may be a secret. While the
+    /// store cannot be read, the samples are missing.
+    private func webhookBacklogs(of apps: [App]) async -> [(labels: String, value: String)] {
+        var samples: [(labels: String, value: String)] = []
+        for app in apps {
+            let ids = gateway.host?.webhookIDs(of: app.name) ?? []
+            guard !ids.isEmpty, let counts = try? await gateway.store.waitingEvents(app: app.name) else { continue }
+            for (place, id) in zip(1..., ids) {
+                samples.append((#"app="\#(app.name)",webhook="\#(place)""#, "\(counts[id] ?? 0)"))
+            }
+        }
+        return samples
     }
 
     /// Every series is there from the start, since Prometheus sees no rise in one that appears with a value.

@@ -69,6 +69,8 @@ package protocol NotificationStore: AnyObject, Sendable {
 package protocol OutboxStore: AnyObject, Sendable {
     func announce(_ health: Health, now: Timestamp) async throws
     func take(_ turn: OutboxTurn, app: String, now: Timestamp) async throws -> (events: [Event], nextDue: Timestamp?)
+    /// How many events are in the outbox, claimed or not, by the webhook's id. A webhook with none may be left out.
+    func waitingEvents(app: String) async throws -> [String: Int]
 }
 
 @Loop

@@ -28,3 +28,25 @@ static inline CURLcode shim_allow_only_http(CURL *handle) {
     return curl_easy_setopt(handle, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
 }
+
+// Without this, ending a transfer whose name look-up hangs waits for the look-up's thread, and every other transfer
+// waits with it. With it, the thread is detached and frees itself when the look-up returns. It came in libcurl 7.87.
+static inline CURLcode shim_never_wait_for_look_ups(CURL *handle) {
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    return curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
+#else
+    (void)handle;
+    return CURLE_OK;
+#endif
+}
+
+static inline CURLcode shim_set_tls_callback(CURL *handle, curl_ssl_ctx_callback callback) {
+    return curl_easy_setopt(handle, CURLOPT_SSL_CTX_FUNCTION, callback);
+}
+
+static inline CURLMcode shim_multi_set_number(CURLM *handle, CURLMoption option, long value) {
+    return curl_multi_setopt(handle, option, value);
+}
+
+// Swift does not see the macro CURLVERSION_NOW.
+static inline const curl_version_info_data *shim_version(void) { return curl_version_info(CURLVERSION_NOW); }

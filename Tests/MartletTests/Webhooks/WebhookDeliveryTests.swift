@@ -1,0 +1,156 @@
+import Basics
+import Cryptography
+import EventLoop
+import HTTP
+import Networking
+import Testing
+import WebClient
+
+/// Answers 204 on loopback. A call whose path starts with `/held` waits for `release`, and `/long` gets a long answer.
+@Loop
+private final class Receiver: Handler {
+    let release = Signal()
+    private(set) var calls: [Request] = []
+    private(set) var port: UInt16 = 0
+    private var arrival = Signal()
+
+    init(tls: TLSContext? = nil) throws {
+        let listener = try Listener(on: SocketAddress(ip: .loopback, port: 0))
+        port = listener.address.port
+        _ = try Server(
+            listener: listener, tls: tls, limits: ServerLimits(), handler: self, clock: ManualClock(),
+            logger: quietLogger)
+    }
+
+    func respond(to request: Request) async -> Response {
+        calls.append(request)
+        exchange(&arrival, with: Signal()).raise()
+        if request.target.hasPrefix("/held") { await release.wait() }
+        guard request.target == "/long" else { return .noContent }
+        return Response(status: 200, headers: [], body: Array(repeating: 0x20, count: 1 << 20))
+    }
+
+    func screen(_ request: Request) -> Response? { nil }
+    func response(for refusal: Refusal) -> Response { Response(status: refusal.status) }
+
+    func calls(to prefix: String) -> [Request] { calls.filter { $0.target.hasPrefix(prefix) } }
+
+    func wait(for count: Int, to prefix: String) async throws {
+        while calls(to: prefix).count < count {
+            let before = calls.count
+            await arrival.wait(atMost: .seconds(60), on: SystemClock())
+            try #require(calls.count > before)
+        }
+    }
+
+    func settings(_ paths: [String]) -> String {
+        let secret = "whsec_" + Base64.encode(Array(repeating: 1, count: 32))
+        let hooks = paths.map {
+            #"{url: "http://127.0.0.1:\#(port)\#($0)", secret: "\#(secret)", events: notification.done}"#
+        }
+        return "webhooks: [\(hooks.joined(separator: ","))]"
+    }
+}
+
+@Loop
+struct WebhookDeliveryTests {
+    private func causeEvents(_ count: Int, in gateway: TestGateway) async throws {
+        let items = Array(repeating: #"{"to":{"users":["nobody"]},"body":"Hi"}"#, count: count)
+        let body = #"{"notifications":[\#(items.joined(separator: ","))]}"#
+        try #require(await gateway.call("POST", "notifications/batch", body).status == 202)
+    }
+
+    private func backlog(of place: Int, is count: Int, in gateway: TestGateway) async throws -> Reply {
+        try await gateway.poll("/metrics") {
+            $0.body.holds(#"martlet_webhook_backlog{app="shop",webhook="\#(place)"} \#(count)\#n"#)
+        }
+    }
+
+    @Test func receiversThatHangHoldUpNoOtherAndShowInTheBacklog() async throws {
+        let receiver = try Receiver()
+        try await TestGateway.run(app: receiver.settings(["/prompt", "/held/1", "/held/2"])) { gateway in
+            try await causeEvents(200, in: gateway)
+            _ = try await backlog(of: 2, is: 200, in: gateway)
+            let metrics = try await backlog(of: 1, is: 0, in: gateway)
+            #expect(!metrics.body.holds("/held"))
+            #expect(receiver.calls(to: "/prompt").count == 200)
+            #expect(Set(receiver.calls(to: "/prompt").map { $0.headers["webhook-id"] }).count == 200)
+
+            receiver.release.raise()
+            _ = try await backlog(of: 2, is: 0, in: gateway)
+            #expect(Set(receiver.calls(to: "/held/1").map { $0.headers["webhook-id"] }).count == 200)
+        }
+    }
+
+    @Test func aReloadRepeatsNoCall() async throws {
+        let receiver = try Receiver()
+        try await TestGateway.run(app: receiver.settings(["/held"])) { gateway in
+            try await causeEvents(3, in: gateway)
+            try await receiver.wait(for: 3, to: "/held")
+            try await gateway.node?.reload()
+            receiver.release.raise()
+            _ = try await backlog(of: 1, is: 0, in: gateway)
+            #expect(receiver.calls.count == 3)
+        }
+    }
+}
+
+@Loop
+struct ConcurrentWebClientTests {
+    private func post(to url: String, with client: ConcurrentWebClient, timeout: TimeSpan = .seconds(60)) async throws
+        -> Int
+    {
+        try await withCheckedThrowingContinuation { continuation in
+            let post = ConcurrentWebClient.Post(url: url, headers: [], body: Array("{}".utf8), timeout: timeout)
+            client.start(post) { continuation.resume(with: $0) }
+        }
+    }
+
+    @Test func manyCallsAreInFlightAtOnce() async throws {
+        let receiver = try Receiver()
+        let client = ConcurrentWebClient(connectionLimit: 40)
+        let calls = (0..<40).map { _ in
+            Task { try await post(to: "http://127.0.0.1:\(receiver.port)/held", with: client) }
+        }
+        try await receiver.wait(for: 40, to: "/held")
+        receiver.release.raise()
+        for call in calls { #expect(try await call.value == 204) }
+    }
+
+    @Test func aCallThatIsNeverAnsweredFails() async throws {
+        let receiver = try Receiver()
+        defer { receiver.release.raise() }
+        let client = ConcurrentWebClient(connectionLimit: 1)
+        await #expect(throws: WebClient.Failure.self) {
+            try await post(to: "http://127.0.0.1:\(receiver.port)/held", with: client, timeout: .milliseconds(20))
+        }
+    }
+
+    @Test func aLongAnswerStillGivesItsStatus() async throws {
+        let receiver = try Receiver()
+        let client = ConcurrentWebClient(connectionLimit: 1)
+        #expect(try await post(to: "http://127.0.0.1:\(receiver.port)/long", with: client) == 200)
+    }
+
+    @Test(arguments: [
+        (name: "IP:127.0.0.1", isTrusted: true, isAccepted: true),
+        (name: "IP:127.0.0.1", isTrusted: false, isAccepted: false),
+        (name: "DNS:other.test", isTrusted: true, isAccepted: false),
+    ])
+    func aCertificateNeedsATrustedRootAndTheRightName(name: String, isTrusted: Bool, isAccepted: Bool) async throws {
+        let key = try PrivateKey.generateP256()
+        let certificate = try Certificate.selfSigned(key: key, names: [name])
+        let receiver = try Receiver(tls: .server(as: Identity(certificates: [certificate], key: key)))
+        let folder = try TemporaryFolder()
+        defer { withExtendedLifetime(folder) {} }
+        let root = try folder.write("root.crt", certificate.pem)
+        let client = ConcurrentWebClient(connectionLimit: 1, caFile: isTrusted ? root : nil)
+        let url = "https://127.0.0.1:\(receiver.port)/"
+        if isAccepted {
+            #expect(try await post(to: url, with: client) == 204)
+        } else {
+            let failure = await #expect(throws: WebClient.Failure.self) { try await post(to: url, with: client) }
+            #expect(failure?.isAboutCertificate == true)
+        }
+    }
+}
