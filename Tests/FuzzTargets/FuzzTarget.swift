@@ -19,6 +19,7 @@ package enum FuzzTarget: String, CaseIterable, Sendable {
 
     private static func checkJSON(_ input: [UInt8]) -> String? {
         let text = normalizedUTF8(input)
+        if let violation = checkBoundedReading(of: text) { return violation }
         guard let value = try? JSON(parsing: text) else { return nil }
         guard String(validating: text, as: UTF8.self) != nil else { return "took bytes that are not UTF-8" }
         guard (try? JSON(parsing: value.bytes))?.bytes == value.bytes else { return "what it wrote reads differently" }
@@ -28,6 +29,36 @@ package enum FuzzTarget: String, CaseIterable, Sendable {
             (try? Message(reading: JSON(parsing: submission.messageJSON))) != nil
             && (try? Audience(reading: JSON(parsing: submission.audienceJSON))) != nil
         return isReadable ? nil : "an accepted request does not read back from the store"
+    }
+
+    /// However little of it becomes a tree, a document must read, write and fail as the whole tree does.
+    private static func checkBoundedReading(of text: [UInt8]) -> String? {
+        let whole: Result<JSON, JSONSyntaxError> = Result { () throws(JSONSyntaxError) in try JSON(parsing: text) }
+        for limit in [0, 1 + text.count % 13] {
+            let document: Result<JSONDocument, JSONSyntaxError> = Result { () throws(JSONSyntaxError) in
+                try JSONDocument(parsing: text, treeLimit: limit)
+            }
+            guard document.map(\.root) == whole else { return "a bounded tree differs from the whole one" }
+            guard case .success(let tree) = whole, case .success(let bounded) = document else { continue }
+            guard bounded.root.bytes == tree.bytes else { return "a bounded tree is written differently" }
+            guard bounded.sizeInMemory <= JSONDocument.largestSizeInMemory(bytes: text.count) else {
+                return "takes more memory than any text of its length should"
+            }
+            guard storedForm(of: bounded.root) == storedForm(of: tree) else {
+                return "a bounded tree makes another request"
+            }
+        }
+        return nil
+    }
+
+    /// Or else why it is refused.
+    private static func storedForm(of json: JSON) -> [UInt8] {
+        do {
+            let submission: Submission = try Submission(reading: json)
+            return submission.audienceJSON + submission.messageJSON
+        } catch {
+            return Array(String(describing: error).utf8)
+        }
     }
 
     private static func checkHTTP1(_ input: [UInt8]) -> String? {
@@ -59,7 +90,12 @@ package enum FuzzTarget: String, CaseIterable, Sendable {
 
     private static func checkToken(_ input: [UInt8]) -> String? {
         for provider in ProviderKind.allCases {
-            guard let token = try? DeviceToken(String(utf8: input), for: provider) else { continue }
+            // A space in front is dropped, but it takes the text past the quick test for a token in its stored form.
+            let quick: DeviceToken? = try? DeviceToken(String(utf8: input), for: provider)
+            guard input.count > 1000 || quick == (try? DeviceToken(" " + String(utf8: input), for: provider)) else {
+                return "the quick reading and the full one differ"
+            }
+            guard let token = quick else { continue }
             guard (try? DeviceToken(token.text, for: provider)) == token else {
                 return "the stored form reads differently"
             }

@@ -25,15 +25,21 @@ package struct InputProblem: Error, Equatable {
         return problem
     }
 
-    /// RFC 6901. Nil when the fault is the whole document's.
+    /// RFC 6901. Nil when the fault is the whole document's. It stops short of a name that is too long to repeat.
     package var pointer: String? {
-        path.isEmpty ? nil : path.map { "/" + $0.replacing("~", with: "~0").replacing("/", with: "~1") }.joined()
+        let steps: ArraySlice<String> = path.prefix { $0.utf8.count <= Self.nameLimit }
+        guard !steps.isEmpty else { return nil }
+        return steps.map { "/" + $0.replacing("~", with: "~0").replacing("/", with: "~1") }.joined()
     }
 
     package var detail: String { detail(about: "The request") }
 
     /// `whole` stands for the document, when the fault is not one field's.
     package func detail(about whole: String) -> String {
-        (path.isEmpty ? whole : path.joined(separator: ".").trimmed.quoted) + " " + complaint
+        let steps: [String] = path.map { String(utf8: $0.utf8.prefix(Self.nameLimit)) }
+        return (steps.isEmpty ? whole : steps.joined(separator: ".").trimmed.quoted) + " " + complaint
     }
+
+    /// In bytes. A caller's name for a field can be as long as its request, and describing a problem must stay quick.
+    private static let nameLimit: Int = 4096
 }

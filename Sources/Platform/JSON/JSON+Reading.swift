@@ -58,10 +58,12 @@ extension JSON {
 
     @usableFromInline
     func readElements(limit: Int) throws -> [JSON] {
-        guard let elements else { throw mismatch("a list") }
-        guard elements.count <= limit else {
-            throw InputProblem("has \(elements.count) entries; the limit is \(limit).")
+        func check(count: Int) throws {
+            guard count <= limit else { throw InputProblem("has \(count) entries; the limit is \(limit).") }
         }
+        if case .unparsed(let text) = self, !text.isObject { try check(count: text.elementCount) }
+        guard let elements else { throw mismatch("a list") }
+        try check(count: elements.count)
         return elements
     }
 
@@ -126,6 +128,7 @@ extension JSON {
             case .string: "a string"
             case .array: "a list"
             case .object: "an object"
+            case .unparsed(let text): text.isObject ? "an object" : "a list"
             }
         return InputProblem("must be \(expected), not \(found).")
     }

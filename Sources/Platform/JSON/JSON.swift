@@ -2,13 +2,15 @@ import Basics
 
 /// A JSON value that keeps what senders care about: numbers keep their digits, and objects their order.
 @usableFromInline
-package enum JSON: Equatable, Sendable {
+package enum JSON: Sendable {
     case null
     case bool(Bool)
     case number(String)
     case string(String)
     case array([JSON])
     case object([Member])
+    /// Only a `JSONDocument` has these. Use `members` and `elements`, which parse them, and not the two cases above.
+    case unparsed(UnparsedJSON)
 
     @usableFromInline
     package struct Member: Equatable, Sendable {
@@ -24,12 +26,26 @@ package enum JSON: Equatable, Sendable {
     package static func integer(_ value: Int) -> JSON { .number(String(value)) }
 
     package subscript(name: String) -> JSON? {
-        guard case .object(let members) = self else { return nil }
+        guard let members else { return nil }
         return members.indices.first { members[$0].name.isSame(as: name) }.map { members[$0].value }
     }
 
-    package var members: [Member]? { if case .object(let members) = self { members } else { nil } }
-    package var elements: [JSON]? { if case .array(let elements) = self { elements } else { nil } }
+    package var members: [Member]? {
+        switch self {
+        case .object(let members): members
+        case .unparsed(let text) where text.isObject: text.topLevel.members
+        default: nil
+        }
+    }
+
+    package var elements: [JSON]? {
+        switch self {
+        case .array(let elements): elements
+        case .unparsed(let text) where !text.isObject: text.topLevel.elements
+        default: nil
+        }
+    }
+
     package var string: String? { if case .string(let text) = self { text } else { nil } }
     package var integer: Int? { if case .number(let digits) = self { Int(digits) } else { nil } }
     package var isNull: Bool { if case .null = self { true } else { false } }
@@ -55,6 +71,23 @@ package enum JSON: Equatable, Sendable {
     }
 
     package var text: String { String(decoding: bytes, as: UTF8.self) }
+}
+
+extension JSON: Equatable {
+    @usableFromInline
+    package static func == (left: JSON, right: JSON) -> Bool {
+        switch (left, right) {
+        case (.null, .null): true
+        case (.bool(let left), .bool(let right)): left == right
+        case (.number(let left), .number(let right)), (.string(let left), .string(let right)): left == right
+        case (.array(let left), .array(let right)): left == right
+        case (.object(let left), .object(let right)): left == right
+        case (.unparsed(let text), .array), (.unparsed(let text), .object), (.unparsed(let text), .unparsed):
+            text.topLevel == right
+        case (.array, .unparsed), (.object, .unparsed): right == left
+        default: false
+        }
+    }
 }
 
 extension JSON: ExpressibleByDictionaryLiteral, ExpressibleByStringLiteral {

@@ -18,23 +18,63 @@ extension JSON {
     }
 }
 
-private struct JSONParser {
+struct JSONParser {
+    private enum Mode {
+        case building
+        /// It checks the syntax and counts, and what it returns means nothing.
+        case checking
+        /// It builds the lists and objects that `room` allows, and leaves the others unparsed.
+        case bounded
+    }
+
     let bytes: [UInt8]
     var position: Int = 0
+    /// Of all the values so far, built or not.
+    private(set) var valueCount: Int = 0
+    private var mode: Mode = .building
+    /// How many more values may be built below the top level.
+    private var room: Int = .max
+    /// The length of the list that ended last.
+    private var elementCount: Int = 0
+
+    init(bytes: [UInt8], treeLimit: Int = .max) {
+        self.bytes = bytes
+        room = treeLimit
+        // A shorter text cannot hold that many values.
+        if bytes.count / 2 >= treeLimit { mode = .bounded }
+    }
 
     /// Zero at the end, which no rule of the grammar accepts.
     private var current: UInt8 { position < bytes.count ? bytes[position] : 0 }
 
+    /// An object's top level is always built, since its reader will look at it several times.
     mutating func document() throws(JSONSyntaxError) -> JSON {
-        let value = try value(depth: 0)
+        skipSpace()
+        let value: JSON = current == .ascii("{") ? try topLevel() : try value(depth: 0)
         skipSpace()
         guard position == bytes.count else { throw expected("nothing more after the value") }
         return value
     }
 
+    /// For a text that starts with a list or an object.
+    mutating func topLevel() throws(JSONSyntaxError) -> JSON {
+        valueCount += 1
+        return current == .ascii("{") ? try object(depth: 1) : try array(depth: 1)
+    }
+
+    /// For a text that starts with a list.
+    mutating func countElements() throws(JSONSyntaxError) -> Int {
+        mode = .checking
+        _ = try array(depth: 1)
+        return elementCount
+    }
+
     private mutating func value(depth: Int) throws(JSONSyntaxError) -> JSON {
         skipSpace()
-        switch current {
+        let first: UInt8 = current
+        if mode == .bounded, first == .ascii("{") || first == .ascii("[") { return try boundedValue(depth: depth) }
+        valueCount += 1
+        switch first {
         case .ascii("\""): return .string(try string())
         case .ascii("{"): return try object(depth: depth + 1)
         case .ascii("["): return try array(depth: depth + 1)
@@ -46,17 +86,34 @@ private struct JSONParser {
         }
     }
 
+    /// Counts the values of a list or an object, and then reads it again: as a tree if there is room, or else as text.
+    private mutating func boundedValue(depth: Int) throws(JSONSyntaxError) -> JSON {
+        let start: Int = position
+        let countBefore: Int = valueCount
+        defer { mode = .bounded }
+        mode = .checking
+        _ = try value(depth: depth)
+        let size: Int = valueCount - countBefore
+        guard size <= room else { return .unparsed(try UnparsedJSON(compacting: start..<position, of: bytes)) }
+        room -= size
+        position = start
+        valueCount = countBefore
+        mode = .building
+        return try value(depth: depth)
+    }
+
     private mutating func object(depth: Int) throws(JSONSyntaxError) -> JSON {
         try open(depth: depth)
         if take("}") { return .object([]) }
         var members: [JSON.Member] = []
-        members.reserveCapacity(depth == 1 ? 8 : 1)
+        if mode != .checking { members.reserveCapacity(depth == 1 ? 8 : 1) }
         repeat {
             skipSpace()
             guard current == .ascii("\"") else { throw expected("a name in double quotes") }
-            let name = try string()
+            let name: String = try string()
             guard take(":") else { throw expected("a colon") }
-            members.append(JSON.Member(name, try value(depth: depth)))
+            let value: JSON = try value(depth: depth)
+            if mode != .checking { members.append(JSON.Member(name, value)) }
         } while take(",")
         guard take("}") else { throw expected("a comma or }") }
         return .object(members)
@@ -64,10 +121,17 @@ private struct JSONParser {
 
     private mutating func array(depth: Int) throws(JSONSyntaxError) -> JSON {
         try open(depth: depth)
+        elementCount = 0
         if take("]") { return .array([]) }
         var elements: [JSON] = []
-        repeat { elements.append(try value(depth: depth)) } while take(",")
+        var count: Int = 0
+        repeat {
+            let element: JSON = try value(depth: depth)
+            if mode != .checking { elements.append(element) }
+            count += 1
+        } while take(",")
         guard take("]") else { throw expected("a comma or ]") }
+        elementCount = count
         return .array(elements)
     }
 
@@ -95,7 +159,7 @@ private struct JSONParser {
             if current == .ascii("+") || current == .ascii("-") { position += 1 }
             try digits()
         }
-        return .number(String(utf8: bytes.span.extracting(start..<position)))
+        return mode == .checking ? .null : .number(String(utf8: bytes.span.extracting(start..<position)))
     }
 
     private mutating func digits() throws(JSONSyntaxError) {
@@ -103,11 +167,12 @@ private struct JSONParser {
         while current.isDigit { position += 1 }
     }
 
-    private mutating func string() throws(JSONSyntaxError) -> String {
+    mutating func string() throws(JSONSyntaxError) -> String {
         position += 1
         var text = try unescapedRun()
         while current == .ascii("\\") {
-            text.unicodeScalars.append(try escape())
+            let scalar: Unicode.Scalar = try escape()
+            if mode != .checking { text.unicodeScalars.append(scalar) }
             text += try unescapedRun()
         }
         guard current == .ascii("\"") else {
@@ -118,12 +183,16 @@ private struct JSONParser {
     }
 
     private mutating func unescapedRun() throws(JSONSyntaxError) -> String {
-        let end = bytes.span.endOfPlainText(from: position)
-        guard let text = String(validating: bytes.span.extracting(position..<end)) else {
-            throw error("text that is not UTF-8")
-        }
+        let end: Int = bytes.span.endOfPlainText(from: position)
+        guard let text = text(of: bytes.span.extracting(position..<end)) else { throw error("text that is not UTF-8") }
         position = end
         return text
+    }
+
+    /// Nil for bytes that are not UTF-8.
+    private func text(of run: Span<UInt8>) -> String? {
+        guard mode == .checking else { return String(validating: run) }
+        return run.isUTF8 ? "" : nil
     }
 
     private mutating func escape() throws(JSONSyntaxError) -> Unicode.Scalar {

@@ -34,6 +34,9 @@ package struct JSONWriter {
         case .string(let text): string(text)
         case .array(let elements): array { for element in elements { $0.value(element) } }
         case .object(let members): object { $0.members(members) }
+        case .unparsed(let unparsed):
+            beginValue()
+            output.append(unparsed.text.span)
         }
     }
 

@@ -83,6 +83,10 @@ struct JSONTests {
     @Test func aPointerEscapesItsSteps() {
         #expect(InputProblem("is wrong.", at: "a/b~").under("data").pointer == "/data/a~1b~0")
     }
+
+    @Test func aPointerStopsShortOfAnEnormousName() {
+        #expect(InputProblem("is wrong.", at: "data", String(repeating: "x", count: 5000), "a").pointer == "/data")
+    }
 }
 
 struct FuzzCorpusTests {

@@ -81,8 +81,7 @@ enum OpenAPI {
         case .bool: "boolean"
         case .number: value.integer == nil ? "number" : "integer"
         case .string: "string"
-        case .array: "array"
-        case .object: "object"
+        case .array, .object, .unparsed: value.members == nil ? "array" : "object"
         }
     }
 }
