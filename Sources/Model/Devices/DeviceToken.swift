@@ -15,7 +15,7 @@ package struct DeviceToken: Hashable, Sendable {
 
     /// The one reader of tokens. Its errors say what the text is instead, and never repeat it.
     package init(_ written: String, for provider: ProviderKind) throws {
-        if provider == .apns, Self.isStoredForm(written) {
+        if provider == .apns ? Self.isStoredForm(written) : Self.isPlainFCMToken(written) {
             text = written
             return
         }
@@ -49,6 +49,34 @@ package struct DeviceToken: Hashable, Sendable {
     private static func isStoredForm(_ text: String) -> Bool {
         hexLengths.contains(text.utf8.count) && text.utf8.count.isMultiple(of: 2)
             && !text.utf8.span.contains { !$0.isDigit && ($0 < .ascii("a") || $0 > .ascii("f")) }
+    }
+
+    /// A quick test for what Google gives out. It is true only of text that the full reading would leave as it is.
+    private static func isPlainFCMToken(_ text: String) -> Bool {
+        let bytes: Span<UInt8> = text.utf8.span
+        // Without brackets, quotes and dots, there is nothing to unwrap, and no Expo token or ellipsis.
+        guard (22...fcmLengthLimit).contains(bytes.count),
+            !bytes.contains(where: { !$0.isAlphanumeric && $0 != .ascii("-") && $0 != .ascii("_") && $0 != .ascii(":") }
+            )
+        else { return false }
+        var hexCount: Int = 0
+        while hexCount < bytes.count, bytes[hexCount].hexValue != nil { hexCount += 1 }
+        var dashCount: Int = 0
+        for index in bytes.indices { dashCount &+= bytes[index] == .ascii("-") ? 1 : 0 }
+        let mayBeAPNsToken: Bool = hexCount == bytes.count
+        let mayBeUUID: Bool = bytes.count - dashCount == 32
+        let mayBePlaceholder: Bool = bytes.count < 64 && holdsTheWordToken(bytes)
+        return !mayBeAPNsToken && !mayBeUUID && !mayBePlaceholder
+    }
+
+    /// In either case.
+    private static func holdsTheWordToken(_ bytes: Span<UInt8>) -> Bool {
+        var lastFive: UInt64 = 0
+        for index in bytes.indices {
+            lastFive = (lastFive << 8 | UInt64(bytes[index].lowercased)) & 0xFF_FFFF_FFFF
+            if lastFive == 0x74_6F6B_656E { return true }  // The ASCII codes of "token".
+        }
+        return false
     }
 
     /// Takes off what printing and copying put around a token.

@@ -32,6 +32,23 @@ struct DeviceTokenTests {
         #expect(found?.complaint.contains(cause) == true && found?.code == "invalid_token")
     }
 
+    /// A space in front is dropped, but it takes the text past the quick test.
+    @Test func theQuickReadingOfFCMTokensAgreesWithTheFullOne() {
+        let pieces = [
+            "a1b2", "c3d4e5f6", "Z", "_", "-", "--", ":", ".", "...", "ToKeN", "toke", "APA91b", "bytes", "(",
+        ]
+        var random = SeededRandom(seed: 5)
+        var texts = [
+            "123e4567-e89b-12d3-a456-426614174000", "-123e4567--zzzz-12d3-a456-426614174000-", Self.hex,
+            String(Self.hex.prefix(22)), "YOUR_DEVICE_TOKEN_GOES_HERE", androidToken(1),
+        ]
+        texts += [21, 22, 63, 64, 2048, 2049].map { "token" + String(repeating: "x", count: $0 - 5) }
+        texts += (0..<3000).map { _ in (0..<random.below(20)).map { _ in random.pick(pieces) }.joined() }
+        for text in texts {
+            #expect((try? DeviceToken(text, for: .fcm)) == (try? DeviceToken(" " + text, for: .fcm)), "\(text)")
+        }
+    }
+
     @Test(arguments: [32, 80, 128])
     func randomTokensReadTheSameFromBase64(length: Int) throws {
         var random = SeededRandom(seed: length)
