@@ -1,11 +1,10 @@
 import Access
 import Basics
 import HTTP
-import JSON
 import Model
 
-/// A request that has found its route and been let in.
-struct Call {
+/// A request that has found its route and been let in. It is a class so that passing it on copies one reference.
+final class Call: Sendable {
     let request: Request
     let caller: Caller
     let query: Query
@@ -13,17 +12,17 @@ struct Call {
     let arguments: [String]
     let now: Timestamp
 
+    init(request: Request, caller: Caller, query: Query, arguments: [String], now: Timestamp) {
+        self.request = request
+        self.caller = caller
+        self.query = query
+        self.arguments = arguments
+        self.now = now
+    }
+
     var isClient: Bool { if case .client = caller { true } else { false } }
 
     func has(_ scope: Scope) -> Bool { if case .backend(let key) = caller { key.has(scope) } else { false } }
-
-    /// The body as JSON, whatever its `Content-Type` claims.
-    func json() throws -> JSON {
-        if let encoding = request.headers["content-encoding"], encoding.lowercased() != "identity" {
-            throw Problem(415, "unsupported_encoding", "Send the body uncompressed, without Content-Encoding.")
-        }
-        return try JSON(parsing: normalizedUTF8(request.body))
-    }
 
     /// The id at the end of the path. What is not an id names nothing.
     func id<ID: Identifier>(of what: String) throws(Problem) -> ID {

@@ -23,6 +23,8 @@ package final class Gateway: Handler {
     let store: any Store
     let clock: any Clock
     let waiters: Waiters
+    let bodies: BodyReader = BodyReader()
+    let answers: AnswerWriter = AnswerWriter()
     /// Whether `/simulator/pushes` is mounted, for the console to know.
     package var isSimulated: Bool = false
     package weak var host: (any Host)?

@@ -26,16 +26,11 @@ struct ChannelEndpoints {
 
     private func create(_ call: Call, app: App) async throws -> Response {
         let provider = try broadcaster(of: app)
-        var (environment, storesLatest) = (provider.environments.first ?? .production, false)
-        try (call.request.body.isEmpty ? [:] : call.json()).readFields { (field: Field, value: JSON) in
-            switch field {
-            case .storeLatest: storesLatest = try value.readBool()
-            case .environment:
-                environment = try Environment(reading: value)
-                guard provider.environments.contains(environment) else {
-                    throw InputProblem("is not one that this app uses.")
-                }
-            }
+        let environments: [Environment] = provider.environments
+        let (environment, storesLatest): (Environment, Bool) = try await gateway.bodies.read(call, mayBeEmpty: true) {
+            try Self.options(in: $0, environments: environments)
+        } use: {
+            $0
         }
         let id = try await provider.createChannel(in: environment, storesLatest: storesLatest)
         let channel = BroadcastChannel(id: id, storesLatest: storesLatest, createdAt: call.now)
@@ -46,10 +41,26 @@ struct ChannelEndpoints {
         return Response(status: 201, object: channel.write).located(at: "channels", id, in: app)
     }
 
-    private func list(_ call: Call, app: App) async throws -> Response {
-        Response(page: try await gateway.store.channels(page: try call.query.page(), app: app.name)) {
-            $1.write(to: &$0)
+    private nonisolated static func options(in json: JSON, environments: [Environment]) throws -> (
+        environment: Environment, storesLatest: Bool
+    ) {
+        var environment: Environment = environments.first ?? .production
+        var storesLatest: Bool = false
+        try json.readFields { (field: Field, value: JSON) in
+            switch field {
+            case .storeLatest: storesLatest = try value.readBool()
+            case .environment:
+                environment = try Environment(reading: value)
+                guard environments.contains(environment) else { throw InputProblem("is not one that this app uses.") }
+            }
         }
+        return (environment, storesLatest)
+    }
+
+    private func list(_ call: Call, app: App) async throws -> Response {
+        try await gateway.answers.response(
+            page: try await gateway.store.channels(page: try call.query.page(), app: app.name),
+            write: { $1.write(to: &$0) })
     }
 
     private func delete(_ call: Call, app: App) async throws -> Response {

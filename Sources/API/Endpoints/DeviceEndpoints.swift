@@ -28,30 +28,31 @@ struct DeviceEndpoints {
     }
 
     private func register(_ call: Call, app: App) async throws -> Response {
-        let policy = gateway.gatekeeper.settings.clients[app.name]
-        var registration = try Registration(reading: try body(of: call)) {
-            try UserToken.user(in: try $0.readString(), secret: policy?.userTokenSecret, now: call.now)
+        let policy: ClientPolicy? = gateway.gatekeeper.settings.clients[app.name]
+        let (device, isNew): (Device, Bool) = try await gateway.bodies.read(call) {
+            try Self.registration(in: $0, of: call, app: app, policy: policy)
+        } use: { registration in
+            try await gateway.store.register(registration, app: app.name, now: call.now)
         }
-        try app.require(registration.provider)
-        if call.isClient {
-            registration.source = .client
-            try policy?.check(registration)
-        } else if let zone = registration.timeZone {
-            // A phone may know a newer zone than this machine does, and must not lose its pushes over that.
-            _ = try JSON.inside("time_zone") { try TimeZone.read(.string(zone.text)) }
-        }
-        let (device, isNew) = try await gateway.store.register(registration, app: app.name, now: call.now)
         let response = Response(status: isNew ? 201 : 200, object: call.isClient ? device.writeForClient : device.write)
         return isNew ? response.located(at: "devices", device.id, in: app) : response
     }
 
     private func signOut(_ call: Call, app: App) async throws -> Response {
-        try await gateway.store.signOut(try selection(of: call), app: app.name, now: call.now)
+        try await gateway.bodies.read(call) {
+            try Self.selection(in: $0, of: call)
+        } use: { selection in
+            try await gateway.store.signOut(selection, app: app.name, now: call.now)
+        }
         return .noContent
     }
 
     private func unregister(_ call: Call, app: App) async throws -> Response {
-        try await gateway.store.unregister(try selection(of: call), app: app.name, now: call.now)
+        try await gateway.bodies.read(call) {
+            try Self.selection(in: $0, of: call)
+        } use: { selection in
+            try await gateway.store.unregister(selection, app: app.name, now: call.now)
+        }
         return .noContent
     }
 
@@ -62,17 +63,19 @@ struct DeviceEndpoints {
     }
 
     private func receipt(_ call: Call, app: App) async throws -> Response {
-        try await gateway.store.record(try Receipt(reading: try call.json()), app: app.name, now: call.now)
+        try await gateway.bodies.read(call) {
+            try Receipt(reading: $0)
+        } use: { receipt in
+            try await gateway.store.record(receipt, app: app.name, now: call.now)
+        }
         return .noContent
     }
 
     private func restore(_ call: Call, app: App) async throws -> Response {
-        var (reason, since): (Name?, Timestamp?)
-        try (call.request.body.isEmpty ? [:] : call.json()).readFields { (field: RestoreField, value: JSON) in
-            switch field {
-            case .reason: reason = try Name(reading: value)
-            case .since: since = try value.readTime()
-            }
+        let (reason, since): (Name?, Timestamp?) = try await gateway.bodies.read(call, mayBeEmpty: true) {
+            try Self.restoreFilter(in: $0)
+        } use: {
+            $0
         }
         let count = try await gateway.store.restore(reason: reason?.text, retiredSince: since, app: app.name)
         return Response { $0.field("restored", count) }
@@ -94,7 +97,7 @@ struct DeviceEndpoints {
             sample: Device(id: DeviceID(number: 0), token: DeviceToken(stored: ""), createdAt: call.now),
             fetch: { [store = gateway.store, query] in try await store.devices(query, page: $0, app: app.name) },
             write: { $1.write(to: &$0) })
-        return try await listing.response(to: call)
+        return try await listing.response(to: call, answers: gateway.answers)
     }
 
     private func read(_ call: Call, app: App) async throws -> Response {
@@ -102,9 +105,12 @@ struct DeviceEndpoints {
     }
 
     private func patch(_ call: Call, app: App) async throws -> Response {
-        let patch = try DevicePatch(reading: try call.json())
-        return try answer(
-            try await gateway.store.patch(try call.id(of: "device"), with: patch, app: app.name, now: call.now))
+        try await gateway.bodies.read(call) {
+            try DevicePatch(reading: $0)
+        } use: { patch in
+            try answer(
+                try await gateway.store.patch(try call.id(of: "device"), with: patch, app: app.name, now: call.now))
+        }
     }
 
     private func delete(_ call: Call, app: App) async throws -> Response {
@@ -118,15 +124,48 @@ struct DeviceEndpoints {
         guard let device else { throw .notFound("device") }
         return Response(object: device.write)
     }
+}
 
-    private func selection(of call: Call) throws -> DeviceSelection {
-        try DeviceSelection(reading: try body(of: call))
+/// The readers of bodies, which may run off the loop.
+extension DeviceEndpoints {
+    private nonisolated static func registration(in json: JSON, of call: Call, app: App, policy: ClientPolicy?) throws
+        -> Registration
+    {
+        if call.isClient { try checkClientsBody(json) }
+        var registration: Registration = try Registration(reading: json) {
+            try UserToken.user(in: try $0.readString(), secret: policy?.userTokenSecret, now: call.now)
+        }
+        try app.require(registration.provider)
+        if call.isClient {
+            registration.source = .client
+            try policy?.check(registration)
+        } else if let zone = registration.timeZone {
+            // A phone may know a newer zone than this machine does, and must not lose its pushes over that.
+            _ = try JSON.inside("time_zone") { try TimeZone.read(.string(zone.text)) }
+        }
+        return registration
+    }
+
+    private nonisolated static func selection(in json: JSON, of call: Call) throws -> DeviceSelection {
+        if call.isClient { try checkClientsBody(json) }
+        return try DeviceSelection(reading: json)
+    }
+
+    private nonisolated static func restoreFilter(in json: JSON) throws -> (reason: Name?, since: Timestamp?) {
+        var reason: Name?
+        var since: Timestamp?
+        try json.readFields { (field: RestoreField, value: JSON) in
+            switch field {
+            case .reason: reason = try Name(reading: value)
+            case .since: since = try value.readTime()
+            }
+        }
+        return (reason, since)
     }
 
     /// A client must say which installation it is, and may not simply claim a user.
-    private func body(of call: Call) throws -> JSON {
-        let json = try call.json()
-        guard call.isClient, json.members != nil else { return json }
+    private nonisolated static func checkClientsBody(_ json: JSON) throws {
+        guard json.members != nil else { return }
         guard json["user"]?.isNull != false else {
             throw Problem(
                 403, "user_not_allowed", "A client names a user only with a user_token from the backend.",
@@ -135,6 +174,5 @@ struct DeviceEndpoints {
         guard json["installation"]?.isNull == false else {
             throw InputProblem("is required with a client key.", at: "installation")
         }
-        return json
     }
 }

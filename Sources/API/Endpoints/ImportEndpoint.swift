@@ -71,7 +71,7 @@ final class ImportEndpoint {
             throw Problem(422, "invalid_file", "The file " + failure.complaint + note)
         }
         let ignored = try await worker.run { importer.ignoredColumns }
-        return Response { json in
+        return try await gateway.answers.response(of: run, entries: run.rejected.count + ignored.count) { json, run in
             json.field("created", run.progress.created)
             json.field("updated", run.progress.updated)
             json.field("skipped", run.progress.skipped)

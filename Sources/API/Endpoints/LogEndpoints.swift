@@ -25,8 +25,9 @@ struct LogEndpoints {
         guard let notification = try await gateway.store.notification(id, app: app.name) else {
             throw Problem.notFound("notification")
         }
-        let request = call.has(.read) ? try await gateway.store.request(of: id, app: app.name) : nil
-        return Response { json in
+        guard call.has(.read) else { return try await gateway.answers.response(of: notification) }
+        return try await gateway.answers.response(of: try await gateway.store.request(of: id, app: app.name)) {
+            json, request in
             notification.write(to: &json)
             if let request { json.field("request", json: request) }
         }
@@ -37,8 +38,9 @@ struct LogEndpoints {
         (query.status, query.label, query.created) = (
             try call.query.word("status"), try call.query.name("label"), try call.query.period()
         )
-        return Response(page: try await gateway.store.notifications(query, page: try call.query.page(), app: app.name))
-        { $1.write(to: &$0) }
+        return try await gateway.answers.response(
+            page: try await gateway.store.notifications(query, page: try call.query.page(), app: app.name),
+            write: { $1.write(to: &$0) })
     }
 
     private func deliveries(_ call: Call, app: App) async throws -> Response {
@@ -53,6 +55,6 @@ struct LogEndpoints {
             name: "deliveries", sample: Delivery(notification: NotificationID(number: 0), status: .queued),
             fetch: { [store = gateway.store, query] in try await store.deliveries(query, page: $0, app: app.name) },
             write: { $1.write(to: &$0, hint: app.hint(for: $1, health: health)) })
-        return try await listing.response(to: call)
+        return try await listing.response(to: call, answers: gateway.answers)
     }
 }

@@ -1,3 +1,4 @@
+import Basics
 import Engine
 import EventLoop
 import HTTP
@@ -16,33 +17,44 @@ struct ScheduleEndpoints {
     }
 
     private func create(_ call: Call, app: App) async throws -> Response {
-        let recurrence = try Recurrence(reading: try call.json())
-        do {
+        try await gateway.bodies.read(call) {
+            try Self.recurrence(in: $0, app: app, now: call.now)
+        } use: { recurrence in
+            do {
+                try await app.checkChannel(of: recurrence.submission.message, in: gateway.store)
+            } catch let problem as InputProblem {
+                throw problem.under("notification")
+            }
+            let schedule: Schedule = try await gateway.store.add(recurrence, app: app.name, now: call.now)
+            return try await gateway.answers.response(status: 201, of: schedule) { $1.write(to: &$0) }
+                .located(at: "schedules", schedule.id, in: app)
+        }
+    }
+
+    private nonisolated static func recurrence(in json: JSON, app: App, now: Timestamp) throws -> Recurrence {
+        let recurrence: Recurrence = try Recurrence(reading: json)
+        try JSON.inside("notification") {
             // Nobody would be there to hear of a bad token at each firing.
             if let bad = recurrence.submission.audience.rejected.first {
                 throw InputProblem(
                     "is not a token. " + bad.detail, at: "to", "tokens", String(bad.index), code: "invalid_token")
             }
-            try app.check(recurrence.submission, now: call.now)
-            try await app.checkChannel(of: recurrence.submission.message, in: gateway.store)
-        } catch let problem as InputProblem {
-            throw problem.under("notification")
+            try app.check(recurrence.submission, now: now)
         }
-        let schedule = try await gateway.store.add(recurrence, app: app.name, now: call.now)
-        return Response(status: 201, object: schedule.write).located(at: "schedules", schedule.id, in: app)
+        return recurrence
     }
 
     private func list(_ call: Call, app: App) async throws -> Response {
-        Response(page: try await gateway.store.schedules(page: try call.query.page(), app: app.name)) {
-            $1.write(to: &$0)
-        }
+        try await gateway.answers.response(
+            page: try await gateway.store.schedules(page: try call.query.page(), app: app.name),
+            write: { $1.write(to: &$0) })
     }
 
     private func read(_ call: Call, app: App) async throws -> Response {
         guard let schedule = try await gateway.store.schedule(try call.id(of: "schedule"), app: app.name) else {
             throw Problem.notFound("schedule")
         }
-        return Response(object: schedule.write)
+        return try await gateway.answers.response(of: consume schedule) { $1.write(to: &$0) }
     }
 
     private func delete(_ call: Call, app: App) async throws -> Response {

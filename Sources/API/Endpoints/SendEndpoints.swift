@@ -8,10 +8,6 @@ import Model
 /// Sending, and taking it back.
 @Loop
 struct SendEndpoints {
-    enum BatchField: String, Vocabulary { case notifications }
-
-    private static let batchLimit: Int = 1000
-
     unowned let gateway: Gateway
 
     func add(to router: inout Router<Endpoint>) {
@@ -21,22 +17,22 @@ struct SendEndpoints {
     }
 
     private func send(_ call: Call, app: App) async throws -> Response {
-        let wait = try call.query.integer("wait", in: 0...30)
-        let submission = try Submission(reading: try call.json(), idempotencyKey: try Self.idempotencyKey(of: call))
-        if try call.query.flag("dry_run") { return try await preview(submission, app: app, now: call.now) }
+        let wait: Int? = try call.query.integer("wait", in: 0...30)
+        if try call.query.flag("dry_run") { return try await preview(call, app: app) }
 
-        let acceptance =
-            if let replay = try await vet(submission, app: app, now: call.now) {
-                replay
-            } else {
-                try await gateway.store.accept(submission, app: app.name, now: call.now)
-            }
-        let notification = try Self.notification(of: acceptance)
-        var response =
+        let acceptance: Acceptance = try await gateway.bodies.read(call) {
+            try SendRequest(reading: $0, of: call, app: app)
+        } use: { request in
+            if request.needsVetting, let replay = try await vet(request, app: app, now: call.now) { return replay }
+            let submission: Submission = request.submission
+            return try await gateway.store.accept(submission, app: app.name, now: call.now)
+        }
+        let notification: Notification = try Self.notification(of: acceptance)
+        var response: Response =
             if let wait {
-                await outcome(of: notification, within: .seconds(wait), app: app)
+                try await outcome(of: notification, within: .seconds(wait), app: app)
             } else {
-                Response(status: 202, object: notification.write)
+                try await gateway.answers.response(status: 202, of: notification)
             }
 
         if case .replayed = acceptance { response.headers.append(Header("idempotent-replayed", "true")) }
@@ -44,35 +40,42 @@ struct SendEndpoints {
     }
 
     private func sendBatch(_ call: Call, app: App) async throws -> Response {
-        var entries: [JSON]?
-        try call.json().readFields { (_: BatchField, value: JSON) in
-            entries = try value.readList(limit: Self.batchLimit, \.self)
+        try await gateway.bodies.read(call) {
+            try SendRequest.readBatch($0, of: call, app: app)
+        } use: { entries in
+            let items: [Result<Acceptance, any Error>] = try await accept(entries, app: app, now: call.now)
+            let length: Int = entries.reduce(entries.count) { length, entry in
+                guard case .success(let request) = entry else { return length }
+                return length + request.submission.audience.rejected.count
+            }
+            return try await gateway.answers.response(status: 202, of: consume items, entries: length) { json, items in
+                json.field("items", each: items) { item, result in
+                    do { try Self.notification(of: result.get()).write(to: &item) } catch {
+                        item.field("error") { Problem(error)?.write(to: &$0) }
+                    }
+                }
+            }
         }
-        guard let entries else { throw InputProblem("is required: a list of notifications.", at: "notifications") }
-        let sharedKey = try Self.idempotencyKey(of: call)
+    }
 
+    private func accept(_ entries: [Result<SendRequest, InputProblem>], app: App, now: Timestamp) async throws
+        -> [Result<Acceptance, any Error>]
+    {
         // Nil for an entry that is still to be accepted.
         var results: [Result<Acceptance, any Error>?] = []
         var fresh: [Submission] = []
         for (index, entry) in entries.enumerated() {
             do {
-                let submission = try Self.submission(inBatch: entry, defaultKey: sharedKey.map { "\($0)\n\(index)" })
-                let replay = try await vet(submission, app: app, now: call.now)
-                if replay == nil { fresh.append(submission) }
+                let request: SendRequest = try entry.get()
+                let replay: Acceptance? = request.needsVetting ? try await vet(request, app: app, now: now) : nil
+                if replay == nil { fresh.append(request.submission) }
                 results.append(replay.map(Result.success))
             } catch let problem as InputProblem {
                 results.append(.failure(problem.under(String(index)).under("notifications")))
             }
         }
-        var accepted = try await gateway.store.accept(batch: fresh, app: app.name, now: call.now).makeIterator()
-        let items = results.compactMap { $0 ?? accepted.next().map(Result.success) }
-        return Response(status: 202) { json in
-            json.field("items", each: items) { item, result in
-                do { try Self.notification(of: result.get()).write(to: &item) } catch {
-                    item.field("error") { Problem(error)?.write(to: &$0) }
-                }
-            }
-        }
+        var accepted = try await gateway.store.accept(batch: fresh, app: app.name, now: now).makeIterator()
+        return results.compactMap { $0 ?? accepted.next().map(Result.success) }
     }
 
     private func cancel(_ call: Call, app: App) async throws -> Response {
@@ -82,17 +85,17 @@ struct SendEndpoints {
         else {
             throw Problem.notFound("notification")
         }
-        return Response(object: notification.write)
+        return try await gateway.answers.response(of: notification)
     }
 
     /// Throws what keeps a request from being sent now, unless it is a repeat of one that was sent when it could be.
-    private func vet(_ submission: Submission, app: App, now: Timestamp) async throws -> Acceptance? {
+    private func vet(_ request: SendRequest, app: App, now: Timestamp) async throws -> Acceptance? {
         do {
-            try app.check(submission, now: now)
-            try await app.checkChannel(of: submission.message, in: gateway.store)
+            if let obstacle = request.obstacle { throw obstacle }
+            try await app.checkChannel(of: request.submission.message, in: gateway.store)
             return nil
         } catch {
-            guard let key = submission.idempotency,
+            guard let key = request.submission.idempotency,
                 let replay = try await gateway.store.replay(key, app: app.name, now: now)
             else {
                 throw error
@@ -101,33 +104,29 @@ struct SendEndpoints {
         }
     }
 
-    private func preview(_ submission: Submission, app: App, now: Timestamp) async throws -> Response {
-        try await app.checkChannel(of: submission.message, in: gateway.store)
-        try app.check(submission, now: now)
-        let previews = try app.providers(for: submission).filter { submission.message.suits($0.kind) }.map { provider in
-            do {
-                let rendering = try app.render(submission.message, with: provider, now: now)
-                let headers = JSON.object(rendering.headers.map { JSON.Member($0.name, .string($0.value)) })
-                return JSON.Member(
-                    provider.kind.rawValue, ["headers": headers, "payload": try JSON(parsing: rendering.payload)])
-            } catch let problem as InputProblem {
-                let error = JSONWriter.object { Problem(problem)?.write(to: &$0) }
-                return JSON.Member(provider.kind.rawValue, ["error": try JSON(parsing: error)])
+    private func preview(_ call: Call, app: App) async throws -> Response {
+        try await gateway.bodies.read(call) { (json: JSON) -> (SendRequest, [JSON.Member]) in
+            let request: SendRequest = try SendRequest(reading: json, of: call, app: app)
+            return (request, request.obstacle == nil ? try request.previews(app: app, now: call.now) : [])
+        } use: { request, previews in
+            let submission: Submission = request.submission
+            try await app.checkChannel(of: submission.message, in: gateway.store)
+            if let obstacle = request.obstacle { throw obstacle }
+            let counts = try await gateway.store.countRecipients(of: submission, app: app.name, now: call.now)
+            let rejected: [RejectedToken] = submission.audience.rejected
+            return try await gateway.answers.response(of: rejected, entries: rejected.count) { json, rejected in
+                json.field("rejected", each: rejected) { $1.write(to: &$0) }
+                json.field("counts") { json in
+                    json.field("total", counts.total)
+                    json.field("skipped", counts.skipped)
+                }
+                json.field("preview", json: .object(previews))
             }
-        }
-        let counts = try await gateway.store.countRecipients(of: submission, app: app.name, now: now)
-        return Response { json in
-            json.field("rejected", each: submission.audience.rejected) { $1.write(to: &$0) }
-            json.field("counts") { json in
-                json.field("total", counts.total)
-                json.field("skipped", counts.skipped)
-            }
-            json.field("preview", json: .object(previews))
         }
     }
 
     /// The notification is on disk by now, so a failure to read must not look like a failure to send.
-    private func outcome(of accepted: Notification, within limit: TimeSpan, app: App) async -> Response {
+    private func outcome(of accepted: Notification, within limit: TimeSpan, app: App) async throws -> Response {
         let store = gateway.store
         let latest = try? await gateway.waiters.wait(for: accepted.id, atMost: limit) {
             try await store.notification(accepted.id, app: app.name)
@@ -137,15 +136,16 @@ struct SendEndpoints {
         guard let latest, latest.finishedAt != nil,
             let page = try? await store.deliveries(query, page: PageRequest(), app: app.name)
         else {
-            return Response(status: 202, object: (latest ?? accepted).write)
+            return try await gateway.answers.response(status: 202, of: latest ?? accepted)
         }
-        return Response { json in
+        return try await gateway.answers.response(of: latest, entries: latest.rejected.count + page.items.count) {
+            json, latest in
             latest.write(to: &json)
             json.field("deliveries", each: page.items) { $1.write(to: &$0, hint: app.hint(for: $1, health: [])) }
         }
     }
 
-    private static func notification(of acceptance: Acceptance) throws(Problem) -> Notification {
+    private nonisolated static func notification(of acceptance: Acceptance) throws(Problem) -> Notification {
         switch acceptance {
         case .accepted(let notification), .replayed(let notification): return notification
         case .idempotencyMismatch:
@@ -157,22 +157,5 @@ struct SendEndpoints {
                 503, "queue_full",
                 "The app has as many deliveries waiting as limits.max_queued allows. Check its health.")
         }
-    }
-
-    private static func idempotencyKey(of call: Call) throws(Problem) -> String? {
-        guard let key = call.request.headers["idempotency-key"] else { return nil }
-        guard (1...Name.byteLimit).contains(key.utf8.count) else {
-            throw Problem(422, "invalid_header", "The Idempotency-Key must be 1 to \(Name.byteLimit) bytes long.")
-        }
-        return key
-    }
-
-    private static func submission(inBatch entry: JSON, defaultKey: String?) throws -> Submission {
-        let keyName = "idempotency_key"
-        let fields = try entry.readObject().filter { $0.name != keyName }
-        let ownKey = try entry[keyName].flatMap { key in
-            key.isNull ? nil : try JSON.inside(keyName) { try Name(reading: key).text }
-        }
-        return try Submission(reading: .object(fields), idempotencyKey: ownKey ?? defaultKey)
     }
 }

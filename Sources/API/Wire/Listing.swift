@@ -17,9 +17,9 @@ struct Listing<Item: Sendable> {
     let fetch: @Loop (PageRequest) async throws -> Page<Item>
     let write: @Sendable (inout JSONWriter, Item) -> Void
 
-    func response(to call: Call) async throws -> Response {
+    func response(to call: Call, answers: AnswerWriter) async throws -> Response {
         guard let format: ExportFormat = try call.query.word("format") else {
-            return Response(page: try await fetch(try call.query.page()), write)
+            return try await answers.response(page: try await fetch(try call.query.page()), write: write)
         }
         var next: PageRequest? = PageRequest(limit: 1000, cursor: try call.query.page().cursor)
         let more: @Loop () async throws -> [UInt8]? = {

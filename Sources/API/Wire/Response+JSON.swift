@@ -2,25 +2,23 @@ import Basics
 import Engine
 import HTTP
 import JSON
-import Model
 
 extension Response {
     init(status: Int = 200, object members: (inout JSONWriter) -> Void) {
         self.init(status: status, json: JSONWriter.object(members))
     }
 
-    consuming func located(at collection: String, _ id: some CustomStringConvertible, in app: App) -> Response {
-        var path = "/v1/apps/"
+    consuming func located(at collection: StaticString, _ id: some CustomStringConvertible, in app: App) -> Response {
+        // Appending to a String costs several times as much as appending bytes.
+        var path: [UInt8] = []
         path.reserveCapacity(64)
-        for part in [app.name, "/", collection, "/", id.description] { path += part }
-        headers.append(Header("location", path))
+        path.append(literal: "/v1/apps/")
+        path.append(text: app.name)
+        path.append(.ascii("/"))
+        path.append(literal: collection)
+        path.append(.ascii("/"))
+        path.append(text: id.description)
+        headers.append(Header("location", String(utf8: path)))
         return self
-    }
-
-    init<Item>(page: Page<Item>, _ write: (inout JSONWriter, Item) -> Void) {
-        self.init { json in
-            json.field("items", each: page.items, write)
-            json.field("next_cursor", page.next?.description)
-        }
     }
 }

@@ -1,0 +1,43 @@
+import EventLoop
+import HTTP
+import JSON
+import Model
+
+/// Writes the answers that may be long, and frees what they were made from, off the loop.
+@Loop
+struct AnswerWriter {
+    /// An answer whose lists have no more entries than this is written on the loop.
+    static let shortLimit: Int = 100
+
+    private let worker: Worker = Worker(name: "answers")
+
+    /// An object with the members that `write` makes of `value`. Give `entries` where the length of its lists is known.
+    @inline(__always)
+    func response<Value: Sendable>(
+        status: Int = 200, of value: consuming Value, entries: Int = .max,
+        write: @escaping @Sendable (inout JSONWriter, Value) -> Void
+    ) async throws -> Response {
+        let value: Value = consume value
+        guard entries > Self.shortLimit else { return Response(status: status) { write(&$0, value) } }
+        let slot: Slot<Value> = Slot(consume value)
+        return try await worker.run {
+            Response(status: status) { json in
+                if let value = slot.take() { write(&json, value) }
+            }
+        }
+    }
+
+    @inline(__always)
+    func response(status: Int = 200, of notification: Notification) async throws -> Response {
+        try await response(status: status, of: notification, entries: notification.rejected.count) { $1.write(to: &$0) }
+    }
+
+    func response<Item: Sendable>(
+        page: consuming Page<Item>, write: @escaping @Sendable (inout JSONWriter, Item) -> Void
+    ) async throws -> Response {
+        try await response(of: page) { json, page in
+            json.field("items", each: page.items, write)
+            json.field("next_cursor", page.next?.description)
+        }
+    }
+}

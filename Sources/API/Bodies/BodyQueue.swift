@@ -1,0 +1,65 @@
+import Basics
+import EventLoop
+import JSON
+
+/// Reads bodies on one worker, in the order in which they came. A body counts at the most that it could take in
+/// memory until it has been read, and then at what it does take until its value has been used and freed. The next one
+/// starts while the total is under the limit, so the total never passes the limit by more than one body.
+@Loop
+final class BodyQueue {
+    private struct Waiter {
+        let size: Int
+        let continuation: CheckedContinuation<Void, Never>
+    }
+
+    private let worker: Worker
+    private let memoryLimit: Int
+    private var memoryInUse: Int = 0
+    /// The server's limit on buffered bytes bounds it.
+    private var waiters: ArraySlice<Waiter> = []
+
+    init(name: String, memoryLimit: Int) {
+        worker = Worker(name: name)
+        self.memoryLimit = memoryLimit
+    }
+
+    @inline(never)
+    func read<Value: Sendable, Outcome>(
+        _ body: [UInt8], _ read: @escaping @Sendable (JSON) throws -> Value,
+        use: @Loop (Value) async throws -> Outcome
+    ) async throws -> Outcome {
+        var size: Int = JSONDocument.largestSizeInMemory(bytes: body.count)
+        await reserve(size)
+        let slot: Slot<Value> = Slot()
+        // By the time that this runs, the slot has the last reference to the value.
+        defer { worker.start({ _ = slot.take() }, then: { [self, size] in release(size) }) }
+        do {
+            let (value, measured): (Value, Int) = try await worker.run {
+                let document: JSONDocument = try JSONDocument(parsing: normalizedUTF8(body))
+                return (try read(document.root), document.sizeInMemory)
+            }
+            slot.fill(with: value)
+            release(exchange(&size, with: measured) - measured)
+            return try await use(value)
+        }
+    }
+
+    private func reserve(_ size: Int) async {
+        await withCheckedContinuation { continuation in
+            waiters.append(Waiter(size: size, continuation: continuation))
+            startWaiters()
+        }
+    }
+
+    private func release(_ size: Int) {
+        memoryInUse -= size
+        startWaiters()
+    }
+
+    private func startWaiters() {
+        while memoryInUse < memoryLimit, let waiter = waiters.popFirst() {
+            memoryInUse += waiter.size
+            waiter.continuation.resume()
+        }
+    }
+}

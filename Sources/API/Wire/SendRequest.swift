@@ -1,0 +1,82 @@
+import Basics
+import Engine
+import JSON
+import Model
+
+/// A request to send, read and checked as far as that needs no store. Reading one may happen off the loop.
+struct SendRequest: Sendable {
+    private enum BatchField: String, Vocabulary { case notifications }
+
+    private static let batchLimit: Int = 1000
+
+    let submission: Submission
+    /// What keeps it from being sent now. It is not thrown at once, since the request may repeat one that was sent.
+    let obstacle: (any Error)?
+
+    init(reading json: JSON, idempotencyKey: String?, app: App, now: Timestamp) throws {
+        submission = try Submission(reading: json, idempotencyKey: idempotencyKey)
+        do {
+            try app.check(submission, now: now)
+            obstacle = nil
+        } catch {
+            obstacle = error
+        }
+    }
+
+    init(reading json: JSON, of call: Call, app: App) throws {
+        try self.init(reading: json, idempotencyKey: try Self.idempotencyKey(of: call), app: app, now: call.now)
+    }
+
+    /// Whether the store must be asked something before it is given the request.
+    var needsVetting: Bool { obstacle != nil || submission.message.channel != nil }
+
+    /// Each entry is read alone, so that one that is wrong does not stop the others.
+    static func readBatch(_ json: JSON, of call: Call, app: App) throws -> [Result<SendRequest, InputProblem>] {
+        var entries: [JSON]?
+        try json.readFields { (_: BatchField, value: JSON) in entries = try value.readList(limit: batchLimit, \.self) }
+        guard let entries else { throw InputProblem("is required: a list of notifications.", at: "notifications") }
+        let sharedKey: String? = try idempotencyKey(of: call)
+        return try entries.enumerated().map { index, entry in
+            do {
+                let defaultKey: String? = sharedKey.map { "\($0)\n\(index)" }
+                return .success(try readEntry(entry, defaultKey: defaultKey, app: app, now: call.now))
+            } catch let problem as InputProblem {
+                return .failure(problem)
+            }
+        }
+    }
+
+    /// For each provider that it may go to, what that one would be sent, or why it would be sent nothing.
+    func previews(app: App, now: Timestamp) throws -> [JSON.Member] {
+        try app.providers(for: submission).filter { submission.message.suits($0.kind) }.map { provider in
+            do {
+                let rendering: Rendering = try app.render(submission.message, with: provider, now: now)
+                let headers: JSON = .object(rendering.headers.map { JSON.Member($0.name, .string($0.value)) })
+                return JSON.Member(
+                    provider.kind.rawValue, ["headers": headers, "payload": try JSON(parsing: rendering.payload)])
+            } catch let problem as InputProblem {
+                let error: [UInt8] = JSONWriter.object { Problem(problem)?.write(to: &$0) }
+                return JSON.Member(provider.kind.rawValue, ["error": try JSON(parsing: error)])
+            }
+        }
+    }
+
+    private static func readEntry(_ entry: JSON, defaultKey: String?, app: App, now: Timestamp) throws -> SendRequest {
+        let keyName: String = "idempotency_key"
+        let members: [JSON.Member] = try entry.readObject()
+        let ownKey: String? = try JSON.object(members)[keyName].flatMap { key in
+            key.isNull ? nil : try JSON.inside(keyName) { try Name(reading: key).text }
+        }
+        return try SendRequest(
+            reading: .object(members.filter { $0.name != keyName }), idempotencyKey: ownKey ?? defaultKey, app: app,
+            now: now)
+    }
+
+    private static func idempotencyKey(of call: Call) throws(Problem) -> String? {
+        guard let key = call.request.headers["idempotency-key"] else { return nil }
+        guard (1...Name.byteLimit).contains(key.utf8.count) else {
+            throw Problem(422, "invalid_header", "The Idempotency-Key must be 1 to \(Name.byteLimit) bytes long.")
+        }
+        return key
+    }
+}
