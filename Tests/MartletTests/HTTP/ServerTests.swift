@@ -102,6 +102,17 @@ struct ServerTests {
         #expect(!client.text.contains("\nforged"))
     }
 
+    @Test func aLongAnswerOverHTTP1ArrivesWholeBeforeTheNext() async throws {
+        let client = try await RawClient(to: start().address)
+        let body = Array(repeatElement(randomBytes(1021), count: 700).joined())
+        client.say(Array("POST / HTTP/1.1\r\nHost: x\r\nContent-Length: \(body.count)\r\n\r\n".utf8) + body)
+        client.say("GET /?next HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n")
+        await client.hear()
+        let expected = Array("content-length: \(body.count)\r\n\r\n".utf8) + body + "HTTP/1.1 200".utf8
+        let start = try #require(client.heard.firstRange(of: expected.prefix(20))).lowerBound
+        #expect(client.heard[start...].starts(with: expected))
+    }
+
     @Test(arguments: [("/private", 100, "401"), ("/", 5 << 20, "413")])
     func aBodyThatWillBeRefusedIsNotWaitedFor(path: String, length: Int, status: String) async throws {
         let client = try await RawClient(to: start().address)

@@ -7,6 +7,9 @@ import Networking
 final class HTTP1Conversation: Conversation {
     private enum State { case reading, answering, over }
 
+    /// A longer body is given to the connection a piece at a time, so that no turn of the loop copies and encrypts it all.
+    private static let pieceLength: Int = Connection.congestionMark
+
     private let server: Server
     private let connection: Connection
     private let peer: IPAddress
@@ -140,6 +143,7 @@ final class HTTP1Conversation: Conversation {
         // HTTP/1.0 has no chunks, so there the end of the connection ends the body.
         let isChunked = response.more != nil && head?.isHTTP10 == false
         let keepsAlive = !isLastRequest && head?.keepsAlive == true && (isChunked || response.more == nil)
+        let isInPieces: Bool = response.more != nil || response.body.count > Self.pieceLength
         let date = server.date
         connection.write { bytes in
             bytes.append(literal: "HTTP/1.1 ")
@@ -158,34 +162,33 @@ final class HTTP1Conversation: Conversation {
             if response.status != 204, response.more == nil { line("content-length", String(response.body.count)) }
             if !keepsAlive || head?.isHTTP10 == true { line("connection", keepsAlive ? "keep-alive" : "close") }
             bytes.append(literal: "\r\n\r\n")
-            if head?.method != "HEAD", response.more == nil { bytes += response.body }
+            if head?.method != "HEAD", !isInPieces { bytes += response.body }
         }
-        guard let more = response.more, head?.method != "HEAD" else { return finishAnswer(keepsAlive: keepsAlive) }
+        guard isInPieces, head?.method != "HEAD" else { return finishAnswer(keepsAlive: keepsAlive) }
         state = .answering
         Task {
-            do { try await stream(response.body, then: more, isChunked: isChunked) } catch { return connection.close() }
+            do { try await streamBody(of: response, isChunked: isChunked) } catch { return connection.close() }
             guard state == .answering else { return }
             finishAnswer(keepsAlive: keepsAlive && !isLastRequest)
             advance()
         }
     }
 
-    private func stream(_ first: [UInt8], then more: @Loop () async throws -> [UInt8]?, isChunked: Bool) async throws {
-        var next: [UInt8]? = first
-        while let piece = next, state == .answering {
+    private func streamBody(of response: Response, isChunked: Bool) async throws {
+        var unsent: ArraySlice<UInt8>? = response.body[...]
+        while let rest = unsent, state == .answering {
+            let piece: ArraySlice<UInt8> = rest.prefix(Self.pieceLength)
             connection.write { bytes in
-                guard isChunked, !piece.isEmpty else {
-                    bytes += piece
-                    return
-                }
-                bytes.append(text: String(piece.count, radix: 16) + "\r\n")
-                bytes += piece + "\r\n".utf8
+                let isFramed: Bool = isChunked && !piece.isEmpty
+                if isFramed { bytes.append(text: String(piece.count, radix: 16) + "\r\n") }
+                bytes += piece
+                if isFramed { bytes.append(literal: "\r\n") }
             }
             while connection.isCongested, state == .answering {
                 writable = Signal()
                 await writable?.wait()
             }
-            next = try await more()
+            unsent = piece.count < rest.count ? rest.dropFirst(piece.count) : try await response.more?()?[...]
         }
         if isChunked { connection.write { $0.append(literal: "0\r\n\r\n") } }
     }
