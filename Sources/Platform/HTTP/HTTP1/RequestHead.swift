@@ -41,7 +41,15 @@ package struct RequestHead: Equatable {
         guard !value.contains(where: { $0.isControl && $0 != 0x09 }) else {
             throw .malformed("A header's value holds a control character.")
         }
-        return Header(String(utf8: (0..<colon).map { line[$0].lowercased }), String(utf8: value))
+        return Header(lowercased(line.extracting(first: colon)), String(utf8: value))
+    }
+
+    /// A name of the usual length needs no array on the way.
+    private static func lowercased(_ name: Span<UInt8>) -> String {
+        var bytes: [32 of UInt8] = .init(repeating: 0)
+        guard name.count <= bytes.count else { return String(utf8: name).lowercased() }
+        for index in name.indices { bytes[index] = name[index].lowercased }
+        return String(utf8: bytes.span.extracting(first: name.count))
     }
 
     /// To call once all the headers are in.
