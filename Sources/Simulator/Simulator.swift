@@ -63,11 +63,13 @@ package final class Simulator {
 
     package func clearInbox() { arrivals = [] }
 
-    /// Google speaks HTTP/1.1 too. Apple does not, and then this returns nil.
-    func receive(_ request: Request, in environment: SimulatedEnvironment) async -> Response? {
+    /// `stream` is nil over HTTP/1.1, which Google speaks too. Apple does not, and then this returns nil.
+    func receive(_ request: Request, on stream: SimulatedStream?, in environment: SimulatedEnvironment) async
+        -> Response?
+    {
         if request.target == GoogleRules.loginPath { return google.logIn(request, now: clock.now) }
         let isFCM: Bool = request.target.hasPrefix(GoogleRules.projectsPath)
-        let trust: ConnectionTrust? = request.stream.map(trust)
+        let trust: ConnectionTrust? = stream.map { self.trust(of: $0.connection) }
         guard isFCM || trust != nil else { return nil }
         let body: JSON? = isFCM ? try? JSON(parsing: request.body) : nil
         let token: String = FCMMessageRules.target(of: body?["message"]) ?? Self.appleToken(of: request)
@@ -79,7 +81,7 @@ package final class Simulator {
             } else {
                 try trust?.check(authorization: request.headers["authorization"], keys: keys, now: clock.now)
             }
-            if let trust, !exchange(&trust.hasStreams, with: true) { request.stream?.setStreamLimit(streamLimit) }
+            if let trust, !exchange(&trust.hasStreams, with: true) { stream?.connection.setStreamLimit(streamLimit) }
             if isFCM {
                 try FCMMessageRules.check(body?["message"])
             } else if let answer = try checkForApple(request, in: environment) {
@@ -100,7 +102,7 @@ package final class Simulator {
                     payload: Array(request.body.prefix(16 << 10)),
                     at: clock.now, rejection: rejection))
         }
-        if let rule { await perform(rule, on: request.stream) }
+        if let rule { await perform(rule, on: stream) }
         return isFCM
             ? GoogleRules.answer(rejection: rejection, retryAfter: rule?.retryAfter)
             : answer(request, in: environment, rejection: rejection, timestamp: rule?.timestamp)
@@ -125,11 +127,11 @@ package final class Simulator {
         return nil
     }
 
-    private func trust(of stream: HTTP2StreamHandle) -> ConnectionTrust {
-        if let known = stream.connectionState as? ConnectionTrust { return known }
+    private func trust(of connection: SimulatedConnection) -> ConnectionTrust {
+        if let known = connection.trust { return known }
         connectionCount += 1
         let trust = ConnectionTrust(number: connectionCount)
-        stream.connectionState = trust
+        connection.trust = trust
         return trust
     }
 
@@ -148,13 +150,14 @@ package final class Simulator {
         observer(arrival)
     }
 
-    private func perform(_ rule: Rule, on stream: HTTP2StreamHandle?) async {
+    private func perform(_ rule: Rule, on stream: SimulatedStream?) async {
         switch rule.action {
         case .answer: break
         case .goaway:
-            stream?.goAway(debugData: JSON.object([.init("reason", .string(rule.reason ?? "Shutdown"))]).bytes)
-        case .refuseStream: stream?.reset(.refusedStream)
-        case .disconnect: stream?.cutConnection()
+            stream?.connection.goAway(
+                debugData: JSON.object([.init("reason", .string(rule.reason ?? "Shutdown"))]).bytes)
+        case .refuseStream: if let stream { stream.connection.refuseStream(stream.id) }
+        case .disconnect: stream?.connection.cut()
         case .stall:
             let stall = Signal()
             stalls[ObjectIdentifier(stall)] = stall

@@ -51,7 +51,13 @@ private final class Frontend: Handler {
         for route in simulator.controlRoutes where isControllable { control.add(route.method, route.path, route) }
     }
 
-    func respond(to request: Request) async -> Response {
+    func respond(to request: Request) async -> Response { await respond(to: request, on: nil) }
+
+    func responder(for session: HTTP2Session, on connection: Connection) -> (any HTTP2Responder)? {
+        SimulatedConnection(session: session, connection: connection) { await self.respond(to: $0, on: $1) }
+    }
+
+    private func respond(to request: Request, on stream: SimulatedStream?) async -> Response {
         if request.target.hasPrefix("/simulator/"),
             case .found(let route, _) = control.match(request.method, Target(request.target)?.segments ?? [])
         {
@@ -61,7 +67,7 @@ private final class Frontend: Handler {
                     problem == nil ? 400 : 422, "detail", problem?.detail ?? "The body is not JSON: \(error).")
             }
         }
-        return await simulator.receive(request, in: environment)
+        return await simulator.receive(request, on: stream, in: environment)
             ?? Self.failure(505, "detail", "APNs speaks only HTTP/2.")
     }
 

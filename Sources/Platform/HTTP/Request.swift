@@ -22,8 +22,6 @@ package struct Request: Sendable {
     /// In place of `body`, when the handler asked for that and the body did not come in one piece.
     package var incoming: BodyStream?
     package var peer: IPAddress = .loopback
-    /// Nil over HTTP/1.1.
-    package var stream: HTTP2StreamHandle?
 
     package init(method: String, target: String, headers: [Header] = [], body: [UInt8] = []) {
         self.method = method

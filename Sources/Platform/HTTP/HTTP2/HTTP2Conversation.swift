@@ -2,29 +2,6 @@ import Basics
 import EventLoop
 import Networking
 
-/// Lets a handler act on the connection behind a request, as a simulator of another server must.
-package struct HTTP2StreamHandle: Sendable {
-    fileprivate let conversation: HTTP2Conversation
-    fileprivate let id: Int32
-
-    /// State of the handler's own, kept for as long as the connection.
-    @Loop
-    package var connectionState: AnyObject? {
-        get { conversation.handlerState }
-        nonmutating set { conversation.handlerState = newValue }
-    }
-
-    @Loop package func setStreamLimit(_ limit: Int) { conversation.change { $0.setStreamLimit(limit) } }
-    @Loop package func reset(_ code: HTTP2ErrorCode) { conversation.change { $0.reset(id, code) } }
-    @Loop package func cutConnection() { conversation.connection.close() }
-
-    /// Requests that have already arrived are still answered.
-    @Loop
-    package func goAway(debugData: [UInt8]) {
-        conversation.change { $0.goAway(after: $0.lastProcessedStream, debugData: debugData) }
-    }
-}
-
 /// Serves HTTP/2 on one connection.
 @Loop
 final class HTTP2Conversation: Conversation {
@@ -43,11 +20,11 @@ final class HTTP2Conversation: Conversation {
 
     private final class Stream: HTTP2Stream { var context: Exchange = Exchange() }
 
-    fileprivate let connection: Connection
-    fileprivate var handlerState: AnyObject?
+    private let connection: Connection
     private let server: Server
     private let peer: IPAddress
     private let session: HTTP2Session
+    private let responder: (any HTTP2Responder)?
     private var headers: HeaderBlock = HeaderBlock()
     private var controlFrames: TokenBucket
     private var handlersRunning: Int = 0
@@ -65,6 +42,7 @@ final class HTTP2Conversation: Conversation {
         session = try HTTP2Session(
             role: .server { Stream() }, streamLimit: limits.streams, headerLimit: limits.headerBytes,
             bodyLimit: limits.bodyBytes)
+        responder = server.handler.responder(for: session, on: connection)
         controlFrames = TokenBucket(rate: limits.controlFramesPerSecond, burst: limits.controlFrameBurst, now: openedAt)
         lastActivity = openedAt
     }
@@ -119,7 +97,7 @@ final class HTTP2Conversation: Conversation {
 
     func finishGracefully() { change { $0.goAway(after: $0.lastProcessedStream) } }
 
-    fileprivate func change(_ body: (HTTP2Session) -> Void) {
+    private func change(_ body: (HTTP2Session) -> Void) {
         body(session)
         connection.scheduleFlush()
     }
@@ -150,7 +128,6 @@ final class HTTP2Conversation: Conversation {
         if stream.discardsBody { return refuse(stream, .bodyTooLarge(limit: limits.bodyBytes)) }
         var request = Request(method: stream.method, target: stream.path, headers: stream.headers, body: stream.body)
         request.peer = peer
-        request.stream = HTTP2StreamHandle(conversation: self, id: stream.id)
         if stream.isComplete { return serve(request, on: stream) }
 
         let isStreamed = !exchange(&stream.context.isInspected, with: true) && server.handler.streamsBody(of: request)
@@ -192,7 +169,8 @@ final class HTTP2Conversation: Conversation {
         guard handlersRunning < max(2 * server.limits.streams, 2000) else { return refuse(stream, .overloaded) }
         handlersRunning += 1
         (stream.context.phase, stream.body) = (.answering, [])
-        server.serve(request, releasing: &stream.context.admission) { [self] response in
+        server.serve(request, by: responder.map { ($0, stream.id) }, releasing: &stream.context.admission) {
+            [self] response in
             handlersRunning -= 1
             if !stream.isClosed { send(response, on: stream) }
         }

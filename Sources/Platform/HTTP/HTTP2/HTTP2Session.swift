@@ -4,7 +4,7 @@ import Networking
 
 /// One nghttp2 session. It takes and yields bytes, and its callbacks only record events, which the owner reads
 /// afterwards: nghttp2 must not be re-entered from a callback.
-final class HTTP2Session: SessionCallbacks {
+package final class HTTP2Session: SessionCallbacks {
     typealias Stream = HTTP2Stream
 
     enum Event {
@@ -53,7 +53,7 @@ final class HTTP2Session: SessionCallbacks {
         Int(nghttp2_session_get_remote_settings(handle, NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS))
     }
     var isOver: Bool { nghttp2_session_want_read(handle) == 0 && nghttp2_session_want_write(handle) == 0 }
-    var lastProcessedStream: Int32 { nghttp2_session_get_last_proc_stream_id(handle) }
+    package var lastProcessedStream: Int32 { nghttp2_session_get_last_proc_stream_id(handle) }
 
     func receive(_ bytes: ArraySlice<UInt8>) throws(NetworkError) {
         try check(bytes.withUnsafeBufferPointer { nghttp2_session_mem_recv(handle, $0.baseAddress, $0.count) })
@@ -106,12 +106,12 @@ final class HTTP2Session: SessionCallbacks {
         }
     }
 
-    func reset(_ id: Int32, _ code: HTTP2ErrorCode) { nghttp2_submit_rst_stream(handle, 0, id, code.rawValue) }
+    package func reset(_ id: Int32, _ code: HTTP2ErrorCode) { nghttp2_submit_rst_stream(handle, 0, id, code.rawValue) }
     func ping() { nghttp2_submit_ping(handle, 0, nil) }
-    func setStreamLimit(_ limit: Int) { submit([(NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, limit)]) }
+    package func setStreamLimit(_ limit: Int) { submit([(NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, limit)]) }
 
     /// Streams up to `last` may finish.
-    func goAway(after last: Int32, debugData: [UInt8] = []) {
+    package func goAway(after last: Int32, debugData: [UInt8] = []) {
         nghttp2_submit_goaway(handle, 0, last, 0, debugData, debugData.count)
     }
 

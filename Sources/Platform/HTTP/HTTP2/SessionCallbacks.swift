@@ -2,7 +2,7 @@ import CNghttp2
 
 /// Turns nghttp2's C callbacks into methods.
 /// Every buffer is nghttp2's, and good only during the call.
-class SessionCallbacks {
+package class SessionCallbacks {
     func began(_ frame: nghttp2_frame_hd) {}
     func beganRequest(on id: Int32) {}
     func header(_ name: UnsafeBufferPointer<UInt8>, _ value: UnsafeBufferPointer<UInt8>, on id: Int32) {}

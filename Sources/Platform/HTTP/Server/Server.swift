@@ -10,10 +10,19 @@ package protocol Handler: AnyObject, Sendable {
     /// Whether it wants this request's body as a `BodyStream`, which has no limit of size.
     func streamsBody(of request: Request) -> Bool
     func response(for refusal: Refusal) -> Response
+    /// Called once for each HTTP/2 connection. What it returns answers that connection's requests in its place.
+    func responder(for session: HTTP2Session, on connection: Connection) -> (any HTTP2Responder)?
+}
+
+/// Answers the requests of one HTTP/2 connection.
+@Loop
+package protocol HTTP2Responder: AnyObject, Sendable {
+    func respond(to request: Request, onStream id: Int32) async -> Response
 }
 
 extension Handler {
     package func streamsBody(of request: Request) -> Bool { false }
+    package func responder(for session: HTTP2Session, on connection: Connection) -> (any HTTP2Responder)? { nil }
 }
 
 /// What the server has granted to one request that is still arriving.
@@ -94,16 +103,26 @@ package final class Server {
 
     func release(_ admission: inout Admission) { bufferedBytes -= exchange(&admission, with: Admission()).bytes }
 
-    /// Runs the handler.
-    func serve(_ request: Request, releasing admission: inout Admission, then send: @escaping @Loop (Response) -> Void)
-    {
+    /// Runs the handler, or the connection's own responder if it has one.
+    func serve(
+        _ request: Request, by own: (responder: any HTTP2Responder, stream: Int32)? = nil,
+        releasing admission: inout Admission,
+        then send: @escaping @Loop (Response) -> Void
+    ) {
         release(&admission)
         let size = request.body.count
         bufferedBytes += size
         let hasRoom = requestsInProgress < limits.requestsInProgress && hasRoom(for: size)
         requestsInProgress += 1
         Task {
-            let response = hasRoom ? await handler.respond(to: request) : handler.response(for: .overloaded)
+            let response: Response =
+                if !hasRoom {
+                    handler.response(for: .overloaded)
+                } else if let own {
+                    await own.responder.respond(to: request, onStream: own.stream)
+                } else {
+                    await handler.respond(to: request)
+                }
             bufferedBytes -= size
             requestsInProgress -= 1
             send(response)
