@@ -15,9 +15,7 @@ package struct Response: Sendable {
     }
 
     package init(status: Int = 200, json: [UInt8]) {
-        self.init(status: status, body: json)
-        headers.reserveCapacity(2)  // Most go on to get a location.
-        headers.append(Header("content-type", "application/json"))
+        self.init(status: status, headers: [Header("content-type", "application/json")], body: json)
     }
 
     package static var noContent: Response { Response(status: 204) }
