@@ -33,7 +33,7 @@ package enum JSON: Sendable {
     package var members: [Member]? {
         switch self {
         case .object(let members): members
-        case .unparsed(let text) where text.isObject: text.topLevel.members
+        case .unparsed(let text): text.members
         default: nil
         }
     }
@@ -41,7 +41,7 @@ package enum JSON: Sendable {
     package var elements: [JSON]? {
         switch self {
         case .array(let elements): elements
-        case .unparsed(let text) where !text.isObject: text.topLevel.elements
+        case .unparsed(let text): text.elements
         default: nil
         }
     }

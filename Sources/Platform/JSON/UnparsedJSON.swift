@@ -46,11 +46,17 @@ package struct UnparsedJSON: Sendable {
     /// An `array` or an `object`, whose own entries may be unparsed in turn.
     var topLevel: JSON { reparse { parser throws(JSONSyntaxError) in try parser.topLevel() } }
 
+    // Out of line, so that `JSON.members` and `JSON.elements` stay small enough to be inlined.
+    @inline(never) var members: [JSON.Member]? { isObject ? topLevel.members : nil }
+    @inline(never) var elements: [JSON]? { isObject ? nil : topLevel.elements }
+
     /// For a list. It builds nothing.
     var elementCount: Int { reparse { parser throws(JSONSyntaxError) in try parser.countElements() } }
 
     private func reparse<Value>(_ read: (inout JSONParser) throws(JSONSyntaxError) -> Value) -> Value {
-        var parser: JSONParser = JSONParser(bytes: text, treeLimit: JSONDocument.treeLimit)
+        // The entries of a batch are parsed one by one and all kept, so each gets a tree in proportion to its text.
+        let treeLimit: Int = min(max(256, text.count / 16), JSONDocument.treeLimit)
+        var parser: JSONParser = JSONParser(bytes: text, treeLimit: treeLimit)
         do { return try read(&parser) } catch { preconditionFailure("checked JSON does not parse: \(error)") }
     }
 }

@@ -27,6 +27,12 @@ struct JSONDocumentTests {
         #expect(try root()[path: "large/1/a b"] == "ж/\n")
     }
 
+    @Test func whatIsDenseInsideUnparsedTextStaysUnparsed() throws {
+        let dense = "[" + String(repeating: "[0],", count: 900) + "0]"
+        let entry = try root(#"{"entry":{"to":{"all":true},"data":\#(dense)}}"#)["entry"]
+        #expect(entry?.members?.map { isUnparsed($0.value) } == [false, true])
+    }
+
     @Test func anUnparsedListIsRefusedForItsLength() throws {
         #expect(
             problem { try root()["large"]?.readList(limit: 3, \.self) }?.complaint == "has 4 entries; the limit is 3.")
