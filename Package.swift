@@ -26,7 +26,8 @@ let model: [Target.Dependency] = values + ["Model"]
 let engine: [Target.Dependency] = model + ["EventLoop", "Engine"]
 let edge: [Target.Dependency] = engine + ["Networking", "HTTP"]
 let configured: [Target.Dependency] = edge + ["Access", "APNs", "FCM", "Webhooks"]
-let gateway: [Target.Dependency] = configured + ["API", "Configuration", "SQLStore", "Simulator", "WebClient"]
+let storage: [Target.Dependency] = ["SQLSupport", "SQLiteStorage", "PostgresStorage"]
+let gateway: [Target.Dependency] = configured + storage + ["API", "Configuration", "Simulator", "WebClient"]
 
 let package = Package(
     name: "martlet",
@@ -64,9 +65,11 @@ let package = Package(
         module("Access", uses: model + ["EventLoop", "Networking"]),
         module("Webhooks", uses: engine + ["WebClient"]),
         module("Transfer", uses: model + ["CZlib"]),
+        module("Storage/SQLSupport", uses: engine),
+        module("Storage/SQLiteStorage", uses: engine + ["SQLSupport", "CSQLite"], embedsFiles: true),
         module(
-            "SQLStore", uses: engine + ["CSQLite", .target(name: "CPostgres", condition: .when(traits: ["Postgres"]))],
-            embedsFiles: true),
+            "Storage/PostgresStorage",
+            uses: engine + ["SQLSupport", .target(name: "CPostgres", condition: .when(traits: ["Postgres"]))], embedsFiles: true),
         .target(
             name: "API", dependencies: edge + ["Access", "Transfer"], exclude: ["Embedded"], swiftSettings: settings,
             plugins: ["EmbedFiles"]),

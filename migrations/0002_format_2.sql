@@ -1,4 +1,137 @@
+-- Format 2. The log is not rewritten, so the time that this takes follows the notifications and what is waiting.
+
 -- The provider's own explanation of reason, and the id under which Apple's console finds a sandbox push.
-ALTER TABLE queue ADD COLUMN detail TEXT;
 ALTER TABLE deliveries ADD COLUMN detail TEXT;
 ALTER TABLE deliveries ADD COLUMN apns_unique_id TEXT;
+
+-- How far the reading of a large audience has come. wake_at is now also null while all of a notification's pushes are
+-- claimed. progress is no longer used; dropping it would rewrite the table.
+ALTER TABLE notifications ADD COLUMN audience_size INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE notifications ADD COLUMN audience_read INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE notifications ADD COLUMN open_parts INTEGER NOT NULL DEFAULT 0;  -- its rows in fan_out_parts
+ALTER TABLE notifications ADD COLUMN is_cut_short INTEGER NOT NULL DEFAULT 0;
+
+-- zone_offset is what time_zone came to, in seconds east of UTC, for the day when the system no longer has that name.
+ALTER TABLE requests ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE requests ADD COLUMN zone_offset INTEGER;
+ALTER TABLE schedules ADD COLUMN zone_offset INTEGER;
+
+-- Pushes that wait. A row leaves when it is claimed or logged.
+ALTER TABLE queue RENAME TO old_queue;
+DROP INDEX queue_by_notification;
+CREATE TABLE queue (
+    lane            INTEGER NOT NULL,  -- app, provider, environment and kind
+    flow            INTEGER NOT NULL,  -- the large request that it is part of, or 0
+    due             INTEGER NOT NULL,
+    id              INTEGER NOT NULL,
+    notification_id INTEGER NOT NULL,
+    first_due       INTEGER NOT NULL,
+    expires_at      INTEGER NOT NULL,
+    attempts        INTEGER NOT NULL,
+    device_id       INTEGER,
+    binding         INTEGER,
+    provider_status INTEGER,
+    token           TEXT,  -- only when it is not registered
+    reason          TEXT,
+    detail          TEXT,
+    PRIMARY KEY (lane, flow, due, id)
+) STRICT, WITHOUT ROWID;
+-- The low four bits of a lane are its kind: 1 and 3 are bulk, and 4 is the new one for pushes that were put off.
+INSERT INTO queue (
+    lane, flow, due, id, notification_id, first_due, expires_at, attempts, device_id, binding, provider_status, token, reason)
+SELECT
+    CASE WHEN attempts = 0 AND first_due > strftime('%s') * 1000 THEN lane >> 4 << 4 | 4 ELSE lane END,
+    CASE WHEN lane & 1 = 1 THEN notification_id ELSE 0 END,
+    due, id, notification_id, first_due, expires_at, attempts, device_id, binding, provider_status, token, reason
+FROM old_queue;
+DROP TABLE old_queue;
+CREATE INDEX queue_by_notification ON queue (notification_id, expires_at, id);
+
+-- Pushes that a dispatcher holds. There are few, so the table needs no index. Most pushes are never anywhere else.
+CREATE TABLE claims (
+    id              INTEGER PRIMARY KEY,
+    claimant        INTEGER NOT NULL,  -- new at each start; the claims of any other go back into the queue
+    lane            INTEGER NOT NULL,
+    flow            INTEGER NOT NULL,
+    due             INTEGER NOT NULL,
+    notification_id INTEGER NOT NULL,
+    first_due       INTEGER NOT NULL,
+    expires_at      INTEGER NOT NULL,
+    attempts        INTEGER NOT NULL,
+    device_id       INTEGER,
+    binding         INTEGER,
+    provider_status INTEGER,
+    token           TEXT,
+    reason          TEXT,
+    detail          TEXT
+) STRICT;
+
+-- The rows of queue and claims, counted.
+CREATE TABLE queue_depths (
+    lane  INTEGER PRIMARY KEY,
+    depth INTEGER NOT NULL
+) STRICT;
+INSERT INTO queue_depths (lane, depth) SELECT lane, count(*) FROM queue GROUP BY lane;
+
+-- What is still to be read of a large audience. FanOutPart explains the stages.
+CREATE TABLE fan_out_parts (
+    id              INTEGER PRIMARY KEY,
+    notification_id INTEGER NOT NULL,
+    stage           INTEGER NOT NULL,
+    app             INTEGER NOT NULL,
+    flow            INTEGER NOT NULL,
+    position        INTEGER NOT NULL,
+    after_device    INTEGER NOT NULL,
+    last_device     INTEGER NOT NULL,
+    names           TEXT  -- JSON, like a request's "to"
+) STRICT;
+CREATE INDEX fan_out_parts_in_order ON fan_out_parts (notification_id, stage);
+INSERT INTO fan_out_parts (id, notification_id, stage, app, flow, position, after_device, last_device)
+SELECT -notification_id, notification_id, 1, app, notification_id, entry, after_device, last_device FROM fan_outs;
+UPDATE notifications SET open_parts = 1 WHERE id IN (SELECT notification_id FROM fan_outs);
+DROP TABLE fan_outs;
+
+-- The size of a scheduled audience only paces its start, so a guess will do.
+UPDATE notifications SET audience_size = (SELECT length(audience) / 16 FROM requests WHERE notification_id = id)
+WHERE wake_at IS NOT NULL AND status = 3;
+
+-- Finished notifications whose log may not show everyone whom they name. Erasure reads their audiences.
+CREATE TABLE unlogged_audiences (notification_id INTEGER PRIMARY KEY) STRICT;
+-- Format 1 did not note which were cut short. They are among the cancelled (2), the empty and the large.
+INSERT INTO unlogged_audiences (notification_id)
+SELECT id FROM notifications
+WHERE status = 2 OR accepted + failed + expired + cancelled + skipped NOT BETWEEN 1 AND 49 AND status = 1;
+UPDATE notifications SET is_cut_short = 1
+WHERE id IN (SELECT notification_id FROM unlogged_audiences)
+    AND status = 2 AND queued + accepted + failed + expired + cancelled + skipped = 0;
+
+-- The state of each notification's rate, in microseconds.
+CREATE TABLE pacers (
+    notification_id INTEGER PRIMARY KEY,
+    spent_until     INTEGER NOT NULL,
+    booked_until    INTEGER NOT NULL
+) STRICT;
+
+-- The latest push with one collapse_id that has left for one recipient.
+CREATE TABLE collapse_marks (
+    collapse        INTEGER NOT NULL,  -- a digest of the app and the collapse_id
+    recipient       INTEGER NOT NULL,  -- a device's id, or a negative digest of a token
+    due             INTEGER NOT NULL,
+    notification_id INTEGER NOT NULL,
+    push_id         INTEGER NOT NULL,
+    PRIMARY KEY (collapse, recipient)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX collapse_marks_by_age ON collapse_marks (due);
+
+-- A tracked push now has its row from the moment that it leaves, so received_at may be null.
+ALTER TABLE receipts RENAME TO old_receipts;
+CREATE TABLE receipts (
+    notification_id INTEGER NOT NULL,
+    device_id       INTEGER NOT NULL,
+    received_at     INTEGER,
+    opened_at       INTEGER,
+    PRIMARY KEY (notification_id, device_id)
+) STRICT, WITHOUT ROWID;
+INSERT INTO receipts (notification_id, device_id, received_at, opened_at)
+SELECT notification_id, device_id, received_at, opened_at FROM old_receipts;
+DROP TABLE old_receipts;

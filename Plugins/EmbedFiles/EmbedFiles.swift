@@ -4,7 +4,9 @@ import PackagePlugin
 /// Compiles a folder of text files into a target as `embeddedFiles`, so that the binary needs no file beside it.
 @main
 struct EmbedFiles: BuildToolPlugin {
-    private let folders: [String: String] = ["SQLStore": "migrations", "API": "Sources/API/Embedded"]
+    private let folders: [String: String] = [
+        "SQLiteStorage": "migrations", "PostgresStorage": "migrations/postgres", "API": "Sources/API/Embedded",
+    ]
 
     func createBuildCommands(context: PluginContext, target: Target) throws -> [Command] {
         guard let folder = folders[target.name] else { return [] }

@@ -29,9 +29,9 @@ extension App {
 
     /// Throws unless the message's channel is one of the app's, and takes a push like this one.
     @Loop
-    func checkChannel(of message: Message, in store: any ChannelStore) async throws {
+    func checkChannel(of message: Message, in engine: Engine) async throws {
         guard let id = message.channel else { return }
-        guard let channel = try await store.channel(id, app: name),
+        guard let channel = try await engine.channel(id, app: name),
             provider(.apns)?.environments.contains(id.environment) == true
         else {
             throw InputProblem("is not one of the app's channels.", at: "to", "channel")

@@ -20,7 +20,7 @@ package protocol Host: AnyObject, Sendable {
 /// The HTTP API: it routes a request, lets it in or not, and gives errors their form.
 @Loop
 package final class Gateway: Handler {
-    let store: any Store
+    let engine: Engine
     let clock: any Clock
     let waiters: Waiters
     let bodies: BodyReader = BodyReader()
@@ -35,13 +35,13 @@ package final class Gateway: Handler {
     private var requestLog: RequestLog
     private lazy var metrics: MetricsEndpoint = MetricsEndpoint(gateway: self)
 
-    package init(store: any Store, clock: any Clock, logger: Logger) {
-        self.store = store
+    package init(engine: Engine, clock: any Clock, logger: Logger) {
+        self.engine = engine
         self.clock = clock
         self.logger = logger
         waiters = Waiters(clock: clock)
         requestLog = RequestLog(logger: logger, now: clock.uptime)
-        store.observe { [waiters, metrics] changes in
+        engine.observe { [waiters, metrics] changes in
             waiters.wake(changes.finished)
             metrics.count(changes)
         }

@@ -1,19 +1,20 @@
 import Basics
 import EventLoop
-import Model
 
-/// Has the store remove what has outlived the retention, one small commit after another.
+/// Has the engine remove what has outlived the retention, about once a minute.
 @Loop
 package final class RetentionTask {
-    private let store: any Store
+    private let engine: Engine
     private let clock: any Clock
+    private let logger: Logger
     private let alarm: Alarm
     private var retention: TimeSpan?
-    private var isSweeping: Bool = false
+    private var isRunning: Bool = false
 
-    package init(store: any Store, clock: any Clock) {
-        self.store = store
+    package init(engine: Engine, clock: any Clock, logger: Logger) {
+        self.engine = engine
         self.clock = clock
+        self.logger = logger
         alarm = Alarm(clock: clock)
     }
 
@@ -21,22 +22,20 @@ package final class RetentionTask {
     package func keep(for retention: TimeSpan?) {
         self.retention = retention
         alarm.cancel()
-        scheduleSweep()
+        schedulePass()
     }
 
-    private func scheduleSweep() {
-        guard let retention, !isSweeping else { return }
-        alarm.ring(
-            by: clock.uptime + min(.minutes(1), max(.milliseconds(100), .milliseconds(retention.milliseconds / 2)))
-        ) { [self] in
-            isSweeping = true
+    private func schedulePass() {
+        guard let retention, !isRunning else { return }
+        let wait: TimeSpan = min(.minutes(1), max(.milliseconds(100), .milliseconds(retention.milliseconds / 2)))
+        alarm.ring(by: clock.uptime + wait) { [self] in
+            isRunning = true
             Task {
-                // A failure has been logged by the store, and the next sweep takes up the work.
-                while let retention = self.retention,
-                    (try? await store.prune(before: clock.now - retention, now: clock.now)) == true
-                {}
-                isSweeping = false
-                scheduleSweep()
+                do { try await engine.removeExpired(before: clock.now - retention) } catch {
+                    if self.retention != nil { logger.warning("retention stopped, and will go on at its next pass", ["cause": "\(error)"]) }
+                }
+                isRunning = false
+                schedulePass()
             }
         }
     }

@@ -8,19 +8,27 @@ package struct Erasure: Sendable {
 
     package init(user: Name) { self.user = user }
 
-    /// A stored `to` without the user and the tokens.
+    /// A stored `to` with null in place of the user and the tokens. The other entries keep their places, by which the
+    /// rejected ones are known.
     package func applied(to audience: JSON) -> JSON {
         audience.mappingLists { name, entries in
             switch Audience.Field(rawValue: name) {
-            case .users: entries.filter { $0.string.map(Name.init(stored:)) != user }
-            case .tokens: entries.filter { !tokens.contains(DeviceToken(stored: $0.string ?? "")) }
+            case .users: entries.map { $0.string.map(Name.init(stored:)) == user ? .null : $0 }
+            case .tokens: entries.map { tokens.contains(DeviceToken(stored: $0.string ?? "")) ? .null : $0 }
             default: entries
             }
         }
     }
 
-    /// For each of an audience's named entries, in the order in which they are read, whether it goes.
-    package func removals(from audience: Audience) -> [Bool] {
-        audience.tokens.map(tokens.contains) + audience.devices.map { _ in false } + audience.users.map { $0 == user }
+    package func applied(to audience: Audience) -> Audience {
+        var rest: Audience = audience
+        rest.users.removeAll { $0 == user }
+        rest.tokens.removeAll(where: tokens.contains)
+        return rest
+    }
+
+    /// A stored `to` without the gaps that erasures have left in it.
+    package static func closingGaps(in audience: JSON) -> JSON {
+        audience.mappingLists { _, entries in entries.filter { !$0.isNull } }
     }
 }

@@ -39,7 +39,7 @@ package struct Event: Sendable {
     }
 }
 
-/// One round between a webhook's sender and the store.
+/// One round between a webhook's sender and the engine.
 package struct OutboxTurn: Sendable {
     /// For so long nobody else may claim an event.
     package static let lease: TimeSpan = .seconds(30)

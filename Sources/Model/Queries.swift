@@ -1,23 +1,29 @@
 import Basics
 
-/// A place in a list. Its two numbers mean what the store that made it wants.
+/// A place in a list: an id, and for waiting deliveries two more numbers that order those of one notification.
 package struct Cursor: Equatable, Sendable, LosslessStringConvertible {
     package let major: Int
     package let minor: Int
+    package let least: Int
 
-    package init(_ major: Int, _ minor: Int = 0) {
+    package init(_ major: Int, _ minor: Int = 0, _ least: Int = 0) {
         self.major = major
         self.minor = minor
+        self.least = least
     }
 
     package init?(_ text: String) {
-        guard text.hasPrefix("c"), let (first, second) = text.dropFirst().split(once: "_"),
-            let major = Int(first, radix: 36), let minor = Int(second, radix: 36), major >= 0, minor >= 0
+        let numbers: [Int?] = text.dropFirst().split(separator: "_", maxSplits: 2, omittingEmptySubsequences: false)
+            .map { Int($0, radix: 36).flatMap { $0 >= 0 ? $0 : nil } }
+        guard text.hasPrefix("c"), numbers.count >= 2, let major = numbers[0], let minor = numbers[1],
+            let least = numbers.count == 3 ? numbers[2] : 0
         else { return nil }
-        self.init(major, minor)
+        self.init(major, minor, least)
     }
 
-    package var description: String { "c\(String(major, radix: 36))_\(String(minor, radix: 36))" }
+    package var description: String {
+        "c" + ([major, minor] + (least == 0 ? [] : [least])).map { String($0, radix: 36) }.joined(separator: "_")
+    }
 }
 
 package struct PageRequest: Sendable {

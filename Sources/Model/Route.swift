@@ -30,19 +30,22 @@ package struct Route: Hashable, Sendable {
     }
 }
 
-/// One queue of a route. Each is claimed on its own, which is how a login code overtakes a campaign.
+/// One class of a route's waiting pushes. Each is claimed on its own, which is how a login code overtakes a campaign.
 package struct Lane: Hashable, Sendable {
-    /// In the order in which they get a free stream. A second try is a push that the other environment refused.
+    /// In the order in which they get a free stream, but for `bulk` and `deferred`, which take turns.
     package enum Kind: CaseIterable, Sendable {
+        /// A second try is a push whose token the other environment did not know.
         case smallSecondTry, small, bulkSecondTry, bulk
+        /// Pushes that were put off on purpose, until a device's local time or their turn under a `rate`.
+        case deferred
 
         package var isSecondTry: Bool { self == .smallSecondTry || self == .bulkSecondTry }
-        package var isBulk: Bool { self == .bulk || self == .bulkSecondTry }
+        package var isBulk: Bool { self != .small && self != .smallSecondTry }
         package var secondTry: Kind { isBulk ? .bulkSecondTry : .smallSecondTry }
         package var firstTry: Kind { isBulk ? .bulk : .small }
     }
 
-    /// A notification with more recipients than this goes in the bulk lane.
+    /// A request with more recipients than this goes in the bulk lane.
     package static let smallLimit: Int = 100
 
     package let route: Route
@@ -52,4 +55,16 @@ package struct Lane: Hashable, Sendable {
         self.route = route
         self.kind = kind
     }
+}
+
+/// The pushes of one large request. Within a lane, flows take turns, and each leaves in the order in which it fell due.
+package struct Flow: Hashable, Comparable, Sendable {
+    /// All small requests share one, so that they leave in the order in which they came.
+    package static var shared: Flow { Flow(number: 0) }
+
+    package let number: Int
+
+    package init(number: Int) { self.number = number }
+
+    package static func < (left: Flow, right: Flow) -> Bool { left.number < right.number }
 }

@@ -12,15 +12,15 @@ final class WebhookSender {
     /// What the senders of all webhooks share.
     @Loop
     final class Context {
-        let store: any OutboxStore
+        let outbox: any Outbox
         let clock: any Clock
         let logger: Logger
         var budget: CallBudget
         /// It is made when first needed, so that a gateway without webhooks has no thread for them.
         private(set) lazy var client: ConcurrentWebClient = ConcurrentWebClient(connectionLimit: budget.limit)
 
-        init(store: any OutboxStore, budget: CallBudget, clock: any Clock, logger: Logger) {
-            self.store = store
+        init(outbox: any Outbox, budget: CallBudget, clock: any Clock, logger: Logger) {
+            self.outbox = outbox
             self.budget = budget
             self.clock = clock
             self.logger = logger
@@ -102,7 +102,7 @@ final class WebhookSender {
     /// The budget is reserved for the whole claim while the store works, and from then on only for the calls.
     private func take(_ turn: OutboxTurn) async {
         do {
-            let (events, nextDue) = try await context.store.take(turn, app: app.name, now: clock.now)
+            let (events, nextDue) = try await context.outbox.take(turn, app: app.name)
             isStoreFailing = false
             schedule.takeSucceeded(
                 claimed: events.count, limit: turn.limit, nextDue: nextDue.map { clock.uptime + ($0 - clock.now) })

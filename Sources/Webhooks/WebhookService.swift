@@ -16,9 +16,9 @@ package final class WebhookService {
     private var idsByApp: [String: [String]] = [:]
 
     /// `descriptorLimit` is the process's limit on open files, of which webhooks take only a part.
-    package init(store: any OutboxStore, descriptorLimit: Int, clock: any Clock, logger: Logger) {
+    package init(outbox: any Outbox, descriptorLimit: Int, clock: any Clock, logger: Logger) {
         let budget = CallBudget(limit: min(Self.callLimit, descriptorLimit / 8))
-        context = WebhookSender.Context(store: store, budget: budget, clock: clock, logger: logger)
+        context = WebhookSender.Context(outbox: outbox, budget: budget, clock: clock, logger: logger)
     }
 
     /// A connection has two descriptors while its name is looked up, and while it tries both address families.

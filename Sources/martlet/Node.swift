@@ -8,7 +8,6 @@ import FCM
 import HTTP
 import Model
 import Networking
-import SQLStore
 import Webhooks
 
 /// One running gateway. This is where the modules are wired together.
@@ -19,7 +18,7 @@ final class Node: Host {
 
     let gateway: Gateway
     let logger: Logger
-    private let store: any Store
+    private let engine: Engine
     private let dispatcher: Dispatcher
     private let retention: RetentionTask
     private let webhooks: WebhookService
@@ -39,17 +38,19 @@ final class Node: Host {
         let settings = try await loader.run(load)
         (initial, address, self.clock, self.load) = (settings, settings.listen, clock, load)
         self.logger = logger ?? Logger(level: settings.logLevel, format: settings.logFormat)
-        do { store = try await SQLStore.open(settings.database, clock: clock, logger: self.logger) } catch {
+        do { engine = Engine(storage: try await settings.database.open(), clock: clock, logger: self.logger) } catch {
             throw Failure("cannot open the database\(settings.database.path.map { " " + $0 } ?? ""): \(error)")
         }
-        dispatcher = Dispatcher(store: store, clock: clock, logger: self.logger)
-        gateway = Gateway(store: store, clock: clock, logger: self.logger)
-        retention = RetentionTask(store: store, clock: clock)
+        dispatcher = Dispatcher(source: engine, clock: clock, logger: self.logger)
+        gateway = Gateway(engine: engine, clock: clock, logger: self.logger)
+        retention = RetentionTask(engine: engine, clock: clock, logger: self.logger)
         webhooks = WebhookService(
-            store: store, descriptorLimit: Process.raiseDescriptorLimit(), clock: clock, logger: self.logger)
+            outbox: engine, descriptorLimit: Process.raiseDescriptorLimit(), clock: clock, logger: self.logger)
         gateway.host = self
-        store.observe { [weak webhooks] changes in webhooks?.wake(changes.hooks) }
-        dispatcher.healthChanged = { [store] health in Task { try? await store.announce(health, now: clock.now) } }
+        engine.observe { [weak webhooks] changes in webhooks?.wake(changes.hooks) }
+        dispatcher.healthChanged = { [engine] health in
+            Task { try? await engine.announce(health) }  // The engine logs why it cannot write.
+        }
 
         // The port comes first, so that a gateway that cannot have it sends nothing.
         let listener = try Listener.open(on: settings.listen)
@@ -96,13 +97,14 @@ final class Node: Host {
     func stop() async {
         logger.info("stopping: finishing what is in flight")
         gateway.prepareToStop()
+        engine.prepareToStop()
         retention.keep(for: nil)
         async let calls: Void = webhooks.stop()
         async let requests: Void? = server?.stop(grace: Self.grace)
         await dispatcher.stop(grace: Self.grace)
         await requests
         await calls
-        await store.close()
+        await engine.close()
         logger.info("stopped")
     }
 
@@ -110,7 +112,7 @@ final class Node: Host {
         let apps = try await loader.run { [clock, old = apps] in
             try settings.apps.map { try App($0, reusing: old, clock: clock) }
         }
-        try await store.configure(
+        try await engine.configure(
             zip(apps, settings.apps).map { AppProfile($0, webhooks: $1.webhooks, maxQueued: settings.maxQueued) })
         self.apps = apps
         retention.keep(for: settings.retention)

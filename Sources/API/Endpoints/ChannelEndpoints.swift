@@ -34,7 +34,7 @@ struct ChannelEndpoints {
         }
         let id = try await provider.createChannel(in: environment, storesLatest: storesLatest)
         let channel = BroadcastChannel(id: id, storesLatest: storesLatest, createdAt: call.now)
-        do { try await gateway.store.add(channel, app: app.name) } catch {
+        do { try await gateway.engine.add(channel, app: app.name) } catch {
             try? await provider.deleteChannel(id)  // Nobody would ever learn of it, and an app may have only so many.
             throw error
         }
@@ -59,20 +59,20 @@ struct ChannelEndpoints {
 
     private func list(_ call: Call, app: App) async throws -> Response {
         try await gateway.answers.response(
-            page: try await gateway.store.channels(page: try call.query.page(), app: app.name),
+            page: try await gateway.engine.channels(page: try call.query.page(), app: app.name),
             write: { $1.write(to: &$0) })
     }
 
     private func delete(_ call: Call, app: App) async throws -> Response {
         let id = try await channel(of: call, app: app).id
         try await broadcaster(of: app).deleteChannel(id)
-        try await gateway.store.delete(id, app: app.name)
+        try await gateway.engine.delete(id, app: app.name)
         return .noContent
     }
 
     private func channel(of call: Call, app: App) async throws -> BroadcastChannel {
         guard let id = call.arguments.last.flatMap(ChannelID.init),
-            let channel = try await gateway.store.channel(id, app: app.name)
+            let channel = try await gateway.engine.channel(id, app: app.name)
         else {
             throw Problem.notFound("channel")
         }

@@ -1,3 +1,4 @@
+import Access
 import Basics
 import Engine
 import EventLoop
@@ -32,7 +33,7 @@ struct DeviceEndpoints {
         let (device, isNew): (Device, Bool) = try await gateway.bodies.read(call) {
             try Self.registration(in: $0, of: call, app: app, policy: policy)
         } use: { registration in
-            try await gateway.store.register(registration, app: app.name, now: call.now)
+            try await gateway.engine.register(registration, app: app.name)
         }
         let response = Response(status: isNew ? 201 : 200, object: call.isClient ? device.writeForClient : device.write)
         return isNew ? response.located(at: "devices", device.id, in: app) : response
@@ -42,7 +43,7 @@ struct DeviceEndpoints {
         try await gateway.bodies.read(call) {
             try Self.selection(in: $0, of: call)
         } use: { selection in
-            try await gateway.store.signOut(selection, app: app.name, now: call.now)
+            try await gateway.engine.signOut(selection, app: app.name)
         }
         return .noContent
     }
@@ -51,14 +52,14 @@ struct DeviceEndpoints {
         try await gateway.bodies.read(call) {
             try Self.selection(in: $0, of: call)
         } use: { selection in
-            try await gateway.store.unregister(selection, app: app.name, now: call.now)
+            try await gateway.engine.unregister(selection, app: app.name)
         }
         return .noContent
     }
 
     private func erase(_ call: Call, app: App) async throws -> Response {
         let user = try JSON.inside("user") { try Name(call.arguments.last ?? "") }
-        try await gateway.store.erase(user: user, app: app.name, now: call.now)
+        try await gateway.engine.erase(user: user, app: app.name)
         return .noContent
     }
 
@@ -66,7 +67,7 @@ struct DeviceEndpoints {
         try await gateway.bodies.read(call) {
             try Receipt(reading: $0)
         } use: { receipt in
-            try await gateway.store.record(receipt, app: app.name, now: call.now)
+            try await gateway.engine.record(receipt, app: app.name)
         }
         return .noContent
     }
@@ -77,7 +78,7 @@ struct DeviceEndpoints {
         } use: {
             $0
         }
-        let count = try await gateway.store.restore(reason: reason?.text, retiredSince: since, app: app.name)
+        let count = try await gateway.engine.restore(reason: reason?.text, retiredSince: since, app: app.name)
         return Response { $0.field("restored", count) }
     }
 
@@ -95,13 +96,13 @@ struct DeviceEndpoints {
         let listing = Listing(
             name: "devices",
             sample: Device(id: DeviceID(number: 0), token: DeviceToken(stored: ""), createdAt: call.now),
-            fetch: { [store = gateway.store, query] in try await store.devices(query, page: $0, app: app.name) },
+            fetch: { [engine = gateway.engine, query] in try await engine.devices(query, page: $0, app: app.name) },
             write: { $1.write(to: &$0) })
         return try await listing.response(to: call, answers: gateway.answers)
     }
 
     private func read(_ call: Call, app: App) async throws -> Response {
-        try answer(try await gateway.store.device(try call.id(of: "device"), app: app.name))
+        try answer(try await gateway.engine.device(try call.id(of: "device"), app: app.name))
     }
 
     private func patch(_ call: Call, app: App) async throws -> Response {
@@ -109,12 +110,12 @@ struct DeviceEndpoints {
             try DevicePatch(reading: $0)
         } use: { patch in
             try answer(
-                try await gateway.store.patch(try call.id(of: "device"), with: patch, app: app.name, now: call.now))
+                try await gateway.engine.patch(try call.id(of: "device"), with: patch, app: app.name))
         }
     }
 
     private func delete(_ call: Call, app: App) async throws -> Response {
-        guard try await gateway.store.delete(try call.id(of: "device"), app: app.name, now: call.now) else {
+        guard try await gateway.engine.delete(try call.id(of: "device") as DeviceID, app: app.name) else {
             throw Problem.notFound("device")
         }
         return .noContent

@@ -111,7 +111,7 @@ final class ImportEndpoint {
                 slice.append(devices[index])
                 weight += devices[index].weight
             }
-            run.progress = try await gateway.store.add(slice, to: run.progress, app: app.name, now: gateway.clock.now)
+            run.progress = try await gateway.engine.add(slice, to: run.progress, app: app.name)
         }
     }
 }

@@ -22,11 +22,11 @@ struct LogEndpoints {
 
     private func notification(_ call: Call, app: App) async throws -> Response {
         let id: NotificationID = try call.id(of: "notification")
-        guard let notification = try await gateway.store.notification(id, app: app.name) else {
+        guard let notification = try await gateway.engine.notification(id, app: app.name) else {
             throw Problem.notFound("notification")
         }
         guard call.has(.read) else { return try await gateway.answers.response(of: notification) }
-        return try await gateway.answers.response(of: try await gateway.store.request(of: id, app: app.name)) {
+        return try await gateway.answers.response(of: try await gateway.engine.request(of: id, app: app.name)) {
             json, request in
             notification.write(to: &json)
             if let request { json.field("request", json: request) }
@@ -39,7 +39,7 @@ struct LogEndpoints {
             try call.query.word("status"), try call.query.name("label"), try call.query.period()
         )
         return try await gateway.answers.response(
-            page: try await gateway.store.notifications(query, page: try call.query.page(), app: app.name),
+            page: try await gateway.engine.notifications(query, page: try call.query.page(), app: app.name),
             write: { $1.write(to: &$0) })
     }
 
@@ -53,7 +53,7 @@ struct LogEndpoints {
         let health = gateway.health(of: app)
         let listing = Listing(
             name: "deliveries", sample: Delivery(notification: NotificationID(number: 0), status: .queued),
-            fetch: { [store = gateway.store, query] in try await store.deliveries(query, page: $0, app: app.name) },
+            fetch: { [engine = gateway.engine, query] in try await engine.deliveries(query, page: $0, app: app.name) },
             write: { $1.write(to: &$0, hint: app.hint(for: $1, health: health)) })
         return try await listing.response(to: call, answers: gateway.answers)
     }

@@ -37,7 +37,7 @@ final class MetricsEndpoint {
         let apps = gateway.apps(of: call.caller)
         var backlogs: [(app: String, backlog: Backlog)] = []
         for app in apps {
-            if let backlog = try? await gateway.store.backlog(app: app.name, now: call.now) {
+            if let backlog = try? await gateway.engine.backlog(app: app.name) {
                 backlogs.append((app.name, backlog))
             }
         }
@@ -53,7 +53,7 @@ final class MetricsEndpoint {
             "provider_up", "gauge", "Whether a provider is neither paused nor unreachable.",
             apps.flatMap(gateway.health).map { (Self.labels($0.route), $0.state == .ok ? "1" : "0") })
         family(
-            "store_up", "gauge", "Whether the database can be written.", [("", gateway.store.isWritable ? "1" : "0")])
+            "store_up", "gauge", "Whether the database can be written.", [("", gateway.engine.isWritable ? "1" : "0")])
 
         let timings = (gateway.host?.timings ?? []).filter { entry in apps.contains { $0.name == entry.route.app } }
         histograms(
@@ -77,7 +77,7 @@ final class MetricsEndpoint {
         var samples: [(labels: String, value: String)] = []
         for app in apps {
             let ids = gateway.host?.webhookIDs(of: app.name) ?? []
-            guard !ids.isEmpty, let counts = try? await gateway.store.waitingEvents(app: app.name) else { continue }
+            guard !ids.isEmpty, let counts = try? await gateway.engine.waitingEvents(app: app.name) else { continue }
             for (place, id) in zip(1..., ids) {
                 samples.append((#"app="\#(app.name)",webhook="\#(place)""#, "\(counts[id] ?? 0)"))
             }

@@ -21,11 +21,11 @@ struct ScheduleEndpoints {
             try Self.recurrence(in: $0, app: app, now: call.now)
         } use: { recurrence in
             do {
-                try await app.checkChannel(of: recurrence.submission.message, in: gateway.store)
+                try await app.checkChannel(of: recurrence.submission.message, in: gateway.engine)
             } catch let problem as InputProblem {
                 throw problem.under("notification")
             }
-            let schedule: Schedule = try await gateway.store.add(recurrence, app: app.name, now: call.now)
+            let schedule: Schedule = try await gateway.engine.add(recurrence, app: app.name)
             return try await gateway.answers.response(status: 201, of: schedule) { $1.write(to: &$0) }
                 .located(at: "schedules", schedule.id, in: app)
         }
@@ -46,19 +46,19 @@ struct ScheduleEndpoints {
 
     private func list(_ call: Call, app: App) async throws -> Response {
         try await gateway.answers.response(
-            page: try await gateway.store.schedules(page: try call.query.page(), app: app.name),
+            page: try await gateway.engine.schedules(page: try call.query.page(), app: app.name),
             write: { $1.write(to: &$0) })
     }
 
     private func read(_ call: Call, app: App) async throws -> Response {
-        guard let schedule = try await gateway.store.schedule(try call.id(of: "schedule"), app: app.name) else {
+        guard let schedule = try await gateway.engine.schedule(try call.id(of: "schedule"), app: app.name) else {
             throw Problem.notFound("schedule")
         }
         return try await gateway.answers.response(of: consume schedule) { $1.write(to: &$0) }
     }
 
     private func delete(_ call: Call, app: App) async throws -> Response {
-        guard try await gateway.store.delete(try call.id(of: "schedule") as ScheduleID, app: app.name) else {
+        guard try await gateway.engine.delete(try call.id(of: "schedule") as ScheduleID, app: app.name) else {
             throw Problem.notFound("schedule")
         }
         return .noContent

@@ -25,7 +25,7 @@ struct SendEndpoints {
         } use: { request in
             if request.needsVetting, let replay = try await vet(request, app: app, now: call.now) { return replay }
             let submission: Submission = request.submission
-            return try await gateway.store.accept(submission, app: app.name, now: call.now)
+            return try await gateway.engine.accept(submission, app: app.name)
         }
         let notification: Notification = try Self.notification(of: acceptance)
         var response: Response =
@@ -74,14 +74,14 @@ struct SendEndpoints {
                 results.append(.failure(problem.under(String(index)).under("notifications")))
             }
         }
-        var accepted = try await gateway.store.accept(batch: fresh, app: app.name, now: now).makeIterator()
+        var accepted = try await gateway.engine.accept(batch: fresh, app: app.name).makeIterator()
         return results.compactMap { $0 ?? accepted.next().map(Result.success) }
     }
 
     private func cancel(_ call: Call, app: App) async throws -> Response {
         guard
-            let notification = try await gateway.store.cancel(
-                try call.id(of: "notification"), app: app.name, now: call.now)
+            let notification = try await gateway.engine.cancel(
+                try call.id(of: "notification"), app: app.name)
         else {
             throw Problem.notFound("notification")
         }
@@ -92,11 +92,11 @@ struct SendEndpoints {
     private func vet(_ request: SendRequest, app: App, now: Timestamp) async throws -> Acceptance? {
         do {
             if let obstacle = request.obstacle { throw obstacle }
-            try await app.checkChannel(of: request.submission.message, in: gateway.store)
+            try await app.checkChannel(of: request.submission.message, in: gateway.engine)
             return nil
         } catch {
             guard let key = request.submission.idempotency,
-                let replay = try await gateway.store.replay(key, app: app.name, now: now)
+                let replay = try await gateway.engine.replay(key, app: app.name)
             else {
                 throw error
             }
@@ -110,9 +110,9 @@ struct SendEndpoints {
             return (request, request.obstacle == nil ? try request.previews(app: app, now: call.now) : [])
         } use: { request, previews in
             let submission: Submission = request.submission
-            try await app.checkChannel(of: submission.message, in: gateway.store)
+            try await app.checkChannel(of: submission.message, in: gateway.engine)
             if let obstacle = request.obstacle { throw obstacle }
-            let counts = try await gateway.store.countRecipients(of: submission, app: app.name, now: call.now)
+            let counts = try await gateway.engine.countRecipients(of: submission, app: app.name)
             let rejected: [RejectedToken] = submission.audience.rejected
             return try await gateway.answers.response(of: rejected, entries: rejected.count) { json, rejected in
                 json.field("rejected", each: rejected) { $1.write(to: &$0) }
@@ -127,14 +127,14 @@ struct SendEndpoints {
 
     /// The notification is on disk by now, so a failure to read must not look like a failure to send.
     private func outcome(of accepted: Notification, within limit: TimeSpan, app: App) async throws -> Response {
-        let store = gateway.store
+        let engine = gateway.engine
         let latest = try? await gateway.waiters.wait(for: accepted.id, atMost: limit) {
-            try await store.notification(accepted.id, app: app.name)
+            try await engine.notification(accepted.id, app: app.name)
         }
         var query = DeliveryQuery()
         query.notification = accepted.id
         guard let latest, latest.finishedAt != nil,
-            let page = try? await store.deliveries(query, page: PageRequest(), app: app.name)
+            let page = try? await engine.deliveries(query, page: PageRequest(), app: app.name)
         else {
             return try await gateway.answers.response(status: 202, of: latest ?? accepted)
         }
@@ -156,6 +156,8 @@ struct SendEndpoints {
             throw Problem(
                 503, "queue_full",
                 "The app has as many deliveries waiting as limits.max_queued allows. Check its health.")
+        case .notStored:
+            throw Problem(503, "store_unavailable", "The database failed in the middle of the batch. Send this entry again.")
         }
     }
 }

@@ -34,7 +34,7 @@ struct ServiceEndpoints {
 
     /// Health is wanted most when things are bad, so a store that cannot be read leaves only its own fields empty.
     private func description(of app: App, now: Timestamp) async -> (inout JSONWriter) -> Void {
-        let backlog = try? await gateway.store.backlog(app: app.name, now: now)
+        let backlog = try? await gateway.engine.backlog(app: app.name)
         return { [health = gateway.health(of: app), isSimulated = gateway.isSimulated] json in
             json.field("name", app.name)
             json.field("health", each: health) { $1.write(to: &$0) }
@@ -51,7 +51,7 @@ struct ServiceEndpoints {
 
     private func ready(_ call: Call) throws -> Response {
         guard !gateway.waiters.isStopping else { throw Problem(503, "stopping", "Martlet is shutting down.") }
-        guard gateway.store.isWritable else {
+        guard gateway.engine.isWritable else {
             throw Problem(503, "store_unavailable", "The database cannot be written. Is the disk full?")
         }
         return Response { $0.field("status", "ok") }

@@ -21,7 +21,7 @@ struct StatsEndpoint {
 
     private func serve(_ call: Call, app: App) async throws -> Response {
         let (span, step) = try Self.steps(of: call)
-        let tallies = try await gateway.store.tallies(in: span, step: step, app: app.name)
+        let tallies = try await gateway.engine.tallies(in: span, step: step, app: app.name)
         let byTime = Dictionary(grouping: tallies, by: \.time)
         let times = stride(from: span.lowerBound.milliseconds, to: span.upperBound.milliseconds, by: step.milliseconds)
             .map(Timestamp.init)

@@ -2,10 +2,10 @@ import Basics
 import EventLoop
 import Model
 
-/// Moves pushes from the store to the providers, and their outcomes back.
+/// Moves pushes from the engine to the providers, and their outcomes back.
 ///
-/// It has one `Turn` with the store under way at a time, which records what has been answered and claims what can
-/// be sent next. Since nothing is claimed without recording, a crash can repeat only about two rounds of streams.
+/// It has one `DispatchRound` under way at a time, which records what has been answered and claims what can be sent next.
+/// Since little is claimed without recording, a crash can repeat only about two rounds of streams.
 @Loop
 package final class Dispatcher {
     package var healthChanged: @Loop (Health) -> Void = { _ in }
@@ -14,72 +14,84 @@ package final class Dispatcher {
     let jitter: @Loop () -> Double
     private(set) var policy: RetryPolicy = RetryPolicy()
 
-    private let store: any WorkStore
+    private let source: any WorkSource
     private let logger: Logger
     private let alarm: Alarm
-    private var senders: [RouteSender] = []
-    private var sendersByRoute: [Route: RouteSender] = [:]
+    private var senders: [String: [RouteSender]] = [:]
+    /// Those that have work or are in trouble. A step looks at no others, so idle apps cost nothing.
+    private var active: [RouteSender] = []
+    /// By app, the audiences that are not yet wholly read. Apps take turns too.
+    private var fanOuts: [(app: String, audiences: Rotation<Changes.Audience>)] = []
     /// The routes that were last reported to be in trouble.
     private var reportedHealth: [Route: Health] = [:]
-    private var expanding: Set<String> = []
-    private var nextChore: Timestamp? = .distantPast
-    /// An uptime, shortly after the last small send.
-    private var hurriedUntil: TimeSpan = .zero
+    private var needsSurvey: Bool = false
+    private var nextTimer: Timestamp?
     private var isStepScheduled: Bool = false
-    /// Non-nil while a turn is under way: what was withdrawn meanwhile may be among the pushes that it brings.
-    private var withdrawnDuringTurn: Withdrawals?
-    /// Set from a failed turn until one succeeds, to the uptime of the next try. Nothing is sent meanwhile.
-    private var retryTurnAt: TimeSpan?
+    private var isRoundUnderWay: Bool = false
+    /// Set from a failed round until one succeeds, to the uptime of the next try. Nothing is sent meanwhile.
+    private var retryRoundAt: TimeSpan?
     /// Set once it is stopping, and raised when all is recorded.
     private var stopped: Signal?
 
     package init(
-        store: any WorkStore, clock: any Clock, logger: Logger,
+        source: any WorkSource, clock: any Clock, logger: Logger,
         jitter: @escaping @Loop () -> Double = { .random(in: 0..<1) }
     ) {
-        self.store = store
+        self.source = source
         self.clock = clock
         self.logger = logger
         self.jitter = jitter
         alarm = Alarm(clock: clock)
-        store.observe { [weak self] in self?.note($0) }
+        source.observe { [weak self] in self?.note($0) }
+        source.offerRoom { [weak self] in self?.room(in: $0) ?? [] }
     }
 
     /// Starts sending, or changes the settings. The pushes of an app that is left out wait until they expire.
     package func configure(_ apps: [String: [any Provider]], policy: RetryPolicy) {
         self.policy = policy
-        for (app, providers) in apps.sorted(by: { $0.key < $1.key }) {
-            expanding.insert(app)
+        for (app, providers) in apps {
             for provider in providers {
                 for environment in Environment.allCases {
                     _ = sender(for: Route(app: app, provider: provider.kind, environment: environment))
                 }
             }
         }
-        for sender in senders { sender.use(apps[sender.route.app]?.first { $0.kind == sender.route.provider }) }
+        for sender in allSenders {
+            sender.use(apps[sender.route.app]?.first { $0.kind == sender.route.provider })
+            activate(sender)
+        }
+        needsSurvey = true
         scheduleStep()
     }
 
-    package func health(of app: String) -> [Health] { senders.filter { $0.route.app == app }.compactMap(\.health) }
+    package func health(of app: String) -> [Health] { senders[app]?.compactMap(\.health) ?? [] }
 
     package var timings: [(route: Route, timings: Timings)] {
-        senders.filter { $0.health != nil }.map { ($0.route, $0.timings) }
+        allSenders.filter { $0.health != nil }.map { ($0.route, $0.timings) }
     }
 
     /// Sends nothing more, and waits at most `grace` for the answers under way to come and be recorded.
     package func stop(grace: TimeSpan) async {
-        let signal = stopped ?? Signal()
+        let signal: Signal = stopped ?? Signal()
         stopped = signal
         scheduleStep()
         await signal.wait(atMost: grace, on: clock)
         alarm.cancel()
-        for sender in senders { sender.use(nil) }
+        for sender in allSenders { sender.use(nil) }
     }
 
+    /// Has the next step look at a sender.
+    func activate(_ sender: RouteSender) {
+        if !exchange(&sender.isActive, with: true) { active.append(sender) }
+        scheduleStep()
+    }
+
+    private var allSenders: [RouteSender] { senders.sorted { $0.key < $1.key }.flatMap(\.value) }
+    private var isSending: Bool { stopped == nil && retryRoundAt == nil }
+
     /// Many things happen in one turn of the loop, and one step serves them all.
-    func scheduleStep() {
-        guard !isStepScheduled else { return }
-        isStepScheduled = true
+    private func scheduleStep() {
+        guard !exchange(&isStepScheduled, with: true) else { return }
         Task {
             isStepScheduled = false
             await step()
@@ -87,85 +99,114 @@ package final class Dispatcher {
     }
 
     private func sender(for route: Route) -> RouteSender {
-        if let sender = sendersByRoute[route] { return sender }
-        let sender = RouteSender(route: route, dispatcher: self)
-        senders.append(sender)
-        sendersByRoute[route] = sender
+        if let sender = senders[route.app]?.first(where: { $0.route == route }) { return sender }
+        let sender: RouteSender = RouteSender(route: route, dispatcher: self)
+        senders[route.app, default: []].append(sender)
         return sender
     }
 
+    private func buffer(of lane: Lane) -> LaneBuffer {
+        let sender: RouteSender = sender(for: lane.route)
+        activate(sender)
+        return sender.buffer(of: lane.kind)
+    }
+
+    /// New pushes may skip the queue only where none wait in it, so that they overtake nobody.
+    private func room(in app: String) -> [(lane: Lane, room: Int)] {
+        guard isSending, !needsSurvey else { return [] }
+        return (senders[app] ?? []).flatMap { $0.roomForNewPushes(now: clock.now, uptime: clock.uptime) }
+    }
+
     private func note(_ changes: Changes) {
-        for (lane, due) in changes.due {
-            if !lane.kind.isBulk, due <= clock.now { hurriedUntil = clock.uptime + .milliseconds(250) }
-            for buffer in sender(for: lane.route).lanes where buffer.kind == lane.kind {
-                buffer.nextDue = earliest(buffer.nextDue, due)
-            }
+        let now: Timestamp = clock.now
+        for (lane, pushes) in changes.claimed { buffer(of: lane).receive(pushes) }
+        for (queue, due) in changes.due.sorted(by: { ($0.value, $0.key.flow) < ($1.value, $1.key.flow) }) {
+            buffer(of: queue.lane).flows.add(queue.flow, due: due, now: now)
         }
-        expanding.formUnion(changes.expanding)
-        nextChore = earliest(nextChore, changes.nextChore)
+        for (audience, due) in changes.fanOuts.sorted(by: { $0.key.notification.number < $1.key.notification.number }) {
+            let place: Int = fanOuts.firstIndex { $0.app == audience.app } ?? fanOuts.count
+            if place == fanOuts.count { fanOuts.append((audience.app, Rotation())) }
+            fanOuts[place].audiences.add(audience, due: due, now: now)
+        }
+        nextTimer = earliest(nextTimer, changes.nextTimer)
+        needsSurvey = needsSurvey || changes.needsSurvey
         if !changes.withdrawals.isEmpty {
-            withdrawnDuringTurn?.formUnion(changes.withdrawals)
-            for sender in senders { sender.release(where: changes.withdrawals.affects) }
+            for sender in active { sender.release(where: changes.withdrawals.affects) }
         }
         scheduleStep()
     }
 
     private func step() async {
         while stopped?.isRaised != true {
-            let (now, uptime) = (clock.now, clock.uptime)
-            for sender in senders {
-                if stopped == nil, retryTurnAt == nil {
-                    sender.send(now: now, uptime: uptime)
-                } else {
-                    sender.release { _ in true }
-                }
+            let now: Timestamp = clock.now
+            let uptime: TimeSpan = clock.uptime
+            for sender in active {
+                if isSending { sender.send(now: now, uptime: uptime) } else { sender.release { _ in true } }
             }
             logHealthChanges()
-            guard withdrawnDuringTurn == nil else { return }
-            if let retryTurnAt, uptime < retryTurnAt { return alarm.ring(by: retryTurnAt) { self.scheduleStep() } }
+            guard !isRoundUnderWay else { return }
+            if let retryRoundAt, uptime < retryRoundAt { return alarm.ring(by: retryRoundAt) { self.scheduleStep() } }
 
-            var plan = TurnPlan(now: now, isHurried: uptime < hurriedUntil)
-            if stopped == nil { addBackgroundWork(to: &plan.turn) }
-            for sender in senders { plan.add(sender, claiming: stopped == nil, uptime: uptime) }
-            guard !plan.turn.isEmpty else { return rest(now: now, uptime: uptime) }
+            let plan: RoundPlan = plan(now: now, uptime: uptime)
+            guard !plan.round.isEmpty else { return rest(now: now, uptime: uptime) }
             await run(plan)
         }
     }
 
-    private func addBackgroundWork(to turn: inout Turn) {
-        if let due = nextChore, due <= turn.now { (turn.doesChores, nextChore) = (true, nil) }
-        guard !expanding.isEmpty else { return }
-        let backlogged = expanding.intersection(senders.filter { $0.hasBulkBacklog(at: turn.now) }.map(\.route.app))
-        turn.expansions = exchange(&expanding, with: backlogged).subtracting(backlogged).sorted()
+    private func plan(now: Timestamp, uptime: TimeSpan) -> RoundPlan {
+        var plan: RoundPlan = RoundPlan(now: now, uptime: uptime, batchSize: source.batchSize)
+        fanOuts.removeAll(where: \.audiences.isEmpty)
+        active.removeAll { sender in
+            sender.isActive = !sender.isDormant
+            return !sender.isActive
+        }
+        // Whoever comes first has the first call on the round's budgets, so they take turns.
+        if active.count > 1 { active.append(active.removeFirst()) }
+        if fanOuts.count > 1 { fanOuts.append(fanOuts.removeFirst()) }
+        for sender in active { plan.addSettlements(of: sender) }
+        guard stopped == nil else { return plan }
+
+        plan.round.surveys = exchange(&needsSurvey, with: false)
+        if let due = nextTimer, due <= now {
+            plan.round.runsTimers = true
+            nextTimer = nil
+        }
+        for place in fanOuts.indices { fanOuts[place].audiences.advance(to: now) }
+        for sender in active {
+            plan.addClaims(of: sender, besideFanOut: fanOuts.contains { $0.app == sender.route.app && $0.audiences.dueCount > 0 })
+        }
+        for place in fanOuts.indices where fanOuts[place].audiences.dueCount > 0 {
+            plan.addFanOut(from: &fanOuts[place].audiences, senders: senders[fanOuts[place].app] ?? [])
+        }
+        return plan
     }
 
-    private func run(_ plan: TurnPlan) async {
-        withdrawnDuringTurn = Withdrawals()
+    private func run(_ plan: RoundPlan) async {
+        isRoundUnderWay = true
+        defer { isRoundUnderWay = false }
         do {
-            plan.receive(try await store.take(plan.turn))
-            retryTurnAt = nil
+            try await source.run(plan.round)
+            plan.end(isCommitted: true)
+            retryRoundAt = nil
         } catch {
-            plan.undo()
-            expanding.formUnion(plan.turn.expansions)
-            if plan.turn.doesChores { nextChore = .distantPast }
-            retryTurnAt = clock.uptime + .milliseconds(250)
-        }
-        if let withdrawn = withdrawnDuringTurn.take(), !withdrawn.isEmpty {
-            for sender in senders { sender.release(where: withdrawn.affects) }
+            // The engine has logged why. The survey finds again all that the round was to do.
+            plan.end(isCommitted: false)
+            needsSurvey = true
+            retryRoundAt = clock.uptime + .milliseconds(250)
         }
     }
 
     private func rest(now: Timestamp, uptime: TimeSpan) {
-        if let stopped { return senders.allSatisfy(\.isIdle) ? stopped.raise() : () }
-        let times = senders.flatMap { $0.lanes.compactMap(\.nextDue) } + [nextChore].compactMap(\.self)
-        let waits = times.map { $0 - now } + senders.compactMap { $0.nextAllowance(uptime: uptime) }.map { $0 - uptime }
+        if let stopped { return active.allSatisfy(\.isIdle) ? stopped.raise() : () }
+        let times: [Timestamp?] = active.flatMap { $0.lanes.map(\.flows.nextDue) } + fanOuts.map(\.audiences.nextDue) + [nextTimer]
+        let waits: [TimeSpan] = times.compactMap { $0.map { $0 - now } } + active.compactMap { $0.nextAllowance(uptime: uptime) }.map { $0 - uptime }
         // Due times are on the wall clock, which can be set, so no sleep is long.
         guard let wait = waits.filter({ $0 > .zero }).min() else { return }
         alarm.ring(by: uptime + min(wait, .seconds(30))) { self.scheduleStep() }
     }
 
     private func logHealthChanges() {
-        for case let health? in senders.lazy.map(\.health) {
+        for case let health? in active.lazy.map(\.health) {
             let last: Health? = reportedHealth[health.route]
             guard health.state != last?.state ?? .ok || health.trouble?.reason != last?.trouble?.reason else {
                 continue

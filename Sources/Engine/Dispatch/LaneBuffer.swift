@@ -2,23 +2,27 @@ import Basics
 import EventLoop
 import Model
 
-/// What a dispatcher holds of one lane.
+/// What a dispatcher knows and holds of one lane.
 @Loop
 final class LaneBuffer {
-    let kind: Lane.Kind
-    /// When the store next has a push due here. Nil when it has none.
-    var nextDue: Timestamp?
-    /// Whether `nextDue` is only a guess, as it is at start.
-    var isUnexplored: Bool = true
+    let lane: Lane
+    /// The flows that have pushes in the queue.
+    var flows: Rotation<Flow> = Rotation()
+    /// Whether a round that is under way claims from the queue.
+    var isClaiming: Bool = false
     /// Claimed, and waiting for a stream.
     var ready: ArraySlice<Push> = []
     var inFlight: Int = 0
     /// Not yet recorded.
     var settled: [Settlement] = []
 
-    init(kind: Lane.Kind) { self.kind = kind }
+    init(_ lane: Lane) { self.lane = lane }
 
-    func isDue(at now: Timestamp) -> Bool { nextDue.map { $0 <= now } ?? false }
+    var kind: Lane.Kind { lane.kind }
+    var hasQueued: Bool { flows.dueCount > 0 }
+    var isIdle: Bool { inFlight == 0 && ready.isEmpty && settled.isEmpty }
+
+    func receive(_ pushes: [Push]) { ready = ready.isEmpty ? pushes[...] : (Array(ready) + pushes)[...] }
 
     /// Settles the ready pushes that `condition` picks, without sending them.
     func settleReady(where condition: (Push) -> Bool = { _ in true }, as settlement: (Push) -> Settlement) {

@@ -54,8 +54,10 @@ package struct RetryPolicy: Equatable, Sendable {
             return finish(as: .failed, deviceUpdate: .retire(asOf: nil))
         case .credentialRefused, .wrongEnvironment:
             if lane.isSecondTry, !attempt.role.isAwaited { return .secondTryAbandoned(push, in: here, report: report) }
-            // The push itself may be what is refused, so after two tries another gets to be the next probe.
-            return push.report.attempts >= 2 ? wait(.milliseconds(1)) : .released(push, in: here, lane, report: report)
+            // A push that names its own topic or channel may itself be what is refused, so after two tries another gets to
+            // be the next probe. Any other keeps its place, and what waited leaves oldest first.
+            let mayBeAtFault: Bool = push.message.apnsTopic != nil || push.message.channel != nil
+            return mayBeAtFault && push.report.attempts >= 2 ? wait(.milliseconds(1)) : .released(push, in: here, lane, report: report)
         case .notSent:
             return .released(push, in: here, lane, report: report)
         case .retry(let atLeast), .overQuota(let atLeast, _):

@@ -7,12 +7,17 @@ import Model
 final class RouteSender {
     /// What one claim may take, which keeps each commit short enough for a small send not to feel it.
     private static let claimLimit: Int = 1000
-    /// APNs closes connections that bring it many bad tokens, so tries in the other environment go a few at a time.
-    private static let secondTryLimit: Int = 32
+    /// APNs closes connections that bring it many bad tokens, so second tries go this few at a time. Each one that is
+    /// accepted allows one more, until one is refused.
+    private static let fewestSecondTries: Int = 32
 
     let route: Route
+    /// In the order in which they get a free stream.
+    private(set) var lanes: [LaneBuffer]
+    let bulkLane: LaneBuffer
+    /// Whether the dispatcher has it among those that it looks at.
+    var isActive: Bool = false
     private(set) var timings: Timings = Timings()
-    let lanes: [LaneBuffer] = Lane.Kind.allCases.map { LaneBuffer(kind: $0) }
     private unowned let dispatcher: Dispatcher
     private var provider: (any Provider)?
     /// Nil when the settings no longer have this route.
@@ -20,12 +25,18 @@ final class RouteSender {
     private var role: EnvironmentRole
     private var pause: PauseStateMachine = PauseStateMachine()
     private var quota: QuotaThrottle = QuotaThrottle()
+    private var secondTryLimit: Int = fewestSecondTries
 
     init(route: Route, dispatcher: Dispatcher) {
         self.route = route
         self.dispatcher = dispatcher
+        let bulkLane: LaneBuffer = LaneBuffer(Lane(route, .bulk))
+        self.bulkLane = bulkLane
+        lanes = Lane.Kind.allCases.map { $0 == .bulk ? bulkLane : LaneBuffer(Lane(route, $0)) }
         role = EnvironmentRole(of: route.environment, among: [])
     }
+
+    func buffer(of kind: Lane.Kind) -> LaneBuffer { lanes.first { $0.kind == kind } ?? bulkLane }
 
     /// A provider that is unchanged keeps its connections, unless they are in trouble: a reload is also a new try.
     func use(_ newProvider: (any Provider)?) {
@@ -33,7 +44,7 @@ final class RouteSender {
         link?.close()
         provider = newProvider
         link = newProvider?.makeLink(to: route.environment)
-        link?.changed = { [weak dispatcher] in dispatcher?.scheduleStep() }
+        link?.changed = { [weak self, weak dispatcher] in if let self { dispatcher?.activate(self) } }
         role = EnvironmentRole(of: route.environment, among: newProvider?.environments ?? [])
         pause = PauseStateMachine()
         quota = QuotaThrottle()
@@ -49,11 +60,16 @@ final class RouteSender {
     /// When a route that is held back may send again, as an uptime.
     func nextAllowance(uptime: TimeSpan) -> TimeSpan? { quota.nextAllowance(now: uptime) ?? pause.nextProbe }
 
-    var isIdle: Bool { lanes.allSatisfy { $0.inFlight == 0 && $0.ready.isEmpty && $0.settled.isEmpty } }
+    var isIdle: Bool { lanes.allSatisfy(\.isIdle) }
+    var isDormant: Bool { lanes.allSatisfy { $0.isIdle && $0.flows.isEmpty } && health?.state ?? .ok == .ok }
 
-    /// Whether reading more of an audience would only lengthen a queue that is already moving.
-    func hasBulkBacklog(at now: Timestamp) -> Bool {
-        lanes.contains { $0.kind.isBulk && ($0.isUnexplored || $0.isDue(at: now)) } && health?.state == .ok
+    /// For the lanes that new pushes go to, unless older ones wait in their queues.
+    func roomForNewPushes(now: Timestamp, uptime: TimeSpan) -> [(lane: Lane, room: Int)] {
+        guard link?.capacity ?? 0 > 0, pause.trouble == nil else { return [] }
+        return [buffer(of: .small), bulkLane].compactMap { buffer in
+            buffer.flows.advance(to: now)
+            return buffer.hasQueued || buffer.isClaiming ? nil : (buffer.lane, claimLimit(for: buffer, uptime: uptime))
+        }
     }
 
     func claimLimit(for lane: LaneBuffer, uptime: TimeSpan) -> Int {
@@ -61,18 +77,21 @@ final class RouteSender {
         if isBlocked(uptime: uptime), leavesWhileBlocked(lane.kind) { return Self.claimLimit }
         // Enough to fill the free streams, and to refill them while the next commit is on its way to the disk.
         var wanted = min(link.room + min(link.capacity, Self.claimLimit), allowance(uptime: uptime))
-        if lane.kind.isSecondTry { wanted = min(wanted, 2 * Self.secondTryLimit) }
+        if lane.kind.isSecondTry { wanted = min(wanted, 2 * secondTryLimit) }
         return min(max(0, wanted - lane.ready.count), Self.claimLimit)
     }
 
-    /// Sends what there is room for, and gives back what cannot be sent soon, so that the store can expire it.
+    /// Sends what there is room for, and gives back what cannot be sent soon, so that the engine can expire it.
     func send(now: Timestamp, uptime: TimeSpan) {
+        for lane in lanes { lane.flows.advance(to: now) }
         guard let link else { return reroute(now: now) }
         var needsRoom = isDown  // Redialling while idle is what lets the health recover.
-        for lane in lanes where !lane.ready.isEmpty || lane.isDue(at: now) {
+        // The last two, bulk and deferred, take turns at the streams that are left.
+        if link.room > link.capacity / 16 { lanes.swapAt(lanes.count - 2, lanes.count - 1) }
+        for lane in lanes where !lane.ready.isEmpty || lane.hasQueued {
             // Bulk leaves a few streams free, so that a small send finds one however slowly the rest are answered.
             let reserve = lane.kind.isBulk ? link.capacity / 16 : 0
-            let limit = lane.kind.isSecondTry ? Self.secondTryLimit : .max
+            let limit = lane.kind.isSecondTry ? secondTryLimit : .max
             while link.room > reserve, lane.inFlight < limit, allowance(uptime: uptime) > 0,
                 let push = lane.ready.popFirst()
             {
@@ -82,7 +101,7 @@ final class RouteSender {
             if isBlocked(uptime: uptime) {
                 let leaves: Bool = leavesWhileBlocked(lane.kind)
                 lane.settleReady { leaves ? leaving($0, lane.kind, now: now) : released($0, lane) }
-            } else if link.room <= reserve, !lane.ready.isEmpty || lane.isDue(at: now) {
+            } else if link.room <= reserve, !lane.ready.isEmpty || lane.hasQueued {
                 needsRoom = true
                 if link.capacity == 0 { lane.settleReady { released($0, lane) } }
             }
@@ -137,8 +156,14 @@ final class RouteSender {
             if answer.status != nil { timings.answers.add(answeredAt - now) }
             if answer.verdict == .accepted { timings.lags.add(answeredAt - push.context.dueAt) }
             if link === self.link { updateHolds(after: answer, to: push) }
-            dispatcher.scheduleStep()
+            if lane.kind.isSecondTry { updateSecondTryLimit(after: answer.verdict) }
+            dispatcher.activate(self)
         }
+    }
+
+    private func updateSecondTryLimit(after verdict: Answer.Verdict) {
+        if verdict == .accepted { secondTryLimit = min(secondTryLimit + 1, Self.claimLimit) }
+        if verdict == .tokenUnknown { secondTryLimit = Self.fewestSecondTries }
     }
 
     private func updateHolds(after answer: Answer, to push: Push) {

@@ -7,6 +7,7 @@ package enum Reason: String, CaseIterable, Sendable {
     case noPublicKey = "NoPublicKey"
     case localTimePassed = "LocalTimePassed"
     case cancelled = "Cancelled"
+    case superseded = "Superseded"
     case userChanged = "UserChanged"
     case deviceDeleted = "DeviceDeleted"
     case expired = "Expired"
@@ -14,6 +15,7 @@ package enum Reason: String, CaseIterable, Sendable {
     case connectionLost = "ConnectionLost"
     case providerNotConfigured = "ProviderNotConfigured"
     case unsendable = "Unsendable"
+    case unreadable = "Unreadable"
     case messageTooLarge = "MessageTooLarge"
     case reservedDataKey = "ReservedDataKey"
     case invalidAndroidOption = "InvalidAndroidOption"
@@ -40,6 +42,10 @@ package enum Reason: String, CaseIterable, Sendable {
         case .noPublicKey: "The notification is sealed, and no public_key is registered for this token."
         case .localTimePassed: "In the device's zone, local_time was over an hour past."
         case .cancelled: "The notification was cancelled before this push left."
+        case .superseded:
+            "A later push with the same collapse_id left for this device first. This one would have replaced it."
+        case .unreadable:
+            "The stored request could not be read back. The process log says why. Send the notification again."
         case .userChanged:
             """
             The user signed out of this device, or another signed in, while the push waited. It was dropped so that \

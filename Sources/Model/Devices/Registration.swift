@@ -87,13 +87,13 @@ package struct Registration: Sendable {
         return source == .backend || previous?.installation == installation ? previous ?? holder : holder
     }
 
-    /// The device as it should now be. `siblings` are the installation's other devices, which share its user.
-    package func applied(to current: Device, siblings: [Device], now: Timestamp) throws -> Device {
+    /// The device as it should now be. `siblings` are the users of the other devices of an installation that it joins.
+    package func applied(to current: Device, siblings: [Name?], now: Timestamp) throws -> Device {
         guard siblings.count < Self.installationLimit else {
             throw InputProblem("already has \(Self.installationLimit) tokens; unregister old ones.", at: "installation")
         }
         var device = current
-        device.setUser(user ?? siblings.first?.user ?? current.user)
+        device.setUser(user ?? siblings.first.flatMap(\.self) ?? current.user)
         device.token = token
         device.provider = provider
         device.kind = kind ?? device.kind

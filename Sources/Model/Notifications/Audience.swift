@@ -35,9 +35,13 @@ package struct Audience: Sendable {
             }
         }
         var firstProblem: InputProblem?
+        var details: [String: String] = [:]
         for (index, entry) in written.enumerated() {
             do { tokens.append(try DeviceToken(reading: entry, for: provider)) } catch let problem as InputProblem {
-                rejected.append(RejectedToken(index: index, detail: "The token " + problem.complaint))
+                // Bad tokens are mostly bad alike, and then share one text.
+                let detail: String = details[problem.complaint] ?? "The token " + problem.complaint
+                details[problem.complaint] = detail
+                rejected.append(RejectedToken(index: index, detail: detail))
                 firstProblem = firstProblem ?? problem.under(String(index)).under("tokens")
             }
         }
@@ -46,14 +50,50 @@ package struct Audience: Sendable {
             guard written.isEmpty, namedCount == 0, !hasGroups else {
                 throw InputProblem("must stand alone.", at: "channel")
             }
-            // From here on a channel travels as a token that is not registered.
-            (tokens, provider, environment) = ([DeviceToken(stored: channel.description)], .apns, channel.environment)
+            address(channel)
         }
         guard namedCount > 0 || hasGroups else {
             throw firstProblem
                 ?? InputProblem(
                     "names nobody. Give users, devices, topics or tokens, or all: true.", code: "empty_audience")
         }
+    }
+
+    /// Decodes what `canonical` or `namesJSON` wrote, and judges nothing. `rejected` has the places in `tokens` of the
+    /// entries that were refused. An entry that is null has been erased.
+    package init(stored json: JSON, rejected: Set<Int> = []) throws {
+        try json.readFields { (field: Field, value: JSON) in
+            let entries: [JSON] = value.elements ?? []
+            switch field {
+            case .users: users = entries.compactMap { $0.string.map(Name.init(stored:)) }.distinct
+            case .devices: devices = try entries.map(DeviceID.init(reading:)).distinct
+            case .topics: topics = entries.compactMap { $0.string.map(Name.init(stored:)) }.distinct
+            case .tokens:
+                tokens = entries.indices.filter { !rejected.contains($0) }
+                    .compactMap { entries[$0].string.map(DeviceToken.init(stored:)) }.distinct
+            case .all: isEveryone = try value.readBool()
+            case .channel: channel = try ChannelID(reading: value)
+            case .provider: provider = try value.readWord()
+            case .environment: environment = try Environment(reading: value)
+            }
+        }
+        if let channel { address(channel) }
+    }
+
+    /// Its names and their hints, without its topics.
+    package var namesJSON: JSON {
+        [
+            "tokens": .array(tokens.map { .string($0.text) }), "users": .array(users.map { .string($0.text) }),
+            "devices": .array(devices.map { .string($0.description) }), "provider": .string(provider.rawValue),
+            "environment": environment.map { .string($0.rawValue) } ?? .null,
+        ]
+    }
+
+    /// From here on a channel travels as a token that is not registered.
+    private mutating func address(_ channel: ChannelID) {
+        tokens = [DeviceToken(stored: channel.description)]
+        provider = .apns
+        environment = channel.environment
     }
 
     /// `json` with each token and user in the one spelling that erasure looks for.

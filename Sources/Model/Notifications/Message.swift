@@ -60,11 +60,11 @@ package final class Message: Sendable {
     package let channel: ChannelID?
 
     /// It does not look at the clock, so a stored request reads the same later.
-    package init(reading json: JSON) throws {
+    package init(reading json: JSON, from origin: RequestOrigin = .caller) throws {
         var draft = MessageDraft()
-        try json.readFields { (field: Field, value: JSON) in try draft.read(field, value) }
+        try json.readFields { (field: Field, value: JSON) in try draft.read(field, value, from: origin) }
         pushType = try draft.settledPushType()
-        try draft.check(for: pushType)
+        if origin.isCaller { try draft.check(for: pushType) }
         content = exchange(&draft.content, with: Content())
         (apnsPayload, apnsTopic) = (draft.apnsPayload, draft.apnsTopic)
         (liveActivity, android) = (draft.liveActivity, draft.android)
@@ -84,6 +84,33 @@ package final class Message: Sendable {
 
     package var showsAlert: Bool {
         pushType == .alert && (content.hasAlert || isSealed || apnsPayload?["aps"]?["alert"] != nil)
+    }
+
+    /// What `time_zone` comes to at `local_time`, to be stored in case the name leaves the system's list.
+    package var zoneOffset: Int? {
+        guard case .local(let time, let zone) = timing else { return nil }
+        return time.seconds - zone.moment(of: time).unixSeconds
+    }
+
+    package func suits(_ provider: ProviderKind) -> Bool {
+        switch provider {
+        case .apns: true
+        case .fcm: apnsPayload == nil && (pushType == .background || pushType == .alert && saysAnythingToAndroid)
+        }
+    }
+
+    /// The place in the content's translations of the closest: `fr-CA`, then `fr`. Nil for the plain fields.
+    package func language(for locale: Name?) -> Int? {
+        guard !content.translations.isEmpty, let tags = locale.flatMap({ LanguageTag($0.text) })?.fallbacks else {
+            return nil
+        }
+        return tags.lazy.compactMap { tag in self.content.translations.firstIndex { $0.tag == tag } }.first
+    }
+
+    /// A badge or a sound alone would make an empty message, and FCM demotes an app whose urgent ones show nothing.
+    private var saysAnythingToAndroid: Bool {
+        content.alert.hasTitleOrBody || isSealed || content.isAvailable || !content.data.isEmpty || content.link != nil
+            || content.attachmentURL != nil
     }
 
     package func checkTimes(now: Timestamp) throws {

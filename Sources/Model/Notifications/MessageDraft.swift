@@ -25,7 +25,7 @@ struct MessageDraft {
     private var hasArguments: Bool = false
     private var firstContentField: Message.Field?
 
-    mutating func read(_ field: Message.Field, _ value: JSON) throws {
+    mutating func read(_ field: Message.Field, _ value: JSON, from origin: RequestOrigin) throws {
         switch field {
         case .to:
             guard let id = value["channel"], !id.isNull else { break }
@@ -35,7 +35,7 @@ struct MessageDraft {
         case .sendAt: try setTiming(.at(try value.readTime()))
         case .delay: try setTiming(try Timing(readingDelay: value))
         case .localTime: try setTiming(try Timing(readingLocalTime: value))
-        case .timeZone: zone = try TimeZone.read(value)
+        case .timeZone: zone = try origin.zone(named: value)
         case .rate: rate = try value.readInteger(in: 1...1_000_000)
         case .encrypt: isSealed = try value.readBool()
         case .track: isTracked = try value.readBool()
@@ -176,7 +176,7 @@ struct MessageDraft {
         try json.readFields { (field: APNsField, value: JSON) in
             switch field {
             case .payload:
-                _ = try value.readObject()
+                let value: JSON = .object(try value.readObject())
                 if value["aps"] == nil, value["alert"] != nil {
                     throw InputProblem("belongs inside aps, or the device will show nothing.", at: "alert")
                 }

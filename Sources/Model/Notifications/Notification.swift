@@ -18,11 +18,31 @@ package struct Notification: Equatable, Sendable {
     package var received: Int = 0
     package var opened: Int = 0
     package var rejected: [RejectedToken] = []
+    package var reading: AudienceProgress = AudienceProgress()
 
     package init(id: NotificationID, createdAt: Timestamp) {
         self.id = id
         self.createdAt = createdAt
     }
+
+    /// The share of its audience that has been read, in thousandths. It is 1000 only when all of it has.
+    package var coverage: Int {
+        guard status == .scheduled || reading.openParts > 0 || reading.isCutShort else { return 1000 }
+        return min(999, 1000 * reading.read / max(1, reading.size))
+    }
+}
+
+/// How far the reading of a large audience has come. It counts names, and the members of topics.
+package struct AudienceProgress: Equatable, Sendable {
+    /// It grows for a moment at the start, while the topics are counted.
+    package var size: Int = 0
+    package var read: Int = 0
+    /// The parts of its fan-out that are not finished.
+    package var openParts: Int = 0
+    /// Whether it ended with some of its audience unread.
+    package var isCutShort: Bool = false
+
+    package init() {}
 }
 
 package struct Counts: Equatable, Sendable {

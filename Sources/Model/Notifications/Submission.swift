@@ -11,13 +11,13 @@ package final class Submission: Sendable {
     package let audienceJSON: [UInt8]
     package let idempotency: Idempotency?
 
-    package init(reading json: JSON, idempotencyKey: String? = nil) throws {
-        message = try Message(reading: json)
+    package init(reading json: JSON, idempotencyKey: String? = nil, from origin: RequestOrigin = .caller) throws {
+        message = try Message(reading: json, from: origin)
         guard let to = json["to"], !to.isNull else {
             throw InputProblem("is required: an object with users, devices, topics or tokens, or all: true.", at: "to")
         }
         audience = try JSON.inside("to") { try Audience(reading: to) }
-        if let activity = message.liveActivity, activity.event != .start, activity.activity == nil,
+        if origin.isCaller, let activity = message.liveActivity, activity.event != .start, activity.activity == nil,
             audience.namedCount > audience.tokens.count || audience.hasGroups
         {
             throw InputProblem(
@@ -52,6 +52,11 @@ package struct Idempotency: Equatable, Sendable {
     package let key: [UInt8]
     package let request: [UInt8]
 
+    package init(keyDigest: [UInt8], requestDigest: [UInt8]) {
+        key = keyDigest
+        request = requestDigest
+    }
+
     init(key: String, request: [UInt8]) {
         self.key = Digest(of: key).prefix(16)
         self.request = Digest(of: request).prefix(16)
@@ -64,4 +69,6 @@ package enum Acceptance: Sendable {
     case replayed(Notification)
     case idempotencyMismatch
     case queueFull
+    /// The database failed in the middle of a batch, before this entry.
+    case notStored
 }

@@ -17,14 +17,14 @@ package struct Recurrence: Sendable {
     package let submission: Submission
     private let rule: Rule
 
-    package init(reading json: JSON) throws {
+    package init(reading json: JSON, from origin: RequestOrigin = .caller) throws {
         var (cron, interval, zone, submission): (Cron?, Int?, TimeZone?, Submission?)
         try json.readFields { (field: Field, value: JSON) in
             switch field {
             case .cron: cron = try Cron(try Name(reading: value).text)
             case .every: interval = try value.readInteger(in: 1...TimeSpan.days(366).wholeSeconds)
-            case .timeZone: zone = try TimeZone.read(value)
-            case .notification: submission = try Submission(reading: value)
+            case .timeZone: zone = try origin.zone(named: value)
+            case .notification: submission = try Submission(reading: value, from: origin)
             }
         }
         switch (cron, interval) {
@@ -46,6 +46,11 @@ package struct Recurrence: Sendable {
             "notification",
             with: notification.replacing("to", with: submission.audience.canonical(notification["to"] ?? .null)))
         self.submission = submission
+    }
+
+    /// What its `time_zone` comes to at that time, to be stored in case the name leaves the system's list.
+    package func zoneOffset(at time: Timestamp) -> Int? {
+        if case .cron(_, let zone) = rule { zone.offset(at: time) } else { nil }
     }
 
     /// Counting from `now` is what leaves out all but one of the firings missed during downtime.

@@ -10,7 +10,7 @@ package enum Timing: Sendable {
     case local(LocalTime, TimeZone)
 
     /// A time that is further past than this was not meant, or no longer is.
-    static let grace: TimeSpan = .hours(1)
+    package static let grace: TimeSpan = .hours(1)
     private static let horizon: TimeSpan = .days(366)
 
     init(readingDelay json: JSON) throws {
@@ -41,6 +41,8 @@ package enum Timing: Sendable {
             )
         }
     }
+
+    package var isLocal: Bool { if case .local = self { true } else { false } }
 
     var fieldName: String? {
         switch self {

@@ -8,6 +8,7 @@ extension Notification {
         json.field("created_at", createdAt)
         json.field("scheduled_for", scheduledFor)
         json.field("finished_at", finishedAt)
+        json.field("coverage", json: coverage == 1000 ? .integer(1) : .number(String(Double(coverage) / 1000)))
         json.field("rejected", each: rejected) { $1.write(to: &$0) }
         json.field("counts") { json in
             json.field("total", counts.total)

@@ -20,7 +20,7 @@ extension Provider {
             return link.outage ?? ProviderError(NetworkError(.broken, "the server allows no request"))
         }
         let push = Push(
-            id: 0, lease: 0, message: message, token: DeviceToken(stored: token), binding: nil,
+            id: 0, message: message, token: DeviceToken(stored: token), binding: nil,
             reference: PushReference(push: 0, salt: .random(in: .min ... .max)),
             context: RenderContext(notification: NotificationID(number: 0), dueAt: clock.now, expiresAt: clock.now),
             report: Report())

@@ -1,7 +1,7 @@
 import Basics
 import Configuration
 import EventLoop
-import SQLStore
+import SQLiteStorage
 
 extension Command {
     static let backup: Command = Command(

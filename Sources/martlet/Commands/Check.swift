@@ -4,7 +4,6 @@ import Configuration
 import Engine
 import EventLoop
 import Model
-import SQLStore
 
 extension Command {
     static let check: Command = Command(
@@ -17,7 +16,7 @@ extension Command {
         options: [.config, Option("offline", help: "Check only the file and its keys")]
     ) { arguments in
         let settings = try Settings(file: arguments.configurationPath)
-        guard settings.database.path != nil || SQLStore.hasPostgres else {
+        guard settings.database.path != nil || StoreLocation.hasPostgres else {
             throw UsageError("\(StoreUnavailable.withoutPostgres)")
         }
         if let folder = settings.database.path.map(Files.folder), !Files.exists(folder) {

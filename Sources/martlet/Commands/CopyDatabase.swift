@@ -1,7 +1,9 @@
 import Basics
 import EventLoop
 import Model
-import SQLStore
+import PostgresStorage
+import SQLiteStorage
+import Engine
 
 extension Command {
     static let copyDatabase: Command = Command(
@@ -18,12 +20,28 @@ extension Command {
             throw UsageError("give --from FILE and --to postgres://….")
         }
         do {
-            try await Worker(name: "copy").run {
-                try DatabaseCopy(from: path, to: url).run { Terminal.say("\($0): \($1) rows") }
-            }
+            try await Worker(name: "copy").run { try copy(path, to: url) }
         } catch {
             throw Failure("cannot copy \(path): \(error)")
         }
         Terminal.say("The counts agree. Set `database` to the URL, and never start a gateway on the file again.")
     }
+}
+
+private func copy(_ path: String, to url: String) throws {
+    #if Postgres
+        guard Files.exists(path) else { throw StoreUnavailable("there is no such file") }
+        let source: SQLiteExport = try SQLiteExport(path: path)
+        try PostgresImport.run(url: url) { target in
+            for table in try source.tables() {
+                let expected: Int = try source.read(table) { try target.add($1, to: $0) }
+                let found: Int = try target.count(table)
+                guard expected == found else { throw StoreUnavailable("\(table) has \(expected) rows, but its copy \(found). Nothing was kept.") }
+                Terminal.say("\(table): \(found) rows")
+            }
+            try target.setCounters(salt: source.salt, lastID: source.lastID)
+        }
+    #else
+        throw StoreUnavailable.withoutPostgres
+    #endif
 }

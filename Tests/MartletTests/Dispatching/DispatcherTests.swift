@@ -6,17 +6,17 @@ import Testing
 
 @Loop
 struct DispatcherTests {
-    let test: TestStore
-    let watched: WatchedStore
+    let test: TestEngine
+    let watched: WatchedEngine
     let dispatcher: Dispatcher
     let provider = FakeProvider()
     let production: FakeLink
     let sandbox: FakeLink
 
     init() async throws {
-        test = try await TestStore(.sqlite)
-        watched = WatchedStore(test.store)
-        dispatcher = Dispatcher(store: watched, clock: test.clock, logger: quietLogger) { 0 }
+        test = try await TestEngine(.sqlite)
+        watched = WatchedEngine(test.engine)
+        dispatcher = Dispatcher(source: watched, clock: test.clock, logger: quietLogger) { 0 }
         dispatcher.configure(["shop": [provider]], policy: RetryPolicy())
         (production, sandbox) = (
             try #require(provider.links[.production]), try #require(provider.links[.sandbox])

@@ -54,32 +54,35 @@ final class FakeLink: Link {
     }
 }
 
-/// Stands between a dispatcher and the store, to see when it is at rest and to make turns fail.
+/// Stands between a dispatcher and the engine, to see when it is at rest and to make rounds fail.
 @Loop
-final class WatchedStore: WorkStore {
+final class WatchedEngine: WorkSource {
     var isFailing = false
-    private let store: any WorkStore
-    private var turnsBegun = 0
-    private var turnEnded: Signal?
+    private let engine: Engine
+    private var roundsBegun = 0
+    private var roundEnded: Signal?
 
-    init(_ store: any WorkStore) { self.store = store }
+    init(_ engine: Engine) { self.engine = engine }
 
-    func observe(_ observer: @escaping @Loop (Changes) -> Void) { store.observe(observer) }
+    var batchSize: Int { engine.batchSize }
 
-    func take(_ turn: Turn) async throws -> [Claimed] {
-        turnsBegun += 1
+    func observe(_ observer: @escaping @Loop (Changes) -> Void) { engine.observe(observer) }
+    func offerRoom(_ provider: @escaping @Loop (String) -> [(lane: Lane, room: Int)]) { engine.offerRoom(provider) }
+
+    func run(_ round: DispatchRound) async throws {
+        roundsBegun += 1
         guard !isFailing else { throw StoreUnavailable("the disk is full") }
-        turnEnded = Signal()
-        defer { turnEnded.take()?.raise() }
-        return try await store.take(turn)
+        roundEnded = Signal()
+        defer { roundEnded.take()?.raise() }
+        try await engine.run(round)
     }
 
     /// Returns when the dispatcher has done all that it can without time or answers.
     func rest() async {
         var seen = -1
-        while seen != turnsBegun {
-            seen = turnsBegun
-            await turnEnded?.wait()
+        while seen != roundsBegun {
+            seen = roundsBegun
+            await roundEnded?.wait()
             for _ in 0..<3 { await Task.yield() }
         }
     }

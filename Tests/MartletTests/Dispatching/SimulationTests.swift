@@ -26,10 +26,10 @@ private final class Simulation {
     }
 
     private let seed: Comment
-    private let test: TestStore
+    private let test: TestEngine
     private var random: SeededRandom
     private var provider = FakeProvider()
-    private var watched: WatchedStore
+    private var watched: WatchedEngine
     private var dispatcher: Dispatcher?
     /// The registered tokens, each with the users that it may have: two while a change is being committed.
     private var owners: [String: Set<String?>] = [:]
@@ -40,8 +40,8 @@ private final class Simulation {
 
     init(_ kind: StoreKind, seed: Int) async throws {
         (self.seed, random) = ("seed \(seed)", SeededRandom(seed: seed))
-        test = try await TestStore(kind)
-        watched = WatchedStore(test.store)
+        test = try await TestEngine(kind)
+        watched = WatchedEngine(test.engine)
     }
 
     func run() async throws {
@@ -53,7 +53,7 @@ private final class Simulation {
         }
         try await finish()
         try await check()
-        await test.store.close()
+        await test.engine.close()
     }
 
     private var links: [FakeLink] { Environment.allCases.compactMap { provider.links[$0] } }
@@ -63,7 +63,7 @@ private final class Simulation {
     }
 
     private func start() {
-        (provider, watched) = (FakeProvider(), WatchedStore(test.store))
+        (provider, watched) = (FakeProvider(), WatchedEngine(test.engine))
         provider.onSend = { [unowned self] push in
             let key = key(push.notification, push.token)
             attempts[key, default: []].insert(push.reference)
@@ -72,7 +72,7 @@ private final class Simulation {
             guard let user = push.message.label?.text else { return }
             #expect(owners[push.token.text]?.contains(user) == true, "\(seed): reached a later user")
         }
-        dispatcher = Dispatcher(store: watched, clock: test.clock, logger: quietLogger) { [weak self] in
+        dispatcher = Dispatcher(source: watched, clock: test.clock, logger: quietLogger) { [weak self] in
             Double(self?.random.below(100) ?? 0) / 100
         }
         dispatcher?.configure(["shop": [provider]], policy: RetryPolicy())
@@ -84,8 +84,8 @@ private final class Simulation {
         case ..<35: try await register(random.below(6))
         case ..<38:
             let leaving = token(random.below(6))
-            try await test.store.unregister(
-                DeviceSelection(token: DeviceToken(stored: leaving)), app: "shop", now: test.clock.now)
+            try await test.engine.unregister(
+                DeviceSelection(token: DeviceToken(stored: leaving)), app: "shop")
             owners[leaving] = nil
         case ..<70: for _ in 0..<random.below(8) { answerOne() }
         case ..<82: test.clock.advance(by: random.pick([.milliseconds(1), .seconds(1), .seconds(20), .minutes(20)]))
@@ -94,7 +94,7 @@ private final class Simulation {
         case ..<89: random.pick(links).streams = random.pick([1, 4, 64])
         case ..<92: watched.isFailing = random.chance(40)
         case ..<95 where !sent.isEmpty:
-            _ = try await test.store.cancel(random.pick(sent).notification.id, app: "shop", now: test.clock.now)
+            _ = try await test.engine.cancel(random.pick(sent).notification.id, app: "shop")
         case ..<96: test.clock.setWallClock(by: .seconds(random.below(120) - 60))
         default: try await crash()
         }
@@ -157,7 +157,7 @@ private final class Simulation {
             let isBusy = links.contains { !$0.flying.isEmpty }
             for link in links { while !link.flying.isEmpty { answer(on: link, at: 0, .accepted) } }
             guard !isBusy else { continue }
-            let open = try await test.store.notifications(unfinished, page: PageRequest(), app: "shop").items
+            let open = try await test.engine.notifications(unfinished, page: PageRequest(), app: "shop").items
             if open.isEmpty, try await test.deliveries({ $0.status = .queued }).isEmpty { return }
             test.clock.advance(by: .minutes(20))
         }

@@ -2,6 +2,7 @@ import Basics
 import EventLoop
 import Foundation
 import JSON
+import Synchronization
 
 /// The checkout.
 let projectRoot = URL(filePath: #filePath).appending(path: "../../../..").standardized.path
@@ -83,4 +84,12 @@ final class TemporaryFolder: Sendable {
 
 extension [UInt8] {
     func holds(_ text: String) -> Bool { Data(self).range(of: Data(text.utf8)) != nil }
+}
+
+/// A process log that a test can read.
+final class CapturedLog: Sendable {
+    let lines = Mutex<[String]>([])
+
+    var logger: Logger { Logger(level: .debug, format: .text) { line in self.lines.withLock { $0.append(line) } } }
+    var text: String { lines.withLock { $0.joined(separator: "\n") } }
 }

@@ -34,15 +34,11 @@ final class TestGateway {
     private static var running = 0
     private static var vacancy = Signal()
 
-    final class Log: Sendable {
-        let lines = Mutex<[String]>([])
-    }
-
     let folder: TemporaryFolder
     let clock: any Clock
     let simulator: Simulator
     let identity: SimulatorIdentity
-    let log = Log()
+    let log = CapturedLog()
     private(set) var simulatorServers: [Server] = []
     private(set) var node: Node?
     private var client: Client?
@@ -116,8 +112,7 @@ final class TestGateway {
     }
 
     func start() async throws {
-        let logger = Logger(level: .debug, format: .text) { [log] line in log.lines.withLock { $0.append(line) } }
-        node = try await Node(clock: clock, logger: logger) { [configurationPath] in
+        node = try await Node(clock: clock, logger: log.logger) { [configurationPath] in
             try Settings(file: configurationPath) { _ in nil }
         }
         client = try Client(to: address)

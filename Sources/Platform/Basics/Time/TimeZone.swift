@@ -21,10 +21,14 @@ package final class TimeZone: Sendable {
         self.rule = rule
     }
 
+    package convenience init(name: String, fixedOffset: Int) {
+        self.init(name: name, changes: [], rule: ZoneRule(offset: fixedOffset))
+    }
+
     /// Takes `Europe/Paris`, and `GMT+0530`, which is what iOS calls a zone that has no name.
     package static func named(_ name: String) -> TimeZone? {
         if name == "UTC" { return utc }
-        if let offset = fixedOffset(name) { return TimeZone(name: name, changes: [], rule: ZoneRule(offset: offset)) }
+        if let offset = fixedOffset(name) { return TimeZone(name: name, fixedOffset: offset) }
         if let answer = known.withLock({ $0[name] }) { return answer }
         guard name.utf8.count <= 64, name.first?.isUppercase == true, !name.contains("//"),
             name.utf8.allSatisfy({ $0.isAlphanumeric || "/_+-".utf8.contains($0) })
@@ -45,6 +49,9 @@ package final class TimeZone: Sendable {
         let fitting = [before, after].first { offset(at: local.seconds - $0) == $0 }
         return local.moment(atOffset: fitting ?? before)
     }
+
+    /// In seconds east of UTC.
+    package func offset(at time: Timestamp) -> Int { offset(at: time.unixSeconds) }
 
     private func offset(at seconds: Int) -> Int {
         guard let last = changes.last, seconds < last.at else { return rule.offset(at: seconds) }

@@ -1,0 +1,46 @@
+import Model
+
+/// What the engine must know of an app's settings.
+package struct AppProfile: Sendable {
+    package let name: String
+    /// For each provider that the app has, those in use. The first is for devices that name none of them.
+    package let environments: [ProviderKind: [Environment]]
+    package let maxQueued: Int
+    /// The webhooks that want each kind of event, by a name that lasts.
+    package var hooks: [Event.Kind: [String]] = [:]
+
+    package init(name: String, environments: [ProviderKind: [Environment]], maxQueued: Int) {
+        self.name = name
+        self.environments = environments
+        self.maxQueued = maxQueued
+    }
+
+    /// Where a push goes first. Nil when the app lacks the provider.
+    func environment(for provider: ProviderKind, preferring guess: Environment?) -> Environment? {
+        guard let inUse = environments[provider] else { return nil }
+        return inUse.first { $0 == guess } ?? inUse.first
+    }
+}
+
+/// The apps as of one configuration.
+final class AppDirectory: Sendable {
+    /// It keeps those that have left the settings, whose pushes under way must still be settled.
+    let ids: [String: AppID]
+    let names: [AppID: String]
+    /// Only those that are in the settings.
+    let profiles: [AppID: AppProfile]
+    let hasHooks: Bool
+
+    init(ids: [String: AppID] = [:], profiles: [AppID: AppProfile] = [:]) {
+        self.ids = ids
+        names = Dictionary(ids.map { ($1, $0) }) { first, _ in first }
+        self.profiles = profiles
+        hasHooks = profiles.values.contains { !$0.hooks.isEmpty }
+    }
+
+    func id(of lane: Lane) -> LaneID? {
+        ids[lane.route.app].map {
+            LaneID(app: $0, provider: lane.route.provider, environment: lane.route.environment, kind: lane.kind)
+        }
+    }
+}

@@ -1,0 +1,70 @@
+import Basics
+import Model
+
+/// What a commit changed, for those who would otherwise poll.
+package struct Changes: Sendable {
+    package struct Queue: Hashable, Sendable {
+        package let lane: Lane
+        package let flow: Flow
+
+        package init(lane: Lane, flow: Flow) {
+            self.lane = lane
+            self.flow = flow
+        }
+    }
+
+    package struct Audience: Hashable, Sendable {
+        package let app: String
+        package let notification: NotificationID
+        package let flow: Flow
+
+        package init(app: String, notification: NotificationID, flow: Flow) {
+            self.app = app
+            self.notification = notification
+            self.flow = flow
+        }
+    }
+
+    /// The pushes that this node has claimed, for its dispatcher to send.
+    package var claimed: [(lane: Lane, pushes: [Push])] = []
+    /// Queues that have pushes, and when the first is due.
+    package var due: [Queue: Timestamp] = [:]
+    /// Audiences that are not yet wholly read, and when to read on.
+    package var fanOuts: [Audience: Timestamp] = [:]
+    package var nextTimer: Timestamp?
+    /// Whether there may be work that nobody has been told of.
+    package var needsSurvey: Bool = false
+    package var withdrawals: Withdrawals = Withdrawals()
+    package var finished: [NotificationID] = []
+    /// Webhooks that have new events.
+    package var hooks: Set<String> = []
+    /// What this node has logged.
+    package var logged: [(app: String, tally: Tally)] = []
+
+    package init() {}
+}
+
+/// What has changed under pushes that may already be claimed. Those not yet sent must go back to be judged again.
+package struct Withdrawals: Sendable {
+    package var devices: Set<DeviceID> = []
+    package var notifications: Set<NotificationID> = []
+    package var pushes: Set<Int> = []
+    /// Set when this node may have missed what the others withdrew.
+    package var isEverything: Bool = false
+
+    package init() {}
+
+    package var isEmpty: Bool { !isEverything && devices.isEmpty && notifications.isEmpty && pushes.isEmpty }
+
+    func affects(_ push: Push) -> Bool {
+        isEverything || notifications.contains(push.notification) || pushes.contains(push.id)
+            || push.binding.map { devices.contains($0.device) } == true
+    }
+
+    mutating func formUnion(_ other: Withdrawals) {
+        devices.formUnion(other.devices)
+        notifications.formUnion(other.notifications)
+        pushes.formUnion(other.pushes)
+        isEverything = isEverything || other.isEverything
+    }
+}

@@ -1,0 +1,92 @@
+import Basics
+import Model
+
+/// Runs a group of jobs in one transaction. If one of them is at fault, it finds out which, and the rest commit without
+/// it. It belongs to the writer's thread.
+final class Committer: @unchecked Sendable {
+    struct Request: Sendable {
+        let jobs: [Job]
+        let apps: AppDirectory
+        let room: [LaneID: Int]
+        let now: Timestamp
+    }
+
+    struct Outcome: Sendable {
+        /// Of each transaction that committed.
+        var changes: [Changes] = []
+        /// By the place of the job.
+        var failures: [Int: any Error] = [:]
+        /// Set when the storage itself has failed.
+        var outage: StoreUnavailable?
+    }
+
+    private static let conflictAttempts: Int = 5
+    /// A fault that every try meets is logged this often.
+    private static let logInterval: TimeSpan = .seconds(10)
+
+    private let storage: any Transaction
+    private let salt: Int
+    private let logger: Logger
+    private let caches: Caches = Caches()
+    private var lastFault: (cause: String, at: Timestamp)?
+
+    init(storage: any Transaction, salt: Int, logger: Logger) {
+        self.storage = storage
+        self.salt = salt
+        self.logger = logger
+    }
+
+    func commit(_ request: Request) -> Outcome {
+        var outcome: Outcome = Outcome()
+        commit(request.jobs.indices, of: request, into: &outcome)
+        caches.trim(now: request.now)
+        return outcome
+    }
+
+    private func commit(_ places: Range<Int>, of request: Request, into outcome: inout Outcome) {
+        do {
+            if let outage = outcome.outage { throw outage }
+            // After a split the room may have been used, so the rest is queued.
+            let room: [LaneID: Int] = places == request.jobs.indices ? request.room : [:]
+            outcome.changes.append(try transact(Agenda(request.jobs[places]), of: request, room: room))
+        } catch {
+            if error is StoreUnavailable || (error as? StorageError)?.kind == .unavailable {
+                outcome.outage = outcome.outage ?? StoreUnavailable("\(error)")
+                for place in places { outcome.failures[place] = outcome.outage }
+            } else if places.count > 1 {
+                let middle: Int = places.lowerBound + places.count / 2
+                commit(places.lowerBound..<middle, of: request, into: &outcome)
+                commit(middle..<places.upperBound, of: request, into: &outcome)
+            } else {
+                log(error, now: request.now)
+                let isConflict: Bool = (error as? StorageError)?.kind == .conflict
+                outcome.failures[places.lowerBound] = isConflict ? StoreUnavailable("\(error)") : error
+            }
+        }
+    }
+
+    private func transact(_ agenda: Agenda, of request: Request, room: [LaneID: Int]) throws -> Changes {
+        var attemptsLeft: Int = Self.conflictAttempts
+        while true {
+            do {
+                try storage.begin()
+                let work: UnitOfWork = UnitOfWork(storage: storage, apps: request.apps, caches: caches, logger: logger, salt: salt, now: request.now)
+                try agenda.run(in: work, room: room)
+                try storage.commit(announcing: work.changes)
+                return work.changes
+            } catch {
+                storage.rollBack()
+                attemptsLeft -= 1
+                guard (error as? StorageError)?.kind == .conflict, attemptsLeft > 0 else { throw error }
+            }
+        }
+    }
+
+    private func log(_ error: any Error, now: Timestamp) {
+        // Only a storage's errors are known to hold none of the callers' data.
+        let cause: String = error is StorageError ? "\(error)" : "\(type(of: error))"
+        if let lastFault, lastFault.cause == cause, now - lastFault.at < Self.logInterval { return }
+        lastFault = (cause, now)
+        logger.error("one write was refused; the others went on", ["cause": cause])
+    }
+}

@@ -1,0 +1,77 @@
+import Basics
+import EventLoop
+import Model
+
+/// What the dispatcher asks of one commit, done in the order of these fields. What comes of it is in the commit's `Changes`.
+package struct DispatchRound: Sendable {
+    package var settlements: [(lane: Lane, settled: [Settlement])] = []
+    /// Whether to find all the work that there is, and take over the claims of nodes that are gone.
+    package var surveys: Bool = false
+    package var runsTimers: Bool = false
+    package var claims: [(queue: Changes.Queue, limit: Int)] = []
+    /// The audiences to read on, and by how many recipients.
+    package var fanOuts: [(audience: Changes.Audience, limit: Int)] = []
+    /// How many of the pushes that the round makes can be claimed at once.
+    package var room: [(lane: Lane, room: Int)] = []
+
+    package init() {}
+
+    var isEmpty: Bool { settlements.isEmpty && !surveys && !runsTimers && claims.isEmpty && fanOuts.isEmpty }
+}
+
+/// The dispatcher's side of the engine.
+@Loop
+package protocol WorkSource: AnyObject, Sendable {
+    /// How many rows of heavy work one commit should take just now.
+    var batchSize: Int { get }
+
+    /// Does all of it or none. No push is given out twice while its claim stands, and a crash ends every claim.
+    func run(_ round: DispatchRound) async throws
+    func observe(_ observer: @escaping @Loop (Changes) -> Void)
+    /// `provider` says how many new pushes each lane of an app can take. That many are claimed in the commit that accepts them.
+    func offerRoom(_ provider: @escaping @Loop (_ app: String) -> [(lane: Lane, room: Int)])
+}
+
+extension Engine: WorkSource {
+    package var batchSize: Int { commits.batchSize }
+
+    package func run(_ round: DispatchRound) async throws {
+        try await commits.commit(.step { [batchSize] in try round.run(in: $0, batchSize: batchSize) })
+    }
+
+    package func offerRoom(_ provider: @escaping @Loop (String) -> [(lane: Lane, room: Int)]) { commits.roomProvider = provider }
+}
+
+extension DispatchRound {
+    private static let recoveryLimit: Int = 2000
+
+    fileprivate func run(in work: UnitOfWork, batchSize: Int) throws {
+        let apps: AppDirectory = work.apps
+        try Settling(work).settle(settlements.compactMap { lane, settled in apps.id(of: lane).map { ($0, settled) } })
+        if surveys { try survey(in: work) }
+        if runsTimers { try Timers(work, budget: batchSize).run() }
+        try Claiming(work).claim(claims.compactMap { queue, limit in apps.id(of: queue.lane).map { (QueueID(lane: $0, flow: queue.flow), limit) } })
+        guard !fanOuts.isEmpty else { return }
+
+        for (lane, count) in room { if let id = apps.id(of: lane) { work.room[id] = count } }
+        let ids: [NotificationID] = fanOuts.map(\.audience.notification)
+        let notifications: Deferred<Void> = try work.load(ids)
+        let messages: Deferred<Void> = try work.loadMessages(ids)
+        try notifications.get()
+        try messages.get()
+        for (audience, limit) in fanOuts {
+            guard let notification = work[audience.notification] else { continue }
+            work.changes.fanOuts[audience] = try FanOutStep(work, notification).read(limit: limit)
+        }
+    }
+
+    private func survey(in work: UnitOfWork) throws {
+        let heads: Deferred<[QueueHead]> = try work.storage.queueHeads()
+        let fanOuts: Deferred<[FanOut]> = try work.storage.fanOuts()
+        let nextTimer: Deferred<Timestamp?> = try work.storage.nextTimer()
+        work.changes.needsSurvey = try Settling(work).recoverAbandoned(limit: Self.recoveryLimit)
+        for head in try heads.get() { work.noteDue(head.queue, at: head.due) }
+        for fanOut in try fanOuts.get() { work.noteDue(fanOut, at: work.now) }
+        work.changes.nextTimer = earliest(work.changes.nextTimer, try nextTimer.get())
+    }
+}

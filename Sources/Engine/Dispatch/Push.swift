@@ -1,0 +1,47 @@
+import Basics
+import Model
+
+/// A waiting delivery that the dispatcher has claimed. It must come back to the engine as a `Settlement`.
+/// A class, because it passes through many hands and a copy would retain each of its parts.
+package final class Push: Sendable {
+    /// Who holds it, and its place in its lane should it go back.
+    package struct Claim: Sendable {
+        let claimant: Claimant
+        let flow: Flow
+        let due: Timestamp
+
+        /// For a push that is in no queue, such as the one that checks a credential.
+        package static var none: Claim { Claim(claimant: Claimant(number: 0), flow: .shared, due: .distantPast) }
+    }
+
+    package let id: Int
+    let claim: Claim
+    package let message: Message
+    package let token: DeviceToken
+    /// Nil for a token that is not registered.
+    package let binding: Binding?
+    /// The environment that its device is registered with, or was found to be in.
+    package let knownEnvironment: Environment?
+    package let reference: PushReference
+    package let context: RenderContext
+    /// Of the attempts before this one.
+    package let report: Report
+
+    package init(
+        id: Int, claim: Claim = .none, message: Message, token: DeviceToken, binding: Binding?,
+        knownEnvironment: Environment? = nil, reference: PushReference, context: RenderContext, report: Report
+    ) {
+        self.id = id
+        self.claim = claim
+        self.message = message
+        self.token = token
+        self.binding = binding
+        self.knownEnvironment = knownEnvironment
+        self.reference = reference
+        self.context = context
+        self.report = report
+    }
+
+    package var notification: NotificationID { context.notification }
+    package var expiresAt: Timestamp { context.expiresAt }
+}

@@ -1,0 +1,31 @@
+import Basics
+import Model
+
+/// What is to become of a claimed push.
+package struct Settlement: Sendable {
+    package enum Disposition: Equatable, Sendable {
+        case finished(Delivery.Status, in: Environment)
+        /// Back to the queue, on the same route or in its other environment. Without a time, it keeps its place.
+        case waits(in: Environment, Lane.Kind, until: Timestamp?)
+    }
+
+    /// What the answer teaches about the device. It holds only while the device has the token that was tried.
+    package enum DeviceUpdate: Equatable, Sendable {
+        case environment(Environment)
+        /// Unless the device has registered since that moment.
+        case retire(asOf: Timestamp?)
+    }
+
+    package let push: Push
+    package let disposition: Disposition
+    package let report: Report
+    package let deviceUpdate: DeviceUpdate?
+
+    /// Without a new `report`, the push's own still stands.
+    package init(_ push: Push, _ disposition: Disposition, report: Report? = nil, deviceUpdate: DeviceUpdate? = nil) {
+        self.push = push
+        self.report = report ?? push.report
+        self.disposition = disposition
+        self.deviceUpdate = deviceUpdate
+    }
+}

@@ -1,0 +1,161 @@
+import Basics
+import JSON
+import Model
+
+/// Erasing a user takes many small steps. Her bindings go last: they say which tokens were hers, so until then it can be
+/// done again. The log leads to the requests that named her, so only those that it does not wholly show are searched.
+extension Engine {
+    private static let idsAtOnce: Int = 500
+    private static let probesAtOnce: Int = 10_000
+    private nonisolated static let bytesAtOnce: Int = 2 << 20
+
+    /// Deletes the user's devices, and blanks the id and their tokens wherever else they stand.
+    package func erase(user: Name, app: String) async throws {
+        let appID: AppID = try id(of: app)
+        let (erasure, keys): (Erasure, LogKeys) = try await search(in: app) { try $0.identify(user) }
+        for ids in Array(erasure.devices).pieces(of: Self.idsAtOnce) {
+            try checkRunning()
+            try await run(DeviceEdit(app: appID, ids: ids), cost: ids.count) { devices in
+                for id in ids where try devices.device(id)?.user == user { devices.delete(id) }
+            }
+        }
+        try await eraseFromSchedules(erasure, app: app)
+        // In the order in which a name can move, so that none slips behind the search.
+        try await erase(erasure, fromRequests: try await readers.read { try $0.notificationsNotWhollyLogged() }, app: app)
+        try await eraseFromLog(erasure, keys: keys, app: app)
+        try await write { try $0.storage.blankFormerBindings(user: user, tokens: Array(erasure.tokens), app: appID) }
+    }
+
+    private func eraseFromSchedules(_ erasure: Erasure, app: String) async throws {
+        let appID: AppID = try id(of: app)
+        var before: Int? = .max
+        while let end = before {
+            try checkRunning()
+            let (naming, next): ([ScheduleID], Int?) = try await search(in: app) { search in
+                let records: [ScheduleRecord] = try search.reader.schedules(ids: 0..<end, app: appID, limit: 100)
+                return (try records.filter { try erasure.edit($0) != .unchanged }.map(\.id), records.last?.id.number)
+            }
+            before = next
+            guard !naming.isEmpty else { continue }
+            try await write(cost: 10 * naming.count) { work in
+                for var record in try work.storage.lockSchedules(naming, app: appID).get() {
+                    switch try erasure.edit(record) {
+                    case .unchanged: break
+                    case .leavesNobody: try work.storage.removeSchedules([record.id])
+                    case .changed(let request):
+                        record.requestJSON = request
+                        try work.storage.replaceRequest(of: record)
+                    }
+                }
+            }
+        }
+    }
+
+    private func eraseFromLog(_ erasure: Erasure, keys: LogKeys, app: String) async throws {
+        guard let span = try await readers.read({ try $0.logSpan(of: nil) }) else { return }
+        let step: Int = logBucketSize * max(1, Self.probesAtOnce / keys.count)
+        for start in stride(from: span.lowerBound, through: span.upperBound, by: step) {
+            try checkRunning()
+            let found: [Int] = try await readers.read { try $0.logEntryIDs(with: keys, ids: start..<start + step) }
+            for ids in found.pieces(of: Self.idsAtOnce) {
+                let entries: [LogEntry] = try await search(in: app) { try $0.reader.logEntries(ids, app: $0.app) }
+                try await erase(erasure, fromRequests: entries.map(\.notification), app: app)
+                let naming: [Int] = entries.filter { $0.user != nil || $0.token != nil }.map(\.id)
+                if !naming.isEmpty { try await write(cost: naming.count) { try $0.storage.blankLogEntries(naming) } }
+            }
+        }
+    }
+
+    private func erase(_ erasure: Erasure, fromRequests ids: [NotificationID], app: String) async throws {
+        var rest: ArraySlice<NotificationID> = ids.sortedOnce[...]
+        while !rest.isEmpty {
+            try checkRunning()
+            let asked: [NotificationID] = Array(rest.prefix(Self.idsAtOnce))
+            let (naming, bytes, lastRead): ([NotificationID], Int, NotificationID?) = try await search(in: app) { search in
+                let requests: [StoredRequest] = try search.reader.audiences(of: asked, app: search.app, byteLimit: Self.bytesAtOnce)
+                let naming: [StoredRequest] = requests.filter { erasure.edit($0) != nil }
+                let isCut: Bool = requests.reduce(0) { $0 + $1.audienceJSON.count } > Self.bytesAtOnce
+                return (naming.map(\.notification), naming.reduce(0) { $0 + $1.audienceJSON.count }, isCut ? requests.last?.notification : asked.last)
+            }
+            rest = rest.drop { $0.number <= lastRead?.number ?? .max }
+            if !naming.isEmpty { try await write(cost: naming.count + bytes / 256) { try $0.erase(erasure, from: naming) } }
+        }
+    }
+}
+
+extension Search {
+    /// The user's devices, with every token that they have had under her and that is not now another device's; and all by
+    /// which the log may know her.
+    fileprivate func identify(_ user: Name) throws -> (Erasure, LogKeys) {
+        let hers: [BindingRecord] = try reader.bindings(ofUser: user, tokens: [], app: app, limit: .max)
+        var erasure: Erasure = Erasure(user: user)
+        erasure.devices = Set(hers.filter { $0.endedAt == nil }.map(\.binding.device))
+        erasure.tokens = Set(hers.compactMap(\.token))
+        let sharing: [BindingRecord] = try reader.bindings(ofUser: nil, tokens: Array(erasure.tokens), app: app, limit: .max)
+        erasure.tokens.subtract(sharing.filter { $0.endedAt == nil && $0.user != user }.compactMap(\.token))
+        let devices: [DeviceID] = (hers + sharing.filter { $0.token.map(erasure.tokens.contains) == true }).map(\.binding.device).sortedOnce
+        return (erasure, LogKeys(devices: devices, tokens: Array(erasure.tokens), user: user))
+    }
+}
+
+extension UnitOfWork {
+    fileprivate func erase(_ erasure: Erasure, from ids: [NotificationID]) throws {
+        let requests: Deferred<[StoredRequest]> = try storage.lockAudiences(of: ids)
+        try load(ids).get()
+        let before: [StoredRequest] = try requests.get()
+        for case let notification? in ids.map({ self[$0] }) where !notification.record.isFinished {
+            try erase(erasure, fromWaitingWorkOf: notification)
+        }
+        try storage.saveAudiences(before.compactMap(erasure.edit))
+    }
+
+    /// What waits for her devices holds no name, and ends when it finds them gone.
+    private func erase(_ erasure: Erasure, fromWaitingWorkOf notification: OpenNotification) throws {
+        if notification.record.notification.reading.openParts > 0 {
+            var parts: [FanOutPart] = try storage.lockNamedParts(of: notification.id).get()
+            if let unplanned = parts.first(where: { $0.stage == .unplanned }) {
+                try FanOutStep(self, notification).plan(unplanned)
+                parts = try storage.lockNamedParts(of: notification.id).get()
+            }
+            try storage.save(
+                parts.compactMap { part in
+                    var edited: FanOutPart = part
+                    edited.names = erasure.applied(to: part.names)
+                    return edited.names.namedCount == part.names.namedCount ? nil : edited
+                })
+        }
+        try flushQueue()
+        for var push in try storage.takeQueued(of: notification.id, to: Array(erasure.tokens)).get() where removed(push) != nil {
+            push.token = nil
+            end(push, of: notification, as: .cancelled, because: .deviceDeleted)
+        }
+    }
+}
+
+extension Erasure {
+    fileprivate enum ScheduleEdit: Equatable { case unchanged, leavesNobody, changed([UInt8]) }
+
+    /// Nil when it does not name her. What is not JSON names nobody.
+    fileprivate func edit(_ request: StoredRequest) -> StoredRequest? {
+        guard let audience = try? JSON(parsing: request.audienceJSON), case let rest = applied(to: audience), rest != audience else { return nil }
+        var edited: StoredRequest = request
+        edited.audienceJSON = rest.bytes
+        return edited
+    }
+
+    fileprivate func edit(_ schedule: ScheduleRecord) throws -> ScheduleEdit {
+        let request: JSON = try JSON(parsing: schedule.requestJSON)
+        guard let notification = request["notification"], let audience = notification["to"],
+            case let rest = Self.closingGaps(in: applied(to: audience)), rest != audience
+        else { return .unchanged }
+        let left: Audience = try Audience(stored: rest)
+        guard left.namedCount > 0 || left.hasGroups else { return .leavesNobody }
+        return .changed(request.replacing("notification", with: notification.replacing("to", with: rest)).bytes)
+    }
+}
+
+extension Array {
+    fileprivate func pieces(of size: Int) -> [[Element]] {
+        stride(from: 0, to: count, by: size).map { Array(self[$0..<Swift.min($0 + size, count)]) }
+    }
+}

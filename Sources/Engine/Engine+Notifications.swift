@@ -1,0 +1,144 @@
+import Basics
+import JSON
+import Model
+
+extension Engine {
+    package func accept(_ submission: Submission, app: String) async throws -> Acceptance {
+        let request: PendingSend = PendingSend(submission, app: try id(of: app), placement: .small)
+        try await commits.commit(.send(request), cost: submission.cost)
+        if let acceptance = request.acceptance { return acceptance }
+        return try await acceptances(of: [request], app: app)[0]
+    }
+
+    /// Judges each alone, and answers in order. A large batch is committed in steps, between other callers' work, and its
+    /// pushes take their turns as one request.
+    package func accept(batch: [Submission], app: String) async throws -> [Acceptance] {
+        let appID: AppID = try id(of: app)
+        let isSmall: Bool = batch.reduce(0) { $0 + $1.audience.readingCost } <= Lane.smallLimit
+        // The flows of single requests have their notifications' ids, which are positive.
+        let placement: Placement = isSmall ? .small : .bulk(Flow(number: .random(in: -(1 << 62)..<0)))
+        var answers: [Acceptance] = []
+        while answers.count < batch.count {
+            var requests: [PendingSend] = []
+            var cost: Int = 0
+            for submission in batch[answers.count...] {
+                guard cost < commits.batchSize else { break }
+                requests.append(PendingSend(submission, app: appID, placement: placement))
+                cost += submission.cost
+            }
+            do {
+                try await commits.commit(.sends(requests), cost: cost)
+                answers += try await acceptances(of: requests, app: app)
+            } catch  where !answers.isEmpty {
+                // The earlier entries are on disk, so the caller must be told which.
+                answers += repeatElement(.notStored, count: batch.count - answers.count)
+            }
+        }
+        return answers
+    }
+
+    /// What `accept` would answer for a key that it knows; nil for any other.
+    package func replay(_ idempotency: Idempotency, app: String) async throws -> Acceptance? {
+        let appID: AppID = try id(of: app)
+        let used: IdempotencyRecord? = try await write { work in
+            try work.storage.idempotencyRecords(of: [(appID, idempotency.key)], since: work.now - Idempotency.window, now: work.now).get()[0]
+        }
+        guard let used else { return nil }
+        guard used.idempotency == idempotency else { return .idempotencyMismatch }
+        return try await notification(used.notification, app: app).map(Acceptance.replayed)
+    }
+
+    /// Nil when there is no such notification.
+    package func cancel(_ id: NotificationID, app: String) async throws -> Notification? {
+        let appID: AppID = try self.id(of: app)
+        let budget: Int = commits.batchSize
+        try await write(cost: budget / 4) { work in
+            try work.load([id]).get()
+            guard let notification = work[id], notification.record.app == appID, !notification.record.isFinished else { return }
+            notification.record.cancel()
+            work.changes.withdrawals.notifications.insert(id)
+            try Timers(work, budget: budget).sweep([notification])
+        }
+        return try await notification(id, app: app)
+    }
+
+    package func record(_ receipt: Receipt, app: String) async throws {
+        try await commits.commit(.receipt(receipt, app: try id(of: app)))
+    }
+
+    /// How many deliveries `accept` would queue and skip now.
+    package func countRecipients(of submission: Submission, app: String) async throws -> Counts {
+        let run: DryRun = DryRun(submission, app: try id(of: app), now: clock.now)
+        while !run.isFinished {
+            try checkRunning()
+            try await readers.read { try run.readBatch(from: $0) }
+        }
+        return run.counts
+    }
+
+    package func notification(_ id: NotificationID, app: String) async throws -> Notification? {
+        try await search(in: app, isBrief: true) { try $0.reader.notifications([id], app: $0.app).first }
+    }
+
+    /// The request that made a notification.
+    package func request(of id: NotificationID, app: String) async throws -> JSON? {
+        try await search(in: app) { search in
+            guard let request = try search.reader.request(of: id, app: search.app) else { return nil }
+            let audience: JSON = Erasure.closingGaps(in: try JSON(parsing: request.audienceJSON))
+            let message: [JSON.Member] = try JSON(parsing: request.messageJSON).members ?? []
+            return .object([JSON.Member("to", audience)] + message.filter { $0.name != "to" })
+        }
+    }
+
+    package func notifications(_ query: NotificationQuery, page: PageRequest, app: String) async throws -> Page<Notification> {
+        try await search(in: app) { try $0.notifications(query, page: page) }
+    }
+
+    package func deliveries(_ query: DeliveryQuery, page: PageRequest, app: String) async throws -> Page<Delivery> {
+        let isBrief: Bool = query.notification != nil && query.status == nil && query.reason == nil && page.limit <= 100
+        return try await search(in: app, isBrief: isBrief) { try $0.deliveries(query, page: page) }
+    }
+
+    /// In order of time. `step` is whole minutes, and `period` starts and ends at multiples of it.
+    package func tallies(in period: Range<Timestamp>, step: TimeSpan, app: String) async throws -> [Tally] {
+        let span: TimeSpan = TallyRecord.spans.first { step.milliseconds.isMultiple(of: $0.milliseconds) } ?? step
+        return try await search(in: app) { try $0.reader.tallies(in: period, span: span, step: step, app: $0.app) }
+    }
+
+    package func backlog(app: String) async throws -> Backlog {
+        let (count, heads): (Int, [QueueHead]) = try await search(in: app) { try $0.reader.backlog(app: $0.app) }
+        return Backlog(count: count, oldestDue: heads.filter { $0.due <= clock.now }.map(\.firstDue).min())
+    }
+
+    /// A replay is answered with its notification as it now stands.
+    private func acceptances(of requests: [PendingSend], app: String) async throws -> [Acceptance] {
+        let replayed: [NotificationID] = requests.compactMap { if case .replayed(let id) = $0.outcome { id } else { nil } }
+        let found: [Notification] =
+            replayed.isEmpty ? [] : try await search(in: app, isBrief: true) { try $0.reader.notifications(replayed.sortedOnce, app: $0.app) }
+        let byID: [NotificationID: Notification] = Dictionary(uniqueKeysWithValues: found.map { ($0.id, $0) })
+        return requests.map { request in
+            guard case .replayed(let id) = request.outcome else { return request.acceptance ?? .notStored }
+            return byID[id].map(Acceptance.replayed) ?? .notStored
+        }
+    }
+}
+
+extension PendingSend {
+    /// Nil for a replay.
+    fileprivate var acceptance: Acceptance? {
+        switch outcome {
+        case .accepted(let open):
+            var notification: Notification = open.record.notification
+            notification.rejected = submission.audience.rejected
+            return .accepted(notification)
+        case .replayed: return nil
+        case .idempotencyMismatch: return .idempotencyMismatch
+        case .queueFull: return .queueFull
+        }
+    }
+}
+
+extension Submission {
+    /// In rows, roughly. Storing a kilobyte costs about as much as one.
+    fileprivate var cost: Int { 1 + audience.readingCost + (messageJSON.count + audienceJSON.count) / 1024 }
+}

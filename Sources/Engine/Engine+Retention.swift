@@ -1,0 +1,61 @@
+import Basics
+import Model
+
+/// Removing what is old, a little at a time and oldest first.
+extension Engine {
+    /// Removes what finished before `cutoff`.
+    package func removeExpired(before cutoff: Timestamp) async throws {
+        // Notifications go first, so that one which is spared has been marked before the log forgets whom it named.
+        let oldestSending: Timestamp? = try await removeNotifications(before: cutoff)
+        try await remove(from: .deliveries, before: cutoff)
+        try await remove(from: .events, before: clock.now - Event.lifetime)
+        for kind in Leftovers.allCases {
+            let cutoff: Timestamp = kind.cutoff(forLogCutoff: cutoff, oldestSending: oldestSending, now: clock.now)
+            try await removeInSteps { try $0.storage.remove(kind, before: cutoff, limit: $1).get() }
+        }
+    }
+
+    /// Gives the earliest start among those that are old, and may still send.
+    private func removeNotifications(before cutoff: Timestamp) async throws -> Timestamp? {
+        var walk: RetentionWalk = RetentionWalk(cutoff: cutoff)
+        var oldestSending: Timestamp?
+        while let position = walk.position {
+            try checkRunning()
+            let found: [(record: NotificationRecord, isKeyed: Bool)] = try await readers.read { [limit = walk.limit] in
+                try $0.oldestNotifications(after: position, limit: limit)
+            }
+            guard walk.advance(over: found.map { ($0.record.id.number, $0.record.notification.createdAt) }) != nil else { continue }
+            var outlived: [NotificationID] = []
+            var spared: [NotificationID] = []
+            for (record, isKeyed) in found where record.notification.createdAt < cutoff && !record.isScheduled {
+                if record.hasOutlived(cutoff, isKeyed: isKeyed, now: clock.now) { outlived.append(record.id) } else { spared.append(record.id) }
+                if !record.isFinished { oldestSending = earliest(oldestSending, record.start) }
+            }
+            if !outlived.isEmpty { try await removeInSteps { [outlived] in try $0.storage.removeReceipts(of: outlived, limit: $1).get() } }
+            guard !outlived.isEmpty || !spared.isEmpty else { continue }
+            try await write(cost: outlived.count) { [outlived, spared] work in
+                try work.storage.markUnlogged(spared)
+                try work.storage.removeNotifications(outlived)
+            }
+        }
+        return oldestSending
+    }
+
+    private func remove(from timeline: Timeline, before cutoff: Timestamp) async throws {
+        var walk: RetentionWalk = RetentionWalk(cutoff: cutoff)
+        while let position = walk.position {
+            try checkRunning()
+            let found: [(id: Int, time: Timestamp)] = try await readers.read { [limit = walk.limit] in
+                try $0.times(in: timeline, after: position, limit: limit)
+            }
+            guard let ids = walk.advance(over: found) else { continue }
+            try await write(cost: found.count) { try $0.storage.remove(from: timeline, ids: ids, before: cutoff) }
+        }
+    }
+
+    /// `step` removes up to so many, and says how many it did.
+    private func removeInSteps(_ step: @escaping @Sendable (UnitOfWork, _ limit: Int) throws -> Int) async throws {
+        let limit: Int = RetentionWalk.windowSize
+        repeat { try checkRunning() } while try await write(cost: limit, { try step($0, limit) }) >= limit
+    }
+}

@@ -1,0 +1,68 @@
+import Basics
+import JSON
+import Model
+
+extension Engine {
+    package func add(_ recurrence: Recurrence, app: String) async throws -> Schedule {
+        let app: AppID = try id(of: app)
+        let request: [UInt8] = recurrence.json.bytes
+        return try await write(cost: 1 + request.count / 1024) { work in
+            let id: ScheduleID = ScheduleID(number: try work.storage.nextID(.schedule))
+            var record: ScheduleRecord = ScheduleRecord(id: id, app: app, createdAt: work.now, requestJSON: request)
+            record.plan(recurrence, after: work.now)
+            try work.storage.add(record)
+            work.changes.nextTimer = earliest(work.changes.nextTimer, record.nextAt)
+            return Schedule(id: id, request: recurrence.json, createdAt: work.now, nextAt: record.nextAt, lastNotification: nil)
+        }
+    }
+
+    /// Returns whether there was such a schedule. What it has already sent goes on.
+    package func delete(_ schedule: ScheduleID, app: String) async throws -> Bool {
+        let app: AppID = try id(of: app)
+        return try await write { work in
+            let found: [ScheduleID] = try work.storage.lockSchedules([schedule], app: app).get().map(\.id)
+            try work.storage.removeSchedules(found)
+            return !found.isEmpty
+        }
+    }
+
+    package func schedule(_ id: ScheduleID, app: String) async throws -> Schedule? {
+        try await search(in: app) { try $0.reader.schedules(ids: id.number..<id.number + 1, app: $0.app, limit: 1).first?.decode() }
+    }
+
+    package func schedules(page request: PageRequest, app: String) async throws -> Page<Schedule> {
+        try await search(in: app) { search in
+            let records: [ScheduleRecord] = try search.reader.schedules(ids: 0..<(request.cursor?.major ?? .max), app: search.app, limit: request.limit + 1)
+            return Page(try records.map { ($0.id.number, try $0.decode()) }, limit: request.limit)
+        }
+    }
+
+    package func add(_ channel: BroadcastChannel, app: String) async throws {
+        let app: AppID = try id(of: app)
+        try await write { try $0.storage.add(channel, app: app) }
+    }
+
+    package func delete(_ channel: ChannelID, app: String) async throws {
+        let app: AppID = try id(of: app)
+        try await write { try $0.storage.removeChannel(channel, app: app) }
+    }
+
+    package func channel(_ id: ChannelID, app: String) async throws -> BroadcastChannel? {
+        try await search(in: app, isBrief: true) { try $0.reader.channel(id, app: $0.app) }
+    }
+
+    package func channels(page request: PageRequest, app: String) async throws -> Page<BroadcastChannel> {
+        try await search(in: app) { search in
+            Page(try search.reader.channels(before: request.cursor?.major ?? .max, app: search.app, limit: request.limit + 1), limit: request.limit)
+        }
+    }
+}
+
+extension Page {
+    /// `numbered` has one item more than `limit` when there is a next page.
+    fileprivate init(_ numbered: [(Int, Item)], limit: Int) {
+        self.init()
+        items = numbered.prefix(limit).map(\.1)
+        next = numbered.count > limit ? numbered.prefix(limit).last.map { Cursor($0.0) } : nil
+    }
+}

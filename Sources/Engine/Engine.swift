@@ -1,0 +1,78 @@
+import Basics
+import EventLoop
+import Model
+
+/// Martlet's rules, over a `Storage`. A method that changes something returns only once the change is on disk, and throws
+/// `StoreUnavailable` when the database cannot take it. Apps never see each other's records.
+@Loop
+package final class Engine {
+    let commits: GroupCommit
+    let readers: ReaderPool
+    let clock: any Clock
+    let salt: Int
+    /// Work of many steps gives up once this is set. It can be asked for again.
+    private var isStopping: Bool = false
+    private let storage: any Storage
+
+    package init(storage: any Storage, clock: any Clock, logger: Logger) {
+        self.storage = storage
+        self.clock = clock
+        salt = storage.salt
+        commits = GroupCommit(storage: storage.writer, salt: storage.salt, clock: clock, logger: logger)
+        readers = ReaderPool(storage.readers)
+        storage.listen { [weak commits] changes in Task { @Loop in commits?.hear(changes) } }
+    }
+
+    /// False from a failed write until writing works again.
+    package var isWritable: Bool { commits.failure == nil }
+
+    /// Must name an app before any other method is given it.
+    package func configure(_ profiles: [AppProfile]) async throws {
+        let ids: [AppID] = try await write { try $0.storage.registerApps(profiles.map(\.name)) }
+        commits.apps = AppDirectory(
+            ids: commits.apps.ids.merging(zip(profiles.map(\.name), ids)) { _, new in new },
+            profiles: Dictionary(zip(ids, profiles)) { first, _ in first })
+    }
+
+    /// `observer` hears of each change before the caller who made it goes on.
+    package func observe(_ observer: @escaping @Loop (Changes) -> Void) { commits.observers.append(observer) }
+
+    package func prepareToStop() { isStopping = true }
+
+    /// Finishes the writes under way.
+    package func close() async {
+        guard commits.isOpen else { return }
+        isStopping = true
+        await readers.close()
+        await commits.close()
+        try? await Worker(name: "store-closer").run { [storage] in storage.close() }  // It throws only what its work does.
+    }
+
+    func id(of app: String) throws(StoreUnavailable) -> AppID {
+        guard let id = commits.apps.ids[app] else { throw StoreUnavailable("the app is not configured") }
+        return id
+    }
+
+    /// To call between the steps of long work.
+    func checkRunning() throws(StoreUnavailable) {
+        if isStopping { throw StoreUnavailable("the gateway is stopping") }
+    }
+
+    func write<Value: Sendable>(cost: Int = 1, _ step: @escaping @Sendable (UnitOfWork) throws -> Value) async throws -> Value {
+        let result: JobResult<Value> = JobResult()
+        try await commits.commit(.step { result.value = .success(try step($0)) }, cost: cost)
+        return try result.get()
+    }
+
+    func search<Value: Sendable>(in app: String, isBrief: Bool = false, _ query: @escaping @Sendable (Search) throws -> Value) async throws -> Value {
+        let app: AppID = try id(of: app)
+        return try await readers.read(isBrief: isBrief) { [salt] in try query(Search(reader: $0, app: app, salt: salt)) }
+    }
+}
+
+/// Carries a value out of a job. The writer sets it, and the loop reads it after the commit.
+final class JobResult<Value>: @unchecked Sendable {
+    var value: Result<Value, any Error> = .failure(StoreUnavailable.closed)
+
+    func get() throws -> Value { try value.get() }
+}

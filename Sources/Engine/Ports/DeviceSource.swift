@@ -1,0 +1,48 @@
+import Model
+
+/// Where to look for devices, and how much of each to read.
+package struct DeviceScope: Hashable, Sendable {
+    package let app: AppID
+    /// A user's devices are only those of this kind that are active.
+    package var kind: TokenKind = .app
+    /// Whether to fill `Recipient.whole`.
+    package var isWhole: Bool = false
+
+    package init(app: AppID) { self.app = app }
+}
+
+package enum DeviceGroup: Sendable {
+    case everyone
+    case topic(Name)
+    case user(Name)
+}
+
+/// The device ids after one, up to and including another.
+package struct DeviceRange: Sendable {
+    package static var all: DeviceRange { DeviceRange(after: 0, last: .max) }
+
+    package let after: Int
+    package let last: Int
+}
+
+/// So many members of a list of groups. The count stopped in the group at `index`, at `device`, unless that is nil.
+package struct MemberCount: Sendable {
+    package let count: Int
+    package let stop: (index: Int, device: Int)?
+
+    package init(count: Int, stop: (index: Int, device: Int)?) {
+        self.count = count
+        self.stop = stop
+    }
+}
+
+/// What reading an audience asks of a connection. Lists of answers are in the order of the questions, and lists of
+/// devices in the order of their ids.
+package protocol DeviceSource: AnyObject {
+    func recipients(withTokens tokens: [DeviceToken], in scope: DeviceScope) throws -> Deferred<[Recipient?]>
+    func recipients(withIDs ids: [DeviceID], in scope: DeviceScope) throws -> Deferred<[Recipient?]>
+    func recipients(ofUsers users: [Name], in scope: DeviceScope, limitEach: Int) throws -> Deferred<[[Recipient]]>
+    func recipients(in group: DeviceGroup, range: DeviceRange, scope: DeviceScope, limit: Int) throws -> Deferred<[Recipient]>
+    /// Each topic has its own place to start after.
+    func subscribers(of topics: [(topic: Name, after: Int)], upTo last: Int, app: AppID, limitEach: Int) throws -> Deferred<[[Int]]>
+}

@@ -1,0 +1,72 @@
+import Basics
+import Model
+
+/// A record that a search has come to. The engine loads those that may match, and has the last word.
+package struct Candidate: Sendable {
+    package let id: Int
+    package let mayMatch: Bool
+
+    package init(id: Int, mayMatch: Bool) {
+        self.id = id
+        self.mayMatch = mayMatch
+    }
+}
+
+/// A connection that only reads, beside the writer. Every call is bounded. Lists that are asked for by id have those
+/// that exist and are the app's, in any order. Candidates come newest first, by the narrowest index that fits.
+package protocol Reader: DeviceSource, Sendable {
+    /// Runs several calls. Keep it short: a storage may hold a snapshot meanwhile.
+    func read<Value>(_ calls: () throws -> Value) throws -> Value
+
+    func devices(_ ids: [DeviceID], app: AppID) throws -> [Device]
+    func deviceCandidates(_ query: DeviceQuery, before: Int, app: AppID, limit: Int) throws -> [Candidate]
+    /// In the order of their ids.
+    func retiredDevices(after: Int, app: AppID, limit: Int) throws -> [DeviceID]
+    /// The present and former bindings that have the user or one of the tokens.
+    func bindings(ofUser user: Name?, tokens: [DeviceToken], app: AppID, limit: Int) throws -> [BindingRecord]
+    func bindings(_ bindings: [Binding]) throws -> Deferred<[BindingRecord]>
+
+    func notifications(_ ids: [NotificationID], app: AppID) throws -> [Notification]
+    func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws -> [Candidate]
+    /// Oldest first, of every app.
+    func oldestNotifications(after: Int, limit: Int) throws -> [(record: NotificationRecord, isKeyed: Bool)]
+    /// With both its `messageJSON` and its `audienceJSON`.
+    func request(of id: NotificationID, app: AppID) throws -> StoredRequest?
+    /// Each with its `audienceJSON`, in the order of their ids, ending with the one that goes over `byteLimit`.
+    func audiences(of ids: [NotificationID], app: AppID, byteLimit: Int) throws -> [StoredRequest]
+    /// Those of every app that are unfinished, or have been marked by `markUnlogged`.
+    func notificationsNotWhollyLogged() throws -> [NotificationID]
+
+    func logEntries(_ ids: [Int], app: AppID) throws -> [LogEntry]
+    /// It goes by the query's notification, status, reason and period.
+    func logCandidates(_ query: DeliveryQuery, ids: Range<Int>, app: AppID, limit: Int) throws -> [Candidate]
+    /// In any order, and of any app. It costs one probe for each key and each `logBucketSize` ids.
+    func logEntryIDs(with keys: LogKeys, ids: Range<Int>) throws -> [Int]
+    /// The first and the last id in the log, of one notification or of all.
+    func logSpan(of notification: NotificationID?) throws -> ClosedRange<Int>?
+    func receipts(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[ReceiptRecord]>
+    /// In order of time, added up by `step` from the sums of `span`.
+    func tallies(in period: Range<Timestamp>, span: TimeSpan, step: TimeSpan, app: AppID) throws -> [Tally]
+
+    /// Queued and claimed, of every app, in falling order of notification, expiry and id, which `before` has.
+    func waitingPushes(before: Cursor, firstNotification: Int, limit: Int) throws -> [QueuedPush]
+    /// How many pushes wait, and the first of each queue. The claim that fell due first counts as one more.
+    func backlog(app: AppID) throws -> (count: Int, heads: [QueueHead])
+    /// By webhook.
+    func eventCounts(app: AppID) throws -> [String: Int]
+
+    /// The id at which a timeline reaches that time, found by halving.
+    func firstID(in timeline: Timeline, atOrAfter time: Timestamp) throws -> Int
+    /// Oldest first.
+    func times(in timeline: Timeline, after: Int, limit: Int) throws -> [(id: Int, time: Timestamp)]
+
+    /// Newest first.
+    func schedules(ids: Range<Int>, app: AppID, limit: Int) throws -> [ScheduleRecord]
+    func channel(_ id: ChannelID, app: AppID) throws -> BroadcastChannel?
+    /// Newest first.
+    func channels(before: Int, app: AppID, limit: Int) throws -> [(number: Int, channel: BroadcastChannel)]
+}
+
+/// The log's indexes on devices, tokens and users start with a bucket of this many ids, so that writes stay within a few
+/// pages. A search probes each bucket.
+package let logBucketSize: Int = 8192

@@ -1,0 +1,74 @@
+import Basics
+import Model
+
+/// An open database. It keeps sets of records and finds them again, and knows no rule. Its connections block, and each
+/// belongs to one thread.
+package protocol Storage: Sendable {
+    /// Random and lasting. Each push's `apns-id` follows from it.
+    var salt: Int { get }
+    var writer: any Transaction { get }
+    var readers: [any Reader] { get }
+
+    /// `listener` hears, on another thread, of what other nodes change.
+    func listen(_ listener: @escaping @Sendable (Changes) -> Void)
+    /// Ends this node's claims. No connection may be in use.
+    func close()
+}
+
+/// The answer to a query that may still be on its way. A storage on a server sends all the queries that have been made
+/// when the first answer is wanted, so a step that asks for everything first costs one round trip.
+package struct Deferred<Value> {
+    private let read: () throws -> Value
+
+    package init(_ read: @escaping () throws -> Value) { self.read = read }
+    package init(ready value: Value) { read = { value } }
+
+    /// Ask once, and within the transaction.
+    package func get() throws -> Value { try read() }
+}
+
+/// Never holds any of the callers' data.
+package struct StorageError: Error, CustomStringConvertible {
+    package enum Kind: Sendable {
+        /// The transaction did not happen, and may well succeed if it is run again.
+        case conflict
+        /// The fault is in one statement or one row. Other work can go on.
+        case refused
+        /// The disk is full, or the server is gone.
+        case unavailable
+    }
+
+    package let kind: Kind
+    package let description: String
+
+    package init(_ kind: Kind, _ description: String) {
+        self.kind = kind
+        self.description = description
+    }
+
+    package static func damaged(_ finding: String) -> StorageError {
+        StorageError(.refused, "the database holds \(finding)")
+    }
+}
+
+/// What a storage numbers.
+package enum IDKind: Int, CaseIterable, Sendable {
+    case device, notification, push, delivery, schedule, event
+
+    /// How many ids to pass over at each start. The database may be a backup, and callers may still hold ids that were
+    /// given out after it was taken, or by another database: those must name nothing, not somebody else's device.
+    package func gapAtStart() -> Int {
+        switch self {
+        case .device, .notification, .schedule, .event: .random(in: 1 << 24..<1 << 26)
+        case .push, .delivery: 0
+        }
+    }
+}
+
+/// The records whose ids rise with their time, unless the clock has been set.
+package enum Timeline: Sendable {
+    /// By when they finished.
+    case deliveries
+    /// By when they were made.
+    case notifications, events
+}

@@ -1,0 +1,163 @@
+import Basics
+import Model
+
+/// The connection that writes. Everything between `begin` and `commit` happens whole or not at all, and each read sees
+/// the writes before it. Each call is about a set, so that a step costs a few round trips whatever its size.
+///
+/// Where nodes share the database, `lock…` holds its rows until the commit, and `take…` passes over those that another
+/// node holds. Lists of answers are in the order of the questions.
+package protocol Transaction: DeviceSource, DeviceWriting, NotificationWriting, QueueWriting, LogWriting, Sendable {
+    /// Whether other nodes write too, so that what was read without a lock may have changed.
+    var isShared: Bool { get }
+
+    func begin() throws
+    /// `changes` is for the other nodes to hear.
+    func commit(announcing changes: Changes) throws
+    func rollBack()
+    /// Writes enough to learn whether a full disk has room again.
+    func probe() throws
+
+    /// Says how many ids are about to be needed, so that they can come with the next answers.
+    func expectIDs(_ kind: IDKind, count: Int) throws
+    func nextID(_ kind: IDKind) throws -> Int
+    /// Adds the apps that are new, and gives the id of each.
+    func registerApps(_ names: [String]) throws -> [AppID]
+}
+
+package protocol DeviceWriting: AnyObject {
+    /// Keeps other nodes from changing who is in these installations, or whose they are.
+    func lockInstallations(_ installations: [Installation], app: AppID) throws
+    /// Those that exist, in any order.
+    func lockDevices(tokens: [DeviceToken], ids: [DeviceID], app: AppID) throws -> Deferred<[StoredDevice]>
+    func members(of installations: [Installation], app: AppID) throws -> Deferred<[[InstallationMember]]>
+    func apply(_ changes: DeviceChanges) throws
+
+    /// Those that exist, in any order.
+    func lockStandings(of ids: [DeviceID]) throws -> Deferred<[DeviceStanding]>
+    func save(_ standings: [DeviceStanding]) throws
+    /// Takes the user and the tokens out of the bindings that have ended.
+    func blankFormerBindings(user: Name, tokens: [DeviceToken], app: AppID) throws
+
+    /// No device that exists has a higher id.
+    func lastDeviceID() throws -> Deferred<Int>
+    /// Of the topics in turn, or with none, of the whole app. Only the first starts after `range.after`.
+    func countMembers(of topics: [Name], range: DeviceRange, app: AppID, limit: Int) throws -> Deferred<MemberCount>
+}
+
+package protocol NotificationWriting: AnyObject {
+    /// Those that exist, in any order.
+    func notifications(_ ids: [NotificationID]) throws -> Deferred<[NotificationRecord]>
+    func lockNotifications(_ ids: [NotificationID]) throws -> Deferred<[NotificationRecord]>
+    /// Those whose `wakeAt` has come, earliest first, and locked.
+    func takeAwakeNotifications(now: Timestamp, limit: Int) throws -> Deferred<[NotificationRecord]>
+    /// The earliest `wakeAt` of a notification, or `nextAt` of a schedule.
+    func nextTimer() throws -> Deferred<Timestamp?>
+    func add(_ notifications: [NotificationRecord]) throws
+    func save(_ notifications: [NotificationRecord]) throws
+    /// With their requests, and all else that is kept for them but receipts and the log.
+    func removeNotifications(_ ids: [NotificationID]) throws
+
+    /// Those that exist, in any order, each with its `messageJSON`.
+    func messages(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]>
+    /// Those that exist, in any order, each with its `audienceJSON` and `rejected`.
+    func lockAudiences(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]>
+    func audiences(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]>
+    func add(_ requests: [StoredRequest]) throws
+    func saveAudiences(_ requests: [StoredRequest]) throws
+    /// Notes that the log does not show all whom these name, so that erasure must read them.
+    func markUnlogged(_ ids: [NotificationID]) throws
+
+    /// For each key, the last use that is later than `since`. That is at most a day before `now`.
+    func idempotencyRecords(of keys: [(app: AppID, key: [UInt8])], since: Timestamp, now: Timestamp) throws -> Deferred<[IdempotencyRecord?]>
+    func add(_ records: [IdempotencyRecord]) throws
+
+    func takeDueSchedules(now: Timestamp, limit: Int) throws -> Deferred<[ScheduleRecord]>
+    func lockSchedules(_ ids: [ScheduleID], app: AppID) throws -> Deferred<[ScheduleRecord]>
+    func add(_ schedule: ScheduleRecord) throws
+    /// All but their requests.
+    func save(_ schedules: [ScheduleRecord]) throws
+    func replaceRequest(of schedule: ScheduleRecord) throws
+    func removeSchedules(_ ids: [ScheduleID]) throws
+
+    func add(_ channel: BroadcastChannel, app: AppID) throws
+    func removeChannel(_ id: ChannelID, app: AppID) throws
+}
+
+package protocol QueueWriting: AnyObject {
+    var claimant: Claimant { get }
+
+    func enqueue(_ pushes: [QueuedPush]) throws
+    /// Removes the first pushes of a queue that are due, and says when the first of the rest is.
+    func takeDue(from queue: QueueID, now: Timestamp, limit: Int) throws -> Deferred<(pushes: [QueuedPush], nextDue: Timestamp?)>
+    /// Removes a notification's pushes that expire by `time`, and says when the first of the rest does.
+    func takeExpiring(of id: NotificationID, by time: Timestamp, limit: Int) throws -> Deferred<(pushes: [QueuedPush], nextExpiry: Timestamp?)>
+    /// Removes a notification's pushes to these tokens, where they are not registered.
+    func takeQueued(of id: NotificationID, to tokens: [DeviceToken]) throws -> Deferred<[QueuedPush]>
+    func queueHeads() throws -> Deferred<[QueueHead]>
+
+    func addClaims(_ pushes: [QueuedPush]) throws
+    /// Ends claims of `claimant`, and gives those among them that another node has taken over meanwhile.
+    func endClaims(_ ids: [Int]) throws -> Deferred<Set<Int>>
+    /// Removes the claims of those who are gone.
+    func takeAbandonedClaims(limit: Int) throws -> Deferred<[QueuedPush]>
+
+    /// How many pushes are queued or claimed, in each lane of these apps.
+    func depths(of apps: [AppID]) throws -> Deferred<[LaneID: Int]>
+    func adjustDepths(by changes: [LaneID: Int]) throws
+
+    func fanOuts() throws -> Deferred<[FanOut]>
+    /// The part that counts, and up to `limit` parts of the earliest stage that has any. They are locked, not removed.
+    func takeParts(of id: NotificationID, limit: Int) throws -> Deferred<[FanOutPart]>
+    /// All that have names, or may have.
+    func lockNamedParts(of id: NotificationID) throws -> Deferred<[FanOutPart]>
+    func add(_ parts: [FanOutPart]) throws
+    func save(_ parts: [FanOutPart]) throws
+    func remove(_ parts: [FanOutPart]) throws
+    /// Gives how many it removed.
+    func removeAllParts(of id: NotificationID) throws -> Deferred<Int>
+    /// Notes that a fan-out has reached these devices by name, and gives those that it had not reached before.
+    func markReached(_ devices: [DeviceID], by id: NotificationID) throws -> Deferred<Set<DeviceID>>
+    func reached(by id: NotificationID, in range: DeviceRange) throws -> Deferred<Set<DeviceID>>
+    func forgetReached(by ids: [NotificationID]) throws
+
+    /// Locked. One that has never been saved is new, and one that another node holds is left out.
+    func takePacers(of ids: [NotificationID]) throws -> Deferred<[NotificationID: Pacer]>
+    func save(_ pacers: [NotificationID: Pacer]) throws
+    /// Those that exist, in any order.
+    func collapseMarks(_ keys: [CollapseMark.Key]) throws -> Deferred<[CollapseMark]>
+    /// A later mark that another node has saved meanwhile stays.
+    func save(_ marks: [CollapseMark]) throws
+}
+
+package protocol LogWriting: AnyObject {
+    func append(_ entries: [LogEntry]) throws
+    /// Takes the token and the user out of these entries.
+    func blankLogEntries(_ ids: [Int]) throws
+    /// Adds to the sums.
+    func add(_ tallies: [TallyRecord]) throws
+
+    func lockReceipts(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[ReceiptRecord?]>
+    /// Adds empty ones, where there are none.
+    func expectReceipts(_ keys: [ReceiptRecord.Key]) throws
+    func save(_ receipts: [ReceiptRecord]) throws
+    /// Whether the log shows a push for each. The cost grows with the notification.
+    func werePushed(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[Bool]>
+    /// Gives how many it removed.
+    func removeReceipts(of ids: [NotificationID], limit: Int) throws -> Deferred<Int>
+
+    func add(_ events: [EventRecord]) throws
+    /// The first that are due, which then fall due again at `leaseEnd`.
+    func takeDueEvents(hook: String, app: AppID, now: Timestamp, leaseEnd: Timestamp, limit: Int) throws -> Deferred<[EventRecord]>
+    func nextEventDue(hook: String, app: AppID) throws -> Deferred<Timestamp?>
+    /// Counts a failure for each.
+    func postponeEvents(_ failures: [(id: Int, retryAt: Timestamp)]) throws
+    func removeEvents(_ ids: [Int]) throws
+
+    /// Removes those among the ids that are older than `cutoff`. Notifications have their own call.
+    func remove(from timeline: Timeline, ids: ClosedRange<Int>, before cutoff: Timestamp) throws
+    /// Removes up to `limit` that are older than `cutoff`, and gives how many.
+    func remove(_ leftovers: Leftovers, before cutoff: Timestamp, limit: Int) throws -> Deferred<Int>
+}
+
+/// The records that only ever go by their age.
+package enum Leftovers: CaseIterable, Sendable { case idempotencyKeys, formerBindings, tallies, collapseMarks }

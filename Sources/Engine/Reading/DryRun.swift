@@ -1,0 +1,43 @@
+import Basics
+import Model
+
+/// Counts what a send would queue and skip, a batch at a time. It goes from reader to reader, never to two at once.
+final class DryRun: @unchecked Sendable {
+    private static let batchSize: Int = 2000
+
+    private(set) var counts: Counts = Counts()
+    private let rules: AudienceRules
+    private let groups: AudienceGroups
+    private var named: ArraySlice<FanOutPart>
+    private var groupsPart: FanOutPart?
+    private var reached: Set<DeviceID> = []
+
+    init(_ submission: Submission, app: AppID, now: Timestamp) {
+        rules = AudienceRules(message: submission.message, acceptedAt: now, now: now)
+        groups = AudienceGroups(of: submission.audience, now: now)
+        let fanOut: FanOut = FanOut(notification: NotificationID(number: 0), app: app, flow: .shared)
+        let parts: [FanOutPart] = FanOutPlan.parts(of: submission.audience, in: fanOut, lastDevice: .max)
+        named = parts.filter { $0.stage == .names }[...]
+        groupsPart = parts.first { $0.stage == .groups }
+    }
+
+    var isFinished: Bool { named.isEmpty && groupsPart == nil }
+
+    func readBatch(from source: any DeviceSource) throws {
+        let reader: PartReader = PartReader(source: source, rules: rules)
+        var targets: [Target] = []
+        if let first = named.first {
+            let parts: [FanOutPart] = first.stage == .user ? [first] : Array(named.prefix(Self.batchSize / FanOutPlan.namesPerPart).prefix { $0.stage == .names })
+            let reading: PartReader.Reading = try reader.readNames(parts, limit: Self.batchSize)
+            named = named.dropFirst(parts.count) + reading.advanced + reading.added
+            targets = reading.targets.filter { $0.deviceID.map { reached.insert($0).inserted } ?? true }
+        } else if let part = groupsPart {
+            let reading: PartReader.Reading = try reader.readGroups(part, of: groups, limit: Self.batchSize)
+            groupsPart = reading.advanced.first
+            targets = reading.targets.filter { $0.deviceID.map(reached.contains) != true }
+        }
+        for target in targets {
+            if case .send = target.outcome { counts.queued += 1 } else { counts.skipped += 1 }
+        }
+    }
+}

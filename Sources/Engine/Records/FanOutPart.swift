@@ -1,0 +1,50 @@
+import Model
+
+/// A large audience while it is being read.
+package struct FanOut: Hashable, Sendable {
+    package let notification: NotificationID
+    package let app: AppID
+    package let flow: Flow
+
+    package init(notification: NotificationID, app: AppID, flow: Flow) {
+        self.notification = notification
+        self.app = app
+        self.flow = flow
+    }
+}
+
+/// A piece of a fan-out that can be read by itself. It changes in the commit that queues what was read from it, so a
+/// crash neither repeats nor misses a recipient.
+package struct FanOutPart: Sendable {
+    /// Parts are read in this order. Only counting goes on beside the others.
+    package enum Stage: Sendable {
+        /// Counts the members of the topics, for `coverage`. `position` is the topic that it has come to.
+        case counting
+        /// Stands for a whole fan-out that format 1 left. `position` is how many of its names had been read.
+        case unplanned
+        /// Some of the names, to be read at once.
+        case names
+        /// One user who has too many devices for that. `position` is a `UserOutcome`.
+        case user
+        /// The topics, or everyone.
+        case groups
+    }
+
+    package var id: Int = 0
+    package let fanOut: FanOut
+    package let stage: Stage
+    /// Empty but in the stages `names` and `user`.
+    package var names: Audience = Audience()
+    package var position: Int = 0
+    /// The devices that are still to be read are those after this one, up to and including the last.
+    package var afterDevice: Int = 0
+    package var lastDevice: Int
+
+    package init(fanOut: FanOut, stage: Stage, lastDevice: Int) {
+        self.fanOut = fanOut
+        self.stage = stage
+        self.lastDevice = lastDevice
+    }
+
+    package var deviceRange: DeviceRange { DeviceRange(after: afterDevice, last: lastDevice) }
+}

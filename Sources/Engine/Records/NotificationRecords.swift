@@ -1,0 +1,105 @@
+import Basics
+import JSON
+import Model
+
+/// The part of a notification that changes. Its `rejected` is filled only by a `Reader`.
+package struct NotificationRecord: Equatable, Sendable {
+    package let app: AppID
+    package var notification: Notification
+    /// When to look at it unasked: to start it, or to end what nobody has claimed.
+    package var wakeAt: Timestamp?
+
+    package init(app: AppID, notification: Notification, wakeAt: Timestamp? = nil) {
+        self.app = app
+        self.notification = notification
+        self.wakeAt = wakeAt
+    }
+
+    package var id: NotificationID { notification.id }
+}
+
+/// The part of a notification that stays: the caller's JSON, and what had to be looked up to understand it.
+package struct StoredRequest: Sendable {
+    /// In format 1, erasure moved the entries of `tokens`, and pushes were not recorded for their receipts.
+    package static let currentFormat: Int = 2
+
+    package let notification: NotificationID
+    package var format: Int = currentFormat
+    package var isKeyed: Bool = false
+    package var zoneOffset: Int?
+    package var rejected: [RejectedToken] = []
+    /// These two are empty unless they were asked for.
+    package var messageJSON: [UInt8] = []
+    package var audienceJSON: [UInt8] = []
+
+    package init(notification: NotificationID) { self.notification = notification }
+
+    init(_ submission: Submission, of notification: NotificationID) {
+        self.notification = notification
+        isKeyed = submission.idempotency != nil
+        zoneOffset = submission.message.zoneOffset
+        rejected = submission.audience.rejected
+        messageJSON = submission.messageJSON
+        audienceJSON = submission.audienceJSON
+    }
+
+    func decodeMessage() throws -> Message {
+        try Message(reading: JSON(parsing: messageJSON), from: .storage(zoneOffset: zoneOffset))
+    }
+
+    func decodeAudience() throws -> Audience {
+        let json: JSON = try JSON(parsing: audienceJSON)
+        guard format == 1, !rejected.isEmpty else { return try Audience(stored: json, rejected: Set(rejected.map(\.index))) }
+        // The places of the rejected tokens cannot be trusted, so they are found again.
+        let provider: ProviderKind = try json["provider"].flatMap { $0.isNull ? nil : try $0.readWord() } ?? .apns
+        let entries: [JSON] = json["tokens"]?.elements ?? []
+        let refused: [Int] = entries.indices.filter { (try? DeviceToken(reading: entries[$0], for: provider)) == nil }
+        return try Audience(stored: json, rejected: Set(refused))
+    }
+}
+
+package struct IdempotencyRecord: Sendable {
+    package let app: AppID
+    package let idempotency: Idempotency
+    package let notification: NotificationID
+    package let createdAt: Timestamp
+
+    package init(app: AppID, idempotency: Idempotency, notification: NotificationID, createdAt: Timestamp) {
+        self.app = app
+        self.idempotency = idempotency
+        self.notification = notification
+        self.createdAt = createdAt
+    }
+}
+
+package struct ScheduleRecord: Sendable {
+    package let id: ScheduleID
+    package let app: AppID
+    package let createdAt: Timestamp
+    package var requestJSON: [UInt8]
+    package var zoneOffset: Int?
+    package var nextAt: Timestamp?
+    package var lastNotification: NotificationID?
+
+    package init(id: ScheduleID, app: AppID, createdAt: Timestamp, requestJSON: [UInt8]) {
+        self.id = id
+        self.app = app
+        self.createdAt = createdAt
+        self.requestJSON = requestJSON
+    }
+
+    mutating func plan(_ recurrence: Recurrence, after now: Timestamp) {
+        nextAt = recurrence.next(after: now, createdAt: createdAt)
+        zoneOffset = recurrence.zoneOffset(at: nextAt ?? now)
+    }
+
+    func decodeRecurrence() throws -> Recurrence {
+        try Recurrence(reading: JSON(parsing: requestJSON), from: .storage(zoneOffset: zoneOffset))
+    }
+
+    func decode() throws -> Schedule {
+        Schedule(
+            id: id, request: try JSON(parsing: requestJSON), createdAt: createdAt, nextAt: nextAt,
+            lastNotification: lastNotification)
+    }
+}

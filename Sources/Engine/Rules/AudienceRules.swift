@@ -1,0 +1,144 @@
+import Basics
+import Model
+
+/// One of an audience: a push to make, or a skip to log.
+struct Target {
+    enum Outcome: Equatable {
+        case send(due: Timestamp)
+        case skip(Reason)
+    }
+
+    let outcome: Outcome
+    var device: Recipient?
+    /// Without a device, one of these three says who was named.
+    var token: DeviceToken?
+    var user: Name?
+    var missingDevice: DeviceID?
+    var provider: ProviderKind = .apns
+    /// Where to try first, if anything is known.
+    var environment: Environment?
+
+    init(_ outcome: Outcome, device: Recipient? = nil) {
+        self.outcome = outcome
+        self.device = device
+        provider = device?.provider ?? .apns
+        environment = device?.environment
+    }
+
+    var deviceID: DeviceID? { device?.binding.device ?? missingDevice }
+}
+
+/// What has come of a named user's devices so far. If nothing does, the log says why.
+enum UserOutcome: Int, Comparable {
+    case noDevice, filtered, reached
+
+    static func < (left: UserOutcome, right: UserOutcome) -> Bool { left.rawValue < right.rawValue }
+}
+
+/// Which devices a message goes to, and when.
+struct AudienceRules {
+    private enum Eligibility {
+        /// It is one of the audience, so it is logged however it was reached.
+        case member(Target.Outcome)
+        /// It is not one of the audience, so this is logged only if it was named.
+        case outsider(Reason)
+    }
+
+    /// Nil when the stored request cannot be read. Its audience is then found all the same, to be logged as failed.
+    let message: Message?
+    let acceptedAt: Timestamp
+    let now: Timestamp
+
+    func scope(in app: AppID) -> DeviceScope {
+        var scope: DeviceScope = DeviceScope(app: app)
+        scope.kind = message?.tokenKind ?? .app
+        scope.isWhole = message?.filter != nil || message?.timing.isLocal == true || wantedActivity != nil
+        return scope
+    }
+
+    /// When nothing that is still unread could be sent in time. Nil for a paced message, whose pushes live from their turns.
+    var deadline: Timestamp? {
+        guard let message else { return now }
+        if case .until(let time) = message.lifetime { return time }
+        return message.rate == nil ? message.lifetime.deadline(from: message.timing.span(accepted: acceptedAt).last) : nil
+    }
+
+    var isPastDeadline: Bool { deadline.map { $0 <= now } ?? false }
+
+    /// A token is tried whatever is known of its device's kind and status. `audience` has the hints.
+    func target(token: DeviceToken, device: Recipient?, in audience: Audience) -> Target {
+        let provider: ProviderKind = device?.provider ?? audience.provider
+        var target: Target = Target(named(eligibility(of: device, on: provider, isNamedByToken: true)), device: device)
+        target.token = device == nil ? token : nil
+        target.provider = provider
+        target.environment = device?.environment ?? audience.environment
+        return target
+    }
+
+    func target(id: DeviceID, device: Recipient?) -> Target {
+        if let device { return Target(named(eligibility(of: device, on: device.provider)), device: device) }
+        var target: Target = Target(.skip(.noActiveDevice))
+        target.missingDevice = id
+        return target
+    }
+
+    /// Adds those of a user's or a group's devices that belong to the audience.
+    @discardableResult
+    func add(_ devices: some Sequence<Recipient>, to targets: inout [Target]) -> UserOutcome {
+        var best: UserOutcome = .noDevice
+        for device in devices {
+            switch eligibility(of: device, on: device.provider) {
+            case .member(let outcome):
+                targets.append(Target(outcome, device: device))
+                best = .reached
+            case .outsider(let reason):
+                best = max(best, reason == .filtered ? .filtered : .noDevice)
+            }
+        }
+        return best
+    }
+
+    /// Nil when one of her devices is in the audience.
+    func skip(of user: Name, after outcome: UserOutcome) -> Target? {
+        guard outcome != .reached else { return nil }
+        var target: Target = Target(.skip(outcome == .filtered ? .filtered : .noActiveDevice))
+        target.user = user
+        return target
+    }
+
+    private func named(_ eligibility: Eligibility) -> Target.Outcome {
+        switch eligibility {
+        case .member(let outcome): outcome
+        case .outsider(let reason): .skip(reason)
+        }
+    }
+
+    private func eligibility(of device: Recipient?, on provider: ProviderKind, isNamedByToken: Bool = false) -> Eligibility {
+        guard isNamedByToken || device?.isActive == true && device?.kind == message?.tokenKind ?? .app else {
+            return .outsider(.noActiveDevice)
+        }
+        guard let message else { return .member(.send(due: now)) }
+        guard message.suits(provider) else { return .outsider(.noActiveDevice) }
+        if let whole = device?.whole {
+            if !isNamedByToken, let wantedActivity, whole.activity != wantedActivity { return .outsider(.noActiveDevice) }
+            if message.filter?.admits(whole) == false { return .outsider(.filtered) }
+        }
+        if message.isSealed, device?.publicKey == nil { return .member(.skip(.noPublicKey)) }
+        guard case .local(let time, let fallback) = message.timing else {
+            return .member(.send(due: message.rate == nil ? message.timing.span(accepted: acceptedAt).first : now))
+        }
+        let due: Timestamp = (device?.whole?.timeZone.flatMap { TimeZone.named($0.text) } ?? fallback).moment(of: time)
+        return .member(now - due > Timing.grace ? .skip(.localTimePassed) : .send(due: max(due, now)))
+    }
+
+    private var wantedActivity: Name? { message?.liveActivity?.event == .start ? nil : message?.liveActivity?.activity }
+}
+
+extension [Target] {
+    /// Each device once, where it first stands.
+    var withoutRepeats: [Target] {
+        guard count > 1 else { return self }
+        var seen: Set<DeviceID> = []
+        return filter { $0.deviceID.map { seen.insert($0).inserted } ?? true }
+    }
+}

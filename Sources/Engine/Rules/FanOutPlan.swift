@@ -1,0 +1,50 @@
+import Model
+
+/// How a large audience is cut into parts.
+enum FanOutPlan {
+    static let namesPerPart: Int = 100
+
+    /// `skipped` names have been read already, and the groups as far as `afterDevice`.
+    static func parts(of audience: Audience, in fanOut: FanOut, lastDevice: Int, skipping skipped: Int = 0, afterDevice: Int = 0) -> [FanOutPart] {
+        var parts: [FanOutPart] = stride(from: skipped, to: audience.namedCount, by: namesPerPart).map { start in
+            var part: FanOutPart = FanOutPart(fanOut: fanOut, stage: .names, lastDevice: lastDevice)
+            part.names = audience.names(in: start..<start + namesPerPart)
+            return part
+        }
+        for stage: FanOutPart.Stage in [.counting, .groups] where audience.hasGroups {
+            var part: FanOutPart = FanOutPart(fanOut: fanOut, stage: stage, lastDevice: lastDevice)
+            part.afterDevice = stage == .groups && skipped >= audience.namedCount ? afterDevice : 0
+            parts.append(part)
+        }
+        return parts
+    }
+}
+
+extension Audience {
+    /// Names count in the order tokens, devices, users.
+    fileprivate func names(in places: Range<Int>) -> Audience {
+        func slice<Entry>(_ entries: [Entry], startingAt offset: Int) -> [Entry] {
+            Array(entries[(places.lowerBound - offset..<places.upperBound - offset).clamped(to: entries.indices)])
+        }
+        var names: Audience = Audience()
+        names.tokens = slice(tokens, startingAt: 0)
+        names.devices = slice(devices, startingAt: tokens.count)
+        names.users = slice(users, startingAt: tokens.count + devices.count)
+        names.provider = provider
+        names.environment = environment
+        return names
+    }
+}
+
+extension Audience {
+    /// Beyond this many topics, it is taken to be large without a look.
+    private static let smallTopicLimit: Int = 20
+
+    /// Whether it could have few enough recipients to be read in the commit that accepts it.
+    var mayBeSmall: Bool { namedCount <= Lane.smallLimit && topics.count <= Self.smallTopicLimit }
+
+    var groups: [DeviceGroup] { isEveryone ? [.everyone] : topics.map(DeviceGroup.topic) }
+
+    /// About how many rows the commit that starts it reads or writes.
+    var readingCost: Int { namedCount + (mayBeSmall ? Lane.smallLimit * (isEveryone ? 1 : topics.count) : topics.count) }
+}

@@ -1,0 +1,74 @@
+import Basics
+import Model
+
+/// A notification's life.
+///
+///     scheduled ─its time→ sending ─audience read, and every push has an outcome→ done
+///         └────cancel────→ cancelled ←─cancel─┘      (it is finished once its pushes under way have come back)
+extension NotificationRecord {
+    /// How soon to look again at a cancelled notification whose pushes are still claimed. A crash may end the claims.
+    private static let cancellationRecheck: TimeSpan = .seconds(1)
+
+    init(_ id: NotificationID, accepting submission: Submission, app: AppID, now: Timestamp) {
+        self.init(app: app, notification: Notification(id: id, createdAt: now))
+        notification.label = submission.message.label
+        let start: Timestamp = submission.message.timing.span(accepted: now).first
+        guard start > now else { return }
+        notification.status = .scheduled
+        notification.scheduledFor = start
+        notification.reading.size = submission.audience.readingCost
+        wakeAt = start
+    }
+
+    var isScheduled: Bool { notification.status == .scheduled }
+    var isCancelled: Bool { notification.status == .cancelled }
+    var isFinished: Bool { notification.finishedAt != nil }
+    var start: Timestamp { notification.scheduledFor ?? notification.createdAt }
+
+    mutating func begin() {
+        notification.status = .sending
+        notification.reading.size = 0
+        wakeAt = nil
+    }
+
+    mutating func cancel() {
+        guard !isFinished else { return }
+        if isScheduled { notification.reading.isCutShort = true }
+        notification.status = .cancelled
+    }
+
+    /// Makes sure that it is looked at by that time.
+    mutating func wake(by time: Timestamp) { wakeAt = earliest(wakeAt, time) }
+
+    /// To call when a step has made all its changes. Returns whether that has finished it.
+    mutating func conclude(now: Timestamp) -> Bool {
+        guard !isFinished, !isScheduled else { return false }
+        guard notification.counts.queued == 0, notification.reading.openParts == 0 else {
+            if isCancelled { wake(by: now + Self.cancellationRecheck) }
+            return false
+        }
+        notification.finishedAt = now
+        if !isCancelled { notification.status = .done }
+        wakeAt = nil
+        return true
+    }
+
+    /// The changes that led from `base` to this record, made again on `current`, which another node has saved since.
+    func rebased(from base: NotificationRecord, onto current: NotificationRecord) -> NotificationRecord {
+        var merged: NotificationRecord = current
+        for status in Delivery.Status.allCases {
+            merged.notification.counts[status] += notification.counts[status] - base.notification.counts[status]
+        }
+        let sums: [WritableKeyPath<Notification, Int>] = [
+            \.received, \.opened, \.reading.size, \.reading.read, \.reading.openParts,
+        ]
+        for sum in sums { merged.notification[keyPath: sum] += notification[keyPath: sum] - base.notification[keyPath: sum] }
+        guard !current.isFinished else { return merged }
+        if notification.status != base.notification.status, !current.isCancelled {
+            merged.notification.status = notification.status
+        }
+        if notification.reading.isCutShort { merged.notification.reading.isCutShort = true }
+        merged.wakeAt = current.wakeAt == base.wakeAt ? wakeAt : earliest(wakeAt, current.wakeAt)
+        return merged
+    }
+}

@@ -1,0 +1,66 @@
+import Basics
+import Model
+
+/// Walks a timeline from its start, as far as it has old records.
+///
+/// Ids rise with time, so the walk could end at the first young record. But a clock that ran ahead leaves young-looking
+/// records among old ones. So past a window with nothing old it samples on, at doubling distances, to the end.
+struct RetentionWalk {
+    static let windowSize: Int = 1000
+
+    let cutoff: Timestamp
+    /// The next window starts after this id. Nil when the walk is over.
+    private(set) var position: Int? = 0
+    /// While it samples: where the walk stood, and how far to leap next.
+    private var sampling: (origin: Int, leap: Int)?
+    /// It walks at least this far, because a sample there was old.
+    private var knownOld: Int = 0
+
+    init(cutoff: Timestamp) { self.cutoff = cutoff }
+
+    /// How many records to read next.
+    var limit: Int { sampling == nil ? Self.windowSize : 1 }
+
+    /// Takes the records after `position`, and gives the span of those that are old, if it is to be removed now.
+    mutating func advance(over records: [(id: Int, time: Timestamp)]) -> ClosedRange<Int>? {
+        let old: [Int] = records.filter { $0.time < cutoff }.map(\.id)
+        guard let last = records.last?.id else {
+            position = nil
+            return nil
+        }
+        if let (origin, leap) = sampling {
+            sampling = old.isEmpty ? (origin, 2 * leap) : nil
+            position = old.isEmpty ? last + leap : origin
+            if !old.isEmpty { knownOld = last }
+            return nil
+        }
+        position = last
+        guard let firstOld = old.first, let lastOld = old.last else {
+            if last >= knownOld { sampling = (last, Self.windowSize) }
+            return nil
+        }
+        return firstOld...lastOld
+    }
+}
+
+extension NotificationRecord {
+    /// One that has an idempotency key outlasts retention until the key has expired.
+    func hasOutlived(_ cutoff: Timestamp, isKeyed: Bool, now: Timestamp) -> Bool {
+        guard let finishedAt = notification.finishedAt, finishedAt < cutoff else { return false }
+        return !isKeyed || now - notification.createdAt >= Idempotency.window
+    }
+}
+
+extension Leftovers {
+    /// `oldestSending` is the earliest start of a notification that may still send.
+    func cutoff(forLogCutoff cutoff: Timestamp, oldestSending: Timestamp?, now: Timestamp) -> Timestamp {
+        switch self {
+        case .idempotencyKeys: now - Idempotency.window
+        // A day's grace, for a push that was queued under a binding and logged after it had ended.
+        case .formerBindings: cutoff - .days(1)
+        case .tallies: cutoff
+        // A mark matters only to pushes that fell due before it.
+        case .collapseMarks: min(cutoff, oldestSending ?? cutoff)
+        }
+    }
+}

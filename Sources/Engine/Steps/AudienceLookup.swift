@@ -1,0 +1,104 @@
+import Basics
+import Model
+
+/// Looks up the names of many audiences at once: a few queries in all, however many there are.
+struct AudienceLookup {
+    /// What one audience's names and groups have led to.
+    struct Finding {
+        /// It may hold a device more than once.
+        var targets: [Target] = []
+        /// Those with more devices than were asked for. None of their devices is among the targets.
+        var crowdedUsers: [Name] = []
+        var hasCrowdedGroup: Bool = false
+    }
+
+    /// The names of all the audiences that share a scope, and then their answers.
+    private final class Batch {
+        let scope: DeviceScope
+        var tokens: [DeviceToken] = []
+        var ids: [DeviceID] = []
+        var users: [Name] = []
+        var byToken: [Recipient?] = []
+        var byID: [Recipient?] = []
+        var byUser: [[Recipient]] = []
+
+        init(_ scope: DeviceScope) { self.scope = scope }
+    }
+
+    /// Where one audience's answers are.
+    struct Ticket {
+        fileprivate let batch: Int
+        fileprivate let firstToken: Int
+        fileprivate let firstID: Int
+        fileprivate let firstUser: Int
+        fileprivate var groups: [Deferred<[Recipient]>] = []
+    }
+
+    private let source: any DeviceSource
+    /// How many devices of one user or one group are too many.
+    private let crowd: Int
+    private var batches: [Batch] = []
+    private var places: [DeviceScope: Int] = [:]
+
+    init(source: any DeviceSource, deviceLimit: Int) {
+        self.source = source
+        crowd = deviceLimit + 1
+    }
+
+    mutating func add(_ audience: Audience, in scope: DeviceScope) throws -> Ticket {
+        let place: Int = batches.last?.scope == scope ? batches.count - 1 : places[scope] ?? batches.count
+        if place == batches.count {
+            places[scope] = place
+            batches.append(Batch(scope))
+        }
+        let batch: Batch = batches[place]
+        var ticket: Ticket = Ticket(batch: place, firstToken: batch.tokens.count, firstID: batch.ids.count, firstUser: batch.users.count)
+        batch.tokens += audience.tokens
+        batch.ids += audience.devices
+        batch.users += audience.users
+        if audience.hasGroups {
+            ticket.groups = try audience.groups.map { try source.recipients(in: $0, range: .all, scope: scope, limit: crowd) }
+        }
+        return ticket
+    }
+
+    /// To call once, after the last `add`.
+    func run() throws {
+        let answers: [(Deferred<[Recipient?]>, Deferred<[Recipient?]>, Deferred<[[Recipient]]>)] = try batches.map {
+            (
+                try source.recipients(withTokens: $0.tokens, in: $0.scope),
+                try source.recipients(withIDs: $0.ids, in: $0.scope),
+                try source.recipients(ofUsers: $0.users, in: $0.scope, limitEach: crowd)
+            )
+        }
+        for (batch, (byToken, byID, byUser)) in zip(batches, answers) {
+            batch.byToken = try byToken.get()
+            batch.byID = try byID.get()
+            batch.byUser = try byUser.get()
+        }
+    }
+
+    func finding(for ticket: Ticket, of audience: Audience, by rules: AudienceRules) throws -> Finding {
+        let batch: Batch = batches[ticket.batch]
+        var finding: Finding = Finding()
+        for (offset, token) in audience.tokens.enumerated() {
+            finding.targets.append(rules.target(token: token, device: batch.byToken[ticket.firstToken + offset], in: audience))
+        }
+        for (offset, id) in audience.devices.enumerated() {
+            finding.targets.append(rules.target(id: id, device: batch.byID[ticket.firstID + offset]))
+        }
+        for (offset, user) in audience.users.enumerated() {
+            let devices: [Recipient] = batch.byUser[ticket.firstUser + offset]
+            if devices.count == crowd {
+                finding.crowdedUsers.append(user)
+            } else if let skip = rules.skip(of: user, after: rules.add(devices, to: &finding.targets)) {
+                finding.targets.append(skip)
+            }
+        }
+        for group in ticket.groups {
+            let devices: [Recipient] = try group.get()
+            if devices.count == crowd { finding.hasCrowdedGroup = true } else { rules.add(devices, to: &finding.targets) }
+        }
+        return finding
+    }
+}

@@ -1,0 +1,155 @@
+import Basics
+import Model
+
+/// Some of one app's devices, read and locked. Edits change them in memory, each seeing those before it, and the storage
+/// then gets the difference.
+final class DeviceSet {
+    private struct Entry {
+        /// Nil for one that is new.
+        let original: StoredDevice?
+        /// Nil for one that has been deleted.
+        var current: StoredDevice?
+    }
+
+    private let work: UnitOfWork
+    private let app: AppID
+    private var entries: [DeviceID: Entry] = [:]
+    private var order: [DeviceID] = []
+    private var missing: Set<DeviceID> = []
+    /// For each token that has been looked up, the device that has it now.
+    private var holders: [DeviceToken: DeviceID?] = [:]
+    /// For each installation that has been looked up, its devices' users.
+    private var members: [Installation: [DeviceID: Name?]] = [:]
+    /// The users that devices which have not been read yet are to get.
+    private var pendingUsers: [DeviceID: Name?] = [:]
+    private var endedBindings: [BindingRecord] = []
+
+    init(_ work: UnitOfWork, app: AppID) {
+        self.work = work
+        self.app = app
+    }
+
+    var now: Timestamp { work.now }
+
+    // MARK: Reading. What has not been loaded ahead is loaded when it is asked for.
+
+    func load(tokens: [DeviceToken], ids: [DeviceID]) throws {
+        let tokens: [DeviceToken] = tokens.filter { holders[$0] == nil }
+        let ids: [DeviceID] = ids.filter { entries[$0] == nil && !missing.contains($0) }
+        guard !tokens.isEmpty || !ids.isEmpty else { return }
+        for token in tokens { holders[token] = .some(nil) }
+        for stored in try work.storage.lockDevices(tokens: tokens, ids: ids, app: app).get() where entries[stored.device.id] == nil {
+            let id: DeviceID = stored.device.id
+            entries[id] = Entry(original: stored, current: stored)
+            order.append(id)
+            holders[stored.device.token] = id
+            if let user = pendingUsers.removeValue(forKey: id) { setUser(user, of: id) }
+        }
+        missing.formUnion(ids.filter { entries[$0] == nil })
+    }
+
+    func load(installations: [Installation]) throws {
+        let installations: [Installation] = installations.distinct.filter { members[$0] == nil }
+        guard !installations.isEmpty else { return }
+        for (installation, stored) in zip(installations, try work.storage.members(of: installations, app: app).get()) {
+            members[installation] = Dictionary(uniqueKeysWithValues: stored.filter { entries[$0.id] == nil }.map { ($0.id, $0.user) })
+        }
+        let fresh: Set<Installation> = Set(installations)
+        for case let device? in entries.values.lazy.map(\.current?.device) {
+            if let installation = device.installation, fresh.contains(installation) { members[installation]?[device.id] = .some(device.user) }
+        }
+    }
+
+    func device(_ id: DeviceID) throws -> Device? {
+        try load(tokens: [], ids: [id])
+        return entries[id]?.current?.device
+    }
+
+    func device(token: DeviceToken) throws -> Device? {
+        if holders[token] == nil { try load(tokens: [token], ids: []) }
+        return (holders[token] ?? nil).flatMap { entries[$0]?.current?.device }
+    }
+
+    /// The devices of an installation, with their users.
+    func members(of installation: Installation) throws -> [DeviceID: Name?] {
+        try load(installations: [installation])
+        return members[installation] ?? [:]
+    }
+
+    // MARK: Changing
+
+    func newID() throws -> DeviceID { DeviceID(number: try work.storage.nextID(.device)) }
+
+    /// The device must be new, or have been read.
+    func save(_ device: Device) { replace(device.id, with: device) }
+    func delete(_ id: DeviceID) { replace(id, with: nil) }
+
+    /// The tokens of one installation share its user.
+    func share(_ user: Name?, in installation: Installation?) throws {
+        guard let installation else { return }
+        for (id, own) in try members(of: installation) where own != user {
+            if entries[id] != nil {
+                setUser(user, of: id)
+            } else {
+                pendingUsers[id] = .some(user)
+                members[installation]?[id] = .some(user)
+            }
+        }
+    }
+
+    private func setUser(_ user: Name?, of id: DeviceID) {
+        guard var device = entries[id]?.current?.device else { return }
+        device.setUser(user)
+        save(device)
+    }
+
+    private func replace(_ id: DeviceID, with new: Device?) {
+        if let old = entries[id]?.current {
+            let (record, ended): (StoredDevice?, BindingRecord?) = old.changed(to: new, now: now)
+            entries[id]?.current = record
+            holders[old.device.token] = .some(nil)
+            if let installation = old.device.installation { members[installation]?.removeValue(forKey: id) }
+            if let ended {
+                endedBindings.append(ended)
+                work.changes.withdrawals.devices.insert(id)
+            }
+        } else if let new {
+            entries[id] = Entry(original: nil, current: StoredDevice(app: app, device: new))
+            order.append(id)
+        }
+        guard let new else { return }
+        holders[new.token] = id
+        if let installation = new.installation { members[installation]?[id] = .some(new.user) }
+    }
+
+    func write() throws {
+        try load(tokens: [], ids: pendingUsers.keys.sortedOnce)
+        var changes: DeviceChanges = DeviceChanges(app: app, endedBindings: endedBindings)
+        for id in order {
+            guard let entry = entries[id] else { continue }
+            let old: Device? = entry.original?.device
+            let new: Device? = entry.current?.device
+            if old?.interests.topics != new?.interests.topics {
+                changes.unsubscribed += Self.subscriptions(of: old, notOf: new)
+                changes.subscribed += Self.subscriptions(of: new, notOf: old)
+            }
+            switch (entry.original, entry.current) {
+            case (nil, nil): break
+            case (nil, let created?): changes.created.append(created)
+            case (_?, nil): changes.deleted.append(id)
+            case (let original?, let current?):
+                if original.bindingVersion != current.bindingVersion || old?.installation != new?.installation {
+                    changes.rekeyed.append(current)
+                } else if old != new {
+                    changes.updated.append(current)
+                }
+            }
+        }
+        try work.storage.apply(changes)
+    }
+
+    private static func subscriptions(of device: Device?, notOf other: Device?) -> [Subscription] {
+        guard let device else { return [] }
+        return device.interests.topics.keys.filter { other?.interests.topics[$0] == nil }.map { Subscription(topic: $0, device: device.id) }
+    }
+}

@@ -1,0 +1,142 @@
+import Basics
+import Model
+
+/// One request to send, on its way into a transaction and out of it. The writer fills `outcome`, and then the loop reads it.
+final class PendingSend: @unchecked Sendable {
+    enum Outcome {
+        case accepted(OpenNotification)
+        case replayed(NotificationID)
+        case idempotencyMismatch
+        case queueFull
+    }
+
+    let submission: Submission
+    let app: AppID
+    let placement: Placement
+    var outcome: Outcome = .queueFull
+
+    init(_ submission: Submission, app: AppID, placement: Placement) {
+        self.submission = submission
+        self.app = app
+        self.placement = placement
+    }
+}
+
+/// Where the pushes of a small audience go. A large one always gets a flow in the bulk lane.
+struct Placement: Sendable {
+    static var small: Placement { Placement(kind: .small, flow: .shared) }
+
+    let kind: Lane.Kind
+    let flow: Flow
+
+    static func bulk(_ flow: Flow) -> Placement { Placement(kind: .bulk, flow: flow) }
+}
+
+/// Accepts requests, and starts notifications: a small audience becomes pushes at once, and a large one a fan-out.
+struct Intake {
+    private struct UsedKey: Hashable {
+        let app: AppID
+        let key: [UInt8]
+    }
+
+    private let work: UnitOfWork
+    private var lookup: AudienceLookup
+    private var pushes: PushMaker
+
+    init(_ work: UnitOfWork) {
+        self.work = work
+        lookup = AudienceLookup(source: work.storage, deviceLimit: Lane.smallLimit)
+        pushes = PushMaker(work)
+    }
+
+    consuming func accept(_ requests: [PendingSend]) throws {
+        guard !requests.isEmpty else { return }
+        let storage: any Transaction = work.storage
+        try storage.expectIDs(.notification, count: requests.count)
+        let keys: [(app: AppID, key: [UInt8])] = requests.compactMap { request in
+            request.submission.idempotency.map { (request.app, $0.key) }
+        }
+        let earlier: Deferred<[IdempotencyRecord?]> = try storage.idempotencyRecords(of: keys, since: work.now - Idempotency.window, now: work.now)
+        let appIDs: [AppID] = requests.map(\.app).distinct
+        let depths: Deferred<[LaneID: Int]> = try storage.depths(of: appIDs)
+        let tickets: [AudienceLookup.Ticket?] = try requests.map { request in
+            let message: Message = request.submission.message
+            guard message.timing.span(accepted: work.now).first <= work.now else { return nil }
+            let rules: AudienceRules = AudienceRules(message: message, acceptedAt: work.now, now: work.now)
+            return try ticket(for: request.submission.audience, by: rules, app: request.app)
+        }
+        try lookup.run()
+
+        var usedKeys: [UsedKey: IdempotencyRecord] = [:]
+        for case let record? in try earlier.get() { usedKeys[UsedKey(app: record.app, key: record.idempotency.key)] = record }
+        let storedDepths: [LaneID: Int] = try depths.get()
+        var rooms: [AppID: QueueRoom] = Dictionary(uniqueKeysWithValues: appIDs.map { ($0, work.queueRoom(of: $0, depths: storedDepths)) })
+        var newKeys: [IdempotencyRecord] = []
+        var stored: [StoredRequest] = []
+        stored.reserveCapacity(requests.count)
+
+        for (request, ticket) in zip(requests, tickets) {
+            let idempotency: Idempotency? = request.submission.idempotency
+            if let idempotency, let used = usedKeys[UsedKey(app: request.app, key: idempotency.key)] {
+                request.outcome = used.idempotency == idempotency ? .replayed(used.notification) : .idempotencyMismatch
+                continue
+            }
+            guard rooms[request.app]?.acceptsSends == true else {
+                request.outcome = .queueFull
+                continue
+            }
+            let notification: OpenNotification = try create(request, ticket: ticket)
+            request.outcome = .accepted(notification)
+            rooms[request.app]?.use(notification.record.notification.counts.queued)
+            stored.append(StoredRequest(request.submission, of: notification.id))
+            guard let idempotency else { continue }
+            let record: IdempotencyRecord = IdempotencyRecord(app: request.app, idempotency: idempotency, notification: notification.id, createdAt: work.now)
+            usedKeys[UsedKey(app: request.app, key: idempotency.key)] = record
+            newKeys.append(record)
+        }
+        try storage.add(stored)
+        try storage.add(newKeys)
+        try pushes.finish()
+    }
+
+    /// For scheduled notifications whose time has come.
+    consuming func start(_ notifications: [(notification: OpenNotification, audience: Audience)], placement: Placement) throws {
+        let tickets: [AudienceLookup.Ticket?] = try notifications.map { notification, audience in
+            try ticket(for: audience, by: notification.rules(now: work.now), app: notification.record.app)
+        }
+        try lookup.run()
+        for ((notification, audience), ticket) in zip(notifications, tickets) {
+            try start(notification, to: audience, ticket: ticket, placement: placement)
+        }
+        try pushes.finish()
+    }
+
+    private mutating func ticket(for audience: Audience, by rules: AudienceRules, app: AppID) throws -> AudienceLookup.Ticket? {
+        audience.mayBeSmall ? try lookup.add(audience, in: rules.scope(in: app)) : nil
+    }
+
+    private mutating func create(_ request: PendingSend, ticket: AudienceLookup.Ticket?) throws -> OpenNotification {
+        let submission: Submission = request.submission
+        let id: NotificationID = NotificationID(number: try work.storage.nextID(.notification))
+        let notification: OpenNotification = work.adopt(
+            NotificationRecord(id, accepting: submission, app: request.app, now: work.now), isNew: true)
+        notification.message = submission.message
+        guard !notification.record.isScheduled else { return notification }
+        try start(notification, to: submission.audience, ticket: ticket, placement: request.placement)
+        // Whatever was not claimed at once will want its message again.
+        if notification.record.wakeAt != nil { work.caches.keep(submission.message, of: id, bytes: submission.messageJSON.count) }
+        return notification
+    }
+
+    private mutating func start(_ notification: OpenNotification, to audience: Audience, ticket: AudienceLookup.Ticket?, placement: Placement) throws {
+        if let ticket {
+            let finding: AudienceLookup.Finding = try lookup.finding(for: ticket, of: audience, by: notification.rules(now: work.now))
+            let targets: [Target] = finding.targets.withoutRepeats
+            if finding.crowdedUsers.isEmpty, !finding.hasCrowdedGroup, targets.count <= Lane.smallLimit {
+                return try pushes.add(targets, of: notification, placement: placement)
+            }
+        }
+        let flow: Flow = placement.flow == .shared ? Flow(number: notification.id.number) : placement.flow
+        try FanOutStep(work, notification).begin(audience, flow: flow)
+    }
+}

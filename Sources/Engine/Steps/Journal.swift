@@ -1,0 +1,60 @@
+import Basics
+import Model
+
+/// What one transaction adds to the log, with the sums and the webhooks' events that follow from it.
+struct Journal {
+    private struct TallyKey: Hashable {
+        let app: AppID
+        let outcome: Tally.Outcome
+    }
+
+    var entries: [LogEntry] = []
+    private var events: [EventRecord] = []
+
+    mutating func announce(_ kind: Event.Kind, about subject: Int?, health: [UInt8]? = nil, app: AppID, in apps: AppDirectory, now: Timestamp) {
+        guard apps.hasHooks else { return }
+        for hook in apps.profiles[app]?.hooks[kind] ?? [] {
+            var event: EventRecord = EventRecord(app: app, hook: hook, kind: kind, createdAt: now)
+            event.subject = subject
+            event.health = health
+            events.append(event)
+        }
+    }
+
+    mutating func write(to storage: any Transaction, apps: AppDirectory, now: Timestamp, changes: inout Changes) throws {
+        for index in entries.indices {
+            entries[index].id = try storage.nextID(.delivery)
+            guard entries[index].status == .failed else { continue }
+            announce(.deliveryFailed, about: entries[index].id, app: entries[index].app, in: apps, now: now)
+        }
+        try storage.append(entries)
+
+        var tallies: [TallyRecord] = []
+        for (key, count) in counts() {
+            for span in TallyRecord.spans {
+                let tally: Tally = Tally(time: now.rounded(downTo: span), outcome: key.outcome, count: count)
+                tallies.append(TallyRecord(app: key.app, span: span, tally: tally))
+            }
+            guard let name = apps.profiles[key.app]?.name else { continue }
+            changes.logged.append((name, Tally(time: now, outcome: key.outcome, count: count)))
+        }
+        try storage.add(tallies)
+
+        try storage.expectIDs(.event, count: events.count)
+        for index in events.indices { events[index].id = try storage.nextID(.event) }
+        try storage.add(events)
+        changes.hooks.formUnion(events.lazy.map(\.hook))
+    }
+
+    /// Outcomes come in runs, so it hashes once for each run.
+    private func counts() -> [TallyKey: Int] {
+        var runs: [(key: TallyKey, count: Int)] = []
+        for index in entries.indices {
+            let outcome: Tally.Outcome = Tally.Outcome(
+                provider: entries[index].provider, status: entries[index].status, reason: entries[index].report.reason)
+            let key: TallyKey = TallyKey(app: entries[index].app, outcome: outcome)
+            if runs.last?.key == key { runs[runs.count - 1].count += 1 } else { runs.append((key, 1)) }
+        }
+        return Dictionary(runs.map { ($0.key, $0.count) }, uniquingKeysWith: +)
+    }
+}

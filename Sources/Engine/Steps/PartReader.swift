@@ -1,0 +1,109 @@
+import Basics
+import Model
+
+/// Reads the parts of a fan-out. It writes nothing, so a dry run counts with it too.
+struct PartReader {
+    /// What came of reading some parts.
+    struct Reading {
+        var targets: [Target] = []
+        var finished: [FanOutPart] = []
+        var advanced: [FanOutPart] = []
+        /// They have no ids yet.
+        var added: [FanOutPart] = []
+        /// In the units of `AudienceProgress`.
+        var progress: Int = 0
+    }
+
+    /// A user with more devices than this gets a part of her own, which keeps the reading of names bounded.
+    private static let devicesOfOneUser: Int = 20
+
+    let source: any DeviceSource
+    let rules: AudienceRules
+
+    /// `parts` are of the stages `names` and `user`. The targets may hold a device more than once.
+    func readNames(_ parts: [FanOutPart], limit: Int) throws -> Reading {
+        let named: [FanOutPart] = parts.filter { $0.stage == .names }
+        if named.isEmpty, let part = parts.first { return try readUser(part, limit: limit) }
+        var lookup: AudienceLookup = AudienceLookup(source: source, deviceLimit: Self.devicesOfOneUser)
+        let tickets: [AudienceLookup.Ticket] = try named.map { try lookup.add($0.names, in: rules.scope(in: $0.fanOut.app)) }
+        try lookup.run()
+        var reading: Reading = Reading(finished: named)
+        for (part, ticket) in zip(named, tickets) {
+            let finding: AudienceLookup.Finding = try lookup.finding(for: ticket, of: part.names, by: rules)
+            reading.targets += finding.targets
+            reading.progress += part.names.namedCount - finding.crowdedUsers.count
+            for user in finding.crowdedUsers {
+                var own: FanOutPart = FanOutPart(fanOut: part.fanOut, stage: .user, lastDevice: part.lastDevice)
+                own.names.users = [user]
+                reading.added.append(own)
+            }
+        }
+        return reading
+    }
+
+    /// The targets are in the order of their devices, each once.
+    func readGroups(_ part: FanOutPart, of groups: AudienceGroups, limit: Int) throws -> Reading {
+        guard groups.topics.count <= 1 else { return try readTopics(part, of: groups, limit: limit) }
+        var reading: Reading = Reading()
+        let devices: ArraySlice<Recipient> = try read(groups.topics.first.map(DeviceGroup.topic) ?? .everyone, of: part, limit: limit, into: &reading)
+        rules.add(devices, to: &reading.targets)
+        reading.progress = devices.count
+        return reading
+    }
+
+    private func readUser(_ part: FanOutPart, limit: Int) throws -> Reading {
+        // Without a user, she has been erased.
+        guard let user = part.names.users.first else { return Reading(finished: [part], progress: 1) }
+        var reading: Reading = Reading()
+        let devices: ArraySlice<Recipient> = try read(.user(user), of: part, limit: limit, into: &reading)
+        let outcome: UserOutcome = max(rules.add(devices, to: &reading.targets), UserOutcome(rawValue: part.position) ?? .noDevice)
+        if reading.finished.isEmpty {
+            reading.advanced[0].position = outcome.rawValue
+        } else {
+            reading.targets += rules.skip(of: user, after: outcome).map { [$0] } ?? []
+            reading.progress = 1
+        }
+        return reading
+    }
+
+    /// Notes in `reading` whether the part has advanced or finished.
+    private func read(_ group: DeviceGroup, of part: FanOutPart, limit: Int, into reading: inout Reading) throws -> ArraySlice<Recipient> {
+        // One more than is wanted tells whether the group goes on.
+        let devices: [Recipient] = try source.recipients(in: group, range: part.deviceRange, scope: rules.scope(in: part.fanOut.app), limit: limit + 1).get()
+        var part: FanOutPart = part
+        if devices.count > limit {
+            part.afterDevice = devices[limit - 1].binding.device.number
+            reading.advanced = [part]
+        } else {
+            reading.finished = [part]
+        }
+        return devices.prefix(limit)
+    }
+
+    private func readTopics(_ part: FanOutPart, of groups: AudienceGroups, limit: Int) throws -> Reading {
+        var merge: TopicMerge =
+            groups.merges.removeValue(forKey: part.id).flatMap { $0.position == part.afterDevice ? $0 : nil }
+            ?? TopicMerge(topicCount: groups.topics.count, after: part.afterDevice)
+        if let request = merge.request(toTake: limit) {
+            let topics: [(topic: Name, after: Int)] = request.topics.map { (groups.topics[$0.index], $0.after) }
+            let pages: Deferred<[[Int]]> = try source.subscribers(of: topics, upTo: part.lastDevice, app: part.fanOut.app, limitEach: request.limitEach)
+            merge.receive(try pages.get(), for: request)
+        }
+        let (ids, subscriptions): ([Int], Int) = merge.take(limit)
+        var scope: DeviceScope = rules.scope(in: part.fanOut.app)
+        scope.isWhole = true
+        let devices: [Recipient?] = try source.recipients(withIDs: ids.map(DeviceID.init), in: scope).get()
+        var reading: Reading = Reading(progress: subscriptions)
+        // The merge may have fetched an id some time ago, and its device may have left the topics since.
+        rules.add(devices.lazy.compactMap(\.self).filter { $0.whole?.interests.topics.keys.contains(where: groups.topicSet.contains) == true }, to: &reading.targets)
+        var part: FanOutPart = part
+        part.afterDevice = merge.position
+        if merge.isFinished {
+            reading.finished = [part]
+        } else {
+            reading.advanced = [part]
+            groups.merges[part.id] = merge
+        }
+        return reading
+    }
+}

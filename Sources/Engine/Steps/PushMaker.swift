@@ -1,0 +1,63 @@
+import Basics
+import Model
+
+/// Turns the targets of an audience into pushes and log entries. A push that the dispatcher has room for is claimed in
+/// the transaction that makes it, and so never enters the queue.
+struct PushMaker {
+    private let work: UnitOfWork
+    private var candidates: [Claiming.Candidate] = []
+
+    init(_ work: UnitOfWork) { self.work = work }
+
+    mutating func add(_ targets: [Target], of notification: OpenNotification, placement: Placement) throws {
+        let app: AppID = notification.record.app
+        let profile: AppProfile? = work.apps.profiles[app]
+        for target in targets {
+            guard case .send(let due) = target.outcome else {
+                if case .skip(let reason) = target.outcome { log(target, of: notification, as: .skipped, because: reason) }
+                continue
+            }
+            guard let message = notification.message else {
+                log(target, of: notification, as: .failed, because: .unreadable)
+                continue
+            }
+            let expiresAt: Timestamp = message.lifetime.deadline(from: due)
+            guard expiresAt > work.now else {
+                log(target, of: notification, as: .expired, because: .expired)
+                continue
+            }
+            guard let environment = profile?.environment(for: target.provider, preferring: target.environment) else {
+                log(target, of: notification, as: .skipped, because: .providerNotConfigured)
+                continue
+            }
+            let kind: Lane.Kind = due > work.now ? .deferred : placement.kind
+            let lane: LaneID = LaneID(app: app, provider: target.provider, environment: environment, kind: kind)
+            var push: QueuedPush = QueuedPush(
+                id: try work.storage.nextID(.push), notification: notification.id, queue: QueueID(lane: lane, flow: placement.flow),
+                due: max(due, work.now), expiresAt: expiresAt)
+            push.firstDue = due
+            push.binding = target.device?.binding
+            push.token = target.token
+            notification.record.notification.counts.queued += 1
+            if kind != .deferred, let place = work.room.index(forKey: lane), work.room.values[place] > 0 {
+                work.room.values[place] -= 1
+                candidates.append(Claiming.Candidate(push: push, notification: notification, device: target.device))
+            } else {
+                work.enqueue(push, of: notification)
+            }
+        }
+    }
+
+    mutating func finish() throws { try Claiming(work).admit(exchange(&candidates, with: [])) }
+
+    private func log(_ target: Target, of notification: OpenNotification, as status: Delivery.Status, because reason: Reason) {
+        var entry: LogEntry = LogEntry(app: notification.record.app, notification: notification.id, status: status, finishedAt: work.now)
+        entry.report.reason = reason.rawValue
+        entry.device = target.deviceID
+        entry.bindingVersion = target.device?.binding.version
+        entry.token = target.token
+        entry.user = target.user
+        if case .send = target.outcome { entry.provider = target.provider }
+        work.log(entry, for: notification)
+    }
+}

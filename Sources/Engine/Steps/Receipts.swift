@@ -1,0 +1,71 @@
+import Basics
+import Model
+
+/// Records what apps report of their pushes. A receipt from an installation that was sent no such push is dropped.
+struct Receipts {
+    /// An installation may have old tokens beside its present one. The push went to one of the newest.
+    private static let devicesTried: Int = 3
+
+    private let work: UnitOfWork
+
+    init(_ work: UnitOfWork) { self.work = work }
+
+    func record(_ receipts: [(receipt: Receipt, app: AppID)]) throws {
+        guard !receipts.isEmpty else { return }
+        let storage: any Transaction = work.storage
+        let candidates: [[ReceiptRecord.Key]] = try candidates(for: receipts)
+        let keys: [ReceiptRecord.Key] = candidates.flatMap(\.self).distinct
+        var records: [ReceiptRecord.Key: ReceiptRecord] = [:]
+        for case let record? in try storage.lockReceipts(keys).get() { records[record.key] = record }
+
+        // Only a push that was not tracked has no record waiting, and has to be looked for in the log.
+        let unknown: [ReceiptRecord.Key] = candidates.filter { !$0.contains { records[$0] != nil } }.flatMap(\.self)
+        let pushed: Set<ReceiptRecord.Key> = Set(zip(unknown, try storage.werePushed(unknown).get()).filter(\.1).map(\.0))
+
+        var changed: [ReceiptRecord.Key] = []
+        for (receipt, keys) in zip(receipts.map(\.receipt), candidates) {
+            guard let notification = work[receipt.notification] else { continue }
+            // A receipt can beat the provider's answer, so while pushes wait the installation's word is taken.
+            let isWaiting: Bool = notification.record.notification.counts.queued > 0
+            guard let key = keys.first(where: { records[$0] != nil || pushed.contains($0) }) ?? (isWaiting ? keys.first : nil) else { continue }
+            var record: ReceiptRecord = records[key] ?? ReceiptRecord(key: key)
+            guard record.note(receipt.event, counting: &notification.record.notification, now: work.now) else { continue }
+            records[key] = record
+            changed.append(key)
+        }
+        try storage.save(changed.distinct.compactMap { records[$0] })
+    }
+
+    /// For each receipt, the devices that it may be from, likeliest first.
+    private func candidates(for receipts: [(receipt: Receipt, app: AppID)]) throws -> [[ReceiptRecord.Key]] {
+        let ids: [NotificationID] = receipts.map(\.receipt.notification)
+        let notifications: Deferred<Void> = try work.load(ids)
+        let messages: Deferred<Void> = try work.loadMessages(ids)
+        let members: [Deferred<[[InstallationMember]]>] = try receipts.map { try work.storage.members(of: [$0.receipt.installation], app: $0.app) }
+        try notifications.get()
+        try messages.get()
+        return try zip(receipts, members).map { entry, members in
+            guard let notification = work[entry.receipt.notification], notification.record.app == entry.app else { return [] }
+            return try members.get().joined().filter { $0.kind == notification.message?.tokenKind }
+                .sorted { $0.registeredAt ?? .distantPast > $1.registeredAt ?? .distantPast }
+                .prefix(Self.devicesTried).map { ReceiptRecord.Key(notification: notification.id, device: $0.id) }
+        }
+    }
+}
+
+extension ReceiptRecord {
+    /// Returns whether the event is news. What was opened was received, whether or not that was reported.
+    fileprivate mutating func note(_ event: Receipt.Event, counting notification: inout Notification, now: Timestamp) -> Bool {
+        let isFirstReceipt: Bool = receivedAt == nil
+        let isFirstOpening: Bool = event == .opened && openedAt == nil
+        if isFirstReceipt {
+            receivedAt = now
+            notification.received += 1
+        }
+        if isFirstOpening {
+            openedAt = now
+            notification.opened += 1
+        }
+        return isFirstReceipt || isFirstOpening
+    }
+}

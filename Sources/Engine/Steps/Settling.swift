@@ -1,0 +1,90 @@
+import Basics
+import Model
+
+/// Ends claims: each push goes into the log, or back into the queue.
+struct Settling {
+    private let work: UnitOfWork
+
+    init(_ work: UnitOfWork) { self.work = work }
+
+    func settle(_ lanes: [(lane: LaneID, settled: [Settlement])]) throws {
+        guard !lanes.isEmpty else { return }
+        // A claim from an earlier life of this node has been taken over, and is no longer its to settle.
+        let pushes: [Push] = lanes.flatMap { $0.settled.map(\.push) }.filter { $0.claim.claimant == work.claimant }
+        let ended: Deferred<Set<Int>> = try work.storage.endClaims(pushes.map(\.id))
+        try work.load(pushes.lazy.map(\.notification)).get()
+        let lost: Set<Int> = try ended.get()
+
+        var updates: [(settlement: Settlement, app: AppID)] = []
+        for (lane, settled) in lanes {
+            for settlement in settled where settlement.push.claim.claimant == work.claimant && !lost.contains(settlement.push.id) {
+                settle(settlement, in: lane)
+                if settlement.deviceUpdate != nil, settlement.push.binding != nil { updates.append((settlement, lane.app)) }
+            }
+        }
+        try updateDevices(updates)
+    }
+
+    /// Puts the claims of nodes that are gone back into the queue, and returns whether there may be more.
+    func recoverAbandoned(limit: Int) throws -> Bool {
+        let pushes: [QueuedPush] = try work.storage.takeAbandonedClaims(limit: limit).get()
+        try work.load(pushes.lazy.map(\.notification)).get()
+        for var push in pushes {
+            push.due = min(push.due, work.now)
+            if let notification = work.removed(push) { requeue(push, of: notification) }
+        }
+        return pushes.count == limit
+    }
+
+    private func settle(_ settlement: Settlement, in lane: LaneID) {
+        var push: QueuedPush = QueuedPush(settlement, in: lane)
+        guard let notification = work.removed(push) else { return }
+        switch settlement.disposition {
+        case .finished(let status, let environment):
+            push.queue.lane.environment = environment
+            work.end(push, of: notification, as: status, because: nil)
+        case .waits(let environment, let kind, let until):
+            push.queue.lane.environment = environment
+            push.queue.lane.kind = kind
+            push.due = until ?? min(push.due, work.now)
+            requeue(push, of: notification)
+        }
+    }
+
+    private func requeue(_ push: QueuedPush, of notification: OpenNotification) {
+        if notification.record.isCancelled {
+            work.end(push, of: notification, as: .cancelled, because: .cancelled)
+        } else if push.expiresAt <= work.now {
+            work.end(push, of: notification, as: .expired, because: .expired)
+        } else {
+            work.enqueue(push, of: notification)
+        }
+    }
+
+    private func updateDevices(_ updates: [(settlement: Settlement, app: AppID)]) throws {
+        guard !updates.isEmpty else { return }
+        let ids: [DeviceID] = updates.compactMap(\.settlement.push.binding?.device).sortedOnce
+        let before: [DeviceStanding] = try work.storage.lockStandings(of: ids).get()
+        var standings: [DeviceID: DeviceStanding] = Dictionary(uniqueKeysWithValues: before.map { ($0.id, $0) })
+        for (settlement, app) in updates {
+            guard let update = settlement.deviceUpdate, let id = settlement.push.binding?.device else { continue }
+            let wasRetired: Bool = standings[id]?.retirement != nil
+            standings[id]?.apply(update, about: settlement.push.token, reason: settlement.report.reason ?? "", now: work.now)
+            if !wasRetired, standings[id]?.retirement != nil { work.announce(.deviceRetired, about: id.number, app: app) }
+        }
+        try work.storage.save(before.compactMap { standings[$0.id] == $0 ? nil : standings[$0.id] })
+    }
+}
+
+extension QueuedPush {
+    fileprivate init(_ settlement: Settlement, in lane: LaneID) {
+        let push: Push = settlement.push
+        self.init(
+            id: push.id, notification: push.notification, queue: QueueID(lane: lane, flow: push.claim.flow), due: push.claim.due,
+            expiresAt: push.expiresAt)
+        firstDue = push.context.dueAt
+        binding = push.binding
+        token = push.binding == nil ? push.token : nil
+        report = settlement.report
+    }
+}

@@ -1,0 +1,266 @@
+import Basics
+import JSON
+import Model
+
+/// A notification that a transaction is working on. Its record is saved once, however often it changed.
+final class OpenNotification {
+    var record: NotificationRecord
+    /// As it was read. Nil for one that this transaction has made.
+    let loaded: NotificationRecord?
+    /// Nil until `loadMessages` has run, and after that if it cannot be read.
+    var message: Message?
+
+    init(_ record: NotificationRecord, isNew: Bool) {
+        self.record = record
+        loaded = isNew ? nil : record
+    }
+
+    var id: NotificationID { record.id }
+
+    func rules(now: Timestamp) -> AudienceRules {
+        AudienceRules(message: message, acceptedAt: record.notification.createdAt, now: now)
+    }
+}
+
+/// What the steps of one transaction share. They tell it where each push goes, and it keeps the counts that follow from
+/// that, and hands the storage whole sets. A push's outcome, its counts and its events so commit together.
+final class UnitOfWork {
+    /// How soon to come back to work that another node holds.
+    static let contentionWait: TimeSpan = .milliseconds(100)
+
+    let storage: any Transaction
+    let claimant: Claimant
+    let apps: AppDirectory
+    let caches: Caches
+    let logger: Logger
+    let salt: Int
+    let now: Timestamp
+    var changes: Changes = Changes()
+    /// How many more pushes the dispatcher can take in each lane.
+    var room: [LaneID: Int] = [:]
+    /// The pacers that this transaction holds.
+    var pacers: [NotificationID: Pacer] = [:]
+    /// Set when timers have run. It is the earliest that they should run again.
+    var timersResumeAt: Timestamp?
+
+    private var open: [NotificationID: OpenNotification] = [:]
+    private var opened: [OpenNotification] = []
+    private var enqueued: [QueuedPush] = []
+    private var depthChanges: [LaneID: Int] = [:]
+    private var journal: Journal = Journal()
+
+    init(storage: any Transaction, apps: AppDirectory, caches: Caches, logger: Logger, salt: Int, now: Timestamp) {
+        self.storage = storage
+        claimant = storage.claimant
+        self.apps = apps
+        self.caches = caches
+        self.logger = logger
+        self.salt = salt
+        self.now = now
+    }
+
+    // MARK: Notifications
+
+    subscript(id: NotificationID) -> OpenNotification? { open[id] }
+
+    /// One that is open already keeps its changes.
+    @discardableResult
+    func adopt(_ record: NotificationRecord, isNew: Bool = false) -> OpenNotification {
+        if !isNew, let known = open[record.id] { return known }
+        let notification: OpenNotification = OpenNotification(record, isNew: isNew)
+        open[record.id] = notification
+        opened.append(notification)
+        return notification
+    }
+
+    func load(_ ids: some Sequence<NotificationID>) throws -> Deferred<Void> {
+        let records: Deferred<[NotificationRecord]> = try storage.notifications(ids.sortedOnce.filter { open[$0] == nil })
+        return Deferred { [self] in for record in try records.get() { adopt(record) } }
+    }
+
+    /// Ask for the answer after that of `load`.
+    func loadMessages(_ ids: some Sequence<NotificationID>) throws -> Deferred<Void> {
+        let ids: [NotificationID] = ids.sortedOnce
+        let requests: Deferred<[StoredRequest]> = try storage.messages(
+            of: ids.filter { open[$0]?.message == nil && caches.messages[$0] == nil })
+        return Deferred { [self] in
+            for request in try requests.get() {
+                let message: Message? = decoding(request.notification, request.decodeMessage)
+                caches.keep(message, of: request.notification, bytes: request.messageJSON.count)
+            }
+            for id in ids where open[id]?.message == nil { open[id]?.message = caches.messages[id]?.message }
+        }
+    }
+
+    /// Nil for a stored request that cannot be read. Only the field is logged, since a complaint may quote the message.
+    func decoding<Value>(_ id: some Identifier, _ decode: () throws -> Value) -> Value? {
+        do { return try decode() } catch {
+            let cause: String = (error as? InputProblem).map { "its field \($0.path.first ?? "") is not valid" } ?? "it is not JSON"
+            logger.error("cannot read a stored request", ["id": id.description, "cause": cause])
+            return nil
+        }
+    }
+
+    // MARK: Pushes
+
+    /// For a push that has been taken out of the queue, or whose claim has ended. Its notification must have been loaded.
+    func removed(_ push: QueuedPush) -> OpenNotification? {
+        depthChanges[push.queue.lane, default: 0] -= 1
+        let notification: OpenNotification? = open[push.notification]
+        if notification == nil { logger.error("dropped a push whose notification is missing", ["id": push.notification.description]) }
+        return notification
+    }
+
+    /// Gives pushes to this node's dispatcher, once the transaction has committed.
+    func handOver(_ pushes: [Push], claimedAs claims: [QueuedPush]) {
+        var byLane: [LaneID: [Push]] = [:]
+        var start: Int = 0
+        while start < claims.count {
+            let lane: LaneID = claims[start].queue.lane
+            let end: Int = claims.indices[start...].first { claims[$0].queue.lane != lane } ?? claims.count
+            byLane[lane, default: []] += pushes[start..<end]
+            start = end
+        }
+        for (lane, pushes) in byLane {
+            depthChanges[lane, default: 0] += pushes.count
+            if let app = apps.names[lane.app] { changes.claimed.append((lane.lane(of: app), pushes)) }
+        }
+    }
+
+    func takePacers(of ids: some Sequence<NotificationID>) throws -> Deferred<Void> {
+        let taken: Deferred<[NotificationID: Pacer]> = try storage.takePacers(of: ids.sortedOnce.filter { pacers[$0] == nil })
+        return Deferred { [self] in pacers.merge(try taken.get()) { own, _ in own } }
+    }
+
+    func enqueue(_ push: QueuedPush, of notification: OpenNotification) {
+        notification.record.wake(by: push.expiresAt)
+        enqueued.append(push)
+        depthChanges[push.queue.lane, default: 0] += 1
+    }
+
+    /// Logs a push that will not be tried again.
+    func end(_ push: QueuedPush, of notification: OpenNotification, as status: Delivery.Status, because reason: Reason?) {
+        var entry: LogEntry = LogEntry(push, as: status, at: now)
+        // What kept a push back says more than that it expired.
+        if let reason, status != .expired || push.report.reason == nil {
+            entry.report = Report(attempts: push.report.attempts, reason: reason.rawValue)
+        }
+        notification.record.notification.counts.queued -= 1
+        log(entry, for: notification)
+    }
+
+    func log(_ entry: LogEntry, for notification: OpenNotification) {
+        notification.record.notification.counts[entry.status] += 1
+        journal.entries.append(entry)
+    }
+
+    func announce(_ kind: Event.Kind, about subject: Int?, health: [UInt8]? = nil, app: AppID) {
+        journal.announce(kind, about: subject, health: health, app: app, in: apps, now: now)
+    }
+
+    /// `depths` are the storage's, which do not have this transaction's changes.
+    func queueRoom(of app: AppID, depths: [LaneID: Int]) -> QueueRoom {
+        QueueRoom(app: app, depths: depths.merging(depthChanges, uniquingKeysWith: +), limit: apps.profiles[app]?.maxQueued ?? .max)
+    }
+
+    // MARK: Telling the dispatcher
+
+    func noteDue(_ queue: QueueID, at time: Timestamp?) {
+        guard let time, let app = apps.profiles[queue.lane.app] else { return }
+        let key: Changes.Queue = Changes.Queue(lane: queue.lane.lane(of: app.name), flow: queue.flow)
+        changes.due[key] = earliest(changes.due[key], time)
+    }
+
+    /// After a claim, which has taken some of what was noted. Pushes that are due and yet could not be taken are in another
+    /// node's hands, and are not asked for again at once.
+    func replaceDue(of queue: QueueID, with time: Timestamp?, tookAny: Bool) {
+        guard let app = apps.profiles[queue.lane.app] else { return }
+        let key: Changes.Queue = Changes.Queue(lane: queue.lane.lane(of: app.name), flow: queue.flow)
+        changes.due[key] = time.map { tookAny || $0 > now ? $0 : now + Self.contentionWait }
+    }
+
+    func noteDue(_ fanOut: FanOut, at time: Timestamp?) {
+        guard let time, let app = apps.profiles[fanOut.app] else { return }
+        changes.fanOuts[Changes.Audience(app: app.name, notification: fanOut.notification, flow: fanOut.flow)] = time
+    }
+
+    // MARK: Writing
+
+    /// To call before reading the queue.
+    func flushQueue() throws {
+        guard !enqueued.isEmpty else { return }
+        try storage.enqueue(enqueued)
+        var firstDue: [QueueID: Timestamp] = [:]
+        for push in enqueued { firstDue[push.queue] = min(firstDue[push.queue] ?? push.due, push.due) }
+        for (queue, time) in firstDue { noteDue(queue, at: time) }
+        enqueued = []
+    }
+
+    /// Hands the storage all that is left.
+    func finish() throws {
+        try flushQueue()
+        try storage.save(pacers)
+        try storage.expectIDs(.delivery, count: journal.entries.count)
+        try saveNotifications()
+        try journal.write(to: storage, apps: apps, now: now, changes: &changes)
+        try storage.adjustDepths(by: depthChanges.filter { $0.value != 0 })
+        if let timersResumeAt {
+            changes.nextTimer = try storage.nextTimer().get().map { max($0, timersResumeAt) }
+        }
+    }
+
+    private func saveNotifications() throws {
+        let changed: [OpenNotification] = opened.filter { $0.record != $0.loaded }
+        var before: [NotificationID: NotificationRecord] = [:]
+        if storage.isShared {
+            // Locking them last, and in order, keeps each lock short and two nodes from waiting for each other.
+            let ids: [NotificationID] = changed.filter { $0.loaded != nil }.map(\.id).sortedOnce
+            for current in try storage.lockNotifications(ids).get() { before[current.id] = current }
+        }
+        var created: [NotificationRecord] = []
+        var updated: [NotificationRecord] = []
+        var whollyRead: [NotificationID] = []
+        for notification in changed {
+            let current: NotificationRecord? = before.isEmpty ? notification.loaded : before[notification.id]
+            if let base = notification.loaded, let current, !before.isEmpty {
+                notification.record = notification.record.rebased(from: base, onto: current)
+            }
+            try conclude(notification, after: current)
+            let record: NotificationRecord = notification.record
+            if current?.notification.reading.openParts ?? 0 > 0, record.notification.reading.openParts == 0 {
+                whollyRead.append(record.id)
+                caches.groups[record.id] = nil
+            }
+            if notification.loaded == nil { created.append(record) } else { updated.append(record) }
+        }
+        try storage.add(created)
+        try storage.save(updated)
+        try storage.forgetReached(by: whollyRead)
+    }
+
+    private func conclude(_ notification: OpenNotification, after before: NotificationRecord?) throws {
+        guard notification.record.conclude(now: now) else {
+            if notification.record.wakeAt != before?.wakeAt {
+                changes.nextTimer = earliest(changes.nextTimer, notification.record.wakeAt)
+            }
+            return
+        }
+        changes.finished.append(notification.id)
+        caches.dropMessage(of: notification.id)
+        announce(.notificationDone, about: notification.id.number, app: notification.record.app)
+        if notification.record.notification.reading.isCutShort { try storage.markUnlogged([notification.id]) }
+    }
+}
+
+extension Sequence where Element: Identifier {
+    /// Each once, in rising order.
+    var sortedOnce: [Element] {
+        var ids: [Element] = []
+        var isInOrder: Bool = true
+        for id in self where id.number != ids.last?.number {
+            if id.number < ids.last?.number ?? .min { isInOrder = false }
+            ids.append(id)
+        }
+        return isInOrder ? ids : ids.sorted { $0.number < $1.number }.sortedOnce
+    }
+}

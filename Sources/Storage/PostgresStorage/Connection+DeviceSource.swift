@@ -1,0 +1,100 @@
+#if Postgres
+    import Engine
+    import Model
+    import SQLSupport
+
+    /// Each key is looked up in a lateral subquery, which leaves the planner no other way than by the index. `app + 0` keeps it
+    /// from taking the index on apps where a narrower one is meant.
+    extension Connection: DeviceSource {
+        func recipients(withTokens tokens: [DeviceToken], in scope: DeviceScope) throws -> Deferred<[Recipient?]> {
+            try recipient(for: tokens, where: "token = key AND app = $2", in: scope)
+        }
+
+        func recipients(withIDs ids: [DeviceID], in scope: DeviceScope) throws -> Deferred<[Recipient?]> {
+            try recipient(for: ids, where: "id = key AND app + 0 = $2", in: scope)
+        }
+
+        func recipients(ofUsers users: [Name], in scope: DeviceScope, limitEach: Int) throws -> Deferred<[[Recipient]]> {
+            let sql: String = """
+                SELECT place, found.* FROM unnest($1) WITH ORDINALITY AS asked (key, place)
+                CROSS JOIN LATERAL (
+                    SELECT \(DeviceRows.columns(for: scope)) FROM devices
+                    WHERE "user" = key AND app = $2 AND kind = $3 AND retired_at IS NULL
+                    ORDER BY id LIMIT $4) AS found
+                """
+            return try grouped(for: users, sql, [scope.app, scope.kind.code, limitEach]) { try Recipient($0, in: scope) }
+        }
+
+        func recipients(in group: DeviceGroup, range: DeviceRange, scope: DeviceScope, limit: Int) throws -> Deferred<[Recipient]> {
+            let columns: String = DeviceRows.columns(for: scope)
+            let (sql, own): (String, [any Parameter]) =
+                switch group {
+                case .everyone:
+                    ("SELECT \(columns) FROM devices WHERE app = $1 AND id > $2 AND id <= $3 ORDER BY id LIMIT $4", [])
+                case .topic(let topic):
+                    (
+                        """
+                        SELECT found.* FROM (
+                            SELECT device_id FROM subscriptions
+                            WHERE app = $1 AND topic = $5 AND device_id > $2 AND device_id <= $3
+                            ORDER BY device_id LIMIT $4) AS members
+                        CROSS JOIN LATERAL (SELECT \(columns) FROM devices WHERE id = device_id LIMIT 1) AS found
+                        """, [topic]
+                    )
+                case .user(let user):
+                    (
+                        """
+                        SELECT \(columns) FROM devices
+                        WHERE "user" = $5 AND app = $1 AND id > $2 AND id <= $3 AND kind = $6 AND retired_at IS NULL
+                        ORDER BY id LIMIT $4
+                        """, [user, scope.kind.code]
+                    )
+                }
+            return try query(sql, [scope.app, range.after, range.last, limit] + own) { try Recipient($0, in: scope) }
+        }
+
+        func subscribers(of topics: [(topic: Name, after: Int)], upTo last: Int, app: AppID, limitEach: Int) throws -> Deferred<[[Int]]> {
+            let sql: String = """
+                SELECT place, device_id FROM unnest($1, $2) WITH ORDINALITY AS asked (key, after, place)
+                CROSS JOIN LATERAL (
+                    SELECT device_id FROM subscriptions
+                    WHERE app = $3 AND topic = key AND device_id > after AND device_id <= $4
+                    ORDER BY device_id LIMIT $5) AS found
+                """
+            return try grouped(for: topics.map(\.topic), sql, [topics.map(\.after), app, last, limitEach]) { $0.int("device_id") }
+        }
+
+        /// It seeks from head to head, and reads no other row.
+        func queueHeads(in lanes: Range<Int>) throws -> Deferred<[QueueHead]> {
+            let sql: String = """
+                WITH RECURSIVE heads AS (
+                    (SELECT lane, flow, due, first_due FROM queue WHERE lane >= $1 AND lane < $2 ORDER BY lane, flow, due LIMIT 1)
+                    UNION ALL
+                    SELECT next.* FROM heads CROSS JOIN LATERAL (
+                        SELECT lane, flow, due, first_due FROM queue
+                        WHERE (lane, flow) > (heads.lane, heads.flow) AND lane < $2
+                        ORDER BY lane, flow, due LIMIT 1) AS next)
+                SELECT * FROM heads
+                """
+            return try query(sql, [lanes.lowerBound, lanes.upperBound], QueueHead.init)
+        }
+
+        func receiptRecords(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[[ReceiptRecord]]> {
+            let sql: String = """
+                SELECT place, found.* FROM unnest($1, $2) WITH ORDINALITY AS asked (notification, device, place)
+                CROSS JOIN LATERAL (
+                    SELECT notification_id, device_id, received_at, opened_at FROM receipts
+                    WHERE notification_id = notification AND device_id = device LIMIT 1) AS found
+                """
+            return try grouped(for: keys.map(\.notification), sql, [keys.map(\.device)], ReceiptRecord.init)
+        }
+
+        private func recipient(for keys: [some Scalar], where condition: String, in scope: DeviceScope) throws -> Deferred<[Recipient?]> {
+            let sql: String = """
+                SELECT place, found.* FROM unnest($1) WITH ORDINALITY AS asked (key, place)
+                CROSS JOIN LATERAL (SELECT \(DeviceRows.columns(for: scope)) FROM devices WHERE \(condition) LIMIT 1) AS found
+                """
+            return try grouped(for: keys, sql, [scope.app]) { try Recipient($0, in: scope) }.map { $0.map(\.first) }
+        }
+    }
+#endif

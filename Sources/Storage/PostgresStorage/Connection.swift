@@ -1,0 +1,131 @@
+#if Postgres
+    import Basics
+    import Engine
+    import SQLSupport
+
+    /// One connection to the server, made again after it breaks. Statements are sent without waiting, and all go out when the
+    /// first answer is wanted. It belongs to one thread.
+    class Connection: @unchecked Sendable {
+        /// Our queries are written for their indexes, while the statistics of a queue are always out of date. A commit must be
+        /// on disk whatever the server's default, and a frozen node must not keep its locks.
+        private static let sessionSettings: String = """
+            SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
+            SET enable_sort = off; SET enable_memoize = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
+            SET idle_in_transaction_session_timeout = '5s'; SET tcp_keepalives_idle = 10; SET tcp_user_timeout = 10000;
+            SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
+            """
+
+        /// Holds a result until it is asked for.
+        private final class Slot {
+            var result: PostgresResult?
+        }
+
+        private let url: String
+        private let applicationName: String?
+        private var current: Pipeline?
+        private var isClosed: Bool = false
+
+        /// `applicationName` is our own, and plain.
+        init(url: String, applicationName: String? = nil) {
+            self.url = url
+            self.applicationName = applicationName
+        }
+
+        final var isConnected: Bool { current?.isBroken == false }
+        final var roundTrips: Int { current?.roundTrips ?? 0 }
+
+        /// It connects only after `disconnect`, so a transaction never goes on over another connection.
+        final func pipeline() throws(StorageError) -> Pipeline {
+            if let current { return current }
+            guard !isClosed else { throw StorageError(.unavailable, "the database is closed") }
+            let fresh: Pipeline = try Pipeline(url: url)
+            try fresh.execute(Self.sessionSettings + (applicationName.map { "; SET application_name = '\($0)'" } ?? ""))
+            current = fresh
+            return fresh
+        }
+
+        final func disconnect() { current = nil }
+
+        /// So that a connection which died while it was idle costs no caller an error.
+        final func dropIfClosed() {
+            if current?.isBroken == true || current?.hasBeenClosed() == true { disconnect() }
+        }
+
+        final func close() {
+            isClosed = true
+            disconnect()
+        }
+
+        /// Its failure shows at the next answer that is asked for.
+        final func send(_ sql: String, _ parameters: [any Parameter] = []) throws {
+            try pipeline().send(sql, parameters.map(\.value))
+        }
+
+        final func result<Value>(_ sql: String, _ parameters: [any Parameter] = [], _ read: @escaping (PostgresResult) throws -> Value) throws -> Deferred<Value> {
+            let slot: Slot = Slot()
+            let pipeline: Pipeline = try pipeline()
+            try pipeline.send(sql, parameters.map(\.value)) { slot.result = $0 }
+            return Deferred {
+                if slot.result == nil { try pipeline.finish() }
+                guard let result = slot.result.take() else { throw StorageError(.unavailable, "an earlier statement has failed") }
+                return try read(result)
+            }
+        }
+
+        final func query<Value>(_ sql: String, _ parameters: [any Parameter] = [], _ decode: @escaping (Row) throws -> Value) throws -> Deferred<[Value]> {
+            try result(sql, parameters) { try $0.rows(decode) }
+        }
+
+        final func all<Value>(_ sql: String, _ parameters: [any Parameter] = [], _ decode: @escaping (Row) throws -> Value) throws -> [Value] {
+            try query(sql, parameters, decode).get()
+        }
+
+        /// For a query about a list, which is `$1`. With an empty one, it asks nothing.
+        final func query<Value>(for keys: [some Scalar], _ sql: String, _ shared: [any Parameter] = [], _ decode: @escaping (Row) throws -> Value) throws -> Deferred<[Value]> {
+            keys.isEmpty ? Deferred(ready: []) : try query(sql, [keys] + shared, decode)
+        }
+
+        /// The same, with the rows of each key together. The column `place` says which key a row is for, counting from 1.
+        final func grouped<Value>(for keys: [some Scalar], _ sql: String, _ shared: [any Parameter] = [], _ decode: @escaping (Row) throws -> Value) throws -> Deferred<[[Value]]> {
+            try query(for: keys, sql, shared) { ($0.int("place"), try decode($0)) }.map { rows in
+                var groups: [[Value]] = Array(repeating: [], count: keys.count)
+                for (place, value) in rows { groups[place - 1].append(value) }
+                return groups
+            }
+        }
+
+        final func send(for keys: [some Scalar], _ sql: String, _ shared: [any Parameter] = []) throws {
+            if !keys.isEmpty { try send(sql, [keys] + shared) }
+        }
+
+        /// One statement for all the records, with an array for each column.
+        final func insert<Record>(_ records: [Record], into table: Table<Record>, onConflict action: String? = nil) throws {
+            guard !records.isEmpty else { return }
+            try send(
+                """
+                INSERT INTO \(table.name) (\(table.columnNames.joined(separator: ", ")))
+                SELECT * FROM \(table.unnest) \(action.map { "ON CONFLICT " + $0 } ?? "")
+                """, table.columns.map { $0.array(of: records) })
+        }
+
+        /// The table's first column is its key.
+        final func update<Record>(_ records: [Record], in table: Table<Record>) throws {
+            guard !records.isEmpty else { return }
+            let names: [String] = table.columnNames
+            try send(
+                """
+                UPDATE \(table.name) SET \(names.dropFirst().map { "\($0) = new.\($0)" }.joined(separator: ", "))
+                FROM \(table.unnest) AS new (\(names.joined(separator: ", ")))
+                WHERE \(table.name).\(names[0]) = new.\(names[0])
+                """, table.columns.map { $0.array(of: records) })
+        }
+    }
+
+    extension Table {
+        fileprivate var unnest: String { "unnest(" + columns.indices.map { "$\($0 + 1)" }.joined(separator: ", ") + ")" }
+    }
+
+    extension Deferred {
+        func map<Other>(_ transform: @escaping (Value) throws -> Other) -> Deferred<Other> { Deferred<Other> { try transform(try get()) } }
+    }
+#endif

@@ -1,0 +1,42 @@
+#if Postgres
+    import Basics
+    import Engine
+    import SQLSupport
+
+    extension Connection {
+        /// Runs `body` in a transaction that may take long, while other nodes that start wait for it.
+        func exclusively(_ body: () throws -> Void) throws {
+            let pipeline: Pipeline = try pipeline()
+            let patience: TimeSpan = exchange(&pipeline.patience, with: .hours(1))
+            defer { pipeline.patience = patience }
+            // The lock's key is "Mrtl". If `body` fails, the connection is dropped, which rolls back.
+            try pipeline.execute(
+                """
+                BEGIN; SET LOCAL enable_seqscan = on; SET LOCAL enable_sort = on; SET LOCAL idle_in_transaction_session_timeout = 0;
+                SELECT pg_advisory_xact_lock(1299346540, hashtext(current_schema()))
+                """)
+            do {
+                try body()
+                try pipeline.execute("COMMIT")
+            } catch {
+                disconnect()
+                throw error
+            }
+        }
+
+        /// Brings the database to today's schema. To call within `exclusively`.
+        func migrate() throws {
+            let scripts: [String] = embeddedFiles.map(\.text)
+            try pipeline().execute("CREATE TABLE IF NOT EXISTS martlet_format (version BIGINT PRIMARY KEY)")
+            let version: Int = try all("SELECT max(version) AS version FROM martlet_format") { $0.int("version") }.first ?? 0
+            guard version <= scripts.count else { throw StorageError.newerFormat(version, known: scripts.count) }
+            if (1..<scripts.count).contains(version), try !all("SELECT id FROM nodes WHERE alive_until > now()", [], { $0.int("id") }).isEmpty {
+                throw StorageError(
+                    .unavailable, "an earlier Martlet is still using it. Stop every node, wait 15 seconds for their leases to end, and start again.")
+            }
+            for (index, script) in scripts.enumerated().dropFirst(version) {
+                try pipeline().execute(script + "; INSERT INTO martlet_format VALUES (\(index + 1))")
+            }
+        }
+    }
+#endif

@@ -1,0 +1,139 @@
+#if Postgres
+    import Basics
+    import Engine
+    import Model
+    import SQLSupport
+
+    /// A connection that only reads. It opens no transaction, so each answer costs one round trip and holds back no vacuum.
+    final class PostgresReader: Connection, Reader, @unchecked Sendable {
+        func read<Value>(_ calls: () throws -> Value) throws -> Value {
+            dropIfClosed()
+            do { return try calls() } catch {
+                disconnect()  // Answers that nobody will ask for may still be on their way.
+                throw error
+            }
+        }
+
+        // MARK: Devices
+
+        func devices(_ ids: [DeviceID], app: AppID) throws -> [Device] {
+            try query(for: ids, "SELECT \(DeviceRows.wholeColumns) FROM devices WHERE id = ANY ($1) AND app + 0 = $2", [app]) { try StoredDevice($0).device }.get()
+        }
+
+        func deviceCandidates(_ query: DeviceQuery, before: Int, app: AppID, limit: Int) throws -> [Candidate] {
+            let (sql, key): (String, any Parameter) =
+                if let token = query.token {
+                    ("SELECT id, true AS may_match FROM devices WHERE token = $1 AND app = $2 AND id + 0 < $3", token)
+                } else if let user = query.user {
+                    (#"SELECT id, true AS may_match FROM devices WHERE "user" = $1 AND app = $2 AND id < $3 ORDER BY id DESC"#, user)
+                } else if let topic = query.topic {
+                    ("SELECT device_id AS id, true AS may_match FROM subscriptions WHERE topic = $1 AND app = $2 AND device_id < $3 ORDER BY id DESC", topic)
+                } else if query.wantsRetired {
+                    ("SELECT id, $1 AS may_match FROM devices WHERE retired_at IS NOT NULL AND app = $2 AND id < $3 ORDER BY id DESC", 1)
+                } else {
+                    ("SELECT id, $1 = 0 OR interests IS NOT NULL AS may_match FROM devices WHERE app = $2 AND id < $3 ORDER BY id DESC", query.tags.count)
+                }
+            return try all(sql + " LIMIT $4", [key, app, before, limit], Candidate.init)
+        }
+
+        func retiredDevices(after: Int, app: AppID, limit: Int) throws -> [DeviceID] {
+            try all("SELECT id FROM devices WHERE app = $1 AND retired_at IS NOT NULL AND id > $2 ORDER BY id LIMIT $3", [app, after, limit]) { $0.device("id") }
+        }
+
+        func bindings(ofUser user: Name?, tokens: [DeviceToken], app: AppID, limit: Int) throws -> [BindingRecord] {
+            let present: String = #"SELECT id AS device_id, binding, token, "user", CAST(NULL AS bigint) AS ended_at FROM devices"#
+            let former: String = #"SELECT device_id, binding, token, "user", ended_at FROM former_bindings"#
+            let sql: String = """
+                \(present) WHERE "user" = $1 AND app + 0 = $3
+                UNION ALL \(former) WHERE "user" = $1 AND app = $3
+                UNION ALL \(present) WHERE token = ANY ($2) AND app + 0 = $3
+                UNION ALL \(former) WHERE token = ANY ($2) AND app = $3
+                LIMIT $4
+                """
+            return try all(sql, [user, tokens, app, limit], BindingRecord.init)
+        }
+
+        func bindings(_ bindings: [Binding]) throws -> Deferred<[BindingRecord]> {
+            let sql: String = """
+                SELECT found.* FROM unnest($1, $2) AS asked (device, version)
+                CROSS JOIN LATERAL (
+                    SELECT id AS device_id, binding, token, "user", CAST(NULL AS bigint) AS ended_at FROM devices
+                    WHERE id = device AND binding = version
+                    UNION ALL SELECT device_id, binding, token, "user", ended_at FROM former_bindings
+                    WHERE device_id = device AND binding = version
+                    LIMIT 1) AS found
+                """
+            return try query(for: bindings.map(\.device), sql, [bindings.map(\.version)], BindingRecord.init)
+        }
+
+        // MARK: Notifications
+
+        func notifications(_ ids: [NotificationID], app: AppID) throws -> [Notification] {
+            let sql: String = """
+                SELECT \(NotificationRows.columns), (SELECT rejected FROM requests WHERE notification_id = id) AS rejected
+                FROM notifications WHERE id = ANY ($1) AND app + 0 = $2
+                """
+            return try query(for: ids, sql, [app], Notification.init).get()
+        }
+
+        func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws -> [Candidate] {
+            let sql: String = """
+                SELECT id, app = $1 AND status = coalesce($2, status) AS may_match FROM notifications
+                WHERE id >= $3 AND id < $4 \(query.label == nil ? "" : "AND label = $5 AND app = $1")
+                ORDER BY id DESC LIMIT $6
+                """
+            return try all(sql, [app, query.status?.code, ids.lowerBound, ids.upperBound, query.label, limit], Candidate.init)
+        }
+
+        func oldestNotifications(after: Int, limit: Int) throws -> [(record: NotificationRecord, isKeyed: Bool)] {
+            let sql: String = """
+                SELECT \(NotificationRows.columns), (SELECT is_keyed FROM requests WHERE notification_id = id) AS is_keyed
+                FROM notifications WHERE id > $1 ORDER BY id LIMIT $2
+                """
+            return try all(sql, [after, limit]) { (try NotificationRecord($0), $0.flag("is_keyed")) }
+        }
+
+        func request(of id: NotificationID, app: AppID) throws -> StoredRequest? {
+            let sql: String = """
+                SELECT notification_id, format, zone_offset, rejected, message, audience FROM requests
+                WHERE notification_id = $1 AND (SELECT app FROM notifications WHERE id = $1) = $2
+                """
+            return try all(sql, [id, app]) { try StoredRequest($0) }.first
+        }
+
+        func audiences(of ids: [NotificationID], app: AppID, byteLimit: Int) throws -> [StoredRequest] {
+            let sql: String = """
+                SELECT notification_id, format, CAST(NULL AS text) AS rejected, audience FROM (
+                    SELECT notification_id, format, audience,
+                        sum(octet_length(audience)) OVER (ORDER BY notification_id) - octet_length(audience) AS bytes_before
+                    FROM requests
+                    WHERE notification_id = ANY ($1) AND (SELECT app FROM notifications WHERE id = notification_id) = $2) AS sized
+                WHERE bytes_before <= $3 ORDER BY notification_id
+                """
+            return try query(for: ids, sql, [app, byteLimit], StoredRequest.init(audienceIn:)).get()
+        }
+
+        func notificationsNotWhollyLogged() throws -> [NotificationID] {
+            let sql: String = """
+                SELECT id FROM notifications WHERE wake_at IS NOT NULL
+                UNION ALL SELECT notification_id FROM claims
+                UNION ALL SELECT notification_id FROM unlogged_audiences
+                """
+            return try all(sql) { $0.notification("id") }
+        }
+
+        func schedules(ids: Range<Int>, app: AppID, limit: Int) throws -> [ScheduleRecord] {
+            let sql: String = "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE app = $1 AND id >= $2 AND id < $3 ORDER BY id DESC LIMIT $4"
+            return try all(sql, [app, ids.lowerBound, ids.upperBound, limit], ScheduleRecord.init)
+        }
+
+        func channel(_ id: ChannelID, app: AppID) throws -> BroadcastChannel? {
+            try all("SELECT id, stores_latest, created_at FROM channels WHERE app = $1 AND id = $2", [app, id.description], BroadcastChannel.init).first
+        }
+
+        func channels(before: Int, app: AppID, limit: Int) throws -> [(number: Int, channel: BroadcastChannel)] {
+            let sql: String = "SELECT number, id, stores_latest, created_at FROM channels WHERE app = $1 AND number < $2 ORDER BY number DESC LIMIT $3"
+            return try all(sql, [app, before, limit]) { ($0.int("number"), try BroadcastChannel($0)) }
+        }
+    }
+#endif

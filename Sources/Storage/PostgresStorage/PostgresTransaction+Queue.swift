@@ -1,0 +1,149 @@
+#if Postgres
+    import Basics
+    import Engine
+    import Model
+    import SQLSupport
+
+    extension PostgresTransaction: QueueWriting {
+        func enqueue(_ pushes: [QueuedPush]) throws { try insert(pushes, into: QueueRows.queue) }
+
+        func takeDue(from queue: QueueID, now: Timestamp, limit: Int) throws -> Deferred<(pushes: [QueuedPush], nextDue: Timestamp?)> {
+            let key: [any Parameter] = [queue.lane.code, queue.flow.number]
+            let pushes: Deferred<[QueuedPush]> = try take(from: "queue", "lane = $1 AND flow = $2 AND due <= $3 ORDER BY due, id LIMIT $4", key + [now, limit])
+            let next: Deferred<[Timestamp?]> = try query("SELECT min(due) AS due FROM queue WHERE lane = $1 AND flow = $2", key) { $0.optionalTime("due") }
+            return pushes.map { ($0.sorted { ($0.due, $0.id) < ($1.due, $1.id) }, try next.get().first ?? nil) }
+        }
+
+        func takeExpiring(of id: NotificationID, by time: Timestamp, limit: Int) throws -> Deferred<(pushes: [QueuedPush], nextExpiry: Timestamp?)> {
+            let pushes: Deferred<[QueuedPush]> = try take(
+                from: "queue", "notification_id = $1 AND expires_at <= $2 ORDER BY expires_at, id LIMIT $3", [id, time, limit])
+            let next: Deferred<[Timestamp?]> = try query("SELECT min(expires_at) AS time FROM queue WHERE notification_id = $1", [id]) { $0.optionalTime("time") }
+            return pushes.map { ($0.sorted { $0.id < $1.id }, try next.get().first ?? nil) }
+        }
+
+        func takeQueued(of id: NotificationID, to tokens: [DeviceToken]) throws -> Deferred<[QueuedPush]> {
+            try take(from: "queue", "notification_id = $1 AND token = ANY ($2)", [id, tokens])
+        }
+
+        func queueHeads() throws -> Deferred<[QueueHead]> { try queueHeads(in: 0..<Int.max) }
+
+        func addClaims(_ pushes: [QueuedPush]) throws { try insert(pushes, into: QueueRows.claims(of: claimant)) }
+
+        func endClaims(_ ids: [Int]) throws -> Deferred<Set<Int>> {
+            let sql: String = """
+                WITH ended AS (DELETE FROM claims WHERE id = ANY ($1) AND claimant = $2 RETURNING id)
+                SELECT unnest($1) AS id EXCEPT SELECT id FROM ended
+                """
+            return try query(for: ids, sql, [claimant.number]) { $0.int("id") }.map(Set.init)
+        }
+
+        func takeAbandonedClaims(limit: Int) throws -> Deferred<[QueuedPush]> {
+            try take(from: "claims", "claimant <> ALL (ARRAY(SELECT id FROM nodes)) LIMIT $1", [limit])
+        }
+
+        func depths(of apps: [AppID]) throws -> Deferred<[LaneID: Int]> {
+            let sql: String = """
+                SELECT lane, depth FROM unnest($1) AS app
+                JOIN queue_depths ON lane >= app << 12 AND lane < (app + 1) << 12
+                """
+            return try query(for: apps, sql) { (try LaneID(code: $0.int("lane")), $0.int("depth")) }.map { Dictionary($0, uniquingKeysWith: +) }
+        }
+
+        func adjustDepths(by changes: [LaneID: Int]) throws {
+            try insert(
+                Array(changes), into: QueueRows.depths.adding([.integer("writer") { [process = lease.process] _ in process }]),
+                onConflict: "(lane, writer) DO UPDATE SET depth = queue_depths.depth + excluded.depth")
+        }
+
+        func fanOuts() throws -> Deferred<[FanOut]> {
+            try query("SELECT DISTINCT ON (notification_id) notification_id, app, flow FROM fan_out_parts ORDER BY notification_id", [], FanOut.init)
+        }
+
+        func takeParts(of id: NotificationID, limit: Int) throws -> Deferred<[FanOutPart]> {
+            let sql: String = """
+                SELECT \(QueueRows.partColumns) FROM fan_out_parts
+                WHERE notification_id = $1
+                    AND stage <= coalesce((SELECT min(stage) FROM fan_out_parts WHERE notification_id = $1 AND stage > 0), 0)
+                ORDER BY stage, id LIMIT $2 + 1 FOR UPDATE SKIP LOCKED
+                """
+            return try query(sql, [id, limit], FanOutPart.init)
+        }
+
+        func lockNamedParts(of id: NotificationID) throws -> Deferred<[FanOutPart]> {
+            let sql: String = """
+                SELECT \(QueueRows.partColumns) FROM fan_out_parts
+                WHERE notification_id = $1 AND stage BETWEEN $2 AND $3
+                ORDER BY stage, id FOR UPDATE
+                """
+            return try query(sql, [id, FanOutPart.Stage.unplanned.code, FanOutPart.Stage.user.code], FanOutPart.init)
+        }
+
+        func add(_ parts: [FanOutPart]) throws { try insert(parts, into: QueueRows.parts) }
+        func save(_ parts: [FanOutPart]) throws { try update(parts, in: QueueRows.partPositions) }
+        func remove(_ parts: [FanOutPart]) throws { try send(for: parts.map(\.id), "DELETE FROM fan_out_parts WHERE id = ANY ($1)") }
+
+        func removeAllParts(of id: NotificationID) throws -> Deferred<Int> {
+            let sql: String = """
+                DELETE FROM fan_out_parts WHERE id = ANY (ARRAY(SELECT id FROM fan_out_parts WHERE notification_id = $1 FOR UPDATE SKIP LOCKED))
+                """
+            return try result(sql, [id], \.changedRows)
+        }
+
+        func markReached(_ devices: [DeviceID], by id: NotificationID) throws -> Deferred<Set<DeviceID>> {
+            let sql: String = """
+                INSERT INTO fan_out_reached (notification_id, device_id) SELECT $2, unnest($1)
+                ON CONFLICT DO NOTHING RETURNING device_id
+                """
+            return try query(for: devices.map(\.number).sorted(), sql, [id]) { $0.device("device_id") }.map(Set.init)
+        }
+
+        func reached(by id: NotificationID, in range: DeviceRange) throws -> Deferred<Set<DeviceID>> {
+            let sql: String = "SELECT device_id FROM fan_out_reached WHERE notification_id = $1 AND device_id > $2 AND device_id <= $3"
+            return try query(sql, [id, range.after, range.last]) { $0.device("device_id") }.map(Set.init)
+        }
+
+        func forgetReached(by ids: [NotificationID]) throws { try send(for: ids, "DELETE FROM fan_out_reached WHERE notification_id = ANY ($1)") }
+
+        func takePacers(of ids: [NotificationID]) throws -> Deferred<[NotificationID: Pacer]> {
+            try send(
+                for: ids,
+                """
+                INSERT INTO pacers (notification_id, spent_until, booked_until)
+                SELECT id, 0, 0 FROM unnest($1) AS id WHERE NOT EXISTS (SELECT 1 FROM pacers WHERE notification_id = id)
+                ON CONFLICT DO NOTHING
+                """)
+            let sql: String = "SELECT notification_id, spent_until, booked_until FROM pacers WHERE notification_id = ANY ($1) FOR UPDATE SKIP LOCKED"
+            return try query(for: ids, sql) { ($0.notification("notification_id"), Pacer($0)) }.map(Dictionary.init(uniqueKeysWithValues:))
+        }
+
+        func save(_ pacers: [NotificationID: Pacer]) throws { try update(Array(pacers), in: QueueRows.pacers) }
+
+        func collapseMarks(_ keys: [CollapseMark.Key]) throws -> Deferred<[CollapseMark]> {
+            let sql: String = """
+                SELECT found.*, EXISTS (SELECT 1 FROM claims WHERE id = push_id OFFSET 0) AS is_claimed
+                FROM unnest($1, $2) AS asked (digest, who)
+                CROSS JOIN LATERAL (SELECT * FROM collapse_marks WHERE collapse = digest AND recipient = who LIMIT 1) AS found
+                """
+            return try query(for: keys.map(\.collapse), sql, [keys.map(\.recipient)], CollapseMark.init)
+        }
+
+        func save(_ marks: [CollapseMark]) throws {
+            try insert(
+                marks.sorted { ($0.key.collapse, $0.key.recipient) < ($1.key.collapse, $1.key.recipient) }, into: QueueRows.collapseMarks,
+                onConflict: """
+                    (collapse, recipient) DO UPDATE
+                    SET due = excluded.due, notification_id = excluded.notification_id, push_id = excluded.push_id
+                    WHERE (excluded.due, excluded.notification_id) >= (collapse_marks.due, collapse_marks.notification_id)
+                    """)
+        }
+
+        /// Removes the rows that `selection` picks, passing over those that another node is removing.
+        private func take(from table: String, _ selection: String, _ parameters: [any Parameter]) throws -> Deferred<[QueuedPush]> {
+            let sql: String = """
+                DELETE FROM \(table) WHERE ctid = ANY (ARRAY(SELECT ctid FROM \(table) WHERE \(selection) FOR UPDATE SKIP LOCKED))
+                RETURNING \(QueueRows.columns)
+                """
+            return try query(sql, parameters, QueuedPush.init)
+        }
+    }
+#endif

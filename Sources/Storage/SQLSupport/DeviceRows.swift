@@ -1,0 +1,169 @@
+import Basics
+import Cryptography
+import Engine
+import JSON
+import Model
+
+/// The rows that hold devices. A list of columns is what its decoder reads.
+package enum DeviceRows {
+    private static let sendingColumns: String = """
+        id, binding, owner_binding, token, provider, environment, kind, retired_at, permissions, locale, public_key
+        """
+    package static let wholeColumns: String = sendingColumns + """
+        , devices.app, created_at, "user", installation, time_zone, app_version, registered_at, retired_reason, interests, activity
+        """
+    package static let standingColumns: String = "id, token, registered_at, environment, retired_at, retired_reason"
+
+    package static func columns(for scope: DeviceScope) -> String { scope.isWhole ? wholeColumns : sendingColumns }
+
+    /// What may change without a change to an index.
+    package static let profile: Table<StoredDevice> = Table("devices", [
+        .integer("id") { $0.device.id.number },
+        .integer("provider") { $0.device.provider.code },
+        .integer("kind") { $0.device.kind.code },
+        .integer("environment") { $0.device.environment?.code },
+        .integer("retired_at") { $0.device.retirement?.at.milliseconds },
+        .integer("permissions") { $0.device.permissions?.code },
+        .text("locale") { $0.device.locale?.text },
+        .text("time_zone") { $0.device.timeZone?.text },
+        .text("app_version") { $0.device.appVersion?.text },
+        .text("activity") { $0.device.activity?.text },
+        .blob("public_key") { $0.device.publicKey?.bytes },
+        .text("retired_reason") { $0.device.retirement?.reason },
+        .integer("registered_at") { $0.device.registeredAt?.milliseconds },
+        .utf8("interests") { $0.device.interests.stored },
+    ])
+    package static let profileAndKeys: Table<StoredDevice> = profile.adding([
+        .integer("binding") { $0.bindingVersion },
+        .integer("owner_binding") { $0.ownerVersion },
+        .text("token") { $0.device.token.text },
+        .text("user") { $0.device.user?.text },
+        .blob("installation") { $0.device.installation?.digest },
+    ])
+    package static let whole: Table<StoredDevice> = profileAndKeys.adding([
+        .integer("app") { $0.app },
+        .integer("created_at") { $0.device.createdAt.milliseconds },
+    ])
+    package static let standings: Table<DeviceStanding> = Table("devices", [
+        .integer("id") { $0.id.number },
+        .integer("environment") { $0.environment?.code },
+        .integer("retired_at") { $0.retirement?.at.milliseconds },
+        .text("retired_reason") { $0.retirement?.reason },
+    ])
+    package static let formerBindings: Table<(app: AppID, record: BindingRecord)> = Table("former_bindings", [
+        .integer("device_id") { $0.record.binding.device.number },
+        .integer("binding") { $0.record.binding.version },
+        .integer("app") { $0.app },
+        .text("token") { $0.record.token?.text },
+        .text("user") { $0.record.user?.text },
+        .integer("ended_at") { $0.record.endedAt?.milliseconds },
+    ])
+    package static let subscriptions: Table<(app: AppID, subscription: Subscription)> = Table("subscriptions", [
+        .integer("app") { $0.app },
+        .text("topic") { $0.subscription.topic.text },
+        .integer("device_id") { $0.subscription.device.number },
+    ])
+}
+
+extension Recipient {
+    package convenience init(_ row: Row, in scope: DeviceScope) throws {
+        self.init(
+            binding: Binding(device: row.device("id"), version: row.int("binding")), ownerVersion: row.int("owner_binding"),
+            token: DeviceToken(stored: row.text("token") ?? ""))
+        provider = try row.word("provider")
+        environment = try row.optionalWord("environment")
+        kind = try row.word("kind")
+        isActive = row.optionalInt("retired_at") == nil
+        permissions = try row.optionalInt("permissions").map(Permissions.init(code:))
+        locale = row.name("locale")
+        publicKey = row.bytes("public_key").map(PublicKey.init(stored:))
+        if scope.isWhole { whole = try Device(row, sending: self) }
+    }
+}
+
+extension StoredDevice {
+    package init(_ row: Row) throws {
+        let app: AppID = row.int("app")
+        let recipient: Recipient = try Recipient(row, in: DeviceScope(app: app))
+        self.init(app: app, device: try Device(row, sending: recipient), bindingVersion: recipient.binding.version, ownerVersion: recipient.ownerVersion)
+    }
+}
+
+extension Device {
+    fileprivate init(_ row: Row, sending recipient: Recipient) throws {
+        self.init(id: recipient.binding.device, token: recipient.token, createdAt: row.time("created_at"))
+        provider = recipient.provider
+        kind = recipient.kind
+        environment = recipient.environment
+        locale = recipient.locale
+        publicKey = recipient.publicKey
+        permissions = recipient.permissions
+        user = row.name("user")
+        installation = row.bytes("installation").map(Installation.init)
+        timeZone = row.name("time_zone")
+        appVersion = row.name("app_version")
+        activity = row.name("activity")
+        registeredAt = row.optionalTime("registered_at")
+        if let json = row.bytes("interests") { interests = try Interests(stored: json) }
+        if !recipient.isActive { retirement = Retirement(row) }
+    }
+}
+
+extension Device.Retirement {
+    fileprivate init?(_ row: Row) {
+        guard let at = row.optionalTime("retired_at") else { return nil }
+        self.init(reason: row.text("retired_reason") ?? "", at: at)
+    }
+}
+
+extension DeviceStanding {
+    package init(_ row: Row) throws {
+        self.init(id: row.device("id"), token: DeviceToken(stored: row.text("token") ?? ""), registeredAt: row.optionalTime("registered_at"))
+        environment = try row.optionalWord("environment")
+        retirement = Device.Retirement(row)
+    }
+}
+
+extension InstallationMember {
+    package init(_ row: Row) throws {
+        self.init(id: row.device("id"), user: row.name("user"), kind: try row.word("kind"), registeredAt: row.optionalTime("registered_at"))
+    }
+}
+
+extension BindingRecord {
+    package init(_ row: Row) {
+        self.init(
+            binding: Binding(device: row.device("device_id"), version: row.int("binding")), token: row.token("token"), user: row.name("user"),
+            endedAt: row.optionalTime("ended_at"))
+    }
+}
+
+extension Interests {
+    private static let names: [(source: Source, topics: String, tags: String)] = [
+        (.backend, "topics", "tags"), (.client, "client_topics", "client_tags"),
+    ]
+
+    fileprivate init(stored bytes: [UInt8]) throws(StorageError) {
+        guard let json = try? JSON(parsing: bytes) else { throw .damaged("topics or tags that are not JSON") }
+        self.init()
+        for names in Self.names {
+            for topic in json[names.topics]?.elements ?? [] { topics[Name(stored: topic.string ?? "")] = names.source }
+            for tag in json[names.tags]?.members ?? [] {
+                tags[Name(stored: tag.name)] = Tag(value: tag.value.string ?? "", source: names.source)
+            }
+        }
+    }
+
+    fileprivate var stored: [UInt8]? {
+        guard !topics.isEmpty || !tags.isEmpty else { return nil }
+        var members: [JSON.Member] = []
+        for names in Self.names {
+            let ownTopics: [JSON] = topics.filter { $0.value == names.source }.keys.sorted().map { .string($0.text) }
+            let ownTags: [JSON.Member] = tags.filter { $0.value.source == names.source }.sorted { $0.key < $1.key }
+                .map { JSON.Member($0.text, .string($1.value)) }
+            if !ownTopics.isEmpty { members.append(JSON.Member(names.topics, .array(ownTopics))) }
+            if !ownTags.isEmpty { members.append(JSON.Member(names.tags, .object(ownTags))) }
+        }
+        return JSON.object(members).bytes
+    }
+}

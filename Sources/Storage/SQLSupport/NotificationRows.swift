@@ -1,0 +1,171 @@
+import Basics
+import Engine
+import JSON
+import Model
+
+/// The rows that hold notifications, their requests, and what makes them. A list of columns is what its decoder reads.
+package enum NotificationRows {
+    package static let columns: String = """
+        id, app, created_at, status, queued, accepted, failed, expired, cancelled, skipped, received, opened, starts_at,
+        finished_at, wake_at, label, audience_size, audience_read, open_parts, is_cut_short
+        """
+    package static let scheduleColumns: String = "id, app, created_at, request, zone_offset, next_at, last_notification"
+
+    /// What changes.
+    package static let standings: Table<NotificationRecord> = Table("notifications", [
+        .integer("id") { $0.id.number },
+        .integer("status") { $0.notification.status.code },
+        .integer("queued") { $0.notification.counts.queued },
+        .integer("accepted") { $0.notification.counts.accepted },
+        .integer("failed") { $0.notification.counts.failed },
+        .integer("expired") { $0.notification.counts.expired },
+        .integer("cancelled") { $0.notification.counts.cancelled },
+        .integer("skipped") { $0.notification.counts.skipped },
+        .integer("received") { $0.notification.received },
+        .integer("opened") { $0.notification.opened },
+        .integer("finished_at") { $0.notification.finishedAt?.milliseconds },
+        .integer("wake_at") { $0.wakeAt?.milliseconds },
+        .integer("audience_size") { $0.notification.reading.size },
+        .integer("audience_read") { $0.notification.reading.read },
+        .integer("open_parts") { $0.notification.reading.openParts },
+        .integer("is_cut_short") { $0.notification.reading.isCutShort ? 1 : 0 },
+    ])
+    package static let whole: Table<NotificationRecord> = standings.adding([
+        .integer("app") { $0.app },
+        .integer("created_at") { $0.notification.createdAt.milliseconds },
+        .integer("starts_at") { $0.notification.scheduledFor?.milliseconds },
+        .text("label") { $0.notification.label?.text },
+    ])
+    package static let audiences: Table<StoredRequest> = Table("requests", [
+        .integer("notification_id") { $0.notification.number },
+        .utf8("audience") { $0.audienceJSON },
+    ])
+    package static let requests: Table<StoredRequest> = audiences.adding([
+        .integer("format") { $0.format },
+        .integer("is_keyed") { $0.isKeyed ? 1 : 0 },
+        .integer("zone_offset") { $0.zoneOffset },
+        .utf8("rejected") { $0.rejected.stored },
+        .utf8("message") { $0.messageJSON },
+    ])
+    package static let unlogged: Table<NotificationID> = Table("unlogged_audiences", [.integer("notification_id") { $0.number }])
+    package static let idempotencyKeys: Table<IdempotencyRecord> = Table("idempotency_keys", [
+        .integer("day") { $0.createdAt.unixDay },
+        .blob("key") { $0.idempotency.key },
+        .integer("app") { $0.app },
+        .blob("request") { $0.idempotency.request },
+        .integer("notification_id") { $0.notification.number },
+        .integer("created_at") { $0.createdAt.milliseconds },
+    ])
+    package static let scheduleTimes: Table<ScheduleRecord> = Table("schedules", [
+        .integer("id") { $0.id.number },
+        .integer("zone_offset") { $0.zoneOffset },
+        .integer("next_at") { $0.nextAt?.milliseconds },
+        .integer("last_notification") { $0.lastNotification?.number },
+    ])
+    package static let schedules: Table<ScheduleRecord> = scheduleTimes.adding([
+        .integer("app") { $0.app },
+        .integer("created_at") { $0.createdAt.milliseconds },
+        .utf8("request") { $0.requestJSON },
+    ])
+    package static let channels: Table<(app: AppID, channel: BroadcastChannel)> = Table("channels", [
+        .integer("app") { $0.app },
+        .text("id") { $0.channel.id.description },
+        .integer("stores_latest") { $0.channel.storesLatest ? 1 : 0 },
+        .integer("created_at") { $0.channel.createdAt.milliseconds },
+    ])
+}
+
+extension NotificationRecord {
+    package init(_ row: Row) throws {
+        self.init(app: row.int("app"), notification: Notification(id: row.notification("id"), createdAt: row.time("created_at")))
+        notification.status = try row.word("status")
+        notification.counts.queued = row.int("queued")
+        notification.counts.accepted = row.int("accepted")
+        notification.counts.failed = row.int("failed")
+        notification.counts.expired = row.int("expired")
+        notification.counts.cancelled = row.int("cancelled")
+        notification.counts.skipped = row.int("skipped")
+        notification.received = row.int("received")
+        notification.opened = row.int("opened")
+        notification.scheduledFor = row.optionalTime("starts_at")
+        notification.finishedAt = row.optionalTime("finished_at")
+        notification.label = row.name("label")
+        notification.reading.size = row.int("audience_size")
+        notification.reading.read = row.int("audience_read")
+        notification.reading.openParts = row.int("open_parts")
+        notification.reading.isCutShort = row.flag("is_cut_short")
+        wakeAt = row.optionalTime("wake_at")
+    }
+}
+
+extension Notification {
+    /// Reads `rejected` too.
+    package init(_ row: Row) throws {
+        self = try NotificationRecord(row).notification
+        rejected = try [RejectedToken](stored: row.bytes("rejected"))
+    }
+}
+
+extension StoredRequest {
+    /// Reads `notification_id, format, zone_offset, message`.
+    package init(messageIn row: Row) {
+        self.init(notification: row.notification("notification_id"))
+        format = row.int("format")
+        zoneOffset = row.optionalInt("zone_offset")
+        messageJSON = row.bytes("message") ?? []
+    }
+
+    /// Reads `notification_id, format, rejected, audience`.
+    package init(audienceIn row: Row) throws {
+        self.init(notification: row.notification("notification_id"))
+        format = row.int("format")
+        rejected = try [RejectedToken](stored: row.bytes("rejected"))
+        audienceJSON = row.bytes("audience") ?? []
+    }
+
+    /// Reads the columns of both.
+    package init(_ row: Row) throws {
+        try self.init(audienceIn: row)
+        zoneOffset = row.optionalInt("zone_offset")
+        messageJSON = row.bytes("message") ?? []
+    }
+}
+
+extension IdempotencyRecord {
+    package init(_ row: Row) {
+        self.init(
+            app: row.int("app"), idempotency: Idempotency(keyDigest: row.bytes("key") ?? [], requestDigest: row.bytes("request") ?? []),
+            notification: row.notification("notification_id"), createdAt: row.time("created_at"))
+    }
+}
+
+extension ScheduleRecord {
+    package init(_ row: Row) {
+        self.init(id: ScheduleID(number: row.int("id")), app: row.int("app"), createdAt: row.time("created_at"), requestJSON: row.bytes("request") ?? [])
+        zoneOffset = row.optionalInt("zone_offset")
+        nextAt = row.optionalTime("next_at")
+        lastNotification = row.optionalInt("last_notification").map(NotificationID.init)
+    }
+}
+
+extension BroadcastChannel {
+    package init(_ row: Row) throws {
+        guard let id = row.text("id").flatMap(ChannelID.init) else { throw StorageError.damaged("a channel without an id") }
+        self.init(id: id, storesLatest: row.flag("stores_latest"), createdAt: row.time("created_at"))
+    }
+}
+
+extension [RejectedToken] {
+    fileprivate init(stored bytes: [UInt8]?) throws(StorageError) {
+        guard let bytes else {
+            self = []
+            return
+        }
+        guard let entries = (try? JSON(parsing: bytes))?.elements else { throw .damaged("rejected tokens that are not a JSON list") }
+        self = entries.map { RejectedToken(index: $0["index"]?.integer ?? 0, detail: $0["detail"]?.string ?? "") }
+    }
+
+    fileprivate var stored: [UInt8]? {
+        isEmpty ? nil : JSON.array(map { ["index": .integer($0.index), "detail": .string($0.detail)] }).bytes
+    }
+}

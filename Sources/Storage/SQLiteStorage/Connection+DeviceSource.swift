@@ -1,0 +1,97 @@
+import Engine
+import Model
+import SQLSupport
+
+extension Connection: DeviceSource {
+    func recipients(withTokens tokens: [DeviceToken], in scope: DeviceScope) throws -> Deferred<[Recipient?]> {
+        guard !tokens.isEmpty else { return Deferred(ready: []) }
+        let sql: String = "SELECT \(DeviceRows.columns(for: scope)) FROM devices WHERE token = ?1 AND app = ?2"
+        return Deferred(ready: try map(tokens, sql, [scope.app]) { try $0.first { try Recipient($0, in: scope) } })
+    }
+
+    func recipients(withIDs ids: [DeviceID], in scope: DeviceScope) throws -> Deferred<[Recipient?]> {
+        guard !ids.isEmpty else { return Deferred(ready: []) }
+        let sql: String = "SELECT \(DeviceRows.columns(for: scope)) FROM devices WHERE id = ?1 AND app = ?2"
+        return Deferred(ready: try map(ids, sql, [scope.app]) { try $0.first { try Recipient($0, in: scope) } })
+    }
+
+    func recipients(ofUsers users: [Name], in scope: DeviceScope, limitEach: Int) throws -> Deferred<[[Recipient]]> {
+        guard !users.isEmpty else { return Deferred(ready: []) }
+        let shared: [any Parameter] = [scope.app, 0, Int.max, limitEach, scope.kind.code]
+        return Deferred(ready: try map(users, Self.devicesOfUser(scope), shared) { try $0.all { try Recipient($0, in: scope) } })
+    }
+
+    func recipients(in group: DeviceGroup, range: DeviceRange, scope: DeviceScope, limit: Int) throws -> Deferred<[Recipient]> {
+        let bounds: [any Parameter] = [scope.app, range.after, range.last, limit]
+        let statement: Statement =
+            switch group {
+            case .everyone:
+                try self.statement(
+                    """
+                    SELECT \(DeviceRows.columns(for: scope))
+                    FROM devices INDEXED BY devices_by_app
+                    WHERE app = ?1 AND id > ?2 AND id <= ?3
+                    ORDER BY id LIMIT ?4
+                    """, bounds)
+            case .topic(let topic):
+                try self.statement(
+                    """
+                    SELECT \(DeviceRows.columns(for: scope))
+                    FROM subscriptions CROSS JOIN devices ON id = device_id
+                    WHERE topic = ?1 AND subscriptions.app = ?2 AND device_id > ?3 AND device_id <= ?4
+                    ORDER BY device_id LIMIT ?5
+                    """, [topic] + bounds)
+            case .user(let user):
+                try self.statement(Self.devicesOfUser(scope), [user] + bounds + [scope.kind.code])
+            }
+        return Deferred(ready: try statement.all { try Recipient($0, in: scope) })
+    }
+
+    func subscribers(of topics: [(topic: Name, after: Int)], upTo last: Int, app: AppID, limitEach: Int) throws -> Deferred<[[Int]]> {
+        let statement: Statement = try statement(
+            """
+            SELECT device_id FROM subscriptions
+            WHERE app = ?1 AND device_id <= ?2 AND topic = ?4 AND device_id > ?5
+            ORDER BY device_id LIMIT ?3
+            """, [app, last, limitEach])
+        return Deferred(
+            ready: try topics.map { topic, after in
+                statement.bind([topic, after], from: 4)
+                return try statement.all { $0.int("device_id") }
+            })
+    }
+
+    /// The first queue after another, and so on, among these lanes. It seeks from head to head, and reads no other row.
+    func queueHeads(in lanes: Range<Int>) throws -> [QueueHead] {
+        let sql: String = """
+            SELECT lane, flow, due, first_due FROM queue
+            WHERE (lane, flow) >= (?1, ?2) AND lane < ?3
+            ORDER BY lane, flow, due LIMIT 1
+            """
+        var heads: [QueueHead] = []
+        var start: (lane: Int, flow: Int) = (lanes.lowerBound, .min)
+        while let head = try first(sql, [start.lane, start.flow, lanes.upperBound], QueueHead.init) {
+            heads.append(head)
+            start = (head.queue.lane.code, head.queue.flow.number + 1)
+        }
+        return heads
+    }
+
+    /// The first and the last id in the log, of one notification or of all.
+    func logSpan(of notification: NotificationID?) throws -> ClosedRange<Int>? {
+        let source: String = notification == nil ? "deliveries" : "deliveries WHERE notification_id = ?1"
+        return try first(
+            "SELECT (SELECT min(id) FROM \(source)) AS first, (SELECT max(id) FROM \(source)) AS last",
+            notification.map { [$0] } ?? []
+        ) { row in row.optionalInt("first").map { $0...row.int("last") } } ?? nil
+    }
+
+    private static func devicesOfUser(_ scope: DeviceScope) -> String {
+        """
+        SELECT \(DeviceRows.columns(for: scope))
+        FROM devices INDEXED BY devices_by_user
+        WHERE user = ?1 AND app = ?2 AND id > ?3 AND id <= ?4 AND kind = ?6 AND retired_at IS NULL
+        ORDER BY id LIMIT ?5
+        """
+    }
+}

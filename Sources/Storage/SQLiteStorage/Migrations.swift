@@ -1,0 +1,39 @@
+import Engine
+import SQLSupport
+
+/// Brings a database to today's schema. `PRAGMA user_version` counts the migrations that it has had.
+struct Migrations {
+    /// "Mrtl", in the header of every database of ours.
+    private static let applicationID: Int = 0x4D72_746C
+
+    var scripts: [String] = embeddedFiles.filter { !$0.name.hasSuffix(".pg.sql") }.map(\.text)
+
+    /// Only reads, so that a file that is refused is left as it was.
+    func checkCanOpen(_ database: Connection) throws {
+        let owner: Int? = try database.first("PRAGMA application_id") { $0.int("application_id") }
+        let isEmpty: Bool = try database.first("SELECT name FROM sqlite_schema") { $0.text("name") } == nil
+        guard owner == Self.applicationID || owner == 0 && isEmpty else {
+            throw StorageError(.unavailable, "it is another program's database. Name a new file, and Martlet will create it.")
+        }
+        let version: Int = try version(of: database)
+        guard (0...scripts.count).contains(version) else { throw StorageError.newerFormat(version, known: scripts.count) }
+    }
+
+    /// Each script commits together with its number.
+    func apply(to database: Connection) throws {
+        for (index, script) in scripts.enumerated().dropFirst(try version(of: database)) {
+            try database.execute("BEGIN IMMEDIATE")
+            do {
+                try database.execute(script)
+                try database.execute("PRAGMA application_id = \(Self.applicationID); PRAGMA user_version = \(index + 1); COMMIT")
+            } catch {
+                try? database.execute("ROLLBACK")  // It fails only where SQLite has already rolled back by itself.
+                throw error
+            }
+        }
+    }
+
+    private func version(of database: Connection) throws -> Int {
+        try database.first("PRAGMA user_version") { $0.int("user_version") } ?? 0
+    }
+}

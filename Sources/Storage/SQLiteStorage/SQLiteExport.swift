@@ -1,0 +1,63 @@
+import Engine
+import SQLSupport
+
+/// A SQLite database, brought to today's format and held so that no gateway uses it, to be copied from. It blocks.
+package final class SQLiteExport {
+    private let storage: SQLiteStorage
+    private var database: Connection { storage.writingConnection }
+
+    package init(path: String) throws { storage = try SQLiteStorage(path: path) }
+
+    deinit { storage.close() }
+
+    package var salt: Int { storage.salt }
+
+    package func lastID(_ kind: IDKind) throws -> Int {
+        try database.first("SELECT \(kind.storedName) AS last FROM counters") { $0.int("last") } ?? 0
+    }
+
+    /// Those that hold records.
+    package func tables() throws -> [String] {
+        let sql: String = """
+            SELECT name FROM sqlite_schema
+            WHERE type = 'table' AND name NOT IN ('counters', 'write_probe') AND name NOT LIKE 'sqlite%'
+            """
+        return try database.all(sql) { $0.text("name") ?? "" }
+    }
+
+    /// Gives `receive` a table's rows a batch at a time, with their columns, and returns how many there were.
+    package func read(_ name: String, into receive: (Table<[CopiedValue]>, [[CopiedValue]]) throws -> Void) throws -> Int {
+        // `progress` is a column of format 1 that SQLite still has, empty.
+        let columns: [(name: String, type: String?)] = try database.all("SELECT name, type FROM pragma_table_info(?) WHERE name <> 'progress'", [name]) {
+            ($0.text("name") ?? "", $0.text("type"))
+        }
+        let table: Table<[CopiedValue]> = Table(name, columns.enumerated().map { place, column in
+            switch column.type {
+            case "INTEGER": .integer(column.name) { $0[place].integer }
+            case "TEXT": .utf8(column.name) { $0[place].bytes }
+            default: .blob(column.name) { $0[place].bytes }
+            }
+        })
+        let statement: Statement = try database.statement("SELECT \(table.columnNames.joined(separator: ", ")) FROM \(name)")
+        defer { statement.reset() }
+        var batch: [[CopiedValue]] = []
+        var bytes: Int = 0
+        var count: Int = 0
+        while try statement.step() {
+            let row: [CopiedValue] = columns.indices.map { place in
+                columns[place].type == "INTEGER" ? (statement.integer(at: Int32(place)), nil) : (nil, statement.bytes(at: Int32(place)))
+            }
+            batch.append(row)
+            bytes += row.reduce(0) { $0 + 8 + ($1.bytes?.count ?? 0) }
+            count += 1
+            guard bytes >= 1 << 20 else { continue }
+            try receive(table, batch)
+            batch = []
+            bytes = 0
+        }
+        try receive(table, batch)
+        return count
+    }
+}
+
+package typealias CopiedValue = (integer: Int?, bytes: [UInt8]?)

@@ -1,0 +1,146 @@
+import Basics
+import Engine
+import Model
+import SQLSupport
+
+/// A connection that only reads.
+final class SQLiteReader: Connection, Reader, @unchecked Sendable {
+    init(path: String) throws {
+        try super.init(path: path, isReadOnly: true)
+        try execute("PRAGMA cache_size = -2048; PRAGMA temp_store = MEMORY")
+    }
+
+    /// One snapshot. The write-ahead log cannot start over while it lasts.
+    func read<Value>(_ calls: () throws -> Value) throws -> Value {
+        try run("BEGIN")
+        defer { try? run("ROLLBACK") }  // It fails only where SQLite has already ended the transaction.
+        return try calls()
+    }
+
+    // MARK: Devices
+
+    func devices(_ ids: [DeviceID], app: AppID) throws -> [Device] {
+        try rows(for: ids, "SELECT \(DeviceRows.wholeColumns) FROM devices WHERE id = ?1 AND app = ?2", [app]) { try StoredDevice($0).device }
+    }
+
+    func deviceCandidates(_ query: DeviceQuery, before: Int, app: AppID, limit: Int) throws -> [Candidate] {
+        let (source, key): (String, any Parameter) =
+            if let token = query.token {
+                ("SELECT id, 1 AS may_match FROM devices WHERE token = ?1", token)
+            } else if let user = query.user {
+                ("SELECT id, 1 AS may_match FROM devices INDEXED BY devices_by_user WHERE user = ?1", user)
+            } else if let topic = query.topic {
+                ("SELECT device_id AS id, 1 AS may_match FROM subscriptions WHERE topic = ?1", topic)
+            } else if query.wantsRetired {
+                ("SELECT id, ?1 AS may_match FROM devices INDEXED BY devices_retired WHERE retired_at IS NOT NULL", 1)
+            } else {
+                ("SELECT id, ?1 = 0 OR interests IS NOT NULL AS may_match FROM devices INDEXED BY devices_by_app WHERE true", query.tags.count)
+            }
+        return try all(source + " AND app = ?2 AND id < ?3 ORDER BY id DESC LIMIT ?4", [key, app, before, limit], Candidate.init)
+    }
+
+    func retiredDevices(after: Int, app: AppID, limit: Int) throws -> [DeviceID] {
+        let sql: String = """
+            SELECT id FROM devices INDEXED BY devices_retired
+            WHERE app = ? AND retired_at IS NOT NULL AND id > ?
+            ORDER BY id LIMIT ?
+            """
+        return try all(sql, [app, after, limit]) { $0.device("id") }
+    }
+
+    func bindings(ofUser user: Name?, tokens: [DeviceToken], app: AppID, limit: Int) throws -> [BindingRecord] {
+        func sql(by column: String) -> String {
+            """
+            SELECT id AS device_id, binding, token, user, NULL AS ended_at FROM devices WHERE \(column) = ?1 AND app = ?2
+            UNION ALL SELECT device_id, binding, token, user, ended_at FROM former_bindings WHERE \(column) = ?1 AND app = ?2
+            LIMIT ?3
+            """
+        }
+        let byUser: [[BindingRecord]] = try map(user.map { [$0] } ?? [], sql(by: "user"), [app, limit]) { try $0.all(BindingRecord.init) }
+        let byToken: [[BindingRecord]] = try map(tokens, sql(by: "token"), [app, limit]) { try $0.all(BindingRecord.init) }
+        return Array((byUser + byToken).joined().prefix(limit))
+    }
+
+    func bindings(_ bindings: [Binding]) throws -> Deferred<[BindingRecord]> {
+        let sql: String = """
+            SELECT id AS device_id, binding, token, user, NULL AS ended_at FROM devices WHERE id = ?1 AND binding = ?2
+            UNION ALL SELECT device_id, binding, token, user, ended_at FROM former_bindings WHERE device_id = ?1 AND binding = ?2
+            """
+        return Deferred(ready: try bindings.compactMap { try first(sql, [$0.device, $0.version], BindingRecord.init) })
+    }
+
+    // MARK: Notifications
+
+    func notifications(_ ids: [NotificationID], app: AppID) throws -> [Notification] {
+        let sql: String = """
+            SELECT \(NotificationRows.columns), rejected FROM notifications JOIN requests ON notification_id = id
+            WHERE id = ?1 AND app = ?2
+            """
+        return try rows(for: ids, sql, [app], Notification.init)
+    }
+
+    func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws -> [Candidate] {
+        let sql: String = """
+            SELECT id, app = ?1 AND status = coalesce(?2, status) AS may_match FROM notifications
+            WHERE id >= ?3 AND id < ?4 AND \(query.label == nil ? "?5 IS NULL" : "label = ?5 AND app = ?1")
+            ORDER BY id DESC LIMIT ?6
+            """
+        return try all(sql, [app, query.status?.code, ids.lowerBound, ids.upperBound, query.label, limit], Candidate.init)
+    }
+
+    func oldestNotifications(after: Int, limit: Int) throws -> [(record: NotificationRecord, isKeyed: Bool)] {
+        let sql: String = """
+            SELECT \(NotificationRows.columns), is_keyed FROM notifications JOIN requests ON notification_id = id
+            WHERE id > ? ORDER BY id LIMIT ?
+            """
+        return try all(sql, [after, limit]) { (try NotificationRecord($0), $0.flag("is_keyed")) }
+    }
+
+    func request(of id: NotificationID, app: AppID) throws -> StoredRequest? {
+        let sql: String = """
+            SELECT notification_id, format, zone_offset, rejected, message, audience
+            FROM requests JOIN notifications ON id = notification_id
+            WHERE notification_id = ? AND app = ?
+            """
+        return try first(sql, [id, app]) { try StoredRequest($0) }
+    }
+
+    func audiences(of ids: [NotificationID], app: AppID, byteLimit: Int) throws -> [StoredRequest] {
+        let sql: String = """
+            SELECT notification_id, format, NULL AS rejected, audience
+            FROM requests JOIN notifications ON id = notification_id
+            WHERE notification_id = ? AND app = ?
+            """
+        var requests: [StoredRequest] = []
+        var bytes: Int = 0
+        for id in ids where bytes <= byteLimit {
+            guard let request = try first(sql, [id, app], StoredRequest.init(audienceIn:)) else { continue }
+            requests.append(request)
+            bytes += request.audienceJSON.count
+        }
+        return requests
+    }
+
+    func notificationsNotWhollyLogged() throws -> [NotificationID] {
+        let sql: String = """
+            SELECT id FROM notifications INDEXED BY notifications_to_wake WHERE wake_at IS NOT NULL
+            UNION ALL SELECT notification_id FROM claims
+            UNION ALL SELECT notification_id FROM unlogged_audiences
+            """
+        return try all(sql) { $0.notification("id") }
+    }
+
+    func schedules(ids: Range<Int>, app: AppID, limit: Int) throws -> [ScheduleRecord] {
+        let sql: String = "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE app = ? AND id >= ? AND id < ? ORDER BY id DESC LIMIT ?"
+        return try all(sql, [app, ids.lowerBound, ids.upperBound, limit], ScheduleRecord.init)
+    }
+
+    func channel(_ id: ChannelID, app: AppID) throws -> BroadcastChannel? {
+        try first("SELECT id, stores_latest, created_at FROM channels WHERE app = ? AND id = ?", [app, id.description], BroadcastChannel.init)
+    }
+
+    func channels(before: Int, app: AppID, limit: Int) throws -> [(number: Int, channel: BroadcastChannel)] {
+        let sql: String = "SELECT number, id, stores_latest, created_at FROM channels WHERE app = ? AND number < ? ORDER BY number DESC LIMIT ?"
+        return try all(sql, [app, before, limit]) { ($0.int("number"), try BroadcastChannel($0)) }
+    }
+}

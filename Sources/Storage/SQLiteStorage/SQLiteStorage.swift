@@ -1,0 +1,42 @@
+import Engine
+import SQLSupport
+
+/// One SQLite file, which this process has to itself: one connection that writes, and readers beside it.
+package final class SQLiteStorage: Storage {
+    private static let readerCount: Int = 3
+
+    package let salt: Int
+    let writingConnection: SQLiteTransaction
+    private let readingConnections: [SQLiteReader]
+    private let file: DatabaseFile
+
+    /// Creates the file, or migrates it. It blocks. The error continues "cannot open the database:".
+    package init(path: String) throws {
+        let file: DatabaseFile = try DatabaseFile(claiming: path)
+        do {
+            writingConnection = try SQLiteTransaction(path: file.path)
+            guard let salt = try writingConnection.first("SELECT salt FROM counters", [], { $0.int("salt") }) else {
+                throw StorageError.damaged("no counters")
+            }
+            self.salt = salt
+            readingConnections = try (0..<Self.readerCount).map { _ in try SQLiteReader(path: file.path) }
+        } catch {
+            file.release()
+            throw error
+        }
+        self.file = file
+    }
+
+    package var writer: any Transaction { writingConnection }
+    package var readers: [any Reader] { readingConnections }
+
+    /// There are no other nodes.
+    package func listen(_ listener: @escaping @Sendable (Changes) -> Void) {}
+
+    package func close() {
+        // The writer goes last, since the last connection folds the write-ahead log into the file.
+        for reader in readingConnections { reader.close() }
+        writingConnection.close()
+        file.release()
+    }
+}

@@ -1,0 +1,87 @@
+import Basics
+import Engine
+import Model
+import SQLSupport
+
+extension SQLiteTransaction: LogWriting {
+    func append(_ entries: [LogEntry]) throws { try writes.log(entries) }
+    func blankLogEntries(_ ids: [Int]) throws { try run("UPDATE deliveries SET token = NULL, user = NULL WHERE id = ?1", for: ids) }
+    func add(_ tallies: [TallyRecord]) throws { try writes.tallies(tallies) }
+
+    func lockReceipts(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[ReceiptRecord?]> { Deferred(ready: try keys.map(receipt)) }
+    func expectReceipts(_ keys: [ReceiptRecord.Key]) throws { try writes.expectedReceipts(keys.map { ReceiptRecord(key: $0) }) }
+    func save(_ receipts: [ReceiptRecord]) throws { try writes.receipts(receipts) }
+
+    func werePushed(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[Bool]> {
+        let sql: String = """
+            SELECT id FROM deliveries INDEXED BY deliveries_by_device
+            WHERE id >> 13 = ?1 AND device_id = ?2 AND notification_id = ?3 AND push_id IS NOT NULL
+            """
+        return Deferred(
+            ready: try keys.map { key in
+                guard let span = try logSpan(of: key.notification) else { return false }
+                return try !rows(for: Array(logBuckets(of: Range(span))), sql, [key.device, key.notification]) { $0.int("id") }.isEmpty
+            })
+    }
+
+    func removeReceipts(of ids: [NotificationID], limit: Int) throws -> Deferred<Int> {
+        let sql: String = """
+            DELETE FROM receipts WHERE (notification_id, device_id) IN (
+                SELECT notification_id, device_id FROM receipts WHERE notification_id BETWEEN ? AND ? LIMIT ?)
+            """
+        var removed: Int = 0
+        for ids in ids.map(\.number).runs where removed < limit {
+            try run(sql, [ids.lowerBound, ids.upperBound, limit - removed])
+            removed += changedRows
+        }
+        return Deferred(ready: removed)
+    }
+
+    func add(_ events: [EventRecord]) throws { try writes.events(events) }
+
+    func takeDueEvents(hook: String, app: AppID, now: Timestamp, leaseEnd: Timestamp, limit: Int) throws -> Deferred<[EventRecord]> {
+        let sql: String = "SELECT \(LogRows.eventColumns) FROM events WHERE hook = ? AND app = ? AND due <= ? ORDER BY due LIMIT ?"
+        let events: [EventRecord] = try all(sql, [hook, app, now, limit], EventRecord.init)
+        try run("UPDATE events SET due = ?2, is_claimed = 1 WHERE id = ?1", for: events.map(\.id), [leaseEnd])
+        return Deferred(ready: events)
+    }
+
+    func nextEventDue(hook: String, app: AppID) throws -> Deferred<Timestamp?> {
+        Deferred(ready: try first("SELECT min(due) AS due FROM events WHERE hook = ? AND app = ?", [hook, app]) { $0.optionalTime("due") } ?? nil)
+    }
+
+    func postponeEvents(_ failures: [(id: Int, retryAt: Timestamp)]) throws {
+        for (id, retryAt) in failures {
+            try run("UPDATE events SET due = ?, failures = failures + 1, is_claimed = 0 WHERE id = ?", [retryAt, id])
+        }
+    }
+
+    func removeEvents(_ ids: [Int]) throws { try run("DELETE FROM events WHERE id = ?1", for: ids) }
+
+    func remove(from timeline: Timeline, ids: ClosedRange<Int>, before cutoff: Timestamp) throws {
+        try run("DELETE FROM \(timeline.table) WHERE id BETWEEN ? AND ? AND \(timeline.timeColumn) < ?", [ids.lowerBound, ids.upperBound, cutoff])
+    }
+
+    func remove(_ leftovers: Leftovers, before cutoff: Timestamp, limit: Int) throws -> Deferred<Int> {
+        let (table, key, isOld): (String, String, String) =
+            switch leftovers {
+            case .idempotencyKeys: ("idempotency_keys", "day, key, app", "day < ?1 / 86400000")
+            case .formerBindings: ("former_bindings", "device_id, binding", "ended_at < ?1")
+            case .collapseMarks: ("collapse_marks", "collapse, recipient", "due < ?1")
+            case .tallies:
+                (
+                    "tallies", "app, span, start, provider, status, reason",
+                    "app IN (SELECT id FROM apps) AND span IN (60000, 3600000) AND start < ?1 AND start + span < ?1"
+                )
+            }
+        try run("DELETE FROM \(table) WHERE (\(key)) IN (SELECT \(key) FROM \(table) WHERE \(isOld) LIMIT ?2)", [cutoff, limit])
+        return Deferred(ready: changedRows)
+    }
+}
+
+extension Connection {
+    func receipt(_ key: ReceiptRecord.Key) throws -> ReceiptRecord? {
+        let sql: String = "SELECT notification_id, device_id, received_at, opened_at FROM receipts WHERE notification_id = ? AND device_id = ?"
+        return try first(sql, [key.notification, key.device], ReceiptRecord.init)
+    }
+}

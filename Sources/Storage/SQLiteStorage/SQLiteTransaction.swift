@@ -1,0 +1,85 @@
+import Basics
+import Engine
+import Model
+import SQLSupport
+
+/// The one connection that writes. Nobody else does, so it locks nothing and keeps its ids in memory.
+final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
+    let claimant: Claimant = Claimant(number: .random(in: 1..<1 << 31))
+    private var prepared: SetWrites?
+    private var log: WriteAheadLog?
+    /// In the order of `IDKind`. A transaction that fails leaves a gap, so that no id is ever given twice.
+    private var lastIDs: [Int] = []
+    private var savedIDs: [Int] = []
+
+    init(path: String, migrations: Migrations = Migrations()) throws {
+        try super.init(path: path, isReadOnly: false)
+        try migrations.checkCanOpen(self)
+        guard try first("PRAGMA journal_mode = WAL", [], { $0.text("journal_mode") }) == "wal" else {
+            throw StorageError(.unavailable, "its file system cannot hold a write-ahead log. Put it on a local disk.")
+        }
+        // FULL is what makes a commit survive a power cut in WAL mode.
+        try execute(
+            """
+            PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
+            PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864
+            """)
+        try migrations.apply(to: self)
+        log = WriteAheadLog(of: handle)
+        prepared = try SetWrites(on: self, claimant: claimant)
+        savedIDs = try IDKind.allCases.map { kind in
+            try first("SELECT \(kind.storedName) AS last FROM counters") { $0.int("last") } ?? 0
+        }
+        lastIDs = zip(savedIDs, IDKind.allCases).map { $0 + $1.gapAtStart() }
+        // Whoever claimed these is gone.
+        try execute("UPDATE events SET due = 0, is_claimed = 0 WHERE is_claimed = 1")
+    }
+
+    override func close() {
+        prepared = nil
+        super.close()
+    }
+
+    var writes: SetWrites {
+        get throws(StorageError) {
+            guard let prepared else { throw StorageError(of: nil) }
+            return prepared
+        }
+    }
+
+    var isShared: Bool { false }
+
+    func begin() throws { try run("BEGIN IMMEDIATE") }
+
+    func commit(announcing changes: Changes) throws {
+        if lastIDs != savedIDs {
+            try run("UPDATE counters SET device = ?, notification = ?, push = ?, delivery = ?, schedule = ?, event = ?", lastIDs)
+        }
+        try run("COMMIT")
+        savedIDs = lastIDs
+        log?.checkpointIfDue()
+    }
+
+    func rollBack() {
+        guard handle != nil else { return }
+        try? execute("ROLLBACK")  // It fails only where SQLite has already rolled back by itself.
+        log?.checkpoint()  // After a disk has filled, this is what lets the write-ahead log start over.
+    }
+
+    /// It writes more than a small commit would, so that a disk with a few pages left does not pass for mended.
+    func probe() throws { try execute("INSERT INTO write_probe VALUES (randomblob(1048576)); DELETE FROM write_probe WHERE 1") }
+
+    func expectIDs(_ kind: IDKind, count: Int) {}
+
+    func nextID(_ kind: IDKind) -> Int {
+        lastIDs[kind.rawValue] += 1
+        return lastIDs[kind.rawValue]
+    }
+
+    func lastDeviceID() -> Deferred<Int> { Deferred(ready: lastIDs[IDKind.device.rawValue]) }
+
+    func registerApps(_ names: [String]) throws -> [AppID] {
+        try run("INSERT INTO apps (name) VALUES (?1) ON CONFLICT DO NOTHING", for: names)
+        return try rows(for: names, "SELECT id FROM apps WHERE name = ?1") { $0.int("id") }
+    }
+}

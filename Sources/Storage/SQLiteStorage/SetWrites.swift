@@ -1,0 +1,72 @@
+import Engine
+import Model
+import SQLSupport
+
+/// The statements that write whole sets of records.
+final class SetWrites {
+    let devices: BulkInsert<StoredDevice>
+    let deviceProfiles: RowUpdate<StoredDevice>
+    let deviceKeys: RowUpdate<StoredDevice>
+    let standings: RowUpdate<DeviceStanding>
+    let formerBindings: BulkInsert<(app: AppID, record: BindingRecord)>
+    let subscriptions: BulkInsert<(app: AppID, subscription: Subscription)>
+    let notifications: BulkInsert<NotificationRecord>
+    let notificationStandings: RowUpdate<NotificationRecord>
+    let requests: BulkInsert<StoredRequest>
+    let audiences: RowUpdate<StoredRequest>
+    let unlogged: BulkInsert<NotificationID>
+    let idempotencyKeys: BulkInsert<IdempotencyRecord>
+    let schedules: BulkInsert<ScheduleRecord>
+    let scheduleTimes: RowUpdate<ScheduleRecord>
+    let scheduleRequests: RowUpdate<ScheduleRecord>
+    let channels: BulkInsert<(app: AppID, channel: BroadcastChannel)>
+    let queue: BulkInsert<QueuedPush>
+    let claims: BulkInsert<QueuedPush>
+    let depths: BulkInsert<(key: LaneID, value: Int)>
+    let parts: BulkInsert<FanOutPart>
+    let partPositions: RowUpdate<FanOutPart>
+    let pacers: BulkInsert<(key: NotificationID, value: Pacer)>
+    let collapseMarks: BulkInsert<CollapseMark>
+    let log: BulkInsert<LogEntry>
+    let tallies: BulkInsert<TallyRecord>
+    let expectedReceipts: BulkInsert<ReceiptRecord>
+    let receipts: BulkInsert<ReceiptRecord>
+    let events: BulkInsert<EventRecord>
+
+    init(on connection: Connection, claimant: Claimant) throws {
+        func insert<Record>(_ table: Table<Record>, onConflict action: String? = nil) throws -> BulkInsert<Record> {
+            try BulkInsert(table, onConflict: action.map { "ON CONFLICT DO " + $0 } ?? "", on: connection)
+        }
+        func update<Record>(_ table: Table<Record>) throws -> RowUpdate<Record> { try RowUpdate(table, on: connection) }
+        devices = try insert(DeviceRows.whole)
+        deviceProfiles = try update(DeviceRows.profile)
+        deviceKeys = try update(DeviceRows.profileAndKeys)
+        standings = try update(DeviceRows.standings)
+        formerBindings = try insert(DeviceRows.formerBindings)
+        subscriptions = try insert(DeviceRows.subscriptions)
+        notifications = try insert(NotificationRows.whole)
+        notificationStandings = try update(NotificationRows.standings)
+        requests = try insert(NotificationRows.requests)
+        audiences = try update(NotificationRows.audiences)
+        unlogged = try insert(NotificationRows.unlogged, onConflict: "NOTHING")
+        idempotencyKeys = try insert(NotificationRows.idempotencyKeys)
+        schedules = try insert(NotificationRows.schedules)
+        scheduleTimes = try update(NotificationRows.scheduleTimes)
+        scheduleRequests = try update(NotificationRows.schedules)
+        channels = try insert(NotificationRows.channels, onConflict: "NOTHING")
+        queue = try insert(QueueRows.queue)
+        claims = try insert(QueueRows.claims(of: claimant))
+        depths = try insert(QueueRows.depths, onConflict: "UPDATE SET depth = depth + excluded.depth")
+        parts = try insert(QueueRows.parts)
+        partPositions = try update(QueueRows.partPositions)
+        pacers = try insert(QueueRows.pacers, onConflict: "UPDATE SET spent_until = excluded.spent_until, booked_until = excluded.booked_until")
+        collapseMarks = try insert(
+            QueueRows.collapseMarks,
+            onConflict: "UPDATE SET due = excluded.due, notification_id = excluded.notification_id, push_id = excluded.push_id")
+        log = try insert(LogRows.entries)
+        tallies = try insert(LogRows.tallies, onConflict: "UPDATE SET count = count + excluded.count")
+        expectedReceipts = try insert(LogRows.receipts, onConflict: "NOTHING")
+        receipts = try insert(LogRows.receipts, onConflict: "UPDATE SET received_at = excluded.received_at, opened_at = excluded.opened_at")
+        events = try insert(LogRows.events)
+    }
+}

@@ -1,0 +1,42 @@
+import CSQLite
+
+/// Keeps the write-ahead log from growing without end. The log can start over only at a moment when no reader is using it,
+/// and readers that overlap leave no such moment. So once it is long, the writer waits for those that are under way.
+final class WriteAheadLog {
+    /// In pages of 4 KiB.
+    private static let checkpointLength: Int = 8000
+    private static let patienceMilliseconds: Int32 = 250
+
+    private let handle: OpaquePointer?
+    private var length: Int = 0
+    /// A reader that would not finish, such as a backup, is waited for again only when the log has grown this long.
+    private var nextWait: Int = 2 * checkpointLength
+
+    /// The connection must not commit after this object has gone.
+    init(of handle: OpaquePointer?) {
+        self.handle = handle
+        // The hook takes the place of SQLite's own checkpoints.
+        sqlite3_wal_hook(
+            handle,
+            { owner, _, _, pages in
+                owner.map(Unmanaged<WriteAheadLog>.fromOpaque)?.takeUnretainedValue().length = Int(pages)
+                return SQLITE_OK
+            }, Unmanaged.passUnretained(self).toOpaque())
+    }
+
+    /// A checkpoint that fails loses nothing, and is tried again after the next commit.
+    func checkpointIfDue() {
+        guard length >= Self.checkpointLength else {
+            nextWait = 2 * Self.checkpointLength
+            return
+        }
+        guard length >= nextWait else { return checkpoint() }
+        nextWait = length + Self.checkpointLength
+        sqlite3_busy_timeout(handle, Self.patienceMilliseconds)
+        sqlite3_wal_checkpoint_v2(handle, nil, SQLITE_CHECKPOINT_RESTART, nil, nil)
+        sqlite3_busy_timeout(handle, 5000)
+    }
+
+    /// Copies what it can, and waits for nobody.
+    func checkpoint() { sqlite3_wal_checkpoint_v2(handle, nil, SQLITE_CHECKPOINT_PASSIVE, nil, nil) }
+}

@@ -1,0 +1,202 @@
+import Basics
+import Engine
+import EventLoop
+import JSON
+import Model
+import Testing
+
+@testable import SQLiteStorage
+@testable import martlet
+
+/// Every storage passes the same tests.
+enum StoreKind: CaseIterable {
+    case sqlite, postgres
+
+    /// A server's URL without a database's name. `make test-postgres` sets it.
+    static let server = Terminal.variable("MARTLET_TEST_POSTGRES")
+    static var allCases: [StoreKind] { server == nil ? [.sqlite] : [.postgres] }
+}
+
+/// An engine with the apps `shop` and `other`, and short ways to use it.
+@Loop
+final class TestEngine {
+    static let production = Route(app: "shop", provider: .apns, environment: .production)
+
+    let clock: ManualClock
+    let log = CapturedLog()
+    let folder: TemporaryFolder
+    let location: String
+    let schema: TestSchema?
+    private(set) var engine: Engine
+    private(set) var changes: [Changes] = []
+    private let maxQueued: Int
+    private let hooks: [Model.Event.Kind: [String]]
+
+    convenience init(_ kind: StoreKind, maxQueued: Int = 1_000_000, hooks: [Model.Event.Kind: [String]] = [:]) async throws {
+        let schema = kind == .postgres ? try await TestSchema() : nil
+        let clock = ManualClock(now: Timestamp(milliseconds: 1_800_000_000_000))
+        try await self.init(at: schema?.url, schema: schema, clock: clock, maxQueued: maxQueued, hooks: hooks)
+    }
+
+    /// Another node on the same PostgreSQL database.
+    convenience init(joining other: TestEngine) async throws {
+        try await self.init(at: other.location, schema: other.schema, clock: other.clock, maxQueued: other.maxQueued, hooks: other.hooks)
+    }
+
+    /// Without a location, it makes a SQLite file.
+    init(at location: String?, schema: TestSchema?, clock: ManualClock, maxQueued: Int = 1_000_000, hooks: [Model.Event.Kind: [String]] = [:]) async throws {
+        folder = try TemporaryFolder()
+        self.location = location ?? folder.path + "/test.db"
+        self.schema = schema
+        self.clock = clock
+        self.maxQueued = maxQueued
+        self.hooks = hooks
+        engine = Engine(storage: try await StoreLocation(self.location).open(), clock: clock, logger: log.logger)
+        try await configure()
+    }
+
+    deinit {
+        Task { [engine, schema] in
+            await engine.close()
+            _ = schema
+        }
+    }
+
+    /// Every claim ends, as in a crash.
+    func restart() async throws {
+        await engine.close()
+        engine = Engine(storage: try await StoreLocation(location).open(), clock: clock, logger: log.logger)
+        try await configure()
+    }
+
+    private func configure() async throws {
+        engine.observe { [weak self] in self?.changes.append($0) }
+        try await engine.configure(
+            ["shop", "other"].map {
+                var profile = AppProfile(name: $0, environments: [.apns: Environment.allCases], maxQueued: maxQueued)
+                profile.hooks = hooks
+                return profile
+            })
+    }
+
+    /// `fields` continues the JSON object after the token.
+    @discardableResult
+    func register(_ number: Int, _ fields: String = "", app: String = "shop", from source: Interests.Source = .backend)
+        async throws -> Device
+    {
+        var registration = try Registration(
+            reading: json(#"{"token":"\#(token(number))"\#(fields.isEmpty ? "" : ",")\#(fields)}"#),
+            userToken: Name.init(reading:))
+        registration.source = source
+        return try await engine.register(registration, app: app).device
+    }
+
+    func register(many numbers: Range<Int>, _ fields: @escaping @Sendable (Int) -> String = { _ in "" }) async throws {
+        for task in numbers.map({ number in Task { try await self.register(number, fields(number)) } }) {
+            _ = try await task.value
+        }
+    }
+
+    func device(_ number: Int, app: String = "shop") async throws -> Device? {
+        try await devices(app: app) { $0.token = DeviceToken(stored: token(number)) }.first
+    }
+
+    func devices(app: String = "shop", _ filter: (inout DeviceQuery) -> Void) async throws -> [Device] {
+        var query = DeviceQuery()
+        filter(&query)
+        return try await all(limit: 3) { try await engine.devices(query, page: $0, app: app) }
+    }
+
+    @discardableResult
+    func send(to audience: String, _ fields: String = #""body":"Hi""#, app: String = "shop") async throws
+        -> Notification
+    {
+        let acceptance = try await engine.accept(
+            Submission(reading: json(#"{"to":\#(audience),\#(fields)}"#)), app: app)
+        guard case .accepted(let notification) = acceptance else { throw StoreUnavailable("\(acceptance)") }
+        return notification
+    }
+
+    func notification(_ sent: Notification) async throws -> Notification {
+        try #require(await engine.notification(sent.id, app: "shop"))
+    }
+
+    func deliveries(app: String = "shop", limit: Int = 700, _ filter: (inout DeliveryQuery) -> Void = { _ in })
+        async throws -> [Delivery]
+    {
+        var query = DeliveryQuery()
+        filter(&query)
+        return try await all(limit: limit) { try await engine.deliveries(query, page: $0, app: app) }
+    }
+
+    /// Gives what the round changed.
+    @discardableResult
+    func run(_ plan: (inout DispatchRound) -> Void) async throws -> Changes {
+        var round = DispatchRound()
+        plan(&round)
+        let start = changes.count
+        try await engine.run(round)
+        // On PostgreSQL, the lease's beats come in between.
+        return changes[start...].last { !$0.needsSurvey } ?? Changes()
+    }
+
+    func survey() async throws -> Changes { try await run { $0.surveys = true } }
+    func runTimers() async throws { try await run { $0.runsTimers = true } }
+
+    /// Reads one batch of each of the shop's fan-outs, and returns whether any would go on at once.
+    @discardableResult
+    func readFanOuts(limit: Int = 1000) async throws -> Bool {
+        let audiences = try await survey().fanOuts.keys.filter { $0.app == "shop" }.sorted { $0.flow < $1.flow }
+        return try await run { $0.fanOuts = audiences.map { ($0, limit) } }.fanOuts.values.contains { $0 <= clock.now }
+    }
+
+    /// Up to `limit` from each flow.
+    func claim(_ kind: Lane.Kind = .small, limit: Int = 1000) async throws -> [Push] {
+        let queues = try await survey().due.keys.filter { $0.lane == Lane(Self.production, kind) }.sorted { $0.flow < $1.flow }
+        return try await run { $0.claims = queues.map { ($0, limit) } }.claimed.flatMap(\.pushes)
+    }
+
+    func settle(
+        _ pushes: [Push], _ kind: Lane.Kind = .small, _ disposition: Settlement.Disposition = .finished(.accepted, in: .production),
+        report: Report? = nil, deviceUpdate: Settlement.DeviceUpdate? = nil
+    ) async throws {
+        let settled = pushes.map { Settlement($0, disposition, report: report, deviceUpdate: deviceUpdate) }
+        try await run { $0.settlements = [(Lane(Self.production, kind), settled)] }
+    }
+
+    /// Plays a dispatcher whose provider accepts everything, and returns the tokens sent to.
+    @discardableResult
+    func drain() async throws -> [String] {
+        var sent: [String] = []
+        while true {
+            let before = sent.count
+            try await runTimers()
+            let isReading = try await readFanOuts()
+            for kind in [Lane.Kind.small, .deferred, .bulk] {
+                let pushes = try await claim(kind, limit: 5000)
+                if !pushes.isEmpty { try await settle(pushes, kind) }
+                sent += pushes.map(\.token.text)
+            }
+            if sent.count == before, !isReading { return sent }
+        }
+    }
+
+    /// Runs SQL behind the engine's back.
+    func tamper(_ sql: String) async throws {
+        guard schema == nil else {
+ try await schema?.run(sql)
+ return
+ }
+        try Connection(path: location, isReadOnly: false).execute(sql)
+    }
+
+    func all<Item>(limit: Int, _ fetch: (PageRequest) async throws -> Page<Item>) async throws -> [Item] {
+        var (items, request): ([Item], PageRequest) = ([], PageRequest(limit: limit))
+        repeat {
+            let page = try await fetch(request)
+            items += page.items
+            request.cursor = page.next
+        } while request.cursor != nil
+        return items
+    }
+}
