@@ -69,7 +69,7 @@ struct CredentialSettings {
             if try keyFile.text()?.hasSuffix(".p12") == true {
                 throw keyFile.error("names a .p12 file, which belongs in certificate_file.")
             }
-            guard let loaded = try keyFile.file(signingKey(in:)) else {
+            guard let loaded = try keyFile.file(cachedIn: \.signingKeys, signingKey(in:)) else {
                 if case .scalar = key.content {
                     throw key.missing("the text of the .p8 file, unless key_file names it")
                 }

@@ -13,6 +13,9 @@ final class Source {
     let variables: Variables
     /// Settings that are valid but contradict what is beside them.
     var warnings: [String] = []
+    /// What each file has been decoded to, by its path. Many apps name the same roots or key, which are slow to decode.
+    var roots: [String: [Certificate]] = [:]
+    var signingKeys: [String: PrivateKey] = [:]
 
     init(path: String, variables: Variables) {
         self.path = path
@@ -163,6 +166,18 @@ struct Setting {
                     : "names \(path.debugDescription), which cannot be read: \(error).")
         }
         do { return try decode(content) } catch { throw self.error("names \(path.debugDescription), which \(error).") }
+    }
+
+    /// The same, but a file that another setting has already put in `cache` is not read again.
+    func file<Value>(
+        cachedIn cache: ReferenceWritableKeyPath<Source, [String: Value]>,
+        _ decode: ([UInt8]) throws(CryptographyError) -> Value
+    ) throws(ConfigurationError) -> Value? {
+        guard let path = try filePath() else { return nil }
+        if let value = source[keyPath: cache][path] { return value }
+        let value: Value? = try file(decode)
+        source[keyPath: cache][path] = value
+        return value
     }
 
     private func item(_ text: some StringProtocol, line: Int) -> Setting {

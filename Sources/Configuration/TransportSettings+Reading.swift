@@ -20,7 +20,7 @@ extension TransportSettings {
         maxConnections = try section[.maxConnections].integer(in: 1...100) ?? maxConnections
         requestTimeout = try section[.requestTimeout].duration() ?? requestTimeout
         pingInterval = try section[.pingInterval].duration() ?? pingInterval
-        extraRoots = try section[.caFile].file(Certificate.all(inPEM:)) ?? []
+        extraRoots = try section[.caFile].file(cachedIn: \.roots, Certificate.all(inPEM:)) ?? []
         let proxy = section[.proxy]
         let form = "http://[user:password@]host:port"
         func parse(_ text: String) -> WebAddress? {

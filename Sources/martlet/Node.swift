@@ -2,6 +2,7 @@ import API
 import APNs
 import Basics
 import Configuration
+import Cryptography
 import Engine
 import EventLoop
 import FCM
@@ -25,6 +26,7 @@ final class Node: Host {
     private let clock: any Clock
     private let load: @Sendable () throws -> Settings
     private let loader: Worker = Worker(name: "configuration")
+    private let trust: TrustStore = TrustStore()
     private let initial: Settings
     private var server: Server?
     private var apps: [App] = []
@@ -109,12 +111,15 @@ final class Node: Host {
     }
 
     private func apply(_ settings: Settings) async throws {
-        let apps = try await loader.run { [clock, old = apps] in
-            try settings.apps.map { try App($0, reusing: old, clock: clock) }
+        let roots: [Certificate] = try await loader.run { try Certificate.systemRoots() }
+        let apps: [App] = try await loader.run { [trust, clock, old = apps] in
+            let earlier: [String: [any Provider]] = Dictionary(old.map { ($0.name, $0.providers) }, uniquingKeysWith: +)
+            return try settings.apps.map { try App($0, reusing: earlier[$0.name] ?? [], trust: trust, clock: clock) }
         }
         try await engine.configure(
             zip(apps, settings.apps).map { AppProfile($0, webhooks: $1.webhooks, maxQueued: settings.maxQueued) })
         self.apps = apps
+        trust.replaceSystemRoots(with: roots)
         retention.keep(for: settings.retention)
         webhooks.configure(zip(apps, settings.apps).map { ($0, $1.webhooks) }, backoff: settings.retry.backoff)
         dispatcher.configure(
@@ -144,18 +149,20 @@ final class Node: Host {
 }
 
 extension App {
-    /// A provider whose settings are unchanged is kept, and its connections with it. Making one reads from disk.
-    convenience init(_ settings: AppSettings, reusing old: [App] = [], clock: any Clock) throws {
-        let earlier = old.first { $0.name == settings.name }?.providers ?? []
+    /// A provider whose settings are unchanged is kept, and its connections with it.
+    convenience init(_ settings: AppSettings, reusing earlier: [any Provider] = [], trust: TrustStore, clock: any Clock)
+        throws
+    {
         var providers: [any Provider] = []
         if let apns = settings.apns {
             providers.append(
                 try earlier.first { ($0 as? APNsProvider)?.settings == apns }
-                    ?? APNsProvider(settings: apns, clock: clock))
+                    ?? APNsProvider(settings: apns, trust: trust, clock: clock))
         }
         if let fcm = settings.fcm {
             providers.append(
-                try earlier.first { ($0 as? FCMProvider)?.settings == fcm } ?? FCMProvider(settings: fcm, clock: clock))
+                earlier.first { ($0 as? FCMProvider)?.settings == fcm }
+                    ?? FCMProvider(settings: fcm, trust: trust, clock: clock))
         }
         self.init(name: settings.name, providers: providers)
     }

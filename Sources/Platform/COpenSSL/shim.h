@@ -30,6 +30,11 @@ static inline long shim_set_server_name(SSL *session, const char *name) {
     return SSL_set_tlsext_host_name(session, name);
 }
 
+static inline int shim_trust_default_folder(X509_STORE *store) {
+    X509_LOOKUP *lookup = X509_STORE_add_lookup(store, X509_LOOKUP_hash_dir());
+    return lookup && X509_LOOKUP_add_dir(lookup, NULL, X509_FILETYPE_DEFAULT);
+}
+
 static inline X509 *shim_shift_certificate(STACK_OF(X509) *stack) { return stack ? sk_X509_shift(stack) : NULL; }
 
 static inline void shim_free_stack(STACK_OF(X509) *stack) { sk_X509_free(stack); }

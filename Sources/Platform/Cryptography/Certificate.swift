@@ -25,6 +25,18 @@ package final class Certificate: @unchecked Sendable {
         return certificates
     }
 
+    /// The roots in the system's bundle, or in the one that `SSL_CERT_FILE` names. It reads from disk, and takes tens of
+    /// milliseconds. A system may have no bundle, and then there are none.
+    package static func systemRoots() throws(CryptographyError) -> [Certificate] {
+        let store: OpaquePointer? = X509_STORE_new()
+        defer { X509_STORE_free(store) }
+        guard store != nil, X509_STORE_set_default_paths(store) == 1, let list = X509_STORE_get1_all_certs(store) else {
+            throw .openSSL("cannot read the system's roots")
+        }
+        defer { shim_free_stack(list) }  // This frees only the list. Each certificate is owned below.
+        return sequence(state: list) { shim_shift_certificate($0) }.map(Certificate.init(owning:))
+    }
+
     /// `names` is in OpenSSL's notation, such as `DNS:localhost` or `IP:127.0.0.1`.
     package static func selfSigned(key: PrivateKey, names: [String]) throws(CryptographyError) -> Certificate {
         guard let handle = X509_new() else { throw .openSSL("cannot make a certificate") }
@@ -59,6 +71,14 @@ package final class Certificate: @unchecked Sendable {
     package var pem: String { PEM.text(label: "CERTIFICATE", der: encodeDER { i2d_X509(handle, $0) }) }
 }
 
-extension Certificate: Equatable {
+extension Certificate: Hashable {
     package static func == (left: Certificate, right: Certificate) -> Bool { X509_cmp(left.handle, right.handle) == 0 }
+
+    package func hash(into hasher: inout Hasher) {
+        var signature: UnsafePointer<ASN1_BIT_STRING>?  // It points into the certificate.
+        X509_get0_signature(&signature, nil, handle)
+        guard let signature else { return }
+        let length: Int = Int(ASN1_STRING_length(signature))
+        hasher.combine(bytes: UnsafeRawBufferPointer(start: ASN1_STRING_get0_data(signature), count: length))
+    }
 }

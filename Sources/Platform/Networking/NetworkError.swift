@@ -1,6 +1,12 @@
 /// Why a connection could not be made, or ended.
 package struct NetworkError: Error, Equatable, CustomStringConvertible {
-    package enum Kind: Sendable { case nameLookup, connect, proxy, certificate, tls, timedOut, broken }
+    package enum Kind: Sendable {
+        case nameLookup, connect, proxy, certificate, tls, broken
+        /// A connection did not open in time.
+        case timedOut
+        /// An open connection brought no answer in time.
+        case unanswered
+    }
 
     package let kind: Kind
     package let description: String
@@ -9,4 +15,6 @@ package struct NetworkError: Error, Equatable, CustomStringConvertible {
         self.kind = kind
         self.description = description
     }
+
+    package var isTimeout: Bool { kind == .timedOut || kind == .unanswered }
 }

@@ -24,16 +24,15 @@ package final class TLSContext: @unchecked Sendable {
         return context
     }
 
-    /// Asks for HTTP/2, and verifies the server against the system's roots and `extraRoots`.
-    package static func client(extraRoots: [Certificate], as identity: Identity? = nil) throws(CryptographyError)
-        -> TLSContext
-    {
+    /// Asks for HTTP/2, and verifies the server against `roots` and the system's folder of roots, from which OpenSSL
+    /// reads one when it needs it.
+    static func client(roots: [Certificate], as identity: Identity?) throws(CryptographyError) -> TLSContext {
         let context = try TLSContext(method: TLS_client_method())
         if let identity { try context.use(identity) }
         let store = SSL_CTX_get_cert_store(context.handle)
         SSL_CTX_set_verify(context.handle, SSL_VERIFY_PEER, nil)
-        guard SSL_CTX_set_default_verify_paths(context.handle) == 1,
-            extraRoots.allSatisfy({ X509_STORE_add_cert(store, $0.handle) == 1 }),
+        guard shim_trust_default_folder(store) == 1,
+            roots.allSatisfy({ X509_STORE_add_cert(store, $0.handle) == 1 }),
             SSL_CTX_set_alpn_protos(context.handle, "\u{2}h2", 3) == 0  // This one call returns 0 for success.
         else { throw .openSSL("cannot set up TLS") }
         ERR_clear_error()

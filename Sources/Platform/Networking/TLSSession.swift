@@ -27,7 +27,7 @@ package final class TLSSession {
     }
 
     /// The handshake fails unless the server's certificate names `host`.
-    package static func connecting(to host: String, with context: TLSContext) throws(NetworkError) -> TLSSession {
+    static func connecting(to host: String, with context: TLSContext) throws(NetworkError) -> TLSSession {
         let session = try TLSSession(context: context)
         let isNamed =
             IPAddress(host) == nil

@@ -56,7 +56,7 @@ final class APNsLink: PooledLink {
         let response: APNsResponse = APNsResponse(status: 403, body: goAways.debugData)
         guard response.explanation == nil, let reason = response.reason else { return poolOutage }
         let isRoutine: Bool = goAways.wasProven || response.meaning == .reconnect(.retry())
-        guard goAways.isPersistent || !isRoutine else { return nil }
+        guard goAways.isPersistent || !isRoutine else { return poolOutage }
         let isWrongEnvironment: Bool = response.meaning == .reconnect(.wrongEnvironment)
         return ProviderError(
             Answer(isWrongEnvironment ? .wrongEnvironment : .credentialRefused, reason: reason), in: environment,

@@ -16,14 +16,14 @@ package final class APNsProvider: Provider {
     private let clients: [Environment: (push: ClientSettings, management: ChannelManager)]
     private let clock: any Clock
 
-    /// Reads the system's roots from disk.
-    package nonisolated init(settings: APNsSettings, clock: any Clock) throws(CryptographyError) {
+    package nonisolated init(settings: APNsSettings, trust: TrustStore, clock: any Clock) throws(CryptographyError) {
         self.settings = settings
         self.clock = clock
         renderer = PayloadRenderer(bundleID: settings.bundleID, attachmentKey: settings.attachmentKey)
         var clients: [Environment: (push: ClientSettings, management: ChannelManager)] = [:]
+        let anonymous: ClientTLS = ClientTLS(trust: trust, extraRoots: settings.transport.extraRoots)
         for server in settings.servers {
-            let tls = try TLSContext.client(extraRoots: settings.transport.extraRoots, as: server.credential.identity)
+            let tls: ClientTLS = try anonymous.presenting(server.credential.identity)
             let management = ClientSettings(server: server.managementAddress, tls: tls, transport: settings.transport)
             clients[server.environment] = (
                 ClientSettings(server: server.address, tls: tls, transport: settings.transport),

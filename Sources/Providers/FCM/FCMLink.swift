@@ -31,13 +31,13 @@ final class FCMLink: PooledLink {
         login.changed = { [weak pool] in pool?.changed() }
     }
 
-    var capacity: Int { login.outage == nil ? pool.streamLimit : 0 }
+    var capacity: Int { login.outage == nil ? pool.capacity : 0 }
     var room: Int { login.outage == nil ? max(0, pool.room - held) : 0 }
     var outage: ProviderError? { poolOutage ?? login.outage }
 
     func grow() {
         login.recover()
-        if pool.streamLimit == 0 || login.outage == nil && held == 0 { pool.grow() }
+        if pool.capacity == 0 || login.outage == nil && held == 0 { pool.grow() }
     }
 
     func send(_ push: Push, completion: @escaping @Loop (Answer) -> Void) {

@@ -1,5 +1,4 @@
 import Basics
-import Cryptography
 import Engine
 import EventLoop
 import HTTP
@@ -11,14 +10,13 @@ import ProviderSupport
 @Loop
 package final class FCMProvider: Provider {
     package nonisolated let settings: FCMSettings
-    private let tls: TLSContext
+    private let tls: ClientTLS
     private let clock: any Clock
 
-    /// Reads the system's roots from disk.
-    package nonisolated init(settings: FCMSettings, clock: any Clock) throws(CryptographyError) {
+    package nonisolated init(settings: FCMSettings, trust: TrustStore, clock: any Clock) {
         self.settings = settings
         self.clock = clock
-        tls = try .client(extraRoots: settings.transport.extraRoots)
+        tls = ClientTLS(trust: trust, extraRoots: settings.transport.extraRoots)
     }
 
     package nonisolated var kind: ProviderKind { .fcm }

@@ -19,7 +19,7 @@ final class Login {
     enum Failure: Error {
         /// With OAuth's word for it, such as `invalid_grant`, and its `error_description`.
         case refused(String, status: Int, detail: String?)
-        case unreachable(ProviderError)
+        case unreachable(ProviderError, isTimeout: Bool = false)
     }
 
     var changed: @Loop () -> Void = {}
@@ -33,14 +33,15 @@ final class Login {
     private var suspicion: TokenSuspicion = TokenSuspicion()
     /// Non-nil while a login is under way.
     private var waiting: [@Loop (Result<Token, Failure>) -> Void]?
-    private var failures: Int = 0
-    private var notBefore: TimeSpan = .zero
+    /// Each login has a connection of its own.
+    private var redial: RedialPolicy
 
     init(account: ServiceAccount, client: ClientSettings, clock: any Clock) {
         self.account = account
         self.clock = clock
         settings = client
         alarm = Alarm(clock: clock)
+        redial = RedialPolicy(backoff: client.transport.redial)
     }
 
     /// Calls `use` at once if there is a token.
@@ -56,7 +57,9 @@ final class Login {
     /// After an outage, tries again when the back-off allows.
     func recover() {
         guard outage != nil else { return }
-        guard clock.uptime >= notBefore else { return alarm.ring(by: notBefore) { [weak self] in self?.changed() } }
+        guard clock.uptime >= redial.notBefore else {
+            return alarm.ring(by: redial.notBefore) { [weak self] in self?.changed() }
+        }
         start()
     }
 
@@ -71,25 +74,32 @@ final class Login {
     private func start() {
         guard waiting == nil else { return }
         waiting = []
+        let startedAt: TimeSpan = clock.uptime
         Task {
             let result: Result<Token, Failure>
             do throws(Failure) { result = .success(try await exchange()) } catch { result = .failure(error) }
-            note(result)
+            note(result, startedAt: startedAt)
             for use in waiting.take() ?? [] { use(result) }
             changed()
         }
     }
 
-    private func note(_ result: Result<Token, Failure>) {
+    private func note(_ result: Result<Token, Failure>, startedAt: TimeSpan) {
+        let ending: RedialPolicy.Ending =
+            switch result {
+            case .success: .served
+            case .failure(.unreachable(_, isTimeout: true)): .timedOut
+            case .failure: .failed
+            }
+        redial.connectionEnded(ending, openedAt: startedAt, now: clock.uptime, jitter: .random(in: 0..<1))
         outage = nil
-        guard case .failure(let failure) = result else {
-            (token, failures) = (try? result.get(), 0)
-            return
+        switch result {
+        case .success(let fresh):
+            token = fresh
+        case .failure(let failure):
+            token?.renewAt = redial.notBefore  // An early renewal that fails leaves a good token in use.
+            if case .unreachable(let cause, _) = failure, clock.uptime >= token?.expiresAt ?? .zero { outage = cause }
         }
-        failures += 1
-        notBefore = clock.uptime + settings.transport.redial.delay(afterFailures: failures, jitter: .random(in: 0..<1))
-        token?.renewAt = notBefore  // An early renewal that fails leaves a good token in use.
-        if case .unreachable(let trouble) = failure, clock.uptime >= token?.expiresAt ?? .zero { outage = trouble }
     }
 
     private func exchange() async throws(Failure) -> Token {
@@ -106,7 +116,11 @@ final class Login {
             headers: [Header("content-type", "application/x-www-form-urlencoded")],
             body: Array(form.utf8))
         let response: Response
-        do { response = try await client.send(request) } catch { throw .unreachable(ProviderError(error)) }
+        do { response = try await client.send(request) } catch {
+            let cause: ProviderError = ProviderError(error)
+            let hint: String = "The login at \(settings.server) failed. \(cause.hint)"
+            throw .unreachable(ProviderError(reason: cause.reason, hint: hint), isTimeout: error.isTimeout)
+        }
 
         let answer = try? JSON(parsing: response.body)
         guard response.status == 200, let access = answer?["access_token"]?.string else {

@@ -16,14 +16,16 @@ extension PooledLink {
         set { pool.changed = newValue }
     }
 
-    package var capacity: Int { pool.streamLimit }
+    package var capacity: Int { pool.capacity }
     package var room: Int { pool.room }
     package var outage: ProviderError? { poolOutage }
 
-    /// Why the pool cannot make connections, or cannot keep them.
+    /// Why the pool cannot make connections, cannot keep them, or gets no answer on them.
     package var poolOutage: ProviderError? {
         if let failure = pool.failure { return ProviderError(failure) }
-        guard let goAways = pool.goAways, goAways.isPersistent else { return nil }
+        guard let goAways = pool.goAways, goAways.isPersistent else {
+            return pool.silence.map(ProviderError.init(silence:))
+        }
         return ProviderError(
             reason: "GoAway",
             hint:

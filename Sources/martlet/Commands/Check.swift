@@ -1,9 +1,11 @@
 import API
 import Basics
 import Configuration
+import Cryptography
 import Engine
 import EventLoop
 import Model
+import Networking
 
 extension Command {
     static let check: Command = Command(
@@ -30,7 +32,8 @@ extension Command {
         guard !arguments.has("offline") else { return }
 
         var failures = 0
-        for app in try settings.apps.map({ try App($0, clock: SystemClock()) }) {
+        let trust: TrustStore = TrustStore(systemRoots: try Certificate.systemRoots())
+        for app in try settings.apps.map({ try App($0, trust: trust, clock: SystemClock()) }) {
             for provider in app.providers {
                 for environment in provider.environments {
                     let subject = "\(app.name) \(provider.kind.rawValue) \(environment.rawValue)"

@@ -107,6 +107,40 @@ struct FaultTests {
         }
     }
 
+    @Test func waitingInTheProvidersLineIsNoTimeout() async throws {
+        let clock = ManualClock()
+        try await TestGateway.run(clock: clock) { gateway in
+            try await gateway.send()
+            for place in 1...3 { try gateway.rule(#"{"action":"stall","seconds":\#(8 * place),"times":1}"#) }
+            let sent = try await gateway.enqueue(to: tokens(3))
+            await gateway.arrivals(4)
+            for place in 1...3 {
+                clock.advance(by: .seconds(8))
+                try await gateway.poll("notifications/" + sent.id) { $0["counts/accepted"] == .integer(place) }
+            }
+            #expect(gateway.simulator.inbox.count == 4)
+        }
+    }
+
+    @Test func aRequestThatOthersOvertakeTimesOutAlone() async throws {
+        let clock = ManualClock()
+        try await TestGateway.run(clock: clock) { gateway in
+            try await gateway.send()
+            try gateway.rule(#"{"action":"stall","times":1}"#)
+            try await gateway.enqueue()
+            await gateway.arrivals(2)
+            for _ in 0..<3 {
+                clock.advance(by: .seconds(3))
+                try await gateway.send()
+            }
+            clock.advance(by: .seconds(1))
+            try await gateway.poll("deliveries?status=queued") { $0.text("items/0/reason") == "Timeout" }
+            #expect(try await gateway.call("GET", "/v1/apps/shop").text("health/0/state") == "ok")
+            try await gateway.send()
+            #expect(gateway.simulator.inbox.last?.connection == 1)
+        }
+    }
+
     /// The simulator refuses a token over an hour old, and one that changes within 20 minutes.
     @Test func providerTokensAreReplacedOnTimeForDays() async throws {
         let clock = ManualClock()

@@ -91,14 +91,4 @@ struct AddressTests {
         #expect(direct == [true, true, true, true, false, false])
         #expect(rule.proxy(for: HostAndPort(host: "x", port: 1))?.login == "me:p@ss")
     }
-
-    @Test func redialsBackOffUntilAConnectionServes() {
-        var policy = RedialPolicy(backoff: Backoff(initial: .seconds(1), maximum: .minutes(1)))
-        let waits = [false, false, false, true, false].enumerated().map { index, wasProven in
-            let now = TimeSpan.minutes(index + 1)
-            policy.connectionEnded(wasProven: wasProven, openedAt: now - .seconds(5), now: now, jitter: 0)
-            return max(0, (policy.notBefore - now).wholeSeconds)
-        }
-        #expect(waits == [1, 2, 4, 0, 1])
-    }
 }

@@ -75,8 +75,8 @@ struct ServerTests {
         let server = try start(tls: .server(as: Identity(certificates: [certificate], key: key)))
         for host in ["127.0.0.1", "localhost"] {
             let address = WebAddress(secureHost: host, port: server.address.port)
-            let client = Client(
-                settings: ClientSettings(server: address, tls: try .client(extraRoots: [certificate])), clock: clock)
+            let tls = ClientTLS(trust: TrustStore(), extraRoots: [certificate])
+            let client = Client(settings: ClientSettings(server: address, tls: tls), clock: clock)
             let error = await #expect(throws: NetworkError.self) {
                 try await client.send(Request(method: "GET", target: "/"))
             }

@@ -98,6 +98,34 @@ struct ProviderContractTests {
     }
 
     @Test(arguments: providers)
+    func aServerThatAnswersNothingShowsAsUnreachableUntilItAnswers(words: Words) async throws {
+        let clock = ManualClock()
+        try await TestGateway.run(clock: clock) { gateway in
+            try gateway.rule(#"{"action":"stall","times":1}"#)
+            let sent = try await gateway.enqueue(to: words.audience)
+            await gateway.arrivals(1)
+            clock.advance(by: .seconds(10))
+            let reply = try await gateway.poll("/v1/apps/shop") { health($0, words)?["state"] == "unreachable" }
+            #expect(health(reply, words)?["reason"] == "NoAnswer")
+            try await gateway.poll("deliveries?status=queued") { $0.text("items/0/reason") == "Timeout" }
+            clock.advance(by: .seconds(1))
+            #expect(try await sent.finished()["counts/accepted"] == .integer(1))
+            #expect(health(try await gateway.call("GET", "/v1/apps/shop"), words)?["state"] == "ok")
+        }
+    }
+
+    @Test(arguments: providers)
+    func aServerThatBreaksEveryConnectionShowsAsUnreachable(words: Words) async throws {
+        try await TestGateway.run { gateway in
+            try gateway.rule(#"{"action":"disconnect"}"#)
+            let sent = try await gateway.enqueue(to: words.audience)
+            try await gateway.poll("/v1/apps/shop") { health($0, words)?["reason"] == "NoAnswer" }
+            gateway.simulator.clearRules()
+            #expect(try await sent.finished()["counts/accepted"] == .integer(1))
+        }
+    }
+
+    @Test(arguments: providers)
     func whatIsPreviewedIsWhatIsSentAndTooMuchIsRefused(words: Words) async throws {
         try await TestGateway.run { gateway in
             let fields = #""title":"é\"","link":"a://b","data":{"n":1.50}"#

@@ -205,7 +205,8 @@ extension Client {
         var transport = TransportSettings()
         transport.requestTimeout = .seconds(60)
         var settings = ClientSettings(
-            server: try #require(WebAddress("http://\(address)")), tls: try roots.map { try .client(extraRoots: $0) },
+            server: try #require(WebAddress("http://\(address)")),
+            tls: roots.map { ClientTLS(trust: TrustStore(), extraRoots: $0) },
             transport: transport)
         settings.keptHeaders = [
             "content-type", "location", "retry-after", "idempotent-replayed", "allow", "x-request-id", "apns-id",

@@ -6,6 +6,7 @@ import Networking
 @Loop
 package final class Client {
     private let settings: ClientSettings
+    private let flow: FlowControl
     private let clock: any Clock
     private var connection: ClientConnection?
     private var change: Signal = Signal()
@@ -13,6 +14,7 @@ package final class Client {
     package init(settings: ClientSettings, clock: any Clock = SystemClock()) {
         self.settings = settings
         self.clock = clock
+        flow = FlowControl(transport: settings.transport, clock: clock)
     }
 
     package func send(_ request: Request) async throws(NetworkError) -> Response {
@@ -41,7 +43,7 @@ package final class Client {
     private func connectionWithRoom() async throws(NetworkError) -> ClientConnection {
         while true {
             if connection?.state != .opening, connection?.state != .ready {
-                connection = ClientConnection(settings: settings, clock: clock) { _ in self.noteChange() }
+                connection = ClientConnection(settings: settings, flow: flow, clock: clock) { _ in self.noteChange() }
             }
             guard let connection else { continue }
             if connection.room > 0 { return connection }

@@ -11,13 +11,20 @@ package final class ClientConnection: ConnectionDelegate {
     package typealias Completion = @Loop (ClientResult) -> Void
 
     private final class Exchange: HTTP2Stream {
-        var deadline: TimeSpan = .zero
+        let ticket: FlowControl.Ticket
         var completion: Completion?
+
+        init(ticket: FlowControl.Ticket, completion: @escaping Completion) {
+            self.ticket = ticket
+            self.completion = completion
+        }
     }
 
     package private(set) var state: State = .opening
     /// Why it could not be opened, or why it ended.
     package private(set) var failure: NetworkError?
+    /// Whether it was given up because the server said nothing in time.
+    private(set) var hasTimedOut: Bool = false
     /// The debug data of the server's GOAWAY, once one has come.
     private(set) var goAwayData: [UInt8]?
     /// The owner sets this when an answer shows the connection to be of use.
@@ -27,6 +34,7 @@ package final class ClientConnection: ConnectionDelegate {
     package let openedAt: TimeSpan
 
     private let settings: ClientSettings
+    private let flow: FlowControl
     private let clock: any Clock
     private let alarm: Alarm
     private var changed: (@Loop (ClientConnection) -> Void)?
@@ -36,16 +44,22 @@ package final class ClientConnection: ConnectionDelegate {
     private var session: HTTP2Session?
     private var peerStreamLimit: Int = 0
     private var inFlight: Int = 0
+    private var highestAnsweredStream: Int32 = 0
     private var refusalsInARow: Int = 0
     private var lastHeardAt: TimeSpan
     private var pingSentAt: TimeSpan?
 
-    /// `changed` hears of each new state and stream limit.
-    package init(settings: ClientSettings, clock: any Clock, changed: @escaping @Loop (ClientConnection) -> Void) {
+    /// `flow` is shared by the connections to one server. `changed` hears of each new state and stream limit.
+    init(
+        settings: ClientSettings, flow: FlowControl, clock: any Clock,
+        changed: @escaping @Loop (ClientConnection) -> Void
+    ) {
         self.settings = settings
+        self.flow = flow
         self.clock = clock
         self.changed = changed
-        (openedAt, lastHeardAt) = (clock.uptime, clock.uptime)
+        openedAt = clock.uptime
+        lastHeardAt = openedAt
         alarm = Alarm(clock: clock)
         dialer = Dialer(to: (settings.proxy ?? settings.server).endpoint, clock: clock) { self.dialed($0) }
         checkDeadlines()
@@ -55,15 +69,18 @@ package final class ClientConnection: ConnectionDelegate {
     package var room: Int { max(0, streamLimit - inFlight) }
 
     package func send(_ headers: HeaderBlock, body: [UInt8], completion: @escaping Completion) {
-        let deadline = clock.uptime + settings.transport.requestTimeout
-        let stream = Exchange()
-        (stream.deadline, stream.completion) = (deadline, completion)
-        guard state == .ready, session?.request(headers, body: body, on: stream) == true else {
+        guard state == .ready, let session else {
             retire()
             return completion(.notProcessed)
         }
+        let now: TimeSpan = clock.uptime
+        let stream: Exchange = Exchange(ticket: flow.sent(now: now), completion: completion)
         inFlight += 1
-        if inFlight == 1 { alarm.ring(by: deadline) { self.checkDeadlines() } }
+        guard session.request(headers, body: body, on: stream) else {
+            retire()
+            return finish(stream, .notProcessed)
+        }
+        if inFlight == 1 { alarm.ring(by: now + settings.transport.requestTimeout) { self.checkDeadlines() } }
         connection?.scheduleFlush()
     }
 
@@ -72,8 +89,15 @@ package final class ClientConnection: ConnectionDelegate {
         if state == .opening { return close() }
         guard state == .ready else { return }
         state = .draining
+        flow.release(inFlight)
         connection?.scheduleFlush()
         changed?(self)
+    }
+
+    /// Retires it because the server has said nothing in time.
+    func abandon() {
+        hasTimedOut = true
+        retire()
     }
 
     package func close(_ error: NetworkError? = nil) { connection?.close(error) ?? closed(error) }
@@ -95,9 +119,7 @@ package final class ClientConnection: ConnectionDelegate {
 
     private func startHTTP2() throws(NetworkError) {
         tunnel = nil
-        if let tls = settings.tls {
-            connection?.startTLS(try .connecting(to: settings.server.endpoint.host, with: tls))
-        }
+        if let tls = settings.tls { connection?.startTLS(try tls.session(to: settings.server.endpoint.host)) }
         session = try HTTP2Session(
             role: .client(keptHeaders: settings.keptHeaders.map { Array($0.utf8) }), streamLimit: 0,
             headerLimit: 64 << 10, bodyLimit: settings.responseLimit)
@@ -107,7 +129,8 @@ package final class ClientConnection: ConnectionDelegate {
     // MARK: ConnectionDelegate
 
     package func received(_ bytes: ArraySlice<UInt8>) {
-        (lastHeardAt, pingSentAt) = (clock.uptime, nil)
+        lastHeardAt = clock.uptime
+        pingSentAt = nil
         do {
             if try tunnel?.receive(bytes) == true { return try startHTTP2() }
             try session?.receive(bytes)
@@ -134,7 +157,10 @@ package final class ClientConnection: ConnectionDelegate {
 
     package func closed(_ error: NetworkError?) {
         guard state != .closed else { return }
-        (state, failure) = (.closed, error)
+        if state == .ready { flow.release(inFlight) }
+        state = .closed
+        failure = error
+        if error?.isTimeout == true { hasTimedOut = true }
         dialer.take()?.cancel()
         alarm.cancel()
         handleEvents()
@@ -184,13 +210,30 @@ package final class ClientConnection: ConnectionDelegate {
     }
 
     private func finish(_ stream: HTTP2Stream, _ result: ClientResult) {
-        guard let completion = (stream as? Exchange)?.completion.take() else { return }
+        guard let stream = stream as? Exchange, let completion = stream.completion.take() else { return }
+        if case .answered = result {
+            highestAnsweredStream = max(highestAnsweredStream, stream.id)
+            flow.answered(stream.ticket, now: lastHeardAt)
+        }
         inFlight -= 1
+        if state == .ready { flow.release(1) }
         completion(result)
     }
 
+    private func timeOut(_ stream: Exchange, in session: HTTP2Session, now: TimeSpan) {
+        let error: NetworkError = NetworkError(.unanswered, "no answer within \(settings.transport.requestTimeout)")
+        // Unless later requests were answered, the connection is dead or leads nowhere, even if it answers PINGs.
+        if state == .ready, stream.id > highestAnsweredStream {
+            flow.timedOut(stream.ticket, with: error, now: now)
+            abandon()
+        }
+        session.reset(stream.id, .cancel)
+        finish(stream, .failed(error))
+    }
+
     private func checkDeadlines() {
-        let (now, timeout) = (clock.uptime, settings.transport.requestTimeout)
+        let now: TimeSpan = clock.uptime
+        let timeout: TimeSpan = settings.transport.requestTimeout
         guard state != .closed else { return }
         guard state != .opening, let session else {
             guard now < openedAt + timeout else {
@@ -199,15 +242,13 @@ package final class ClientConnection: ConnectionDelegate {
             return alarm.ring(by: openedAt + timeout) { self.checkDeadlines() }
         }
         if let pingSentAt, now >= pingSentAt + timeout {
-            return close(NetworkError(.timedOut, "a PING went unanswered for \(timeout)"))
+            return close(NetworkError(.unanswered, "a PING went unanswered for \(timeout)"))
         }
 
         let waiting = session.streams.values.compactMap { $0 as? Exchange }.filter { $0.completion != nil }
-        let overdue = waiting.filter { $0.deadline <= now }
-        for stream in overdue {
-            session.reset(stream.id, .cancel)
-            finish(stream, .failed(NetworkError(.timedOut, "no answer within \(timeout)")))
-        }
+        let deadlines: [TimeSpan] = waiting.map { flow.deadline(of: $0.ticket) }
+        let overdue: [Exchange] = zip(waiting, deadlines).filter { $1 <= now }.map(\.0)
+        for stream in overdue { timeOut(stream, in: session, now: now) }
         // A time-out may be the first sign of a dead connection.
         if pingSentAt == nil, !overdue.isEmpty || now >= lastHeardAt + settings.transport.pingInterval {
             session.ping()
@@ -217,7 +258,9 @@ package final class ClientConnection: ConnectionDelegate {
 
         var next = now + settings.transport.pingInterval
         next = pingSentAt.map { min(next, $0 + timeout) } ?? lastHeardAt + settings.transport.pingInterval
-        for stream in waiting where stream.deadline > now { next = min(next, stream.deadline) }
+        for deadline in deadlines where deadline > now { next = min(next, deadline) }
+        // A request that was sent since `waiting` was listed, or is sent later, has a whole time-out before it.
+        if inFlight > 0 { next = min(next, now + timeout) }
         alarm.ring(by: max(next, now + .milliseconds(10))) { self.checkDeadlines() }
     }
 }

@@ -5,13 +5,13 @@ import Networking
 package struct ClientSettings: Sendable {
     package let server: WebAddress
     /// Nil for cleartext HTTP/2.
-    package let tls: TLSContext?
+    package let tls: ClientTLS?
     package let transport: TransportSettings
     /// The response headers that the owner reads.
     package var keptHeaders: [String] = []
     package var responseLimit: Int = 64 << 10
 
-    package init(server: WebAddress, tls: TLSContext?, transport: TransportSettings = TransportSettings()) {
+    package init(server: WebAddress, tls: ClientTLS?, transport: TransportSettings = TransportSettings()) {
         self.server = server
         self.tls = tls
         self.transport = transport

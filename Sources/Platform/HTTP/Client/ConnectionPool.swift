@@ -6,12 +6,16 @@ import Networking
 /// nothing: a request waits with its owner until there is `room`.
 @Loop
 package final class ConnectionPool {
-    /// Called when `room`, `streamLimit` or `failure` may have changed, and when a refused `grow` is worth repeating.
+    /// Called when anything here may have changed, and when a refused `grow` is worth repeating.
     package var changed: @Loop () -> Void = {}
     /// Why there is no connection, from a failed attempt until one succeeds.
     package private(set) var failure: NetworkError?
 
+    /// A server that restarts may break a new connection or two.
+    private static let persistentFailures: Int = 3
+
     private let settings: ClientSettings
+    private let flow: FlowControl
     private let clock: any Clock
     private let alarm: Alarm
     private let streakAlarm: Alarm
@@ -19,6 +23,9 @@ package final class ConnectionPool {
     private var redial: RedialPolicy
     private var opening: ClientConnection?
     private var ready: [ClientConnection] = []
+    /// The sum over `ready`.
+    private var streamLimit: Int = 0
+    private var isSilent: Bool = false
     private var isClosed: Bool = false
 
     package init(settings: ClientSettings, clock: any Clock) {
@@ -27,10 +34,16 @@ package final class ConnectionPool {
         alarm = Alarm(clock: clock)
         streakAlarm = Alarm(clock: clock)
         redial = RedialPolicy(backoff: settings.transport.redial)
+        flow = FlowControl(transport: settings.transport, clock: clock)
+        flow.changed = { [weak self] in self?.flowChanged() }
     }
 
-    package var streamLimit: Int { ready.reduce(0) { $0 + $1.streamLimit } }
-    package var room: Int { ready.reduce(0) { $0 + $1.room } }
+    /// How many requests can be in flight at once: the streams that the server allows, as far as it keeps up with them.
+    package var capacity: Int { min(streamLimit, flow.limit) }
+    /// How many more can be sent now.
+    package var room: Int { min(ready.reduce(0) { $0 + $1.room }, flow.room) }
+    /// How the last request was lost, while the server answers none.
+    package var silence: NetworkError? { flow.silence?.cause }
 
     /// Set while the server keeps ending new connections. It stands while the next one is on trial, so that it does not
     /// come and go with every redial.
@@ -45,14 +58,16 @@ package final class ConnectionPool {
     /// The first with room, which keeps a light load on one connection and its writes together.
     package var available: ClientConnection? { ready.first { $0.room > 0 } }
 
-    /// Says that requests are waiting for a stream.
+    /// Says that requests are waiting for room.
     package func grow() {
         guard !isClosed, opening == nil, ready.count < settings.transport.maxConnections else { return }
+        // More streams are of no use while it is the window that holds requests back.
+        guard streamLimit < flow.limit else { return }
         // APNs allows one stream until it has seen a good token, which is no reason for another connection.
         let settled = ready.filter { !$0.isProven }.map { $0.openedAt + .seconds(1) }.max() ?? .zero
         let notBefore = max(redial.notBefore, settled)
         guard clock.uptime >= notBefore else { return alarm.ring(by: notBefore) { self.changed() } }
-        opening = ClientConnection(settings: settings, clock: clock) { self.update($0) }
+        opening = ClientConnection(settings: settings, flow: flow, clock: clock) { self.update($0) }
     }
 
     /// Later requests go on new connections.
@@ -70,6 +85,15 @@ package final class ConnectionPool {
         retireAll()
     }
 
+    /// A silence is one event for all the connections, which need not each wait for a time-out of their own.
+    private func flowChanged() {
+        let wasSilent: Bool = exchange(&isSilent, with: flow.silence != nil)
+        if isSilent, !wasSilent {
+            for connection in ready { connection.abandon() }
+        }
+        changed()
+    }
+
     private func update(_ connection: ClientConnection) {
         let wasOpening = connection === opening
         if wasOpening { opening = nil }
@@ -84,11 +108,20 @@ package final class ConnectionPool {
             noteEnd(of: connection)
             ready.removeAll { $0 === connection }
             if wasOpening, ready.isEmpty { failure = connection.failure }
-            redial.connectionEnded(
-                wasProven: connection.isProven, openedAt: connection.openedAt, now: clock.uptime,
-                jitter: .random(in: 0..<1))
+            backOff(after: connection, wasOpening: wasOpening)
         }
+        streamLimit = ready.reduce(0) { $0 + $1.streamLimit }
         changed()
+    }
+
+    private func backOff(after connection: ClientConnection, wasOpening: Bool) {
+        let now: TimeSpan = clock.uptime
+        let ending: RedialPolicy.Ending = connection.isProven ? .served : connection.hasTimedOut ? .timedOut : .failed
+        redial.connectionEnded(ending, openedAt: connection.openedAt, now: now, jitter: .random(in: 0..<1))
+        // A server that lets connections open and then breaks each one is as good as silent.
+        if !wasOpening, ready.isEmpty, redial.failures >= Self.persistentFailures, let cause = connection.failure {
+            flow.noteSilence(cause: cause, now: now)
+        }
     }
 
     private func noteEnd(of connection: ClientConnection) {

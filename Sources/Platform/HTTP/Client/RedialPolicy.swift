@@ -1,18 +1,38 @@
 import Basics
 
-/// When a pool may open its next connection. Providers block senders that redial often. Times are uptimes.
-struct RedialPolicy {
+/// When the next connection to a server may be opened. Providers block senders that redial often. Times are uptimes.
+package struct RedialPolicy {
+    package enum Ending: Sendable {
+        /// It had been of use.
+        case served
+        /// The server said nothing for as long as a time-out, which has spaced the attempts already.
+        case timedOut
+        case failed
+    }
+
     private let backoff: Backoff
-    private var failures: Int = 0
-    private(set) var notBefore: TimeSpan = .zero
+    private var lastFailureAt: TimeSpan?
+    /// In a row.
+    private(set) var failures: Int = 0
+    package private(set) var notBefore: TimeSpan = .zero
 
-    init(backoff: Backoff) { self.backoff = backoff }
+    package init(backoff: Backoff) { self.backoff = backoff }
 
-    /// A connection that served well is replaced at once, unless it was short-lived. One that never did backs off.
-    mutating func connectionEnded(wasProven: Bool, openedAt: TimeSpan, now: TimeSpan, jitter: Double) {
-        failures = wasProven ? 0 : failures + 1
-        notBefore =
-            wasProven
-            ? max(notBefore, openedAt + backoff.initial) : now + backoff.delay(afterFailures: failures, jitter: jitter)
+    /// Only a failure backs off. Any other connection is replaced at once, unless it was short-lived.
+    package mutating func connectionEnded(_ ending: Ending, openedAt: TimeSpan, now: TimeSpan, jitter: Double) {
+        switch ending {
+        case .served:
+            failures = 0
+            notBefore = max(min(notBefore, now + backoff.initial), openedAt + backoff.initial)
+        case .timedOut:
+            notBefore = max(notBefore, openedAt + backoff.initial)
+        case .failed:
+            // The connections that were open at the last failure end by the same event, which has been counted.
+            if let lastFailureAt, openedAt <= lastFailureAt { return }
+            // One that lasted so long has nothing to do with the failures before it.
+            failures = now - openedAt > .minutes(1) ? 1 : failures + 1
+            lastFailureAt = now
+            notBefore = now + backoff.delay(afterFailures: failures, jitter: jitter)
+        }
     }
 }

@@ -8,7 +8,8 @@ package struct TransportSettings: Equatable, Sendable {
     package var extraRoots: [Certificate] = []
     package var proxy: ProxyRule?
     package var maxConnections: Int = 8
-    /// For a connection to open, for an answer to arrive whole, and for a PING to be answered.
+    /// For a connection to open, for a PING to be answered, and for an answer to arrive whole. An answer's time counts
+    /// from when the request was sent, or from the last answer to an earlier request.
     package var requestTimeout: TimeSpan = .seconds(10)
     package var pingInterval: TimeSpan = .seconds(30)
     package var redial: Backoff = Backoff(initial: .seconds(1), maximum: .minutes(1))
