@@ -69,7 +69,8 @@ let package = Package(
         module("Storage/SQLiteStorage", uses: engine + ["SQLSupport", "CSQLite"], embedsFiles: true),
         module(
             "Storage/PostgresStorage",
-            uses: engine + ["SQLSupport", .target(name: "CPostgres", condition: .when(traits: ["Postgres"]))], embedsFiles: true),
+            uses: engine + ["SQLSupport", .target(name: "CPostgres", condition: .when(traits: ["Postgres"]))],
+            embedsFiles: true),
         .target(
             name: "API", dependencies: edge + ["Access", "Transfer"], exclude: ["Embedded"], swiftSettings: settings,
             plugins: ["EmbedFiles"]),

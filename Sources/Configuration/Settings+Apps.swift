@@ -20,10 +20,11 @@ extension Settings {
 
     /// To call after `retry` has been read.
     mutating func readApps(_ group: Setting) throws(ConfigurationError) {
+        var names: Set<String> = []
         for (written, setting) in try group.entries() {
             let name = setting.source.variables.expand(written)?.text ?? ""
             guard (1...64).contains(name.utf8.count), name.isPlainName, !name.hasPrefix("."),
-                !apps.contains(where: { $0.name == name })
+                names.insert(name).inserted
             else {
                 throw setting.error(
                     """

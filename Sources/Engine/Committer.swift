@@ -70,7 +70,8 @@ final class Committer: @unchecked Sendable {
         while true {
             do {
                 try storage.begin()
-                let work: UnitOfWork = UnitOfWork(storage: storage, apps: request.apps, caches: caches, logger: logger, salt: salt, now: request.now)
+                let work: UnitOfWork = UnitOfWork(
+                    storage: storage, apps: request.apps, caches: caches, logger: logger, salt: salt, now: request.now)
                 try agenda.run(in: work, room: room)
                 try storage.commit(announcing: work.changes)
                 return work.changes

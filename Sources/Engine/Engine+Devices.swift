@@ -33,7 +33,8 @@ extension Engine {
         try await run(try edit(of: selection, app: app)) { try $0.unregister(selection) }
     }
 
-    package func add(_ rows: [ImportedDevice], to progress: ImportProgress, app: String) async throws -> ImportProgress {
+    package func add(_ rows: [ImportedDevice], to progress: ImportProgress, app: String) async throws -> ImportProgress
+    {
         var edit: DeviceEdit = DeviceEdit(app: try id(of: app), tokens: rows.map(\.fields.token))
         edit.newDevices = progress.isDryRun ? 0 : rows.count
         edit.affected = { devices in try rows.compactMap { try devices.installation(affectedBy: $0.fields) } }
@@ -73,13 +74,16 @@ extension Engine {
         var edit: DeviceEdit = DeviceEdit(app: try id(of: app), tokens: selection.token.map { [$0] } ?? [])
         edit.installations = selection.installation.map { [$0] } ?? []
         edit.affected = { devices in
-            try (selection.installation ?? selection.token.flatMap { try devices.device(token: $0)?.installation }).map { [$0] } ?? []
+            try (selection.installation ?? selection.token.flatMap { try devices.device(token: $0)?.installation }).map
+            { [$0] } ?? []
         }
         return edit
     }
 
     /// What a rule refuses is this caller's error alone. Only the storage's errors fail the commit.
-    func run<Value: Sendable>(_ edit: DeviceEdit, cost: Int = 1, _ change: @escaping @Sendable (DeviceSet) throws -> Value) async throws -> Value {
+    func run<Value: Sendable>(
+        _ edit: DeviceEdit, cost: Int = 1, _ change: @escaping @Sendable (DeviceSet) throws -> Value
+    ) async throws -> Value {
         let result: JobResult<Value> = JobResult()
         var edit: DeviceEdit = edit
         edit.apply = { devices in

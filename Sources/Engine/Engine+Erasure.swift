@@ -21,7 +21,8 @@ extension Engine {
         }
         try await eraseFromSchedules(erasure, app: app)
         // In the order in which a name can move, so that none slips behind the search.
-        try await erase(erasure, fromRequests: try await readers.read { try $0.notificationsNotWhollyLogged() }, app: app)
+        try await erase(
+            erasure, fromRequests: try await readers.read { try $0.notificationsNotWhollyLogged() }, app: app)
         try await eraseFromLog(erasure, keys: keys, app: app)
         try await write { try $0.storage.blankFormerBindings(user: user, tokens: Array(erasure.tokens), app: appID) }
     }
@@ -71,14 +72,21 @@ extension Engine {
         while !rest.isEmpty {
             try checkRunning()
             let asked: [NotificationID] = Array(rest.prefix(Self.idsAtOnce))
-            let (naming, bytes, lastRead): ([NotificationID], Int, NotificationID?) = try await search(in: app) { search in
-                let requests: [StoredRequest] = try search.reader.audiences(of: asked, app: search.app, byteLimit: Self.bytesAtOnce)
+            let (naming, bytes, lastRead): ([NotificationID], Int, NotificationID?) = try await search(in: app) {
+                search in
+                let requests: [StoredRequest] = try search.reader.audiences(
+                    of: asked, app: search.app, byteLimit: Self.bytesAtOnce)
                 let naming: [StoredRequest] = requests.filter { erasure.edit($0) != nil }
                 let isCut: Bool = requests.reduce(0) { $0 + $1.audienceJSON.count } > Self.bytesAtOnce
-                return (naming.map(\.notification), naming.reduce(0) { $0 + $1.audienceJSON.count }, isCut ? requests.last?.notification : asked.last)
+                return (
+                    naming.map(\.notification), naming.reduce(0) { $0 + $1.audienceJSON.count },
+                    isCut ? requests.last?.notification : asked.last
+                )
             }
             rest = rest.drop { $0.number <= lastRead?.number ?? .max }
-            if !naming.isEmpty { try await write(cost: naming.count + bytes / 256) { try $0.erase(erasure, from: naming) } }
+            if !naming.isEmpty {
+                try await write(cost: naming.count + bytes / 256) { try $0.erase(erasure, from: naming) }
+            }
         }
     }
 }
@@ -91,9 +99,12 @@ extension Search {
         var erasure: Erasure = Erasure(user: user)
         erasure.devices = Set(hers.filter { $0.endedAt == nil }.map(\.binding.device))
         erasure.tokens = Set(hers.compactMap(\.token))
-        let sharing: [BindingRecord] = try reader.bindings(ofUser: nil, tokens: Array(erasure.tokens), app: app, limit: .max)
+        let sharing: [BindingRecord] = try reader.bindings(
+            ofUser: nil, tokens: Array(erasure.tokens), app: app, limit: .max)
         erasure.tokens.subtract(sharing.filter { $0.endedAt == nil && $0.user != user }.compactMap(\.token))
-        let devices: [DeviceID] = (hers + sharing.filter { $0.token.map(erasure.tokens.contains) == true }).map(\.binding.device).sortedOnce
+        let devices: [DeviceID] = (hers + sharing.filter { $0.token.map(erasure.tokens.contains) == true }).map(
+            \.binding.device
+        ).sortedOnce
         return (erasure, LogKeys(devices: devices, tokens: Array(erasure.tokens), user: user))
     }
 }
@@ -125,7 +136,8 @@ extension UnitOfWork {
                 })
         }
         try flushQueue()
-        for var push in try storage.takeQueued(of: notification.id, to: Array(erasure.tokens)).get() where removed(push) != nil {
+        for var push in try storage.takeQueued(of: notification.id, to: Array(erasure.tokens)).get()
+        where removed(push) != nil {
             push.token = nil
             end(push, of: notification, as: .cancelled, because: .deviceDeleted)
         }
@@ -133,11 +145,16 @@ extension UnitOfWork {
 }
 
 extension Erasure {
-    fileprivate enum ScheduleEdit: Equatable { case unchanged, leavesNobody, changed([UInt8]) }
+    fileprivate enum ScheduleEdit: Equatable {
+        case unchanged, leavesNobody
+        case changed([UInt8])
+    }
 
     /// Nil when it does not name her. What is not JSON names nobody.
     fileprivate func edit(_ request: StoredRequest) -> StoredRequest? {
-        guard let audience = try? JSON(parsing: request.audienceJSON), case let rest = applied(to: audience), rest != audience else { return nil }
+        guard let audience = try? JSON(parsing: request.audienceJSON), case let rest = applied(to: audience),
+            rest != audience
+        else { return nil }
         var edited: StoredRequest = request
         edited.audienceJSON = rest.bytes
         return edited

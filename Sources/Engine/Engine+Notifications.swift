@@ -41,7 +41,9 @@ extension Engine {
     package func replay(_ idempotency: Idempotency, app: String) async throws -> Acceptance? {
         let appID: AppID = try id(of: app)
         let used: IdempotencyRecord? = try await write { work in
-            try work.storage.idempotencyRecords(of: [(appID, idempotency.key)], since: work.now - Idempotency.window, now: work.now).get()[0]
+            try work.storage.idempotencyRecords(
+                of: [(appID, idempotency.key)], since: work.now - Idempotency.window, now: work.now
+            ).get()[0]
         }
         guard let used else { return nil }
         guard used.idempotency == idempotency else { return .idempotencyMismatch }
@@ -54,7 +56,9 @@ extension Engine {
         let budget: Int = commits.batchSize
         try await write(cost: budget / 4) { work in
             try work.load([id]).get()
-            guard let notification = work[id], notification.record.app == appID, !notification.record.isFinished else { return }
+            guard let notification = work[id], notification.record.app == appID, !notification.record.isFinished else {
+                return
+            }
             notification.record.cancel()
             work.changes.withdrawals.notifications.insert(id)
             try Timers(work, budget: budget).sweep([notification])
@@ -90,7 +94,9 @@ extension Engine {
         }
     }
 
-    package func notifications(_ query: NotificationQuery, page: PageRequest, app: String) async throws -> Page<Notification> {
+    package func notifications(_ query: NotificationQuery, page: PageRequest, app: String) async throws -> Page<
+        Notification
+    > {
         try await search(in: app) { try $0.notifications(query, page: page) }
     }
 
@@ -112,9 +118,13 @@ extension Engine {
 
     /// A replay is answered with its notification as it now stands.
     private func acceptances(of requests: [PendingSend], app: String) async throws -> [Acceptance] {
-        let replayed: [NotificationID] = requests.compactMap { if case .replayed(let id) = $0.outcome { id } else { nil } }
+        let replayed: [NotificationID] = requests.compactMap {
+            if case .replayed(let id) = $0.outcome { id } else { nil }
+        }
         let found: [Notification] =
-            replayed.isEmpty ? [] : try await search(in: app, isBrief: true) { try $0.reader.notifications(replayed.sortedOnce, app: $0.app) }
+            replayed.isEmpty
+            ? []
+            : try await search(in: app, isBrief: true) { try $0.reader.notifications(replayed.sortedOnce, app: $0.app) }
         let byID: [NotificationID: Notification] = Dictionary(uniqueKeysWithValues: found.map { ($0.id, $0) })
         return requests.map { request in
             guard case .replayed(let id) = request.outcome else { return request.acceptance ?? .notStored }

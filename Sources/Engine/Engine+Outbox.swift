@@ -50,15 +50,20 @@ extension Search {
         for device in try reader.devices(ids(.deviceRetired).map(DeviceID.init), app: app) {
             subjects[.deviceRetired, default: [:]][device.id.number] = .device(device)
         }
-        for (id, delivery) in try logged(ids(.deliveryFailed)) { subjects[.deliveryFailed, default: [:]][id] = .delivery(delivery) }
+        for (id, delivery) in try logged(ids(.deliveryFailed)) {
+            subjects[.deliveryFailed, default: [:]][id] = .delivery(delivery)
+        }
         for notification in try reader.notifications(ids(.notificationDone).map(NotificationID.init), app: app) {
             subjects[.notificationDone, default: [:]][notification.id.number] = .notification(notification)
         }
         return try records.compactMap { record in
-            let subject: Event.Subject? = try record.health.map { .health(try JSON(parsing: $0)) } ?? record.subject.flatMap { subjects[record.kind]?[$0] }
+            let subject: Event.Subject? =
+                try record.health.map { .health(try JSON(parsing: $0)) }
+                ?? record.subject.flatMap { subjects[record.kind]?[$0] }
             return subject.map {
                 Event(
-                    id: record.id, reference: PushReference(push: -record.id, salt: salt), kind: record.kind, subject: $0,
+                    id: record.id, reference: PushReference(push: -record.id, salt: salt), kind: record.kind,
+                    subject: $0,
                     createdAt: record.createdAt, failures: record.failures)
             }
         }

@@ -24,14 +24,21 @@ extension Engine {
             let found: [(record: NotificationRecord, isKeyed: Bool)] = try await readers.read { [limit = walk.limit] in
                 try $0.oldestNotifications(after: position, limit: limit)
             }
-            guard walk.advance(over: found.map { ($0.record.id.number, $0.record.notification.createdAt) }) != nil else { continue }
+            guard walk.advance(over: found.map { ($0.record.id.number, $0.record.notification.createdAt) }) != nil
+            else { continue }
             var outlived: [NotificationID] = []
             var spared: [NotificationID] = []
             for (record, isKeyed) in found where record.notification.createdAt < cutoff && !record.isScheduled {
-                if record.hasOutlived(cutoff, isKeyed: isKeyed, now: clock.now) { outlived.append(record.id) } else { spared.append(record.id) }
+                if record.hasOutlived(cutoff, isKeyed: isKeyed, now: clock.now) {
+                    outlived.append(record.id)
+                } else {
+                    spared.append(record.id)
+                }
                 if !record.isFinished { oldestSending = earliest(oldestSending, record.start) }
             }
-            if !outlived.isEmpty { try await removeInSteps { [outlived] in try $0.storage.removeReceipts(of: outlived, limit: $1).get() } }
+            if !outlived.isEmpty {
+                try await removeInSteps { [outlived] in try $0.storage.removeReceipts(of: outlived, limit: $1).get() }
+            }
             guard !outlived.isEmpty || !spared.isEmpty else { continue }
             try await write(cost: outlived.count) { [outlived, spared] work in
                 try work.storage.markUnlogged(spared)

@@ -12,7 +12,8 @@ extension Engine {
             record.plan(recurrence, after: work.now)
             try work.storage.add(record)
             work.changes.nextTimer = earliest(work.changes.nextTimer, record.nextAt)
-            return Schedule(id: id, request: recurrence.json, createdAt: work.now, nextAt: record.nextAt, lastNotification: nil)
+            return Schedule(
+                id: id, request: recurrence.json, createdAt: work.now, nextAt: record.nextAt, lastNotification: nil)
         }
     }
 
@@ -27,12 +28,15 @@ extension Engine {
     }
 
     package func schedule(_ id: ScheduleID, app: String) async throws -> Schedule? {
-        try await search(in: app) { try $0.reader.schedules(ids: id.number..<id.number + 1, app: $0.app, limit: 1).first?.decode() }
+        try await search(in: app) {
+            try $0.reader.schedules(ids: id.number..<id.number + 1, app: $0.app, limit: 1).first?.decode()
+        }
     }
 
     package func schedules(page request: PageRequest, app: String) async throws -> Page<Schedule> {
         try await search(in: app) { search in
-            let records: [ScheduleRecord] = try search.reader.schedules(ids: 0..<(request.cursor?.major ?? .max), app: search.app, limit: request.limit + 1)
+            let records: [ScheduleRecord] = try search.reader.schedules(
+                ids: 0..<(request.cursor?.major ?? .max), app: search.app, limit: request.limit + 1)
             return Page(try records.map { ($0.id.number, try $0.decode()) }, limit: request.limit)
         }
     }
@@ -53,7 +57,10 @@ extension Engine {
 
     package func channels(page request: PageRequest, app: String) async throws -> Page<BroadcastChannel> {
         try await search(in: app) { search in
-            Page(try search.reader.channels(before: request.cursor?.major ?? .max, app: search.app, limit: request.limit + 1), limit: request.limit)
+            Page(
+                try search.reader.channels(
+                    before: request.cursor?.major ?? .max, app: search.app, limit: request.limit + 1),
+                limit: request.limit)
         }
     }
 }

@@ -58,15 +58,20 @@ package final class Engine {
         if isStopping { throw StoreUnavailable("the gateway is stopping") }
     }
 
-    func write<Value: Sendable>(cost: Int = 1, _ step: @escaping @Sendable (UnitOfWork) throws -> Value) async throws -> Value {
+    func write<Value: Sendable>(cost: Int = 1, _ step: @escaping @Sendable (UnitOfWork) throws -> Value) async throws
+        -> Value
+    {
         let result: JobResult<Value> = JobResult()
         try await commits.commit(.step { result.value = .success(try step($0)) }, cost: cost)
         return try result.get()
     }
 
-    func search<Value: Sendable>(in app: String, isBrief: Bool = false, _ query: @escaping @Sendable (Search) throws -> Value) async throws -> Value {
+    func search<Value: Sendable>(
+        in app: String, isBrief: Bool = false, _ query: @escaping @Sendable (Search) throws -> Value
+    ) async throws -> Value {
         let app: AppID = try id(of: app)
-        return try await readers.read(isBrief: isBrief) { [salt] in try query(Search(reader: $0, app: app, salt: salt)) }
+        return try await readers.read(isBrief: isBrief) { [salt] in try query(Search(reader: $0, app: app, salt: salt))
+        }
     }
 }
 

@@ -85,7 +85,8 @@ final class GroupCommit {
             return
         }
         withdrawnMeanwhile = Withdrawals()
-        let request: Committer.Request = Committer.Request(jobs: calls.map(\.job), apps: apps, room: room(for: calls), now: clock.now)
+        let request: Committer.Request = Committer.Request(
+            jobs: calls.map(\.job), apps: apps, room: room(for: calls), now: clock.now)
         worker.start { [committer] in
             committer.commit(request)
         } then: { [self] outcome in
@@ -139,7 +140,9 @@ final class GroupCommit {
             for observer in observers { observer(changes) }
         }
         if let outage = outcome.outage, failure == nil {
-            logger.error("cannot write to the database; refusing writes and holding pushes until it can", ["cause": outage.description])
+            logger.error(
+                "cannot write to the database; refusing writes and holding pushes until it can",
+                ["cause": outage.description])
             failure = outage
             scheduleProbe()
         }
@@ -155,7 +158,8 @@ final class GroupCommit {
     private func scheduleProbe() {
         clock.after(.seconds(1)) { [self] in
             guard !isClosed else { return }
-            let request: Committer.Request = Committer.Request(jobs: [.step { try $0.storage.probe() }], apps: apps, room: [:], now: clock.now)
+            let request: Committer.Request = Committer.Request(
+                jobs: [.step { try $0.storage.probe() }], apps: apps, room: [:], now: clock.now)
             worker.start { [committer] in
                 committer.commit(request)
             } then: { [self] outcome in

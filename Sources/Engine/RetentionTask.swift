@@ -32,7 +32,9 @@ package final class RetentionTask {
             isRunning = true
             Task {
                 do { try await engine.removeExpired(before: clock.now - retention) } catch {
-                    if self.retention != nil { logger.warning("retention stopped, and will go on at its next pass", ["cause": "\(error)"]) }
+                    if self.retention != nil {
+                        logger.warning("retention stopped, and will go on at its next pass", ["cause": "\(error)"])
+                    }
                 }
                 isRunning = false
                 schedulePass()

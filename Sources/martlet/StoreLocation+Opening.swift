@@ -29,6 +29,7 @@ extension StoreLocation {
 
 extension StoreUnavailable {
     static var withoutPostgres: StoreUnavailable {
-        StoreUnavailable("this martlet was built without PostgreSQL. Use the packaged one, or build it with `make build-postgres`.")
+        StoreUnavailable(
+            "this martlet was built without PostgreSQL. Use the packaged one, or build it with `make build-postgres`.")
     }
 }

@@ -157,7 +157,8 @@ struct SendEndpoints {
                 503, "queue_full",
                 "The app has as many deliveries waiting as limits.max_queued allows. Check its health.")
         case .notStored:
-            throw Problem(503, "store_unavailable", "The database failed in the middle of the batch. Send this entry again.")
+            throw Problem(
+                503, "store_unavailable", "The database failed in the middle of the batch. Send this entry again.")
         }
     }
 }

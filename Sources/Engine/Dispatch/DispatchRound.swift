@@ -39,7 +39,9 @@ extension Engine: WorkSource {
         try await commits.commit(.step { [batchSize] in try round.run(in: $0, batchSize: batchSize) })
     }
 
-    package func offerRoom(_ provider: @escaping @Loop (String) -> [(lane: Lane, room: Int)]) { commits.roomProvider = provider }
+    package func offerRoom(_ provider: @escaping @Loop (String) -> [(lane: Lane, room: Int)]) {
+        commits.roomProvider = provider
+    }
 }
 
 extension DispatchRound {
@@ -50,7 +52,10 @@ extension DispatchRound {
         try Settling(work).settle(settlements.compactMap { lane, settled in apps.id(of: lane).map { ($0, settled) } })
         if surveys { try survey(in: work) }
         if runsTimers { try Timers(work, budget: batchSize).run() }
-        try Claiming(work).claim(claims.compactMap { queue, limit in apps.id(of: queue.lane).map { (QueueID(lane: $0, flow: queue.flow), limit) } })
+        try Claiming(work).claim(
+            claims.compactMap { queue, limit in
+                apps.id(of: queue.lane).map { (QueueID(lane: $0, flow: queue.flow), limit) }
+            })
         guard !fanOuts.isEmpty else { return }
 
         for (lane, count) in room { if let id = apps.id(of: lane) { work.room[id] = count } }

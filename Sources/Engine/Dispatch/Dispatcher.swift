@@ -173,7 +173,8 @@ package final class Dispatcher {
         }
         for place in fanOuts.indices { fanOuts[place].audiences.advance(to: now) }
         for sender in active {
-            plan.addClaims(of: sender, besideFanOut: fanOuts.contains { $0.app == sender.route.app && $0.audiences.dueCount > 0 })
+            plan.addClaims(
+                of: sender, besideFanOut: fanOuts.contains { $0.app == sender.route.app && $0.audiences.dueCount > 0 })
         }
         for place in fanOuts.indices where fanOuts[place].audiences.dueCount > 0 {
             plan.addFanOut(from: &fanOuts[place].audiences, senders: senders[fanOuts[place].app] ?? [])
@@ -198,8 +199,11 @@ package final class Dispatcher {
 
     private func rest(now: Timestamp, uptime: TimeSpan) {
         if let stopped { return active.allSatisfy(\.isIdle) ? stopped.raise() : () }
-        let times: [Timestamp?] = active.flatMap { $0.lanes.map(\.flows.nextDue) } + fanOuts.map(\.audiences.nextDue) + [nextTimer]
-        let waits: [TimeSpan] = times.compactMap { $0.map { $0 - now } } + active.compactMap { $0.nextAllowance(uptime: uptime) }.map { $0 - uptime }
+        let times: [Timestamp?] =
+            active.flatMap { $0.lanes.map(\.flows.nextDue) } + fanOuts.map(\.audiences.nextDue) + [nextTimer]
+        let waits: [TimeSpan] =
+            times.compactMap { $0.map { $0 - now } }
+            + active.compactMap { $0.nextAllowance(uptime: uptime) }.map { $0 - uptime }
         // Due times are on the wall clock, which can be set, so no sleep is long.
         guard let wait = waits.filter({ $0 > .zero }).min() else { return }
         alarm.ring(by: uptime + min(wait, .seconds(30))) { self.scheduleStep() }

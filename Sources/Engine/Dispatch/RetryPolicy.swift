@@ -57,7 +57,8 @@ package struct RetryPolicy: Equatable, Sendable {
             // A push that names its own topic or channel may itself be what is refused, so after two tries another gets to
             // be the next probe. Any other keeps its place, and what waited leaves oldest first.
             let mayBeAtFault: Bool = push.message.apnsTopic != nil || push.message.channel != nil
-            return mayBeAtFault && push.report.attempts >= 2 ? wait(.milliseconds(1)) : .released(push, in: here, lane, report: report)
+            return mayBeAtFault && push.report.attempts >= 2
+                ? wait(.milliseconds(1)) : .released(push, in: here, lane, report: report)
         case .notSent:
             return .released(push, in: here, lane, report: report)
         case .retry(let atLeast), .overQuota(let atLeast, _):

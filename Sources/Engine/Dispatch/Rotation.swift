@@ -32,7 +32,9 @@ struct Rotation<Key: Hashable> {
     /// Puts those whose time has come in line.
     mutating func advance(to now: Timestamp) {
         guard let nextDue, nextDue <= now else { return }
-        for (key, _) in waiting.filter({ $0.value.due <= now }).sorted(by: { $0.value < $1.value }) { add(key, due: now, now: now) }
+        for (key, _) in waiting.filter({ $0.value.due <= now }).sorted(by: { $0.value < $1.value }) {
+            add(key, due: now, now: now)
+        }
         self.nextDue = waiting.values.lazy.map(\.due).min()
     }
 

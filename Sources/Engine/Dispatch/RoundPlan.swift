@@ -34,7 +34,9 @@ struct RoundPlan {
             let count: Int = buffer.kind.isBulk ? min(buffer.settled.count, settlementBudget) : buffer.settled.count
             guard count > 0 else { continue }
             if buffer.kind.isBulk { settlementBudget -= count }
-            let settled: [Settlement] = count == buffer.settled.count ? exchange(&buffer.settled, with: []) : Array(buffer.settled.prefix(count))
+            let settled: [Settlement] =
+                count == buffer.settled.count
+                ? exchange(&buffer.settled, with: []) : Array(buffer.settled.prefix(count))
             buffer.settled.removeFirst(min(count, buffer.settled.count))
             round.settlements.append((buffer.lane, settled))
             settling.append(buffer)
@@ -67,19 +69,24 @@ struct RoundPlan {
         var rooms: [(lane: Lane, room: Int)] = []
         for sender in senders {
             let buffer: LaneBuffer = sender.bulkLane
-            let room: Int = spare[ObjectIdentifier(buffer)] ?? (buffer.settled.isEmpty ? sender.claimLimit(for: buffer, uptime: uptime) : 0)
+            let room: Int =
+                spare[ObjectIdentifier(buffer)]
+                ?? (buffer.settled.isEmpty ? sender.claimLimit(for: buffer, uptime: uptime) : 0)
             rooms.append((buffer.lane, room))
             guard sender.health?.state == .ok else { continue }
             working.append(buffer)
             // Beside a backlog it reads a little even without room, so as to have a place in the lane's rotation.
             let hasBacklog: Bool = buffer.hasQueued || buffer.isClaiming
-            if !buffer.isIdle || hasBacklog { limit = min(limit, hasBacklog ? max(room, FanOutPlan.namesPerPart) : room) }
+            if !buffer.isIdle || hasBacklog {
+                limit = min(limit, hasBacklog ? max(room, FanOutPlan.namesPerPart) : room)
+            }
         }
         guard limit > 0 else { return }
         for _ in 0..<min(audiences.dueCount, Self.fanOutsTried) {
             guard let audience = audiences.takeNext() else { break }
             let isBacklogged: Bool = working.contains { buffer in
-                buffer.flows.isDue(audience.flow) || round.claims.contains { $0.queue == Changes.Queue(lane: buffer.lane, flow: audience.flow) }
+                buffer.flows.isDue(audience.flow)
+                    || round.claims.contains { $0.queue == Changes.Queue(lane: buffer.lane, flow: audience.flow) }
             }
             guard isBacklogged else {
                 round.fanOuts.append((audience, limit))

@@ -42,7 +42,10 @@ package protocol DeviceSource: AnyObject {
     func recipients(withTokens tokens: [DeviceToken], in scope: DeviceScope) throws -> Deferred<[Recipient?]>
     func recipients(withIDs ids: [DeviceID], in scope: DeviceScope) throws -> Deferred<[Recipient?]>
     func recipients(ofUsers users: [Name], in scope: DeviceScope, limitEach: Int) throws -> Deferred<[[Recipient]]>
-    func recipients(in group: DeviceGroup, range: DeviceRange, scope: DeviceScope, limit: Int) throws -> Deferred<[Recipient]>
+    func recipients(in group: DeviceGroup, range: DeviceRange, scope: DeviceScope, limit: Int) throws -> Deferred<
+        [Recipient]
+    >
     /// Each topic has its own place to start after.
-    func subscribers(of topics: [(topic: Name, after: Int)], upTo last: Int, app: AppID, limitEach: Int) throws -> Deferred<[[Int]]>
+    func subscribers(of topics: [(topic: Name, after: Int)], upTo last: Int, app: AppID, limitEach: Int) throws
+        -> Deferred<[[Int]]>
 }

@@ -27,7 +27,8 @@ package protocol Reader: DeviceSource, Sendable {
     func bindings(_ bindings: [Binding]) throws -> Deferred<[BindingRecord]>
 
     func notifications(_ ids: [NotificationID], app: AppID) throws -> [Notification]
-    func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws -> [Candidate]
+    func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws
+        -> [Candidate]
     /// Oldest first, of every app.
     func oldestNotifications(after: Int, limit: Int) throws -> [(record: NotificationRecord, isKeyed: Bool)]
     /// With both its `messageJSON` and its `audienceJSON`.

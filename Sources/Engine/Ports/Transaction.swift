@@ -68,7 +68,9 @@ package protocol NotificationWriting: AnyObject {
     func markUnlogged(_ ids: [NotificationID]) throws
 
     /// For each key, the last use that is later than `since`. That is at most a day before `now`.
-    func idempotencyRecords(of keys: [(app: AppID, key: [UInt8])], since: Timestamp, now: Timestamp) throws -> Deferred<[IdempotencyRecord?]>
+    func idempotencyRecords(of keys: [(app: AppID, key: [UInt8])], since: Timestamp, now: Timestamp) throws -> Deferred<
+        [IdempotencyRecord?]
+    >
     func add(_ records: [IdempotencyRecord]) throws
 
     func takeDueSchedules(now: Timestamp, limit: Int) throws -> Deferred<[ScheduleRecord]>
@@ -88,9 +90,13 @@ package protocol QueueWriting: AnyObject {
 
     func enqueue(_ pushes: [QueuedPush]) throws
     /// Removes the first pushes of a queue that are due, and says when the first of the rest is.
-    func takeDue(from queue: QueueID, now: Timestamp, limit: Int) throws -> Deferred<(pushes: [QueuedPush], nextDue: Timestamp?)>
+    func takeDue(from queue: QueueID, now: Timestamp, limit: Int) throws -> Deferred<
+        (pushes: [QueuedPush], nextDue: Timestamp?)
+    >
     /// Removes a notification's pushes that expire by `time`, and says when the first of the rest does.
-    func takeExpiring(of id: NotificationID, by time: Timestamp, limit: Int) throws -> Deferred<(pushes: [QueuedPush], nextExpiry: Timestamp?)>
+    func takeExpiring(of id: NotificationID, by time: Timestamp, limit: Int) throws -> Deferred<
+        (pushes: [QueuedPush], nextExpiry: Timestamp?)
+    >
     /// Removes a notification's pushes to these tokens, where they are not registered.
     func takeQueued(of id: NotificationID, to tokens: [DeviceToken]) throws -> Deferred<[QueuedPush]>
     func queueHeads() throws -> Deferred<[QueueHead]>
@@ -147,7 +153,9 @@ package protocol LogWriting: AnyObject {
 
     func add(_ events: [EventRecord]) throws
     /// The first that are due, which then fall due again at `leaseEnd`.
-    func takeDueEvents(hook: String, app: AppID, now: Timestamp, leaseEnd: Timestamp, limit: Int) throws -> Deferred<[EventRecord]>
+    func takeDueEvents(hook: String, app: AppID, now: Timestamp, leaseEnd: Timestamp, limit: Int) throws -> Deferred<
+        [EventRecord]
+    >
     func nextEventDue(hook: String, app: AppID) throws -> Deferred<Timestamp?>
     /// Counts a failure for each.
     func postponeEvents(_ failures: [(id: Int, retryAt: Timestamp)]) throws

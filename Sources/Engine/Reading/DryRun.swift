@@ -27,7 +27,9 @@ final class DryRun: @unchecked Sendable {
         let reader: PartReader = PartReader(source: source, rules: rules)
         var targets: [Target] = []
         if let first = named.first {
-            let parts: [FanOutPart] = first.stage == .user ? [first] : Array(named.prefix(Self.batchSize / FanOutPlan.namesPerPart).prefix { $0.stage == .names })
+            let parts: [FanOutPart] =
+                first.stage == .user
+                ? [first] : Array(named.prefix(Self.batchSize / FanOutPlan.namesPerPart).prefix { $0.stage == .names })
             let reading: PartReader.Reading = try reader.readNames(parts, limit: Self.batchSize)
             named = named.dropFirst(parts.count) + reading.advanced + reading.added
             targets = reading.targets.filter { $0.deviceID.map { reached.insert($0).inserted } ?? true }

@@ -31,10 +31,13 @@ struct Pager<Key, Item: Sendable> {
             let window: Window = try window(page.next, size)
             spent += window.entries.count + window.extraCost
             size = min(8 * size, max(size, Self.largestWindow))
-            var rest: ArraySlice<(cursor: Cursor, key: Key)> = window.entries.compactMap { cursor, key in key.map { (cursor, $0) } }[...]
+            var rest: ArraySlice<(cursor: Cursor, key: Key)> = window.entries.compactMap { cursor, key in
+                key.map { (cursor, $0) }
+            }[...]
             while !rest.isEmpty {
                 // One item too many tells that there is a next page.
-                let slice: ArraySlice<(cursor: Cursor, key: Key)> = rest.prefix(max(64, request.limit + 1 - page.items.count))
+                let slice: ArraySlice<(cursor: Cursor, key: Key)> = rest.prefix(
+                    max(64, request.limit + 1 - page.items.count))
                 rest = rest.dropFirst(slice.count)
                 for case (let entry, let item?) in zip(slice, try load(slice.map(\.key))) {
                     guard page.items.count < request.limit else {
@@ -58,7 +61,10 @@ struct Pager<Key, Item: Sendable> {
 
 extension Pager where Key == Int {
     /// For records that are ordered by their ids alone. `load` gives those that match, in any order.
-    init(candidates: @escaping (_ before: Int, _ limit: Int) throws -> [Candidate], load: @escaping ([Int]) throws -> [(id: Int, item: Item)]) {
+    init(
+        candidates: @escaping (_ before: Int, _ limit: Int) throws -> [Candidate],
+        load: @escaping ([Int]) throws -> [(id: Int, item: Item)]
+    ) {
         self.init(
             window: { cursor, size in
                 let found: [Candidate] = try candidates(cursor?.major ?? .max, size)

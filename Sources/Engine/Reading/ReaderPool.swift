@@ -9,7 +9,9 @@ final class ReaderPool {
     init(_ readers: [any Reader]) { members = readers.map { ($0, Worker(name: "store-reader"), 0) } }
 
     /// The first reader is kept for look-ups that `isBrief`, such as those of a caller who waits for an outcome.
-    func read<Value: Sendable>(isBrief: Bool = false, _ query: @escaping @Sendable (any Reader) throws -> Value) async throws -> Value {
+    func read<Value: Sendable>(isBrief: Bool = false, _ query: @escaping @Sendable (any Reader) throws -> Value)
+        async throws -> Value
+    {
         guard !isClosed else { throw StoreUnavailable.closed }
         let choices: Range<Int> = members.indices.dropFirst(isBrief ? 0 : 1)
         let index: Int = choices.min { members[$0].load < members[$1].load } ?? 0

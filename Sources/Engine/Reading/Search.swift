@@ -17,7 +17,9 @@ struct Search {
     func devices(_ query: DeviceQuery, page: PageRequest) throws -> Page<Device> {
         try Pager<Int, Device>(
             candidates: { try reader.deviceCandidates(query, before: $0, app: app, limit: $1) },
-            load: { try reader.devices($0.map(DeviceID.init), app: app).filter(query.matches).map { ($0.id.number, $0) } }
+            load: {
+                try reader.devices($0.map(DeviceID.init), app: app).filter(query.matches).map { ($0.id.number, $0) }
+            }
         ).page(page)
     }
 
@@ -25,7 +27,11 @@ struct Search {
         let ids: Range<Int> = try ids(in: .notifications, during: query.created)
         return try Pager<Int, Notification>(
             candidates: { try reader.notificationCandidates(query, ids: ids.clamped(to: 0..<$0), app: app, limit: $1) },
-            load: { try reader.notifications($0.map(NotificationID.init), app: app).filter { query.created.contains($0.createdAt) }.map { ($0.id.number, $0) } }
+            load: {
+                try reader.notifications($0.map(NotificationID.init), app: app).filter {
+                    query.created.contains($0.createdAt)
+                }.map { ($0.id.number, $0) }
+            }
         ).page(page)
     }
 
@@ -34,17 +40,21 @@ struct Search {
         guard query.status != .queued else { return try waiting(query, keys: keys).page(page) }
         let ids: Range<Int> = try ids(in: .deliveries, during: query.period)
         let load: ([Int]) throws -> [(id: Int, item: Delivery)] = { ids in
-            try logged(ids).filter { query.matches($0.item) && query.period.contains($0.item.finishedAt ?? .distantPast) }
+            try logged(ids).filter {
+                query.matches($0.item) && query.period.contains($0.item.finishedAt ?? .distantPast)
+            }
         }
         guard let keys else {
             return try Pager<Int, Delivery>(
-                candidates: { try reader.logCandidates(query, ids: ids.clamped(to: 0..<$0), app: app, limit: $1) }, load: load
+                candidates: { try reader.logCandidates(query, ids: ids.clamped(to: 0..<$0), app: app, limit: $1) },
+                load: load
             ).page(page)
         }
         guard let span = try reader.logSpan(of: query.notification) else { return Page() }
         let within: Range<Int> = ids.clamped(to: Range(span))
         return try Pager<Int, Delivery>(
-            window: { try probe(keys, ids: within.clamped(to: 0..<($0?.major ?? .max)), size: $1) }, load: Pager.inOrder(load)
+            window: { try probe(keys, ids: within.clamped(to: 0..<($0?.major ?? .max)), size: $1) },
+            load: Pager.inOrder(load)
         ).page(page)
     }
 
@@ -55,7 +65,8 @@ struct Search {
 
     private func ids(in timeline: Timeline, during period: Period) throws -> Range<Int> {
         let low: Int = try period.since.map { try reader.firstID(in: timeline, atOrAfter: $0 - Self.clockMargin) } ?? 0
-        let high: Int = try period.until.map { try reader.firstID(in: timeline, atOrAfter: $0 + Self.clockMargin) } ?? .max
+        let high: Int =
+            try period.until.map { try reader.firstID(in: timeline, atOrAfter: $0 + Self.clockMargin) } ?? .max
         return low..<max(low, high)
     }
 
@@ -65,7 +76,8 @@ struct Search {
         guard query.token != nil || query.user != nil else { return nil }
         var keys: LogKeys = LogKeys(tokens: query.token.map { [$0] } ?? [], user: query.token == nil ? query.user : nil)
         let limit: Int = 10 * Self.probedDeviceLimit
-        let bindings: [BindingRecord] = try reader.bindings(ofUser: keys.user, tokens: keys.tokens, app: app, limit: limit)
+        let bindings: [BindingRecord] = try reader.bindings(
+            ofUser: keys.user, tokens: keys.tokens, app: app, limit: limit)
         keys.devices = bindings.map(\.binding.device).sortedOnce
         return bindings.count < limit && keys.devices.count <= Self.probedDeviceLimit ? keys : nil
     }
@@ -73,7 +85,8 @@ struct Search {
     private func probe(_ keys: LogKeys, ids: Range<Int>, size: Int) throws -> Pager<Int, Delivery>.Window {
         let buckets: Int = max(1, size / (Self.probeCost * keys.count))
         let start: Int = max(ids.lowerBound, (ids.upperBound / logBucketSize - buckets) * logBucketSize)
-        let found: [Int] = ids.isEmpty ? [] : try reader.logEntryIDs(with: keys, ids: start..<ids.upperBound).distinct.sorted(by: >)
+        let found: [Int] =
+            ids.isEmpty ? [] : try reader.logEntryIDs(with: keys, ids: start..<ids.upperBound).distinct.sorted(by: >)
         return Pager.Window(
             entries: found.map { (Cursor($0), $0) }, next: start > ids.lowerBound ? Cursor(start) : nil,
             extraCost: buckets * keys.count * Self.probeCost)
@@ -83,23 +96,30 @@ struct Search {
         let accepted: Range<Int> = try ids(in: .notifications, during: query.period)
         let ids: Range<Int> = query.notification.map { accepted.clamped(to: $0.number..<$0.number + 1) } ?? accepted
         let devices: Set<DeviceID>? = keys.map { Set($0.devices) }
-        func cursor(of push: QueuedPush) -> Cursor { Cursor(push.notification.number, push.expiresAt.milliseconds, push.id) }
+        func cursor(of push: QueuedPush) -> Cursor {
+            Cursor(push.notification.number, push.expiresAt.milliseconds, push.id)
+        }
         return Pager(
             window: { before, size in
                 let start: Cursor = before.flatMap { $0.major < ids.upperBound ? $0 : nil } ?? Cursor(ids.upperBound)
-                let pushes: [QueuedPush] = try reader.waitingPushes(before: start, firstNotification: ids.lowerBound, limit: size)
+                let pushes: [QueuedPush] = try reader.waitingPushes(
+                    before: start, firstNotification: ids.lowerBound, limit: size)
                 let entries: [(cursor: Cursor, key: QueuedPush?)] = pushes.map { push in
-                    let mayMatch: Bool = push.queue.lane.app == app && push.binding.flatMap { devices?.contains($0.device) } != false
+                    let mayMatch: Bool =
+                        push.queue.lane.app == app && push.binding.flatMap { devices?.contains($0.device) } != false
                     return (cursor(of: push), mayMatch ? push : nil)
                 }
-                return Pager.Window(entries: entries, next: pushes.count < size ? nil : entries.last?.cursor, extraCost: 3 * pushes.count)
+                return Pager.Window(
+                    entries: entries, next: pushes.count < size ? nil : entries.last?.cursor,
+                    extraCost: 3 * pushes.count)
             }, load: { try deliveries(of: $0, matching: query) })
     }
 
     private func deliveries(of pushes: [QueuedPush], matching query: DeliveryQuery) throws -> [Delivery?] {
         var inPeriod: Set<NotificationID>?
         if query.period.since != nil || query.period.until != nil {
-            let notifications: [Notification] = try reader.notifications(pushes.map(\.notification).sortedOnce, app: app)
+            let notifications: [Notification] = try reader.notifications(
+                pushes.map(\.notification).sortedOnce, app: app)
             inPeriod = Set(notifications.filter { query.period.contains($0.createdAt) }.map(\.id))
         }
         return zip(pushes, try complete(pushes.map { LogEntry($0, as: .queued, at: $0.due) })).map { push, delivery in
@@ -116,8 +136,12 @@ struct Search {
         }
         let bindingRecords: Deferred<[BindingRecord]> = try reader.bindings(bound.map(\.binding).distinct)
         let receiptRecords: Deferred<[ReceiptRecord]> = try reader.receipts(bound.map(\.key))
-        let bindings: [Binding: BindingRecord] = Dictionary(try bindingRecords.get().map { ($0.binding, $0) }) { first, _ in first }
-        let receipts: [ReceiptRecord.Key: ReceiptRecord] = Dictionary(try receiptRecords.get().map { ($0.key, $0) }) { first, _ in first }
+        let bindings: [Binding: BindingRecord] = Dictionary(try bindingRecords.get().map { ($0.binding, $0) }) {
+            first, _ in first
+        }
+        let receipts: [ReceiptRecord.Key: ReceiptRecord] = Dictionary(try receiptRecords.get().map { ($0.key, $0) }) {
+            first, _ in first
+        }
         return entries.map { entry in
             var delivery: Delivery = Delivery(notification: entry.notification, status: entry.status)
             delivery.device = entry.device
@@ -130,7 +154,9 @@ struct Search {
             if let push = entry.push, entry.provider?.takesReferences == true, entry.report.attempts > 0 {
                 delivery.report.providerID = PushReference(push: push, salt: salt).description
             }
-            let receipt: ReceiptRecord? = entry.device.flatMap { receipts[ReceiptRecord.Key(notification: entry.notification, device: $0)] }
+            let receipt: ReceiptRecord? = entry.device.flatMap {
+                receipts[ReceiptRecord.Key(notification: entry.notification, device: $0)]
+            }
             delivery.receivedAt = receipt?.receivedAt
             delivery.openedAt = receipt?.openedAt
             return delivery

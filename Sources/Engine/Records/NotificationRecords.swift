@@ -49,7 +49,9 @@ package struct StoredRequest: Sendable {
 
     func decodeAudience() throws -> Audience {
         let json: JSON = try JSON(parsing: audienceJSON)
-        guard format == 1, !rejected.isEmpty else { return try Audience(stored: json, rejected: Set(rejected.map(\.index))) }
+        guard format == 1, !rejected.isEmpty else {
+            return try Audience(stored: json, rejected: Set(rejected.map(\.index)))
+        }
         // The places of the rejected tokens cannot be trusted, so they are found again.
         let provider: ProviderKind = try json["provider"].flatMap { $0.isNull ? nil : try $0.readWord() } ?? .apns
         let entries: [JSON] = json["tokens"]?.elements ?? []

@@ -18,7 +18,9 @@ package struct LaneID: Hashable, Sendable {
         self.kind = kind
     }
 
-    package func lane(of app: String) -> Lane { Lane(Route(app: app, provider: provider, environment: environment), kind) }
+    package func lane(of app: String) -> Lane {
+        Lane(Route(app: app, provider: provider, environment: environment), kind)
+    }
 }
 
 /// One flow's pushes in one lane.

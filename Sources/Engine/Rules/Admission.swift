@@ -75,9 +75,12 @@ extension CollapseMark.Key {
     static func digest(ofCollapseID id: String, app: AppID) -> Int { digest(of: "\(app) \(id)") }
 
     init(collapse: Int, of push: QueuedPush) {
-        self.init(collapse: collapse, recipient: push.binding?.device.number ?? ~Self.digest(of: push.token?.text ?? ""))
+        self.init(
+            collapse: collapse, recipient: push.binding?.device.number ?? ~Self.digest(of: push.token?.text ?? ""))
     }
 
     /// 63 bits of SHA-256.
-    private static func digest(of text: String) -> Int { Digest(of: text).prefix(8).reduce(0) { $0 << 8 | Int($1) } & .max }
+    private static func digest(of text: String) -> Int {
+        Digest(of: text).prefix(8).reduce(0) { $0 << 8 | Int($1) } & .max
+    }
 }

@@ -60,7 +60,8 @@ struct AudienceRules {
     var deadline: Timestamp? {
         guard let message else { return now }
         if case .until(let time) = message.lifetime { return time }
-        return message.rate == nil ? message.lifetime.deadline(from: message.timing.span(accepted: acceptedAt).last) : nil
+        return message.rate == nil
+            ? message.lifetime.deadline(from: message.timing.span(accepted: acceptedAt).last) : nil
     }
 
     var isPastDeadline: Bool { deadline.map { $0 <= now } ?? false }
@@ -113,14 +114,18 @@ struct AudienceRules {
         }
     }
 
-    private func eligibility(of device: Recipient?, on provider: ProviderKind, isNamedByToken: Bool = false) -> Eligibility {
+    private func eligibility(of device: Recipient?, on provider: ProviderKind, isNamedByToken: Bool = false)
+        -> Eligibility
+    {
         guard isNamedByToken || device?.isActive == true && device?.kind == message?.tokenKind ?? .app else {
             return .outsider(.noActiveDevice)
         }
         guard let message else { return .member(.send(due: now)) }
         guard message.suits(provider) else { return .outsider(.noActiveDevice) }
         if let whole = device?.whole {
-            if !isNamedByToken, let wantedActivity, whole.activity != wantedActivity { return .outsider(.noActiveDevice) }
+            if !isNamedByToken, let wantedActivity, whole.activity != wantedActivity {
+                return .outsider(.noActiveDevice)
+            }
             if message.filter?.admits(whole) == false { return .outsider(.filtered) }
         }
         if message.isSealed, device?.publicKey == nil { return .member(.skip(.noPublicKey)) }

@@ -12,7 +12,10 @@ extension StoredDevice {
         // What waits for a device that had no user may go on to its first one.
         if device.user != nil, device.user != new?.user { record.ownerVersion = record.bindingVersion }
         let binding: Binding = Binding(device: device.id, version: bindingVersion)
-        return (new == nil ? nil : record, BindingRecord(binding: binding, token: device.token, user: device.user, endedAt: now))
+        return (
+            new == nil ? nil : record,
+            BindingRecord(binding: binding, token: device.token, user: device.user, endedAt: now)
+        )
     }
 }
 

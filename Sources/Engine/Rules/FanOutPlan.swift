@@ -5,7 +5,9 @@ enum FanOutPlan {
     static let namesPerPart: Int = 100
 
     /// `skipped` names have been read already, and the groups as far as `afterDevice`.
-    static func parts(of audience: Audience, in fanOut: FanOut, lastDevice: Int, skipping skipped: Int = 0, afterDevice: Int = 0) -> [FanOutPart] {
+    static func parts(
+        of audience: Audience, in fanOut: FanOut, lastDevice: Int, skipping skipped: Int = 0, afterDevice: Int = 0
+    ) -> [FanOutPart] {
         var parts: [FanOutPart] = stride(from: skipped, to: audience.namedCount, by: namesPerPart).map { start in
             var part: FanOutPart = FanOutPart(fanOut: fanOut, stage: .names, lastDevice: lastDevice)
             part.names = audience.names(in: start..<start + namesPerPart)
@@ -46,5 +48,7 @@ extension Audience {
     var groups: [DeviceGroup] { isEveryone ? [.everyone] : topics.map(DeviceGroup.topic) }
 
     /// About how many rows the commit that starts it reads or writes.
-    var readingCost: Int { namedCount + (mayBeSmall ? Lane.smallLimit * (isEveryone ? 1 : topics.count) : topics.count) }
+    var readingCost: Int {
+        namedCount + (mayBeSmall ? Lane.smallLimit * (isEveryone ? 1 : topics.count) : topics.count)
+    }
 }

@@ -62,7 +62,9 @@ extension NotificationRecord {
         let sums: [WritableKeyPath<Notification, Int>] = [
             \.received, \.opened, \.reading.size, \.reading.read, \.reading.openParts,
         ]
-        for sum in sums { merged.notification[keyPath: sum] += notification[keyPath: sum] - base.notification[keyPath: sum] }
+        for sum in sums {
+            merged.notification[keyPath: sum] += notification[keyPath: sum] - base.notification[keyPath: sum]
+        }
         guard !current.isFinished else { return merged }
         if notification.status != base.notification.status, !current.isCancelled {
             merged.notification.status = notification.status

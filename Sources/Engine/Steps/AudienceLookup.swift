@@ -52,12 +52,15 @@ struct AudienceLookup {
             batches.append(Batch(scope))
         }
         let batch: Batch = batches[place]
-        var ticket: Ticket = Ticket(batch: place, firstToken: batch.tokens.count, firstID: batch.ids.count, firstUser: batch.users.count)
+        var ticket: Ticket = Ticket(
+            batch: place, firstToken: batch.tokens.count, firstID: batch.ids.count, firstUser: batch.users.count)
         batch.tokens += audience.tokens
         batch.ids += audience.devices
         batch.users += audience.users
         if audience.hasGroups {
-            ticket.groups = try audience.groups.map { try source.recipients(in: $0, range: .all, scope: scope, limit: crowd) }
+            ticket.groups = try audience.groups.map {
+                try source.recipients(in: $0, range: .all, scope: scope, limit: crowd)
+            }
         }
         return ticket
     }
@@ -82,7 +85,8 @@ struct AudienceLookup {
         let batch: Batch = batches[ticket.batch]
         var finding: Finding = Finding()
         for (offset, token) in audience.tokens.enumerated() {
-            finding.targets.append(rules.target(token: token, device: batch.byToken[ticket.firstToken + offset], in: audience))
+            finding.targets.append(
+                rules.target(token: token, device: batch.byToken[ticket.firstToken + offset], in: audience))
         }
         for (offset, id) in audience.devices.enumerated() {
             finding.targets.append(rules.target(id: id, device: batch.byID[ticket.firstID + offset]))
@@ -97,7 +101,11 @@ struct AudienceLookup {
         }
         for group in ticket.groups {
             let devices: [Recipient] = try group.get()
-            if devices.count == crowd { finding.hasCrowdedGroup = true } else { rules.add(devices, to: &finding.targets) }
+            if devices.count == crowd {
+                finding.hasCrowdedGroup = true
+            } else {
+                rules.add(devices, to: &finding.targets)
+            }
         }
         return finding
     }

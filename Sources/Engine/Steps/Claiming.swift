@@ -53,7 +53,8 @@ struct Claiming {
     func admit(_ candidates: [Candidate]) throws {
         guard !candidates.isEmpty else { return }
         let storage: any Transaction = work.storage
-        let paced: Deferred<Void> = try work.takePacers(of: candidates.lazy.map(\.notification).filter { $0.message?.rate != nil }.map(\.id))
+        let paced: Deferred<Void> = try work.takePacers(
+            of: candidates.lazy.map(\.notification).filter { $0.message?.rate != nil }.map(\.id))
         var collapses: Collapses = try Collapses(of: candidates, in: storage)
         try paced.get()
 
@@ -66,7 +67,8 @@ struct Claiming {
             var push: QueuedPush = candidates[index].push
             let notification: OpenNotification = candidates[index].notification
             let facts: Admission.Facts = Admission.Facts(
-                message: notification.message, isCancelled: notification.record.isCancelled, start: notification.record.start,
+                message: notification.message, isCancelled: notification.record.isCancelled,
+                start: notification.record.start,
                 device: candidates[index].device, collapseMark: collapses.mark(at: index))
             var pacer: Pacer? = facts.message?.rate == nil ? nil : work.pacers[notification.id]
             let decision: Admission.Decision = Admission.decide(push, facts, pacer: &pacer, now: work.now)
@@ -82,7 +84,9 @@ struct Claiming {
                 push.binding = facts.device?.binding
                 claims.append(push)
                 handed.append(prepare(push, message: message, device: facts.device))
-                if let overtaken = collapses.leave(at: index, push: push, facts: facts) { work.changes.withdrawals.pushes.insert(overtaken) }
+                if let overtaken = collapses.leave(at: index, push: push, facts: facts) {
+                    work.changes.withdrawals.pushes.insert(overtaken)
+                }
                 if message.isTracked, let device = push.binding?.device {
                     tracked.append(ReceiptRecord.Key(notification: push.notification, device: device))
                 }
@@ -97,14 +101,17 @@ struct Claiming {
     }
 
     private func prepare(_ push: QueuedPush, message: Message, device: Recipient?) -> Push {
-        var context: RenderContext = RenderContext(notification: push.notification, dueAt: push.firstDue, expiresAt: push.expiresAt)
+        var context: RenderContext = RenderContext(
+            notification: push.notification, dueAt: push.firstDue, expiresAt: push.expiresAt)
         context.language = message.language(for: device?.locale)
         if message.isSealed { context.publicKey = device?.publicKey }
         var report: Report = push.report
         report.isMuted = device?.permissions?.deniesAlerts == true && message.showsAlert
         return Push(
-            id: push.id, claim: Push.Claim(claimant: work.claimant, flow: push.queue.flow, due: push.due), message: message,
-            token: device?.token ?? push.token ?? DeviceToken(stored: ""), binding: push.binding, knownEnvironment: device?.environment,
+            id: push.id, claim: Push.Claim(claimant: work.claimant, flow: push.queue.flow, due: push.due),
+            message: message,
+            token: device?.token ?? push.token ?? DeviceToken(stored: ""), binding: push.binding,
+            knownEnvironment: device?.environment,
             reference: PushReference(push: push.id, salt: work.salt), context: context, report: report)
     }
 }
@@ -121,12 +128,16 @@ private struct Collapses {
         for index in candidates.indices {
             guard let message = candidates[index].notification.message, let id = message.collapseID else { continue }
             let push: QueuedPush = candidates[index].push
-            let digest: Int = last?.message === message ? last?.digest ?? 0 : CollapseMark.Key.digest(ofCollapseID: id, app: push.queue.lane.app)
+            let digest: Int =
+                last?.message === message
+                ? last?.digest ?? 0 : CollapseMark.Key.digest(ofCollapseID: id, app: push.queue.lane.app)
             last = (message, digest)
             keys[index] = CollapseMark.Key(collapse: digest, of: push)
         }
         guard !keys.isEmpty else { return }
-        for mark in try storage.collapseMarks(candidates.indices.compactMap { keys[$0] }).get() { marks[mark.key] = mark }
+        for mark in try storage.collapseMarks(candidates.indices.compactMap { keys[$0] }).get() {
+            marks[mark.key] = mark
+        }
     }
 
     var changed: [CollapseMark] { changedKeys.distinct.compactMap { marks[$0] } }
@@ -136,7 +147,8 @@ private struct Collapses {
     /// Gives the earlier push that this one has overtaken, if a dispatcher still holds it. It must not leave afterwards.
     mutating func leave(at index: Int, push: QueuedPush, facts: Admission.Facts) -> Int? {
         guard !keys.isEmpty, let key = keys[index], marks[key]?.push != push.id else { return nil }
-        let mark: CollapseMark = CollapseMark(key: key, due: Admission.nominalDue(of: push, facts), notification: push.notification, push: push.id)
+        let mark: CollapseMark = CollapseMark(
+            key: key, due: Admission.nominalDue(of: push, facts), notification: push.notification, push: push.id)
         changedKeys.append(key)
         return marks.updateValue(mark, forKey: key).flatMap { $0.isClaimed ? $0.push : nil }
     }

@@ -33,7 +33,8 @@ extension DeviceSet {
     func installation(affectedBy registration: Registration) throws -> Installation? {
         let current: Device? = try device(token: registration.token)
         let isUnchanged: Bool =
-            registration.previousToken == nil && registration.installation ?? current?.installation == current?.installation
+            registration.previousToken == nil
+            && registration.installation ?? current?.installation == current?.installation
             && registration.user ?? current?.user == current?.user
         return isUnchanged ? nil : registration.installation ?? current?.installation
     }
@@ -90,10 +91,16 @@ extension DeviceSet {
             let existing: Device? = try device(token: row.fields.token)
             // A file may hold a token twice, and its opt-out must win whichever comes first.
             let isRepeatedOptOut: Bool =
-                row.retiredBecause == ImportedDevice.optedOut && existing?.id.number ?? 0 >= progress.firstCreated?.number ?? .max
-            let current: Device = try existing ?? Device(id: progress.isDryRun ? DeviceID(number: 0) : newID(), token: row.fields.token, createdAt: now)
+                row.retiredBecause == ImportedDevice.optedOut
+                && existing?.id.number ?? 0 >= progress.firstCreated?.number ?? .max
+            let current: Device =
+                try existing
+                ?? Device(
+                    id: progress.isDryRun ? DeviceID(number: 0) : newID(), token: row.fields.token, createdAt: now)
             // A row that would break a rule between a device's fields is counted as skipped.
-            guard existing == nil || progress.overwrites || isRepeatedOptOut, let device = try? row.applied(to: current, now: now) else {
+            guard existing == nil || progress.overwrites || isRepeatedOptOut,
+                let device = try? row.applied(to: current, now: now)
+            else {
                 progress.skipped += 1
                 continue
             }
@@ -107,6 +114,8 @@ extension DeviceSet {
 
     private func save(_ device: Device, after current: Device) throws {
         save(device)
-        if device.user != current.user || device.installation != current.installation { try share(device.user, in: device.installation) }
+        if device.user != current.user || device.installation != current.installation {
+            try share(device.user, in: device.installation)
+        }
     }
 }

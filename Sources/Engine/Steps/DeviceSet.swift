@@ -38,7 +38,8 @@ final class DeviceSet {
         let ids: [DeviceID] = ids.filter { entries[$0] == nil && !missing.contains($0) }
         guard !tokens.isEmpty || !ids.isEmpty else { return }
         for token in tokens { holders[token] = .some(nil) }
-        for stored in try work.storage.lockDevices(tokens: tokens, ids: ids, app: app).get() where entries[stored.device.id] == nil {
+        for stored in try work.storage.lockDevices(tokens: tokens, ids: ids, app: app).get()
+        where entries[stored.device.id] == nil {
             let id: DeviceID = stored.device.id
             entries[id] = Entry(original: stored, current: stored)
             order.append(id)
@@ -52,11 +53,14 @@ final class DeviceSet {
         let installations: [Installation] = installations.distinct.filter { members[$0] == nil }
         guard !installations.isEmpty else { return }
         for (installation, stored) in zip(installations, try work.storage.members(of: installations, app: app).get()) {
-            members[installation] = Dictionary(uniqueKeysWithValues: stored.filter { entries[$0.id] == nil }.map { ($0.id, $0.user) })
+            members[installation] = Dictionary(
+                uniqueKeysWithValues: stored.filter { entries[$0.id] == nil }.map { ($0.id, $0.user) })
         }
         let fresh: Set<Installation> = Set(installations)
         for case let device? in entries.values.lazy.map(\.current?.device) {
-            if let installation = device.installation, fresh.contains(installation) { members[installation]?[device.id] = .some(device.user) }
+            if let installation = device.installation, fresh.contains(installation) {
+                members[installation]?[device.id] = .some(device.user)
+            }
         }
     }
 
@@ -150,6 +154,8 @@ final class DeviceSet {
 
     private static func subscriptions(of device: Device?, notOf other: Device?) -> [Subscription] {
         guard let device else { return [] }
-        return device.interests.topics.keys.filter { other?.interests.topics[$0] == nil }.map { Subscription(topic: $0, device: device.id) }
+        return device.interests.topics.keys.filter { other?.interests.topics[$0] == nil }.map {
+            Subscription(topic: $0, device: device.id)
+        }
     }
 }

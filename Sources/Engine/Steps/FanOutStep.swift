@@ -69,14 +69,19 @@ struct FanOutStep {
     func plan(_ part: FanOutPart) throws {
         guard let audience = try storedAudience() else { return }
         try remove([part])
-        try add(FanOutPlan.parts(of: audience, in: part.fanOut, lastDevice: part.lastDevice, skipping: part.position, afterDevice: part.afterDevice))
+        try add(
+            FanOutPlan.parts(
+                of: audience, in: part.fanOut, lastDevice: part.lastDevice, skipping: part.position,
+                afterDevice: part.afterDevice))
         progress.size += audience.namedCount
         progress.read += notification.record.notification.counts.total
     }
 
     /// How many recipients may be read now, and if none, when to ask again.
     private func allowance(of wanted: Int) throws -> (limit: Int, resumeAt: Timestamp) {
-        guard let message = notification.message, !notification.rules(now: work.now).isPastDeadline else { return (wanted, work.now) }
+        guard let message = notification.message, !notification.rules(now: work.now).isPastDeadline else {
+            return (wanted, work.now)
+        }
         // Each device has its own hour, so all must be read before the first of them comes.
         guard !message.timing.isLocal else { return (wanted, work.now) }
         let app: AppID = notification.record.app
@@ -100,7 +105,9 @@ struct FanOutStep {
             let partLimit: Int = max(1, limit / FanOutPlan.namesPerPart)
             reading = try reader.readNames(Array(parts.prefix(partLimit)), limit: limit)
             reading.targets = reading.targets.withoutRepeats
-            let fresh: Set<DeviceID> = try storage.markReached(reading.targets.compactMap(\.deviceID), by: notification.id).get()
+            let fresh: Set<DeviceID> = try storage.markReached(
+                reading.targets.compactMap(\.deviceID), by: notification.id
+            ).get()
             reading.targets.removeAll { $0.deviceID.map(fresh.contains) == false }
         case .groups:
             guard let groups = try groups() else { return }
@@ -123,7 +130,9 @@ struct FanOutStep {
     private func count(_ part: FanOutPart) throws {
         guard let groups = try groups() else { return }
         let topics: [Name] = Array(groups.topics.dropFirst(part.position).prefix(Self.countedTopics))
-        let members: MemberCount = try storage.countMembers(of: topics, range: part.deviceRange, app: part.fanOut.app, limit: Self.countLimit).get()
+        let members: MemberCount = try storage.countMembers(
+            of: topics, range: part.deviceRange, app: part.fanOut.app, limit: Self.countLimit
+        ).get()
         progress.size += members.count
         var part: FanOutPart = part
         part.position += members.stop?.index ?? topics.count
@@ -133,7 +142,8 @@ struct FanOutStep {
     }
 
     private func groups() throws -> AudienceGroups? {
-        let groups: AudienceGroups? = try work.caches.groups[notification.id] ?? storedAudience().map { AudienceGroups(of: $0, now: work.now) }
+        let groups: AudienceGroups? =
+            try work.caches.groups[notification.id] ?? storedAudience().map { AudienceGroups(of: $0, now: work.now) }
         groups?.usedAt = work.now
         work.caches.groups[notification.id] = groups
         return groups
@@ -165,7 +175,8 @@ extension UnitOfWork {
     func audience(in request: StoredRequest?, of notification: OpenNotification) -> Audience? {
         let request: StoredRequest = request ?? StoredRequest(notification: notification.id)
         if let audience = decoding(notification.id, request.decodeAudience) { return audience }
-        var entry: LogEntry = LogEntry(app: notification.record.app, notification: notification.id, status: .failed, finishedAt: now)
+        var entry: LogEntry = LogEntry(
+            app: notification.record.app, notification: notification.id, status: .failed, finishedAt: now)
         entry.report.reason = Reason.unreadable.rawValue
         log(entry, for: notification)
         notification.record.notification.reading.isCutShort = true

@@ -56,7 +56,8 @@ struct Intake {
         let keys: [(app: AppID, key: [UInt8])] = requests.compactMap { request in
             request.submission.idempotency.map { (request.app, $0.key) }
         }
-        let earlier: Deferred<[IdempotencyRecord?]> = try storage.idempotencyRecords(of: keys, since: work.now - Idempotency.window, now: work.now)
+        let earlier: Deferred<[IdempotencyRecord?]> = try storage.idempotencyRecords(
+            of: keys, since: work.now - Idempotency.window, now: work.now)
         let appIDs: [AppID] = requests.map(\.app).distinct
         let depths: Deferred<[LaneID: Int]> = try storage.depths(of: appIDs)
         let tickets: [AudienceLookup.Ticket?] = try requests.map { request in
@@ -68,9 +69,12 @@ struct Intake {
         try lookup.run()
 
         var usedKeys: [UsedKey: IdempotencyRecord] = [:]
-        for case let record? in try earlier.get() { usedKeys[UsedKey(app: record.app, key: record.idempotency.key)] = record }
+        for case let record? in try earlier.get() {
+            usedKeys[UsedKey(app: record.app, key: record.idempotency.key)] = record
+        }
         let storedDepths: [LaneID: Int] = try depths.get()
-        var rooms: [AppID: QueueRoom] = Dictionary(uniqueKeysWithValues: appIDs.map { ($0, work.queueRoom(of: $0, depths: storedDepths)) })
+        var rooms: [AppID: QueueRoom] = Dictionary(
+            uniqueKeysWithValues: appIDs.map { ($0, work.queueRoom(of: $0, depths: storedDepths)) })
         var newKeys: [IdempotencyRecord] = []
         var stored: [StoredRequest] = []
         stored.reserveCapacity(requests.count)
@@ -90,7 +94,8 @@ struct Intake {
             rooms[request.app]?.use(notification.record.notification.counts.queued)
             stored.append(StoredRequest(request.submission, of: notification.id))
             guard let idempotency else { continue }
-            let record: IdempotencyRecord = IdempotencyRecord(app: request.app, idempotency: idempotency, notification: notification.id, createdAt: work.now)
+            let record: IdempotencyRecord = IdempotencyRecord(
+                app: request.app, idempotency: idempotency, notification: notification.id, createdAt: work.now)
             usedKeys[UsedKey(app: request.app, key: idempotency.key)] = record
             newKeys.append(record)
         }
@@ -100,7 +105,9 @@ struct Intake {
     }
 
     /// For scheduled notifications whose time has come.
-    consuming func start(_ notifications: [(notification: OpenNotification, audience: Audience)], placement: Placement) throws {
+    consuming func start(_ notifications: [(notification: OpenNotification, audience: Audience)], placement: Placement)
+        throws
+    {
         let tickets: [AudienceLookup.Ticket?] = try notifications.map { notification, audience in
             try ticket(for: audience, by: notification.rules(now: work.now), app: notification.record.app)
         }
@@ -111,7 +118,9 @@ struct Intake {
         try pushes.finish()
     }
 
-    private mutating func ticket(for audience: Audience, by rules: AudienceRules, app: AppID) throws -> AudienceLookup.Ticket? {
+    private mutating func ticket(for audience: Audience, by rules: AudienceRules, app: AppID) throws -> AudienceLookup
+        .Ticket?
+    {
         audience.mayBeSmall ? try lookup.add(audience, in: rules.scope(in: app)) : nil
     }
 
@@ -124,13 +133,18 @@ struct Intake {
         guard !notification.record.isScheduled else { return notification }
         try start(notification, to: submission.audience, ticket: ticket, placement: request.placement)
         // Whatever was not claimed at once will want its message again.
-        if notification.record.wakeAt != nil { work.caches.keep(submission.message, of: id, bytes: submission.messageJSON.count) }
+        if notification.record.wakeAt != nil {
+            work.caches.keep(submission.message, of: id, bytes: submission.messageJSON.count)
+        }
         return notification
     }
 
-    private mutating func start(_ notification: OpenNotification, to audience: Audience, ticket: AudienceLookup.Ticket?, placement: Placement) throws {
+    private mutating func start(
+        _ notification: OpenNotification, to audience: Audience, ticket: AudienceLookup.Ticket?, placement: Placement
+    ) throws {
         if let ticket {
-            let finding: AudienceLookup.Finding = try lookup.finding(for: ticket, of: audience, by: notification.rules(now: work.now))
+            let finding: AudienceLookup.Finding = try lookup.finding(
+                for: ticket, of: audience, by: notification.rules(now: work.now))
             let targets: [Target] = finding.targets.withoutRepeats
             if finding.crowdedUsers.isEmpty, !finding.hasCrowdedGroup, targets.count <= Lane.smallLimit {
                 return try pushes.add(targets, of: notification, placement: placement)

@@ -11,7 +11,10 @@ struct Journal {
     var entries: [LogEntry] = []
     private var events: [EventRecord] = []
 
-    mutating func announce(_ kind: Event.Kind, about subject: Int?, health: [UInt8]? = nil, app: AppID, in apps: AppDirectory, now: Timestamp) {
+    mutating func announce(
+        _ kind: Event.Kind, about subject: Int?, health: [UInt8]? = nil, app: AppID, in apps: AppDirectory,
+        now: Timestamp
+    ) {
         guard apps.hasHooks else { return }
         for hook in apps.profiles[app]?.hooks[kind] ?? [] {
             var event: EventRecord = EventRecord(app: app, hook: hook, kind: kind, createdAt: now)
@@ -21,7 +24,8 @@ struct Journal {
         }
     }
 
-    mutating func write(to storage: any Transaction, apps: AppDirectory, now: Timestamp, changes: inout Changes) throws {
+    mutating func write(to storage: any Transaction, apps: AppDirectory, now: Timestamp, changes: inout Changes) throws
+    {
         for index in entries.indices {
             entries[index].id = try storage.nextID(.delivery)
             guard entries[index].status == .failed else { continue }

@@ -25,7 +25,9 @@ struct PartReader {
         let named: [FanOutPart] = parts.filter { $0.stage == .names }
         if named.isEmpty, let part = parts.first { return try readUser(part, limit: limit) }
         var lookup: AudienceLookup = AudienceLookup(source: source, deviceLimit: Self.devicesOfOneUser)
-        let tickets: [AudienceLookup.Ticket] = try named.map { try lookup.add($0.names, in: rules.scope(in: $0.fanOut.app)) }
+        let tickets: [AudienceLookup.Ticket] = try named.map {
+            try lookup.add($0.names, in: rules.scope(in: $0.fanOut.app))
+        }
         try lookup.run()
         var reading: Reading = Reading(finished: named)
         for (part, ticket) in zip(named, tickets) {
@@ -45,7 +47,8 @@ struct PartReader {
     func readGroups(_ part: FanOutPart, of groups: AudienceGroups, limit: Int) throws -> Reading {
         guard groups.topics.count <= 1 else { return try readTopics(part, of: groups, limit: limit) }
         var reading: Reading = Reading()
-        let devices: ArraySlice<Recipient> = try read(groups.topics.first.map(DeviceGroup.topic) ?? .everyone, of: part, limit: limit, into: &reading)
+        let devices: ArraySlice<Recipient> = try read(
+            groups.topics.first.map(DeviceGroup.topic) ?? .everyone, of: part, limit: limit, into: &reading)
         rules.add(devices, to: &reading.targets)
         reading.progress = devices.count
         return reading
@@ -56,7 +59,8 @@ struct PartReader {
         guard let user = part.names.users.first else { return Reading(finished: [part], progress: 1) }
         var reading: Reading = Reading()
         let devices: ArraySlice<Recipient> = try read(.user(user), of: part, limit: limit, into: &reading)
-        let outcome: UserOutcome = max(rules.add(devices, to: &reading.targets), UserOutcome(rawValue: part.position) ?? .noDevice)
+        let outcome: UserOutcome = max(
+            rules.add(devices, to: &reading.targets), UserOutcome(rawValue: part.position) ?? .noDevice)
         if reading.finished.isEmpty {
             reading.advanced[0].position = outcome.rawValue
         } else {
@@ -67,9 +71,13 @@ struct PartReader {
     }
 
     /// Notes in `reading` whether the part has advanced or finished.
-    private func read(_ group: DeviceGroup, of part: FanOutPart, limit: Int, into reading: inout Reading) throws -> ArraySlice<Recipient> {
+    private func read(_ group: DeviceGroup, of part: FanOutPart, limit: Int, into reading: inout Reading) throws
+        -> ArraySlice<Recipient>
+    {
         // One more than is wanted tells whether the group goes on.
-        let devices: [Recipient] = try source.recipients(in: group, range: part.deviceRange, scope: rules.scope(in: part.fanOut.app), limit: limit + 1).get()
+        let devices: [Recipient] = try source.recipients(
+            in: group, range: part.deviceRange, scope: rules.scope(in: part.fanOut.app), limit: limit + 1
+        ).get()
         var part: FanOutPart = part
         if devices.count > limit {
             part.afterDevice = devices[limit - 1].binding.device.number
@@ -86,7 +94,8 @@ struct PartReader {
             ?? TopicMerge(topicCount: groups.topics.count, after: part.afterDevice)
         if let request = merge.request(toTake: limit) {
             let topics: [(topic: Name, after: Int)] = request.topics.map { (groups.topics[$0.index], $0.after) }
-            let pages: Deferred<[[Int]]> = try source.subscribers(of: topics, upTo: part.lastDevice, app: part.fanOut.app, limitEach: request.limitEach)
+            let pages: Deferred<[[Int]]> = try source.subscribers(
+                of: topics, upTo: part.lastDevice, app: part.fanOut.app, limitEach: request.limitEach)
             merge.receive(try pages.get(), for: request)
         }
         let (ids, subscriptions): ([Int], Int) = merge.take(limit)
@@ -95,7 +104,10 @@ struct PartReader {
         let devices: [Recipient?] = try source.recipients(withIDs: ids.map(DeviceID.init), in: scope).get()
         var reading: Reading = Reading(progress: subscriptions)
         // The merge may have fetched an id some time ago, and its device may have left the topics since.
-        rules.add(devices.lazy.compactMap(\.self).filter { $0.whole?.interests.topics.keys.contains(where: groups.topicSet.contains) == true }, to: &reading.targets)
+        rules.add(
+            devices.lazy.compactMap(\.self).filter {
+                $0.whole?.interests.topics.keys.contains(where: groups.topicSet.contains) == true
+            }, to: &reading.targets)
         var part: FanOutPart = part
         part.afterDevice = merge.position
         if merge.isFinished {

@@ -14,7 +14,9 @@ struct PushMaker {
         let profile: AppProfile? = work.apps.profiles[app]
         for target in targets {
             guard case .send(let due) = target.outcome else {
-                if case .skip(let reason) = target.outcome { log(target, of: notification, as: .skipped, because: reason) }
+                if case .skip(let reason) = target.outcome {
+                    log(target, of: notification, as: .skipped, because: reason)
+                }
                 continue
             }
             guard let message = notification.message else {
@@ -33,7 +35,8 @@ struct PushMaker {
             let kind: Lane.Kind = due > work.now ? .deferred : placement.kind
             let lane: LaneID = LaneID(app: app, provider: target.provider, environment: environment, kind: kind)
             var push: QueuedPush = QueuedPush(
-                id: try work.storage.nextID(.push), notification: notification.id, queue: QueueID(lane: lane, flow: placement.flow),
+                id: try work.storage.nextID(.push), notification: notification.id,
+                queue: QueueID(lane: lane, flow: placement.flow),
                 due: max(due, work.now), expiresAt: expiresAt)
             push.firstDue = due
             push.binding = target.device?.binding
@@ -50,8 +53,11 @@ struct PushMaker {
 
     mutating func finish() throws { try Claiming(work).admit(exchange(&candidates, with: [])) }
 
-    private func log(_ target: Target, of notification: OpenNotification, as status: Delivery.Status, because reason: Reason) {
-        var entry: LogEntry = LogEntry(app: notification.record.app, notification: notification.id, status: status, finishedAt: work.now)
+    private func log(
+        _ target: Target, of notification: OpenNotification, as status: Delivery.Status, because reason: Reason
+    ) {
+        var entry: LogEntry = LogEntry(
+            app: notification.record.app, notification: notification.id, status: status, finishedAt: work.now)
         entry.report.reason = reason.rawValue
         entry.device = target.deviceID
         entry.bindingVersion = target.device?.binding.version

@@ -20,16 +20,22 @@ struct Receipts {
 
         // Only a push that was not tracked has no record waiting, and has to be looked for in the log.
         let unknown: [ReceiptRecord.Key] = candidates.filter { !$0.contains { records[$0] != nil } }.flatMap(\.self)
-        let pushed: Set<ReceiptRecord.Key> = Set(zip(unknown, try storage.werePushed(unknown).get()).filter(\.1).map(\.0))
+        let pushed: Set<ReceiptRecord.Key> = Set(
+            zip(unknown, try storage.werePushed(unknown).get()).filter(\.1).map(\.0))
 
         var changed: [ReceiptRecord.Key] = []
         for (receipt, keys) in zip(receipts.map(\.receipt), candidates) {
             guard let notification = work[receipt.notification] else { continue }
             // A receipt can beat the provider's answer, so while pushes wait the installation's word is taken.
             let isWaiting: Bool = notification.record.notification.counts.queued > 0
-            guard let key = keys.first(where: { records[$0] != nil || pushed.contains($0) }) ?? (isWaiting ? keys.first : nil) else { continue }
+            guard
+                let key = keys.first(where: { records[$0] != nil || pushed.contains($0) })
+                    ?? (isWaiting ? keys.first : nil)
+            else { continue }
             var record: ReceiptRecord = records[key] ?? ReceiptRecord(key: key)
-            guard record.note(receipt.event, counting: &notification.record.notification, now: work.now) else { continue }
+            guard record.note(receipt.event, counting: &notification.record.notification, now: work.now) else {
+                continue
+            }
             records[key] = record
             changed.append(key)
         }
@@ -41,11 +47,15 @@ struct Receipts {
         let ids: [NotificationID] = receipts.map(\.receipt.notification)
         let notifications: Deferred<Void> = try work.load(ids)
         let messages: Deferred<Void> = try work.loadMessages(ids)
-        let members: [Deferred<[[InstallationMember]]>] = try receipts.map { try work.storage.members(of: [$0.receipt.installation], app: $0.app) }
+        let members: [Deferred<[[InstallationMember]]>] = try receipts.map {
+            try work.storage.members(of: [$0.receipt.installation], app: $0.app)
+        }
         try notifications.get()
         try messages.get()
         return try zip(receipts, members).map { entry, members in
-            guard let notification = work[entry.receipt.notification], notification.record.app == entry.app else { return [] }
+            guard let notification = work[entry.receipt.notification], notification.record.app == entry.app else {
+                return []
+            }
             return try members.get().joined().filter { $0.kind == notification.message?.tokenKind }
                 .sorted { $0.registeredAt ?? .distantPast > $1.registeredAt ?? .distantPast }
                 .prefix(Self.devicesTried).map { ReceiptRecord.Key(notification: notification.id, device: $0.id) }
@@ -55,7 +65,9 @@ struct Receipts {
 
 extension ReceiptRecord {
     /// Returns whether the event is news. What was opened was received, whether or not that was reported.
-    fileprivate mutating func note(_ event: Receipt.Event, counting notification: inout Notification, now: Timestamp) -> Bool {
+    fileprivate mutating func note(_ event: Receipt.Event, counting notification: inout Notification, now: Timestamp)
+        -> Bool
+    {
         let isFirstReceipt: Bool = receivedAt == nil
         let isFirstOpening: Bool = event == .opened && openedAt == nil
         if isFirstReceipt {

@@ -17,9 +17,12 @@ struct Settling {
 
         var updates: [(settlement: Settlement, app: AppID)] = []
         for (lane, settled) in lanes {
-            for settlement in settled where settlement.push.claim.claimant == work.claimant && !lost.contains(settlement.push.id) {
+            for settlement in settled
+            where settlement.push.claim.claimant == work.claimant && !lost.contains(settlement.push.id) {
                 settle(settlement, in: lane)
-                if settlement.deviceUpdate != nil, settlement.push.binding != nil { updates.append((settlement, lane.app)) }
+                if settlement.deviceUpdate != nil, settlement.push.binding != nil {
+                    updates.append((settlement, lane.app))
+                }
             }
         }
         try updateDevices(updates)
@@ -69,8 +72,11 @@ struct Settling {
         for (settlement, app) in updates {
             guard let update = settlement.deviceUpdate, let id = settlement.push.binding?.device else { continue }
             let wasRetired: Bool = standings[id]?.retirement != nil
-            standings[id]?.apply(update, about: settlement.push.token, reason: settlement.report.reason ?? "", now: work.now)
-            if !wasRetired, standings[id]?.retirement != nil { work.announce(.deviceRetired, about: id.number, app: app) }
+            standings[id]?.apply(
+                update, about: settlement.push.token, reason: settlement.report.reason ?? "", now: work.now)
+            if !wasRetired, standings[id]?.retirement != nil {
+                work.announce(.deviceRetired, about: id.number, app: app)
+            }
         }
         try work.storage.save(before.compactMap { standings[$0.id] == $0 ? nil : standings[$0.id] })
     }
@@ -80,7 +86,8 @@ extension QueuedPush {
     fileprivate init(_ settlement: Settlement, in lane: LaneID) {
         let push: Push = settlement.push
         self.init(
-            id: push.id, notification: push.notification, queue: QueueID(lane: lane, flow: push.claim.flow), due: push.claim.due,
+            id: push.id, notification: push.notification, queue: QueueID(lane: lane, flow: push.claim.flow),
+            due: push.claim.due,
             expiresAt: push.expiresAt)
         firstDue = push.context.dueAt
         binding = push.binding

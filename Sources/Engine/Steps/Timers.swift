@@ -20,8 +20,11 @@ struct Timers {
     }
 
     func run() throws {
-        let schedules: Deferred<[ScheduleRecord]> = try work.storage.takeDueSchedules(now: work.now, limit: Self.scheduleLimit)
-        let records: [NotificationRecord] = try work.storage.takeAwakeNotifications(now: work.now, limit: max(1, budget / 2)).get()
+        let schedules: Deferred<[ScheduleRecord]> = try work.storage.takeDueSchedules(
+            now: work.now, limit: Self.scheduleLimit)
+        let records: [NotificationRecord] = try work.storage.takeAwakeNotifications(
+            now: work.now, limit: max(1, budget / 2)
+        ).get()
         let due: [ScheduleRecord] = try schedules.get()
         let awake: [OpenNotification] = records.map { work.adopt($0) }
         try sweep(awake.filter { !$0.record.isScheduled })
@@ -45,7 +48,9 @@ struct Timers {
             let (pushes, nextExpiry): ([QueuedPush], Timestamp?) = try answer.get()
             let isCancelled: Bool = notification.record.isCancelled
             for push in pushes where work.removed(push) != nil {
-                work.end(push, of: notification, as: isCancelled ? .cancelled : .expired, because: isCancelled ? .cancelled : .expired)
+                work.end(
+                    push, of: notification, as: isCancelled ? .cancelled : .expired,
+                    because: isCancelled ? .cancelled : .expired)
             }
             let soonest: Timestamp = pushes.isEmpty ? work.now + UnitOfWork.contentionWait : work.now
             if let nextExpiry {
@@ -73,25 +78,32 @@ struct Timers {
 
     private func start(_ awake: [OpenNotification]) throws {
         var cost: Int = 0
-        let chosen: [OpenNotification] = Array(awake.prefix { notification in
-            defer { cost += max(1, notification.record.notification.reading.size) }
-            return cost < budget
-        })
+        let chosen: [OpenNotification] = Array(
+            awake.prefix { notification in
+                defer { cost += max(1, notification.record.notification.reading.size) }
+                return cost < budget
+            })
         guard !chosen.isEmpty else { return }
         let requests: Deferred<[StoredRequest]> = try work.storage.audiences(of: chosen.map(\.id))
         try work.loadMessages(chosen.lazy.map(\.id)).get()
-        let byID: [NotificationID: StoredRequest] = Dictionary(uniqueKeysWithValues: try requests.get().map { ($0.notification, $0) })
+        let byID: [NotificationID: StoredRequest] = Dictionary(
+            uniqueKeysWithValues: try requests.get().map { ($0.notification, $0) })
 
         var starting: [(notification: OpenNotification, audience: Audience)] = []
         for notification in chosen {
-            guard work.apps.profiles[notification.record.app] != nil || notification.rules(now: work.now).isPastDeadline else {
+            guard work.apps.profiles[notification.record.app] != nil || notification.rules(now: work.now).isPastDeadline
+            else {
                 notification.record.wakeAt = work.now + Self.recheck  // The app may come back into the settings.
                 continue
             }
             notification.record.begin()
-            if let audience = work.audience(in: byID[notification.id], of: notification) { starting.append((notification, audience)) }
+            if let audience = work.audience(in: byID[notification.id], of: notification) {
+                starting.append((notification, audience))
+            }
         }
-        try Intake(work).start(starting, placement: Self.placement(forNames: starting.reduce(0) { $0 + $1.audience.namedCount }, of: awake.count))
+        try Intake(work).start(
+            starting,
+            placement: Self.placement(forNames: starting.reduce(0) { $0 + $1.audience.namedCount }, of: awake.count))
     }
 
     /// A firing commits together with the time of the next, so it happens once.
@@ -109,8 +121,11 @@ struct Timers {
             firings.append((schedules.count - 1, recurrence))
             cost += recurrence.submission.audience.readingCost
         }
-        let placement: Placement = Self.placement(forNames: firings.reduce(0) { $0 + $1.recurrence.submission.audience.namedCount }, of: due.count)
-        let requests: [PendingSend] = firings.map { PendingSend($0.recurrence.submission, app: schedules[$0.place].app, placement: placement) }
+        let placement: Placement = Self.placement(
+            forNames: firings.reduce(0) { $0 + $1.recurrence.submission.audience.namedCount }, of: due.count)
+        let requests: [PendingSend] = firings.map {
+            PendingSend($0.recurrence.submission, app: schedules[$0.place].app, placement: placement)
+        }
         try Intake(work).accept(requests)
         for ((place, recurrence), request) in zip(firings, requests) {
             guard case .accepted(let notification) = request.outcome else { continue }

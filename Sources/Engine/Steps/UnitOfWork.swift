@@ -74,7 +74,8 @@ final class UnitOfWork {
     }
 
     func load(_ ids: some Sequence<NotificationID>) throws -> Deferred<Void> {
-        let records: Deferred<[NotificationRecord]> = try storage.notifications(ids.sortedOnce.filter { open[$0] == nil })
+        let records: Deferred<[NotificationRecord]> = try storage.notifications(
+            ids.sortedOnce.filter { open[$0] == nil })
         return Deferred { [self] in for record in try records.get() { adopt(record) } }
     }
 
@@ -95,7 +96,8 @@ final class UnitOfWork {
     /// Nil for a stored request that cannot be read. Only the field is logged, since a complaint may quote the message.
     func decoding<Value>(_ id: some Identifier, _ decode: () throws -> Value) -> Value? {
         do { return try decode() } catch {
-            let cause: String = (error as? InputProblem).map { "its field \($0.path.first ?? "") is not valid" } ?? "it is not JSON"
+            let cause: String =
+                (error as? InputProblem).map { "its field \($0.path.first ?? "") is not valid" } ?? "it is not JSON"
             logger.error("cannot read a stored request", ["id": id.description, "cause": cause])
             return nil
         }
@@ -107,7 +109,9 @@ final class UnitOfWork {
     func removed(_ push: QueuedPush) -> OpenNotification? {
         depthChanges[push.queue.lane, default: 0] -= 1
         let notification: OpenNotification? = open[push.notification]
-        if notification == nil { logger.error("dropped a push whose notification is missing", ["id": push.notification.description]) }
+        if notification == nil {
+            logger.error("dropped a push whose notification is missing", ["id": push.notification.description])
+        }
         return notification
     }
 
@@ -128,7 +132,8 @@ final class UnitOfWork {
     }
 
     func takePacers(of ids: some Sequence<NotificationID>) throws -> Deferred<Void> {
-        let taken: Deferred<[NotificationID: Pacer]> = try storage.takePacers(of: ids.sortedOnce.filter { pacers[$0] == nil })
+        let taken: Deferred<[NotificationID: Pacer]> = try storage.takePacers(
+            of: ids.sortedOnce.filter { pacers[$0] == nil })
         return Deferred { [self] in pacers.merge(try taken.get()) { own, _ in own } }
     }
 
@@ -139,7 +144,8 @@ final class UnitOfWork {
     }
 
     /// Logs a push that will not be tried again.
-    func end(_ push: QueuedPush, of notification: OpenNotification, as status: Delivery.Status, because reason: Reason?) {
+    func end(_ push: QueuedPush, of notification: OpenNotification, as status: Delivery.Status, because reason: Reason?)
+    {
         var entry: LogEntry = LogEntry(push, as: status, at: now)
         // What kept a push back says more than that it expired.
         if let reason, status != .expired || push.report.reason == nil {
@@ -160,7 +166,9 @@ final class UnitOfWork {
 
     /// `depths` are the storage's, which do not have this transaction's changes.
     func queueRoom(of app: AppID, depths: [LaneID: Int]) -> QueueRoom {
-        QueueRoom(app: app, depths: depths.merging(depthChanges, uniquingKeysWith: +), limit: apps.profiles[app]?.maxQueued ?? .max)
+        QueueRoom(
+            app: app, depths: depths.merging(depthChanges, uniquingKeysWith: +),
+            limit: apps.profiles[app]?.maxQueued ?? .max)
     }
 
     // MARK: Telling the dispatcher

@@ -69,7 +69,8 @@ package struct Audience: Sendable {
             case .devices: devices = try entries.map(DeviceID.init(reading:)).distinct
             case .topics: topics = entries.compactMap { $0.string.map(Name.init(stored:)) }.distinct
             case .tokens:
-                tokens = entries.indices.filter { !rejected.contains($0) }
+                tokens =
+                    entries.indices.filter { !rejected.contains($0) }
                     .compactMap { entries[$0].string.map(DeviceToken.init(stored:)) }.distinct
             case .all: isEveryone = try value.readBool()
             case .channel: channel = try ChannelID(reading: value)

@@ -25,7 +25,7 @@ package enum PEM {
 
     private static func armoredBlocks(in text: String) -> [Block] {
         // Standard base64 has no dash, so dashes (which word processors lengthen) only ever frame the labels.
-        let parts = text.split(whereSeparator: { "-\u{2013}\u{2014}".contains($0) })
+        let parts = text.unicodeScalars.split { $0 == "-" || $0 == "\u{2013}" || $0 == "\u{2014}" }.map(Substring.init)
         return zip(parts, parts.dropFirst()).compactMap { heading, content in
             guard heading.hasPrefix("BEGIN ") else { return nil }
             return Block(label: heading.dropFirst("BEGIN ".count).trimmed, der: body(of: content) ?? [])
@@ -33,6 +33,8 @@ package enum PEM {
     }
 
     private static func body(of text: Substring) -> [UInt8]? {
+        // Most are undamaged, and the repairs below cost several times what OpenSSL needs to decode a key.
+        if let der = Base64.decode(String(utf8: text.utf8.filter { $0 != .ascii("\n") })) { return der }
         var digits = String(text).replacing("\\\\", with: "\\").replacing("\\n", with: "").replacing("\\r", with: "")
         digits.unicodeScalars.removeAll { $0.isInvisible || $0 == "\"" || $0 == "'" }
         return Base64.decode(digits)

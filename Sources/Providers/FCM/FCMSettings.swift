@@ -31,8 +31,9 @@ package struct ServiceAccount: Equatable, Sendable {
     /// The error continues a sentence about the file.
     package init(file content: [UInt8]) throws(CryptographyError) {
         let text = normalizedUTF8(content)
-        guard let json = try? JSON(parsing: Base64.decode(String(utf8: text).filter { !$0.isWhitespace }) ?? text)
-        else {
+        let decoded: [UInt8]? =
+            text.contains(.ascii("{")) ? nil : Base64.decode(String(utf8: text).filter { !$0.isWhitespace })
+        guard let json = try? JSON(parsing: decoded ?? text) else {
             throw CryptographyError("is not JSON. Use the whole file that Firebase gives under Service accounts")
         }
         guard json["project_info"] == nil else {

@@ -14,7 +14,8 @@
             try recipient(for: ids, where: "id = key AND app + 0 = $2", in: scope)
         }
 
-        func recipients(ofUsers users: [Name], in scope: DeviceScope, limitEach: Int) throws -> Deferred<[[Recipient]]> {
+        func recipients(ofUsers users: [Name], in scope: DeviceScope, limitEach: Int) throws -> Deferred<[[Recipient]]>
+        {
             let sql: String = """
                 SELECT place, found.* FROM unnest($1) WITH ORDINALITY AS asked (key, place)
                 CROSS JOIN LATERAL (
@@ -22,10 +23,14 @@
                     WHERE "user" = key AND app = $2 AND kind = $3 AND retired_at IS NULL
                     ORDER BY id LIMIT $4) AS found
                 """
-            return try grouped(for: users, sql, [scope.app, scope.kind.code, limitEach]) { try Recipient($0, in: scope) }
+            return try grouped(for: users, sql, [scope.app, scope.kind.code, limitEach]) {
+                try Recipient($0, in: scope)
+            }
         }
 
-        func recipients(in group: DeviceGroup, range: DeviceRange, scope: DeviceScope, limit: Int) throws -> Deferred<[Recipient]> {
+        func recipients(in group: DeviceGroup, range: DeviceRange, scope: DeviceScope, limit: Int) throws -> Deferred<
+            [Recipient]
+        > {
             let columns: String = DeviceRows.columns(for: scope)
             let (sql, own): (String, [any Parameter]) =
                 switch group {
@@ -53,7 +58,9 @@
             return try query(sql, [scope.app, range.after, range.last, limit] + own) { try Recipient($0, in: scope) }
         }
 
-        func subscribers(of topics: [(topic: Name, after: Int)], upTo last: Int, app: AppID, limitEach: Int) throws -> Deferred<[[Int]]> {
+        func subscribers(of topics: [(topic: Name, after: Int)], upTo last: Int, app: AppID, limitEach: Int) throws
+            -> Deferred<[[Int]]>
+        {
             let sql: String = """
                 SELECT place, device_id FROM unnest($1, $2) WITH ORDINALITY AS asked (key, after, place)
                 CROSS JOIN LATERAL (
@@ -61,7 +68,9 @@
                     WHERE app = $3 AND topic = key AND device_id > after AND device_id <= $4
                     ORDER BY device_id LIMIT $5) AS found
                 """
-            return try grouped(for: topics.map(\.topic), sql, [topics.map(\.after), app, last, limitEach]) { $0.int("device_id") }
+            return try grouped(for: topics.map(\.topic), sql, [topics.map(\.after), app, last, limitEach]) {
+                $0.int("device_id")
+            }
         }
 
         /// It seeks from head to head, and reads no other row.
@@ -89,7 +98,9 @@
             return try grouped(for: keys.map(\.notification), sql, [keys.map(\.device)], ReceiptRecord.init)
         }
 
-        private func recipient(for keys: [some Scalar], where condition: String, in scope: DeviceScope) throws -> Deferred<[Recipient?]> {
+        private func recipient(for keys: [some Scalar], where condition: String, in scope: DeviceScope) throws
+            -> Deferred<[Recipient?]>
+        {
             let sql: String = """
                 SELECT place, found.* FROM unnest($1) WITH ORDINALITY AS asked (key, place)
                 CROSS JOIN LATERAL (SELECT \(DeviceRows.columns(for: scope)) FROM devices WHERE \(condition) LIMIT 1) AS found

@@ -61,32 +61,46 @@
             try pipeline().send(sql, parameters.map(\.value))
         }
 
-        final func result<Value>(_ sql: String, _ parameters: [any Parameter] = [], _ read: @escaping (PostgresResult) throws -> Value) throws -> Deferred<Value> {
+        final func result<Value>(
+            _ sql: String, _ parameters: [any Parameter] = [], _ read: @escaping (PostgresResult) throws -> Value
+        ) throws -> Deferred<Value> {
             let slot: Slot = Slot()
             let pipeline: Pipeline = try pipeline()
             try pipeline.send(sql, parameters.map(\.value)) { slot.result = $0 }
             return Deferred {
                 if slot.result == nil { try pipeline.finish() }
-                guard let result = slot.result.take() else { throw StorageError(.unavailable, "an earlier statement has failed") }
+                guard let result = slot.result.take() else {
+                    throw StorageError(.unavailable, "an earlier statement has failed")
+                }
                 return try read(result)
             }
         }
 
-        final func query<Value>(_ sql: String, _ parameters: [any Parameter] = [], _ decode: @escaping (Row) throws -> Value) throws -> Deferred<[Value]> {
+        final func query<Value>(
+            _ sql: String, _ parameters: [any Parameter] = [], _ decode: @escaping (Row) throws -> Value
+        ) throws -> Deferred<[Value]> {
             try result(sql, parameters) { try $0.rows(decode) }
         }
 
-        final func all<Value>(_ sql: String, _ parameters: [any Parameter] = [], _ decode: @escaping (Row) throws -> Value) throws -> [Value] {
+        final func all<Value>(
+            _ sql: String, _ parameters: [any Parameter] = [], _ decode: @escaping (Row) throws -> Value
+        ) throws -> [Value] {
             try query(sql, parameters, decode).get()
         }
 
         /// For a query about a list, which is `$1`. With an empty one, it asks nothing.
-        final func query<Value>(for keys: [some Scalar], _ sql: String, _ shared: [any Parameter] = [], _ decode: @escaping (Row) throws -> Value) throws -> Deferred<[Value]> {
+        final func query<Value>(
+            for keys: [some Scalar], _ sql: String, _ shared: [any Parameter] = [],
+            _ decode: @escaping (Row) throws -> Value
+        ) throws -> Deferred<[Value]> {
             keys.isEmpty ? Deferred(ready: []) : try query(sql, [keys] + shared, decode)
         }
 
         /// The same, with the rows of each key together. The column `place` says which key a row is for, counting from 1.
-        final func grouped<Value>(for keys: [some Scalar], _ sql: String, _ shared: [any Parameter] = [], _ decode: @escaping (Row) throws -> Value) throws -> Deferred<[[Value]]> {
+        final func grouped<Value>(
+            for keys: [some Scalar], _ sql: String, _ shared: [any Parameter] = [],
+            _ decode: @escaping (Row) throws -> Value
+        ) throws -> Deferred<[[Value]]> {
             try query(for: keys, sql, shared) { ($0.int("place"), try decode($0)) }.map { rows in
                 var groups: [[Value]] = Array(repeating: [], count: keys.count)
                 for (place, value) in rows { groups[place - 1].append(value) }
@@ -99,7 +113,9 @@
         }
 
         /// One statement for all the records, with an array for each column.
-        final func insert<Record>(_ records: [Record], into table: Table<Record>, onConflict action: String? = nil) throws {
+        final func insert<Record>(_ records: [Record], into table: Table<Record>, onConflict action: String? = nil)
+            throws
+        {
             guard !records.isEmpty else { return }
             try send(
                 """
@@ -122,10 +138,14 @@
     }
 
     extension Table {
-        fileprivate var unnest: String { "unnest(" + columns.indices.map { "$\($0 + 1)" }.joined(separator: ", ") + ")" }
+        fileprivate var unnest: String {
+            "unnest(" + columns.indices.map { "$\($0 + 1)" }.joined(separator: ", ") + ")"
+        }
     }
 
     extension Deferred {
-        func map<Other>(_ transform: @escaping (Value) throws -> Other) -> Deferred<Other> { Deferred<Other> { try transform(try get()) } }
+        func map<Other>(_ transform: @escaping (Value) throws -> Other) -> Deferred<Other> {
+            Deferred<Other> { try transform(try get()) }
+        }
     }
 #endif

@@ -27,7 +27,9 @@
         func replace(through connection: Connection) throws {
             let fresh: Int = .random(in: 1 ... .max)
             try connection.send("DELETE FROM nodes WHERE id = $1", [claimant.number])
-            try connection.send("INSERT INTO nodes (id, process, alive_until) VALUES ($1, $2, clock_timestamp() + \(Self.length))", [fresh, process])
+            try connection.send(
+                "INSERT INTO nodes (id, process, alive_until) VALUES ($1, $2, clock_timestamp() + \(Self.length))",
+                [fresh, process])
             try connection.pipeline().finish()
             id.withLock { $0 = fresh }
         }

@@ -28,11 +28,16 @@
         func migrate() throws {
             let scripts: [String] = embeddedFiles.map(\.text)
             try pipeline().execute("CREATE TABLE IF NOT EXISTS martlet_format (version BIGINT PRIMARY KEY)")
-            let version: Int = try all("SELECT max(version) AS version FROM martlet_format") { $0.int("version") }.first ?? 0
+            let version: Int =
+                try all("SELECT max(version) AS version FROM martlet_format") { $0.int("version") }.first ?? 0
             guard version <= scripts.count else { throw StorageError.newerFormat(version, known: scripts.count) }
-            if (1..<scripts.count).contains(version), try !all("SELECT id FROM nodes WHERE alive_until > now()", [], { $0.int("id") }).isEmpty {
+            if (1..<scripts.count).contains(version),
+                try !all("SELECT id FROM nodes WHERE alive_until > now()", [], { $0.int("id") }).isEmpty
+            {
                 throw StorageError(
-                    .unavailable, "an earlier Martlet is still using it. Stop every node, wait 15 seconds for their leases to end, and start again.")
+                    .unavailable,
+                    "an earlier Martlet is still using it. Stop every node, wait 15 seconds for their leases to end, and start again."
+                )
             }
             for (index, script) in scripts.enumerated().dropFirst(version) {
                 try pipeline().execute(script + "; INSERT INTO martlet_format VALUES (\(index + 1))")

@@ -13,17 +13,22 @@
         static func payloads(of changes: Changes, from process: Int) -> [String] {
             var words: [String] = changes.due.map { queue, due in
                 let route: Route = queue.lane.route
-                let lane: LaneID = LaneID(app: 0, provider: route.provider, environment: route.environment, kind: queue.lane.kind)
+                let lane: LaneID = LaneID(
+                    app: 0, provider: route.provider, environment: route.environment, kind: queue.lane.kind)
                 return "q:\(lane.code):\(queue.flow.number):\(due.milliseconds):\(route.app)"
             }
-            words += changes.fanOuts.map { "a:\($0.notification.number):\($0.flow.number):\($1.milliseconds):\($0.app)" }
+            words += changes.fanOuts.map {
+                "a:\($0.notification.number):\($0.flow.number):\($1.milliseconds):\($0.app)"
+            }
             words += changes.hooks.map { "h:\($0)" }
             words += changes.finished.map { "f:\($0.number)" }
             words += changes.withdrawals.devices.map { "w:\($0.number)" }
             words += changes.withdrawals.notifications.map { "x:\($0.number)" }
             words += changes.withdrawals.pushes.map { "p:\($0)" }
             if let time = changes.nextTimer { words.append("t:\(time.milliseconds)") }
-            return stride(from: 0, to: words.count, by: wordLimit).map { "\(process) " + words[$0...].prefix(wordLimit).joined(separator: " ") }
+            return stride(from: 0, to: words.count, by: wordLimit).map {
+                "\(process) " + words[$0...].prefix(wordLimit).joined(separator: " ")
+            }
         }
 
         /// Nil when all are the process's own.
@@ -44,9 +49,12 @@
             let number: Int = Int(parts[1]) ?? 0
             switch parts[0] {
             case "q", "a":
-                guard parts.count == 5, let flow = Int(parts[2]).map(Flow.init), let due = Int(parts[3]).map(Timestamp.init(milliseconds:)) else { return }
+                guard parts.count == 5, let flow = Int(parts[2]).map(Flow.init),
+                    let due = Int(parts[3]).map(Timestamp.init(milliseconds:))
+                else { return }
                 if parts[0] == "a" {
-                    changes.fanOuts[Changes.Audience(app: parts[4], notification: NotificationID(number: number), flow: flow)] = due
+                    changes.fanOuts[
+                        Changes.Audience(app: parts[4], notification: NotificationID(number: number), flow: flow)] = due
                 } else if let lane = try? LaneID(code: number) {
                     let queue: Changes.Queue = Changes.Queue(lane: lane.lane(of: parts[4]), flow: flow)
                     changes.due[queue] = earliest(changes.due[queue], due)

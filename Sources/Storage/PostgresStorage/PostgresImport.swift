@@ -32,10 +32,13 @@
         }
 
         package func setCounters(salt: Int, lastID: (IDKind) throws -> Int) throws {
-            for kind in IDKind.allCases { try connection.send("SELECT setval('\(kind.storedName)_ids', $1)", [max(1, try lastID(kind))]) }
+            for kind in IDKind.allCases {
+                try connection.send("SELECT setval('\(kind.storedName)_ids', $1)", [max(1, try lastID(kind))])
+            }
             try connection.send("UPDATE counters SET salt = $1", [salt])
             try connection.send("SELECT setval(pg_get_serial_sequence('apps', 'id'), max(id)) FROM apps")
-            try connection.send("SELECT setval(pg_get_serial_sequence('channels', 'number'), max(number)) FROM channels")
+            try connection.send(
+                "SELECT setval(pg_get_serial_sequence('channels', 'number'), max(number)) FROM channels")
         }
     }
 #endif

@@ -6,14 +6,20 @@
 
     extension PostgresReader {
         func logEntries(_ ids: [Int], app: AppID) throws -> [LogEntry] {
-            try query(for: ids, "SELECT \(LogRows.columns) FROM deliveries WHERE id = ANY ($1) AND app + 0 = $2", [app], LogEntry.init).get()
+            try query(
+                for: ids, "SELECT \(LogRows.columns) FROM deliveries WHERE id = ANY ($1) AND app + 0 = $2", [app],
+                LogEntry.init
+            ).get()
         }
 
         func logCandidates(_ query: DeliveryQuery, ids: Range<Int>, app: AppID, limit: Int) throws -> [Candidate] {
             // Only the index that is meant gives the order that is asked for.
             let (condition, order): (String, String) =
                 if query.notification != nil {
-                    ("(notification_id, id) >= ($6, $7) AND (notification_id, id) < ($6, $8)", "notification_id DESC, id DESC")
+                    (
+                        "(notification_id, id) >= ($6, $7) AND (notification_id, id) < ($6, $8)",
+                        "notification_id DESC, id DESC"
+                    )
                 } else if query.reason != nil || query.status ?? .accepted != .accepted {
                     ("status <> 0 AND (app, id) >= ($1, $7) AND (app, id) < ($1, $8)", "app DESC, id DESC")
                 } else {
@@ -26,7 +32,8 @@
                 ORDER BY \(order) LIMIT $9
                 """
             let parameters: [any Parameter] = [
-                app, query.status?.code, query.reason, query.period.since?.milliseconds ?? .min, query.period.until?.milliseconds ?? .max,
+                app, query.status?.code, query.reason, query.period.since?.milliseconds ?? .min,
+                query.period.until?.milliseconds ?? .max,
                 query.notification, ids.lowerBound, ids.upperBound, limit,
             ]
             return try all(sql, parameters, Candidate.init)
@@ -42,7 +49,9 @@
                     OFFSET 0) AS found
                 """
             let buckets: ClosedRange<Int> = logBuckets(of: ids)
-            return try all(sql, [buckets.lowerBound, buckets.upperBound, keys.devices, keys.tokens, keys.user]) { $0.int("id") }.filter(ids.contains)
+            return try all(sql, [buckets.lowerBound, buckets.upperBound, keys.devices, keys.tokens, keys.user]) {
+                $0.int("id")
+            }.filter(ids.contains)
         }
 
         func logSpan(of notification: NotificationID?) throws -> ClosedRange<Int>? {
@@ -54,10 +63,13 @@
                     (SELECT id FROM deliveries WHERE notification_id BETWEEN $1 AND $1 ORDER BY notification_id, id LIMIT 1) AS first,
                     (SELECT id FROM deliveries WHERE notification_id BETWEEN $1 AND $1 ORDER BY notification_id DESC, id DESC LIMIT 1) AS last
                 """
-            return try all(sql, [notification]) { row in row.optionalInt("first").map { $0...row.int("last") } }.first ?? nil
+            return try all(sql, [notification]) { row in row.optionalInt("first").map { $0...row.int("last") } }.first
+                ?? nil
         }
 
-        func receipts(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[ReceiptRecord]> { try receiptRecords(keys).map { $0.flatMap(\.self) } }
+        func receipts(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[ReceiptRecord]> {
+            try receiptRecords(keys).map { $0.flatMap(\.self) }
+        }
 
         func tallies(in period: Range<Timestamp>, span: TimeSpan, step: TimeSpan, app: AppID) throws -> [Tally] {
             let sql: String = """
@@ -65,12 +77,14 @@
                 WHERE app = $2 AND span = $3 AND start >= $4 AND start < $5
                 GROUP BY 1, 2, 3, 4 ORDER BY 1
                 """
-            return try all(sql, [step.milliseconds, app, span.milliseconds, period.lowerBound, period.upperBound], Tally.init)
+            return try all(
+                sql, [step.milliseconds, app, span.milliseconds, period.lowerBound, period.upperBound], Tally.init)
         }
 
         func waitingPushes(before: Cursor, firstNotification: Int, limit: Int) throws -> [QueuedPush] {
             let order: String = "ORDER BY notification_id DESC, expires_at DESC, id DESC LIMIT $5"
-            let selection: String = "WHERE (notification_id, expires_at, id) < ($1, $2, $3) AND notification_id >= $4 " + order
+            let selection: String =
+                "WHERE (notification_id, expires_at, id) < ($1, $2, $3) AND notification_id >= $4 " + order
             let sql: String = """
                 (SELECT \(QueueRows.columns) FROM queue \(selection))
                 UNION ALL (SELECT \(QueueRows.columns) FROM claims \(selection))
@@ -82,11 +96,14 @@
         func backlog(app: AppID) throws -> (count: Int, heads: [QueueHead]) {
             let lanes: Range<Int> = LaneID.codes(ofApp: app)
             let bounds: [any Parameter] = [lanes.lowerBound, lanes.upperBound]
-            let depths: Deferred<[Int]> = try query("SELECT depth FROM queue_depths WHERE lane >= $1 AND lane < $2", bounds) { $0.int("depth") }
+            let depths: Deferred<[Int]> = try query(
+                "SELECT depth FROM queue_depths WHERE lane >= $1 AND lane < $2", bounds
+            ) { $0.int("depth") }
             let queued: Deferred<[QueueHead]> = try queueHeads(in: lanes)
             let count: Int = try depths.get().reduce(0, +)
             guard count > 0 else { return (0, []) }
-            let sql: String = "SELECT lane, flow, due, first_due FROM claims WHERE lane >= $1 AND lane < $2 ORDER BY first_due LIMIT 1"
+            let sql: String =
+                "SELECT lane, flow, due, first_due FROM claims WHERE lane >= $1 AND lane < $2 ORDER BY first_due LIMIT 1"
             return (count, try queued.get() + all(sql, bounds, QueueHead.init))
         }
 
@@ -113,7 +130,10 @@
         }
 
         func times(in timeline: Timeline, after: Int, limit: Int) throws -> [(id: Int, time: Timestamp)] {
-            try all("SELECT id, \(timeline.timeColumn) AS time FROM \(timeline.table) WHERE id > $1 ORDER BY id LIMIT $2", [after, limit]) {
+            try all(
+                "SELECT id, \(timeline.timeColumn) AS time FROM \(timeline.table) WHERE id > $1 ORDER BY id LIMIT $2",
+                [after, limit]
+            ) {
                 ($0.int("id"), $0.time("time"))
             }
         }

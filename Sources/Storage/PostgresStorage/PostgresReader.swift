@@ -17,7 +17,9 @@
         // MARK: Devices
 
         func devices(_ ids: [DeviceID], app: AppID) throws -> [Device] {
-            try query(for: ids, "SELECT \(DeviceRows.wholeColumns) FROM devices WHERE id = ANY ($1) AND app + 0 = $2", [app]) { try StoredDevice($0).device }.get()
+            try query(
+                for: ids, "SELECT \(DeviceRows.wholeColumns) FROM devices WHERE id = ANY ($1) AND app + 0 = $2", [app]
+            ) { try StoredDevice($0).device }.get()
         }
 
         func deviceCandidates(_ query: DeviceQuery, before: Int, app: AppID, limit: Int) throws -> [Candidate] {
@@ -25,23 +27,39 @@
                 if let token = query.token {
                     ("SELECT id, true AS may_match FROM devices WHERE token = $1 AND app = $2 AND id + 0 < $3", token)
                 } else if let user = query.user {
-                    (#"SELECT id, true AS may_match FROM devices WHERE "user" = $1 AND app = $2 AND id < $3 ORDER BY id DESC"#, user)
+                    (
+                        #"SELECT id, true AS may_match FROM devices WHERE "user" = $1 AND app = $2 AND id < $3 ORDER BY id DESC"#,
+                        user
+                    )
                 } else if let topic = query.topic {
-                    ("SELECT device_id AS id, true AS may_match FROM subscriptions WHERE topic = $1 AND app = $2 AND device_id < $3 ORDER BY id DESC", topic)
+                    (
+                        "SELECT device_id AS id, true AS may_match FROM subscriptions WHERE topic = $1 AND app = $2 AND device_id < $3 ORDER BY id DESC",
+                        topic
+                    )
                 } else if query.wantsRetired {
-                    ("SELECT id, $1 AS may_match FROM devices WHERE retired_at IS NOT NULL AND app = $2 AND id < $3 ORDER BY id DESC", 1)
+                    (
+                        "SELECT id, $1 AS may_match FROM devices WHERE retired_at IS NOT NULL AND app = $2 AND id < $3 ORDER BY id DESC",
+                        1
+                    )
                 } else {
-                    ("SELECT id, $1 = 0 OR interests IS NOT NULL AS may_match FROM devices WHERE app = $2 AND id < $3 ORDER BY id DESC", query.tags.count)
+                    (
+                        "SELECT id, $1 = 0 OR interests IS NOT NULL AS may_match FROM devices WHERE app = $2 AND id < $3 ORDER BY id DESC",
+                        query.tags.count
+                    )
                 }
             return try all(sql + " LIMIT $4", [key, app, before, limit], Candidate.init)
         }
 
         func retiredDevices(after: Int, app: AppID, limit: Int) throws -> [DeviceID] {
-            try all("SELECT id FROM devices WHERE app = $1 AND retired_at IS NOT NULL AND id > $2 ORDER BY id LIMIT $3", [app, after, limit]) { $0.device("id") }
+            try all(
+                "SELECT id FROM devices WHERE app = $1 AND retired_at IS NOT NULL AND id > $2 ORDER BY id LIMIT $3",
+                [app, after, limit]
+            ) { $0.device("id") }
         }
 
         func bindings(ofUser user: Name?, tokens: [DeviceToken], app: AppID, limit: Int) throws -> [BindingRecord] {
-            let present: String = #"SELECT id AS device_id, binding, token, "user", CAST(NULL AS bigint) AS ended_at FROM devices"#
+            let present: String =
+                #"SELECT id AS device_id, binding, token, "user", CAST(NULL AS bigint) AS ended_at FROM devices"#
             let former: String = #"SELECT device_id, binding, token, "user", ended_at FROM former_bindings"#
             let sql: String = """
                 \(present) WHERE "user" = $1 AND app + 0 = $3
@@ -76,13 +94,16 @@
             return try query(for: ids, sql, [app], Notification.init).get()
         }
 
-        func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws -> [Candidate] {
+        func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws
+            -> [Candidate]
+        {
             let sql: String = """
                 SELECT id, app = $1 AND status = coalesce($2, status) AS may_match FROM notifications
                 WHERE id >= $3 AND id < $4 \(query.label == nil ? "" : "AND label = $5 AND app = $1")
                 ORDER BY id DESC LIMIT $6
                 """
-            return try all(sql, [app, query.status?.code, ids.lowerBound, ids.upperBound, query.label, limit], Candidate.init)
+            return try all(
+                sql, [app, query.status?.code, ids.lowerBound, ids.upperBound, query.label, limit], Candidate.init)
         }
 
         func oldestNotifications(after: Int, limit: Int) throws -> [(record: NotificationRecord, isKeyed: Bool)] {
@@ -123,16 +144,21 @@
         }
 
         func schedules(ids: Range<Int>, app: AppID, limit: Int) throws -> [ScheduleRecord] {
-            let sql: String = "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE app = $1 AND id >= $2 AND id < $3 ORDER BY id DESC LIMIT $4"
+            let sql: String =
+                "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE app = $1 AND id >= $2 AND id < $3 ORDER BY id DESC LIMIT $4"
             return try all(sql, [app, ids.lowerBound, ids.upperBound, limit], ScheduleRecord.init)
         }
 
         func channel(_ id: ChannelID, app: AppID) throws -> BroadcastChannel? {
-            try all("SELECT id, stores_latest, created_at FROM channels WHERE app = $1 AND id = $2", [app, id.description], BroadcastChannel.init).first
+            try all(
+                "SELECT id, stores_latest, created_at FROM channels WHERE app = $1 AND id = $2", [app, id.description],
+                BroadcastChannel.init
+            ).first
         }
 
         func channels(before: Int, app: AppID, limit: Int) throws -> [(number: Int, channel: BroadcastChannel)] {
-            let sql: String = "SELECT number, id, stores_latest, created_at FROM channels WHERE app = $1 AND number < $2 ORDER BY number DESC LIMIT $3"
+            let sql: String =
+                "SELECT number, id, stores_latest, created_at FROM channels WHERE app = $1 AND number < $2 ORDER BY number DESC LIMIT $3"
             return try all(sql, [app, before, limit]) { ($0.int("number"), try BroadcastChannel($0)) }
         }
     }

@@ -45,7 +45,8 @@
         func integer(at column: Int32) -> Int? {
             buffer(at: column).map { bytes in
                 bytes.count == 8
-                    ? Int(bigEndian: bytes.loadUnaligned(as: Int.self)) : bytes.reduce(bytes.first ?? 0 >= 0x80 ? -1 : 0) { $0 << 8 | Int($1) }
+                    ? Int(bigEndian: bytes.loadUnaligned(as: Int.self))
+                    : bytes.reduce(bytes.first ?? 0 >= 0x80 ? -1 : 0) { $0 << 8 | Int($1) }
             }
         }
 
@@ -54,9 +55,12 @@
 
         private func buffer(at column: Int32) -> UnsafeRawBufferPointer? {
             guard PQgetisnull(handle, current, column) == 0 else { return nil }
-            return UnsafeRawBufferPointer(start: PQgetvalue(handle, current, column), count: Int(PQgetlength(handle, current, column)))
+            return UnsafeRawBufferPointer(
+                start: PQgetvalue(handle, current, column), count: Int(PQgetlength(handle, current, column)))
         }
 
-        private func field(_ code: Unicode.Scalar) -> String? { PQresultErrorField(handle, Int32(code.value)).map { String(cString: $0) } }
+        private func field(_ code: Unicode.Scalar) -> String? {
+            PQresultErrorField(handle, Int32(code.value)).map { String(cString: $0) }
+        }
     }
 #endif

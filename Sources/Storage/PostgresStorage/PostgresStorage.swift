@@ -24,7 +24,9 @@
                 try writer.migrate()
                 try writer.leaveGapsInIDs()
             }
-            guard let salt = try writer.all("SELECT salt FROM counters", [], { $0.int("salt") }).first else { throw StorageError.damaged("no counters") }
+            guard let salt = try writer.all("SELECT salt FROM counters", [], { $0.int("salt") }).first else {
+                throw StorageError.damaged("no counters")
+            }
             self.salt = salt
             writingConnection = writer
             readingConnections = (0..<Self.readerCount).map { _ in PostgresReader(url: url) }

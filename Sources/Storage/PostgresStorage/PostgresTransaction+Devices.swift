@@ -48,17 +48,22 @@
         }
 
         func lockStandings(of ids: [DeviceID]) throws -> Deferred<[DeviceStanding]> {
-            try query(for: ids, "SELECT \(DeviceRows.standingColumns) FROM devices WHERE id = ANY ($1) ORDER BY id FOR UPDATE", [], DeviceStanding.init)
+            try query(
+                for: ids,
+                "SELECT \(DeviceRows.standingColumns) FROM devices WHERE id = ANY ($1) ORDER BY id FOR UPDATE", [],
+                DeviceStanding.init)
         }
 
         func save(_ standings: [DeviceStanding]) throws { try update(standings, in: DeviceRows.standings) }
 
         func blankFormerBindings(user: Name, tokens: [DeviceToken], app: AppID) throws {
-            try send(#"UPDATE former_bindings SET token = NULL, "user" = NULL WHERE "user" = $1 AND app = $2"#, [user, app])
+            try send(
+                #"UPDATE former_bindings SET token = NULL, "user" = NULL WHERE "user" = $1 AND app = $2"#, [user, app])
             try send(for: tokens, "UPDATE former_bindings SET token = NULL WHERE token = ANY ($1) AND app = $2", [app])
         }
 
-        func countMembers(of topics: [Name], range: DeviceRange, app: AppID, limit: Int) throws -> Deferred<MemberCount> {
+        func countMembers(of topics: [Name], range: DeviceRange, app: AppID, limit: Int) throws -> Deferred<MemberCount>
+        {
             let members: String =
                 topics.isEmpty
                 ? "SELECT CAST(1 AS bigint) AS place, id FROM devices WHERE app = $1 AND id > $2 AND id <= $3 ORDER BY id LIMIT $4"
@@ -75,7 +80,9 @@
                 SELECT count, place, (SELECT max(id) FROM members WHERE place = totals.place) AS last FROM totals
                 """
             return try query(sql, [app, range.after, range.last, limit, topics]) { row in
-                MemberCount(count: row.int("count"), stop: row.int("count") < limit ? nil : (row.int("place") - 1, row.int("last")))
+                MemberCount(
+                    count: row.int("count"),
+                    stop: row.int("count") < limit ? nil : (row.int("place") - 1, row.int("last")))
             }.map { $0.first ?? MemberCount(count: 0, stop: nil) }
         }
     }

@@ -14,7 +14,9 @@
         func add(_ tallies: [TallyRecord]) throws {
             try insert(
                 tallies, into: LogRows.tallies.adding([.integer("writer") { [process = lease.process] _ in process }]),
-                onConflict: "(app, span, start, provider, status, reason, writer) DO UPDATE SET count = tallies.count + excluded.count")
+                onConflict:
+                    "(app, span, start, provider, status, reason, writer) DO UPDATE SET count = tallies.count + excluded.count"
+            )
         }
 
         /// A receipt that has no row yet has nothing to lock, so its key is locked instead.
@@ -31,7 +33,9 @@
         func save(_ receipts: [ReceiptRecord]) throws {
             try insert(
                 receipts, into: LogRows.receipts,
-                onConflict: "(notification_id, device_id) DO UPDATE SET received_at = excluded.received_at, opened_at = excluded.opened_at")
+                onConflict:
+                    "(notification_id, device_id) DO UPDATE SET received_at = excluded.received_at, opened_at = excluded.opened_at"
+            )
         }
 
         func werePushed(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[Bool]> {
@@ -45,7 +49,9 @@
                     WHERE id >> 13 = bucket AND device_id = device AND notification_id + 0 = notification AND push_id IS NOT NULL
                     LIMIT 1) AS found
                 """
-            return try grouped(for: keys.map(\.notification), sql, [keys.map(\.device)]) { _ in true }.map { $0.map { !$0.isEmpty } }
+            return try grouped(for: keys.map(\.notification), sql, [keys.map(\.device)]) { _ in true }.map {
+                $0.map { !$0.isEmpty }
+            }
         }
 
         func removeReceipts(of ids: [NotificationID], limit: Int) throws -> Deferred<Int> {
@@ -54,17 +60,23 @@
 
         func add(_ events: [EventRecord]) throws { try insert(events, into: LogRows.events) }
 
-        func takeDueEvents(hook: String, app: AppID, now: Timestamp, leaseEnd: Timestamp, limit: Int) throws -> Deferred<[EventRecord]> {
+        func takeDueEvents(hook: String, app: AppID, now: Timestamp, leaseEnd: Timestamp, limit: Int) throws
+            -> Deferred<[EventRecord]>
+        {
             let sql: String = """
                 UPDATE events SET due = $4, is_claimed = 1 WHERE id = ANY (ARRAY(
                     SELECT id FROM events WHERE hook = $1 AND app = $2 AND due <= $3 ORDER BY due LIMIT $5 FOR UPDATE SKIP LOCKED))
                 RETURNING \(LogRows.eventColumns)
                 """
-            return try query(sql, [hook, app, now, leaseEnd, limit], EventRecord.init).map { $0.sorted { $0.id < $1.id } }
+            return try query(sql, [hook, app, now, leaseEnd, limit], EventRecord.init).map {
+                $0.sorted { $0.id < $1.id }
+            }
         }
 
         func nextEventDue(hook: String, app: AppID) throws -> Deferred<Timestamp?> {
-            try query("SELECT min(due) AS due FROM events WHERE hook = $1 AND app = $2", [hook, app]) { $0.optionalTime("due") }.map { $0.first ?? nil }
+            try query("SELECT min(due) AS due FROM events WHERE hook = $1 AND app = $2", [hook, app]) {
+                $0.optionalTime("due")
+            }.map { $0.first ?? nil }
         }
 
         func postponeEvents(_ failures: [(id: Int, retryAt: Timestamp)]) throws {
@@ -79,7 +91,8 @@
 
         func remove(from timeline: Timeline, ids: ClosedRange<Int>, before cutoff: Timestamp) throws {
             _ = try remove(
-                from: timeline.table, where: "\(timeline.timeColumn) < $1 AND id BETWEEN $3 AND $4", [cutoff, Int.max, ids.lowerBound, ids.upperBound])
+                from: timeline.table, where: "\(timeline.timeColumn) < $1 AND id BETWEEN $3 AND $4",
+                [cutoff, Int.max, ids.lowerBound, ids.upperBound])
         }
 
         func remove(_ leftovers: Leftovers, before cutoff: Timestamp, limit: Int) throws -> Deferred<Int> {
@@ -88,14 +101,21 @@
                 case .idempotencyKeys: ("idempotency_keys", "day < $1 / 86400000")
                 case .formerBindings: ("former_bindings", "ended_at < $1")
                 case .collapseMarks: ("collapse_marks", "due < $1")
-                case .tallies: ("tallies", "app = ANY (ARRAY(SELECT id FROM apps)) AND span IN (60000, 3600000) AND start < $1 AND start + span < $1")
+                case .tallies:
+                    (
+                        "tallies",
+                        "app = ANY (ARRAY(SELECT id FROM apps)) AND span IN (60000, 3600000) AND start < $1 AND start + span < $1"
+                    )
                 }
             return try remove(from: table, where: isOld, [cutoff, limit])
         }
 
         /// Removes up to `$2` rows, passing over those that another node is removing.
-        private func remove(from table: String, where condition: String, _ parameters: [any Parameter]) throws -> Deferred<Int> {
-            let sql: String = "DELETE FROM \(table) WHERE ctid = ANY (ARRAY(SELECT ctid FROM \(table) WHERE \(condition) LIMIT $2 FOR UPDATE SKIP LOCKED))"
+        private func remove(from table: String, where condition: String, _ parameters: [any Parameter]) throws
+            -> Deferred<Int>
+        {
+            let sql: String =
+                "DELETE FROM \(table) WHERE ctid = ANY (ARRAY(SELECT ctid FROM \(table) WHERE \(condition) LIMIT $2 FOR UPDATE SKIP LOCKED))"
             return try result(sql, parameters, \.changedRows)
         }
     }

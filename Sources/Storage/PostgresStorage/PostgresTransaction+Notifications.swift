@@ -6,18 +6,23 @@
 
     extension PostgresTransaction: NotificationWriting {
         private static let selectNotifications: String = "SELECT \(NotificationRows.columns) FROM notifications"
-        private static let selectAudiences: String = "SELECT notification_id, format, rejected, audience FROM requests WHERE notification_id = ANY ($1)"
+        private static let selectAudiences: String =
+            "SELECT notification_id, format, rejected, audience FROM requests WHERE notification_id = ANY ($1)"
 
         func notifications(_ ids: [NotificationID]) throws -> Deferred<[NotificationRecord]> {
             try query(for: ids, Self.selectNotifications + " WHERE id = ANY ($1)", [], NotificationRecord.init)
         }
 
         func lockNotifications(_ ids: [NotificationID]) throws -> Deferred<[NotificationRecord]> {
-            try query(for: ids, Self.selectNotifications + " WHERE id = ANY ($1) ORDER BY id FOR UPDATE", [], NotificationRecord.init)
+            try query(
+                for: ids, Self.selectNotifications + " WHERE id = ANY ($1) ORDER BY id FOR UPDATE", [],
+                NotificationRecord.init)
         }
 
         func takeAwakeNotifications(now: Timestamp, limit: Int) throws -> Deferred<[NotificationRecord]> {
-            try query(Self.selectNotifications + " WHERE wake_at <= $1 ORDER BY wake_at LIMIT $2 FOR UPDATE SKIP LOCKED", [now, limit], NotificationRecord.init)
+            try query(
+                Self.selectNotifications + " WHERE wake_at <= $1 ORDER BY wake_at LIMIT $2 FOR UPDATE SKIP LOCKED",
+                [now, limit], NotificationRecord.init)
         }
 
         func nextTimer() throws -> Deferred<Timestamp?> {
@@ -27,8 +32,12 @@
             return try query(sql) { $0.optionalTime("time") }.map { $0.first ?? nil }
         }
 
-        func add(_ notifications: [NotificationRecord]) throws { try insert(notifications, into: NotificationRows.whole) }
-        func save(_ notifications: [NotificationRecord]) throws { try update(notifications, in: NotificationRows.standings) }
+        func add(_ notifications: [NotificationRecord]) throws {
+            try insert(notifications, into: NotificationRows.whole)
+        }
+        func save(_ notifications: [NotificationRecord]) throws {
+            try update(notifications, in: NotificationRows.standings)
+        }
 
         func removeNotifications(_ ids: [NotificationID]) throws {
             try send(for: ids, "DELETE FROM notifications WHERE id = ANY ($1)")
@@ -38,7 +47,8 @@
         }
 
         func messages(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]> {
-            let sql: String = "SELECT notification_id, format, zone_offset, message FROM requests WHERE notification_id = ANY ($1)"
+            let sql: String =
+                "SELECT notification_id, format, zone_offset, message FROM requests WHERE notification_id = ANY ($1)"
             return try query(for: ids, sql, [], StoredRequest.init(messageIn:))
         }
 
@@ -47,15 +57,21 @@
         }
 
         func lockAudiences(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]> {
-            try query(for: ids, Self.selectAudiences + " ORDER BY notification_id FOR UPDATE", [], StoredRequest.init(audienceIn:))
+            try query(
+                for: ids, Self.selectAudiences + " ORDER BY notification_id FOR UPDATE", [],
+                StoredRequest.init(audienceIn:))
         }
 
         func add(_ requests: [StoredRequest]) throws { try insert(requests, into: NotificationRows.requests) }
         func saveAudiences(_ requests: [StoredRequest]) throws { try update(requests, in: NotificationRows.audiences) }
-        func markUnlogged(_ ids: [NotificationID]) throws { try insert(ids, into: NotificationRows.unlogged, onConflict: "DO NOTHING") }
+        func markUnlogged(_ ids: [NotificationID]) throws {
+            try insert(ids, into: NotificationRows.unlogged, onConflict: "DO NOTHING")
+        }
 
         /// Two nodes that take one key at once conflict on its index, and the loser runs again and finds it.
-        func idempotencyRecords(of keys: [(app: AppID, key: [UInt8])], since: Timestamp, now: Timestamp) throws -> Deferred<[IdempotencyRecord?]> {
+        func idempotencyRecords(of keys: [(app: AppID, key: [UInt8])], since: Timestamp, now: Timestamp) throws
+            -> Deferred<[IdempotencyRecord?]>
+        {
             let sql: String = """
                 SELECT place, found.* FROM unnest($1, $2) WITH ORDINALITY AS asked (wanted, owner, place)
                 CROSS JOIN LATERAL (
@@ -63,26 +79,34 @@
                     WHERE day = ANY (ARRAY[$3 - 1, $3]) AND key = wanted AND app = owner AND (day = $3 OR created_at > $4)
                     OFFSET 0) AS found
                 """
-            return try grouped(for: keys.map { Blob($0.key) }, sql, [keys.map(\.app), now.unixDay, since], IdempotencyRecord.init)
-                .map { $0.map { $0.max { $0.createdAt < $1.createdAt } } }
+            return try grouped(
+                for: keys.map { Blob($0.key) }, sql, [keys.map(\.app), now.unixDay, since], IdempotencyRecord.init
+            )
+            .map { $0.map { $0.max { $0.createdAt < $1.createdAt } } }
         }
 
         func add(_ records: [IdempotencyRecord]) throws { try insert(records, into: NotificationRows.idempotencyKeys) }
 
         func takeDueSchedules(now: Timestamp, limit: Int) throws -> Deferred<[ScheduleRecord]> {
-            let sql: String = "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE next_at <= $1 ORDER BY next_at LIMIT $2 FOR UPDATE SKIP LOCKED"
+            let sql: String =
+                "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE next_at <= $1 ORDER BY next_at LIMIT $2 FOR UPDATE SKIP LOCKED"
             return try query(sql, [now, limit], ScheduleRecord.init)
         }
 
         func lockSchedules(_ ids: [ScheduleID], app: AppID) throws -> Deferred<[ScheduleRecord]> {
-            let sql: String = "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE id = ANY ($1) AND app = $2 ORDER BY id FOR UPDATE"
+            let sql: String =
+                "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE id = ANY ($1) AND app = $2 ORDER BY id FOR UPDATE"
             return try query(for: ids, sql, [app], ScheduleRecord.init)
         }
 
         func add(_ schedule: ScheduleRecord) throws { try insert([schedule], into: NotificationRows.schedules) }
         func save(_ schedules: [ScheduleRecord]) throws { try update(schedules, in: NotificationRows.scheduleTimes) }
-        func replaceRequest(of schedule: ScheduleRecord) throws { try update([schedule], in: NotificationRows.schedules) }
-        func removeSchedules(_ ids: [ScheduleID]) throws { try send(for: ids, "DELETE FROM schedules WHERE id = ANY ($1)") }
+        func replaceRequest(of schedule: ScheduleRecord) throws {
+            try update([schedule], in: NotificationRows.schedules)
+        }
+        func removeSchedules(_ ids: [ScheduleID]) throws {
+            try send(for: ids, "DELETE FROM schedules WHERE id = ANY ($1)")
+        }
 
         func add(_ channel: BroadcastChannel, app: AppID) throws {
             try insert([(app, channel)], into: NotificationRows.channels, onConflict: "DO NOTHING")

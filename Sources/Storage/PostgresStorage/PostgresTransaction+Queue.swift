@@ -7,17 +7,27 @@
     extension PostgresTransaction: QueueWriting {
         func enqueue(_ pushes: [QueuedPush]) throws { try insert(pushes, into: QueueRows.queue) }
 
-        func takeDue(from queue: QueueID, now: Timestamp, limit: Int) throws -> Deferred<(pushes: [QueuedPush], nextDue: Timestamp?)> {
+        func takeDue(from queue: QueueID, now: Timestamp, limit: Int) throws -> Deferred<
+            (pushes: [QueuedPush], nextDue: Timestamp?)
+        > {
             let key: [any Parameter] = [queue.lane.code, queue.flow.number]
-            let pushes: Deferred<[QueuedPush]> = try take(from: "queue", "lane = $1 AND flow = $2 AND due <= $3 ORDER BY due, id LIMIT $4", key + [now, limit])
-            let next: Deferred<[Timestamp?]> = try query("SELECT min(due) AS due FROM queue WHERE lane = $1 AND flow = $2", key) { $0.optionalTime("due") }
+            let pushes: Deferred<[QueuedPush]> = try take(
+                from: "queue", "lane = $1 AND flow = $2 AND due <= $3 ORDER BY due, id LIMIT $4", key + [now, limit])
+            let next: Deferred<[Timestamp?]> = try query(
+                "SELECT min(due) AS due FROM queue WHERE lane = $1 AND flow = $2", key
+            ) { $0.optionalTime("due") }
             return pushes.map { ($0.sorted { ($0.due, $0.id) < ($1.due, $1.id) }, try next.get().first ?? nil) }
         }
 
-        func takeExpiring(of id: NotificationID, by time: Timestamp, limit: Int) throws -> Deferred<(pushes: [QueuedPush], nextExpiry: Timestamp?)> {
+        func takeExpiring(of id: NotificationID, by time: Timestamp, limit: Int) throws -> Deferred<
+            (pushes: [QueuedPush], nextExpiry: Timestamp?)
+        > {
             let pushes: Deferred<[QueuedPush]> = try take(
-                from: "queue", "notification_id = $1 AND expires_at <= $2 ORDER BY expires_at, id LIMIT $3", [id, time, limit])
-            let next: Deferred<[Timestamp?]> = try query("SELECT min(expires_at) AS time FROM queue WHERE notification_id = $1", [id]) { $0.optionalTime("time") }
+                from: "queue", "notification_id = $1 AND expires_at <= $2 ORDER BY expires_at, id LIMIT $3",
+                [id, time, limit])
+            let next: Deferred<[Timestamp?]> = try query(
+                "SELECT min(expires_at) AS time FROM queue WHERE notification_id = $1", [id]
+            ) { $0.optionalTime("time") }
             return pushes.map { ($0.sorted { $0.id < $1.id }, try next.get().first ?? nil) }
         }
 
@@ -46,17 +56,22 @@
                 SELECT lane, depth FROM unnest($1) AS app
                 JOIN queue_depths ON lane >= app << 12 AND lane < (app + 1) << 12
                 """
-            return try query(for: apps, sql) { (try LaneID(code: $0.int("lane")), $0.int("depth")) }.map { Dictionary($0, uniquingKeysWith: +) }
+            return try query(for: apps, sql) { (try LaneID(code: $0.int("lane")), $0.int("depth")) }.map {
+                Dictionary($0, uniquingKeysWith: +)
+            }
         }
 
         func adjustDepths(by changes: [LaneID: Int]) throws {
             try insert(
-                Array(changes), into: QueueRows.depths.adding([.integer("writer") { [process = lease.process] _ in process }]),
+                Array(changes),
+                into: QueueRows.depths.adding([.integer("writer") { [process = lease.process] _ in process }]),
                 onConflict: "(lane, writer) DO UPDATE SET depth = queue_depths.depth + excluded.depth")
         }
 
         func fanOuts() throws -> Deferred<[FanOut]> {
-            try query("SELECT DISTINCT ON (notification_id) notification_id, app, flow FROM fan_out_parts ORDER BY notification_id", [], FanOut.init)
+            try query(
+                "SELECT DISTINCT ON (notification_id) notification_id, app, flow FROM fan_out_parts ORDER BY notification_id",
+                [], FanOut.init)
         }
 
         func takeParts(of id: NotificationID, limit: Int) throws -> Deferred<[FanOutPart]> {
@@ -80,7 +95,9 @@
 
         func add(_ parts: [FanOutPart]) throws { try insert(parts, into: QueueRows.parts) }
         func save(_ parts: [FanOutPart]) throws { try update(parts, in: QueueRows.partPositions) }
-        func remove(_ parts: [FanOutPart]) throws { try send(for: parts.map(\.id), "DELETE FROM fan_out_parts WHERE id = ANY ($1)") }
+        func remove(_ parts: [FanOutPart]) throws {
+            try send(for: parts.map(\.id), "DELETE FROM fan_out_parts WHERE id = ANY ($1)")
+        }
 
         func removeAllParts(of id: NotificationID) throws -> Deferred<Int> {
             let sql: String = """
@@ -98,11 +115,14 @@
         }
 
         func reached(by id: NotificationID, in range: DeviceRange) throws -> Deferred<Set<DeviceID>> {
-            let sql: String = "SELECT device_id FROM fan_out_reached WHERE notification_id = $1 AND device_id > $2 AND device_id <= $3"
+            let sql: String =
+                "SELECT device_id FROM fan_out_reached WHERE notification_id = $1 AND device_id > $2 AND device_id <= $3"
             return try query(sql, [id, range.after, range.last]) { $0.device("device_id") }.map(Set.init)
         }
 
-        func forgetReached(by ids: [NotificationID]) throws { try send(for: ids, "DELETE FROM fan_out_reached WHERE notification_id = ANY ($1)") }
+        func forgetReached(by ids: [NotificationID]) throws {
+            try send(for: ids, "DELETE FROM fan_out_reached WHERE notification_id = ANY ($1)")
+        }
 
         func takePacers(of ids: [NotificationID]) throws -> Deferred<[NotificationID: Pacer]> {
             try send(
@@ -112,8 +132,10 @@
                 SELECT id, 0, 0 FROM unnest($1) AS id WHERE NOT EXISTS (SELECT 1 FROM pacers WHERE notification_id = id)
                 ON CONFLICT DO NOTHING
                 """)
-            let sql: String = "SELECT notification_id, spent_until, booked_until FROM pacers WHERE notification_id = ANY ($1) FOR UPDATE SKIP LOCKED"
-            return try query(for: ids, sql) { ($0.notification("notification_id"), Pacer($0)) }.map(Dictionary.init(uniqueKeysWithValues:))
+            let sql: String =
+                "SELECT notification_id, spent_until, booked_until FROM pacers WHERE notification_id = ANY ($1) FOR UPDATE SKIP LOCKED"
+            return try query(for: ids, sql) { ($0.notification("notification_id"), Pacer($0)) }.map(
+                Dictionary.init(uniqueKeysWithValues:))
         }
 
         func save(_ pacers: [NotificationID: Pacer]) throws { try update(Array(pacers), in: QueueRows.pacers) }
@@ -129,7 +151,8 @@
 
         func save(_ marks: [CollapseMark]) throws {
             try insert(
-                marks.sorted { ($0.key.collapse, $0.key.recipient) < ($1.key.collapse, $1.key.recipient) }, into: QueueRows.collapseMarks,
+                marks.sorted { ($0.key.collapse, $0.key.recipient) < ($1.key.collapse, $1.key.recipient) },
+                into: QueueRows.collapseMarks,
                 onConflict: """
                     (collapse, recipient) DO UPDATE
                     SET due = excluded.due, notification_id = excluded.notification_id, push_id = excluded.push_id
@@ -138,7 +161,9 @@
         }
 
         /// Removes the rows that `selection` picks, passing over those that another node is removing.
-        private func take(from table: String, _ selection: String, _ parameters: [any Parameter]) throws -> Deferred<[QueuedPush]> {
+        private func take(from table: String, _ selection: String, _ parameters: [any Parameter]) throws -> Deferred<
+            [QueuedPush]
+        > {
             let sql: String = """
                 DELETE FROM \(table) WHERE ctid = ANY (ARRAY(SELECT ctid FROM \(table) WHERE \(selection) FOR UPDATE SKIP LOCKED))
                 RETURNING \(QueueRows.columns)

@@ -49,7 +49,9 @@
             do {
                 try pipeline.send("COMMIT", isOnce: true) { _ in isCommitted = true }
                 if !payloads.isEmpty {
-                    try pipeline.send("SELECT pg_notify('martlet ' || current_schema(), payload) FROM unnest($1) AS payload", [payloads.value])
+                    try pipeline.send(
+                        "SELECT pg_notify('martlet ' || current_schema(), payload) FROM unnest($1) AS payload",
+                        [payloads.value])
                 }
                 try pipeline.finish()
             } catch {
@@ -91,8 +93,11 @@
 
         func registerApps(_ names: [String]) throws -> [AppID] {
             // A row that is there already must not use up an id.
-            try send(for: names, "INSERT INTO apps (name) SELECT name FROM unnest($1) AS name WHERE name NOT IN (SELECT name FROM apps)")
-            let sql: String = "SELECT place, id FROM unnest($1) WITH ORDINALITY AS asked (name, place) JOIN apps USING (name)"
+            try send(
+                for: names,
+                "INSERT INTO apps (name) SELECT name FROM unnest($1) AS name WHERE name NOT IN (SELECT name FROM apps)")
+            let sql: String =
+                "SELECT place, id FROM unnest($1) WITH ORDINALITY AS asked (name, place) JOIN apps USING (name)"
             return try grouped(for: names, sql) { $0.int("id") }.get().flatMap(\.self)
         }
 

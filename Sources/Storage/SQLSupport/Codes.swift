@@ -20,7 +20,9 @@ extension Environment: Coded { package static let storedOrder: [Self] = [.produc
 extension Lane.Kind: Coded {
     package static let storedOrder: [Self] = [.small, .bulk, .smallSecondTry, .bulkSecondTry, .deferred]
 }
-extension Notification.Status: Coded { package static let storedOrder: [Self] = [.sending, .done, .cancelled, .scheduled] }
+extension Notification.Status: Coded {
+    package static let storedOrder: [Self] = [.sending, .done, .cancelled, .scheduled]
+}
 extension Delivery.Status: Coded {
     package static let storedOrder: [Self] = [.accepted, .failed, .expired, .cancelled, .skipped, .queued]
 }
@@ -37,7 +39,9 @@ extension Event.Kind: Coded {
     package static let storedOrder: [Self] = [.deviceRetired, .deliveryFailed, .notificationDone, .appHealth]
 }
 /// These codes are also the order in which parts are read.
-extension FanOutPart.Stage: Coded { package static let storedOrder: [Self] = [.counting, .unplanned, .names, .user, .groups] }
+extension FanOutPart.Stage: Coded {
+    package static let storedOrder: [Self] = [.counting, .unplanned, .names, .user, .groups]
+}
 
 /// A lane as one number: the app's id, then four bits each for the provider, the environment and the kind.
 extension LaneID {
@@ -80,7 +84,10 @@ extension Timeline {
 
 extension StorageError {
     package static func newerFormat(_ version: Int, known: Int) -> StorageError {
-        StorageError(.unavailable, "a newer Martlet wrote it (format \(version); this one knows up to \(known)). Upgrade, or restore a backup.")
+        StorageError(
+            .unavailable,
+            "a newer Martlet wrote it (format \(version); this one knows up to \(known)). Upgrade, or restore a backup."
+        )
     }
 }
 

@@ -9,30 +9,33 @@ package enum DeviceRows {
     private static let sendingColumns: String = """
         id, binding, owner_binding, token, provider, environment, kind, retired_at, permissions, locale, public_key
         """
-    package static let wholeColumns: String = sendingColumns + """
-        , devices.app, created_at, "user", installation, time_zone, app_version, registered_at, retired_reason, interests, activity
-        """
+    package static let wholeColumns: String =
+        sendingColumns + """
+            , devices.app, created_at, "user", installation, time_zone, app_version, registered_at, retired_reason, interests, activity
+            """
     package static let standingColumns: String = "id, token, registered_at, environment, retired_at, retired_reason"
 
     package static func columns(for scope: DeviceScope) -> String { scope.isWhole ? wholeColumns : sendingColumns }
 
     /// What may change without a change to an index.
-    package static let profile: Table<StoredDevice> = Table("devices", [
-        .integer("id") { $0.device.id.number },
-        .integer("provider") { $0.device.provider.code },
-        .integer("kind") { $0.device.kind.code },
-        .integer("environment") { $0.device.environment?.code },
-        .integer("retired_at") { $0.device.retirement?.at.milliseconds },
-        .integer("permissions") { $0.device.permissions?.code },
-        .text("locale") { $0.device.locale?.text },
-        .text("time_zone") { $0.device.timeZone?.text },
-        .text("app_version") { $0.device.appVersion?.text },
-        .text("activity") { $0.device.activity?.text },
-        .blob("public_key") { $0.device.publicKey?.bytes },
-        .text("retired_reason") { $0.device.retirement?.reason },
-        .integer("registered_at") { $0.device.registeredAt?.milliseconds },
-        .utf8("interests") { $0.device.interests.stored },
-    ])
+    package static let profile: Table<StoredDevice> = Table(
+        "devices",
+        [
+            .integer("id") { $0.device.id.number },
+            .integer("provider") { $0.device.provider.code },
+            .integer("kind") { $0.device.kind.code },
+            .integer("environment") { $0.device.environment?.code },
+            .integer("retired_at") { $0.device.retirement?.at.milliseconds },
+            .integer("permissions") { $0.device.permissions?.code },
+            .text("locale") { $0.device.locale?.text },
+            .text("time_zone") { $0.device.timeZone?.text },
+            .text("app_version") { $0.device.appVersion?.text },
+            .text("activity") { $0.device.activity?.text },
+            .blob("public_key") { $0.device.publicKey?.bytes },
+            .text("retired_reason") { $0.device.retirement?.reason },
+            .integer("registered_at") { $0.device.registeredAt?.milliseconds },
+            .utf8("interests") { $0.device.interests.stored },
+        ])
     package static let profileAndKeys: Table<StoredDevice> = profile.adding([
         .integer("binding") { $0.bindingVersion },
         .integer("owner_binding") { $0.ownerVersion },
@@ -44,31 +47,38 @@ package enum DeviceRows {
         .integer("app") { $0.app },
         .integer("created_at") { $0.device.createdAt.milliseconds },
     ])
-    package static let standings: Table<DeviceStanding> = Table("devices", [
-        .integer("id") { $0.id.number },
-        .integer("environment") { $0.environment?.code },
-        .integer("retired_at") { $0.retirement?.at.milliseconds },
-        .text("retired_reason") { $0.retirement?.reason },
-    ])
-    package static let formerBindings: Table<(app: AppID, record: BindingRecord)> = Table("former_bindings", [
-        .integer("device_id") { $0.record.binding.device.number },
-        .integer("binding") { $0.record.binding.version },
-        .integer("app") { $0.app },
-        .text("token") { $0.record.token?.text },
-        .text("user") { $0.record.user?.text },
-        .integer("ended_at") { $0.record.endedAt?.milliseconds },
-    ])
-    package static let subscriptions: Table<(app: AppID, subscription: Subscription)> = Table("subscriptions", [
-        .integer("app") { $0.app },
-        .text("topic") { $0.subscription.topic.text },
-        .integer("device_id") { $0.subscription.device.number },
-    ])
+    package static let standings: Table<DeviceStanding> = Table(
+        "devices",
+        [
+            .integer("id") { $0.id.number },
+            .integer("environment") { $0.environment?.code },
+            .integer("retired_at") { $0.retirement?.at.milliseconds },
+            .text("retired_reason") { $0.retirement?.reason },
+        ])
+    package static let formerBindings: Table<(app: AppID, record: BindingRecord)> = Table(
+        "former_bindings",
+        [
+            .integer("device_id") { $0.record.binding.device.number },
+            .integer("binding") { $0.record.binding.version },
+            .integer("app") { $0.app },
+            .text("token") { $0.record.token?.text },
+            .text("user") { $0.record.user?.text },
+            .integer("ended_at") { $0.record.endedAt?.milliseconds },
+        ])
+    package static let subscriptions: Table<(app: AppID, subscription: Subscription)> = Table(
+        "subscriptions",
+        [
+            .integer("app") { $0.app },
+            .text("topic") { $0.subscription.topic.text },
+            .integer("device_id") { $0.subscription.device.number },
+        ])
 }
 
 extension Recipient {
     package convenience init(_ row: Row, in scope: DeviceScope) throws {
         self.init(
-            binding: Binding(device: row.device("id"), version: row.int("binding")), ownerVersion: row.int("owner_binding"),
+            binding: Binding(device: row.device("id"), version: row.int("binding")),
+            ownerVersion: row.int("owner_binding"),
             token: DeviceToken(stored: row.text("token") ?? ""))
         provider = try row.word("provider")
         environment = try row.optionalWord("environment")
@@ -85,7 +95,9 @@ extension StoredDevice {
     package init(_ row: Row) throws {
         let app: AppID = row.int("app")
         let recipient: Recipient = try Recipient(row, in: DeviceScope(app: app))
-        self.init(app: app, device: try Device(row, sending: recipient), bindingVersion: recipient.binding.version, ownerVersion: recipient.ownerVersion)
+        self.init(
+            app: app, device: try Device(row, sending: recipient), bindingVersion: recipient.binding.version,
+            ownerVersion: recipient.ownerVersion)
     }
 }
 
@@ -118,7 +130,9 @@ extension Device.Retirement {
 
 extension DeviceStanding {
     package init(_ row: Row) throws {
-        self.init(id: row.device("id"), token: DeviceToken(stored: row.text("token") ?? ""), registeredAt: row.optionalTime("registered_at"))
+        self.init(
+            id: row.device("id"), token: DeviceToken(stored: row.text("token") ?? ""),
+            registeredAt: row.optionalTime("registered_at"))
         environment = try row.optionalWord("environment")
         retirement = Device.Retirement(row)
     }
@@ -126,14 +140,17 @@ extension DeviceStanding {
 
 extension InstallationMember {
     package init(_ row: Row) throws {
-        self.init(id: row.device("id"), user: row.name("user"), kind: try row.word("kind"), registeredAt: row.optionalTime("registered_at"))
+        self.init(
+            id: row.device("id"), user: row.name("user"), kind: try row.word("kind"),
+            registeredAt: row.optionalTime("registered_at"))
     }
 }
 
 extension BindingRecord {
     package init(_ row: Row) {
         self.init(
-            binding: Binding(device: row.device("device_id"), version: row.int("binding")), token: row.token("token"), user: row.name("user"),
+            binding: Binding(device: row.device("device_id"), version: row.int("binding")), token: row.token("token"),
+            user: row.name("user"),
             endedAt: row.optionalTime("ended_at"))
     }
 }

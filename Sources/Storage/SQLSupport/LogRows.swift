@@ -10,60 +10,70 @@ package enum LogRows {
         """
     package static let eventColumns: String = "id, app, hook, kind, subject, health, created_at, failures"
 
-    package static let entries: Table<LogEntry> = Table("deliveries", [
-        .integer("id") { $0.id },
-        .integer("app") { $0.app },
-        .integer("notification_id") { $0.notification.number },
-        .integer("status") { $0.status.code },
-        .integer("finished_at") { $0.finishedAt.milliseconds },
-        .integer("push_id") { $0.push },
-        .integer("device_id") { $0.device?.number },
-        .integer("binding") { $0.bindingVersion },
-        .integer("provider") { $0.provider?.code },
-        .integer("environment") { $0.environment?.code },
-        .integer("attempts") { $0.report.attempts },
-        .integer("provider_status") { $0.report.providerStatus },
-        .integer("muted") { $0.report.isMuted ? 1 : nil },
-        .text("reason") { $0.report.reason },
-        .text("provider_id") { $0.report.providerID },
-        .text("token") { $0.token?.text },
-        .text("user") { $0.user?.text },
-        .text("detail") { $0.report.detail },
-        .text("apns_unique_id") { $0.report.apnsUniqueID },
-    ])
+    package static let entries: Table<LogEntry> = Table(
+        "deliveries",
+        [
+            .integer("id") { $0.id },
+            .integer("app") { $0.app },
+            .integer("notification_id") { $0.notification.number },
+            .integer("status") { $0.status.code },
+            .integer("finished_at") { $0.finishedAt.milliseconds },
+            .integer("push_id") { $0.push },
+            .integer("device_id") { $0.device?.number },
+            .integer("binding") { $0.bindingVersion },
+            .integer("provider") { $0.provider?.code },
+            .integer("environment") { $0.environment?.code },
+            .integer("attempts") { $0.report.attempts },
+            .integer("provider_status") { $0.report.providerStatus },
+            .integer("muted") { $0.report.isMuted ? 1 : nil },
+            .text("reason") { $0.report.reason },
+            .text("provider_id") { $0.report.providerID },
+            .text("token") { $0.token?.text },
+            .text("user") { $0.user?.text },
+            .text("detail") { $0.report.detail },
+            .text("apns_unique_id") { $0.report.apnsUniqueID },
+        ])
     /// Its key cannot hold nulls, so -1 and the empty text stand for no provider and no reason.
-    package static let tallies: Table<TallyRecord> = Table("tallies", [
-        .integer("app") { $0.app },
-        .integer("span") { $0.span.milliseconds },
-        .integer("start") { $0.tally.time.milliseconds },
-        .integer("provider") { $0.tally.outcome.provider?.code ?? -1 },
-        .integer("status") { $0.tally.outcome.status.code },
-        .text("reason") { $0.tally.outcome.reason ?? "" },
-        .integer("count") { $0.tally.count },
-    ])
-    package static let receipts: Table<ReceiptRecord> = Table("receipts", [
-        .integer("notification_id") { $0.key.notification.number },
-        .integer("device_id") { $0.key.device.number },
-        .integer("received_at") { $0.receivedAt?.milliseconds },
-        .integer("opened_at") { $0.openedAt?.milliseconds },
-    ])
-    package static let events: Table<EventRecord> = Table("events", [
-        .integer("id") { $0.id },
-        .integer("app") { $0.app },
-        .text("hook") { $0.hook },
-        .integer("kind") { $0.kind.code },
-        .integer("subject") { $0.subject },
-        .utf8("health") { $0.health },
-        .integer("created_at") { $0.createdAt.milliseconds },
-        .integer("due") { $0.createdAt.milliseconds },
-        .integer("failures") { $0.failures },
-        .integer("is_claimed") { _ in 0 },
-    ])
+    package static let tallies: Table<TallyRecord> = Table(
+        "tallies",
+        [
+            .integer("app") { $0.app },
+            .integer("span") { $0.span.milliseconds },
+            .integer("start") { $0.tally.time.milliseconds },
+            .integer("provider") { $0.tally.outcome.provider?.code ?? -1 },
+            .integer("status") { $0.tally.outcome.status.code },
+            .text("reason") { $0.tally.outcome.reason ?? "" },
+            .integer("count") { $0.tally.count },
+        ])
+    package static let receipts: Table<ReceiptRecord> = Table(
+        "receipts",
+        [
+            .integer("notification_id") { $0.key.notification.number },
+            .integer("device_id") { $0.key.device.number },
+            .integer("received_at") { $0.receivedAt?.milliseconds },
+            .integer("opened_at") { $0.openedAt?.milliseconds },
+        ])
+    package static let events: Table<EventRecord> = Table(
+        "events",
+        [
+            .integer("id") { $0.id },
+            .integer("app") { $0.app },
+            .text("hook") { $0.hook },
+            .integer("kind") { $0.kind.code },
+            .integer("subject") { $0.subject },
+            .utf8("health") { $0.health },
+            .integer("created_at") { $0.createdAt.milliseconds },
+            .integer("due") { $0.createdAt.milliseconds },
+            .integer("failures") { $0.failures },
+            .integer("is_claimed") { _ in 0 },
+        ])
 }
 
 extension LogEntry {
     package init(_ row: Row) throws {
-        self.init(app: row.int("app"), notification: row.notification("notification_id"), status: try row.word("status"), finishedAt: row.time("finished_at"))
+        self.init(
+            app: row.int("app"), notification: row.notification("notification_id"), status: try row.word("status"),
+            finishedAt: row.time("finished_at"))
         id = row.int("id")
         push = row.optionalInt("push_id")
         device = row.optionalInt("device_id").map(DeviceID.init)
@@ -72,7 +82,9 @@ extension LogEntry {
         environment = try row.optionalWord("environment")
         token = row.token("token")
         user = row.name("user")
-        report = Report(attempts: row.int("attempts"), reason: row.text("reason"), providerStatus: row.optionalInt("provider_status"))
+        report = Report(
+            attempts: row.int("attempts"), reason: row.text("reason"),
+            providerStatus: row.optionalInt("provider_status"))
         report.isMuted = row.flag("muted")
         report.providerID = row.text("provider_id")
         report.detail = row.text("detail")
@@ -85,7 +97,8 @@ extension Tally {
         let provider: Int = row.int("provider")
         let reason: String? = row.text("reason")
         let outcome: Outcome = Outcome(
-            provider: provider < 0 ? nil : try ProviderKind(code: provider), status: try row.word("status"), reason: reason == "" ? nil : reason)
+            provider: provider < 0 ? nil : try ProviderKind(code: provider), status: try row.word("status"),
+            reason: reason == "" ? nil : reason)
         self.init(time: row.time("time"), outcome: outcome, count: row.int("count"))
     }
 }
@@ -100,7 +113,9 @@ extension ReceiptRecord {
 
 extension EventRecord {
     package init(_ row: Row) throws {
-        self.init(app: row.int("app"), hook: row.text("hook") ?? "", kind: try row.word("kind"), createdAt: row.time("created_at"))
+        self.init(
+            app: row.int("app"), hook: row.text("hook") ?? "", kind: try row.word("kind"),
+            createdAt: row.time("created_at"))
         id = row.int("id")
         subject = row.optionalInt("subject")
         health = row.bytes("health")

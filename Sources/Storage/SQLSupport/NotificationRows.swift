@@ -12,34 +12,38 @@ package enum NotificationRows {
     package static let scheduleColumns: String = "id, app, created_at, request, zone_offset, next_at, last_notification"
 
     /// What changes.
-    package static let standings: Table<NotificationRecord> = Table("notifications", [
-        .integer("id") { $0.id.number },
-        .integer("status") { $0.notification.status.code },
-        .integer("queued") { $0.notification.counts.queued },
-        .integer("accepted") { $0.notification.counts.accepted },
-        .integer("failed") { $0.notification.counts.failed },
-        .integer("expired") { $0.notification.counts.expired },
-        .integer("cancelled") { $0.notification.counts.cancelled },
-        .integer("skipped") { $0.notification.counts.skipped },
-        .integer("received") { $0.notification.received },
-        .integer("opened") { $0.notification.opened },
-        .integer("finished_at") { $0.notification.finishedAt?.milliseconds },
-        .integer("wake_at") { $0.wakeAt?.milliseconds },
-        .integer("audience_size") { $0.notification.reading.size },
-        .integer("audience_read") { $0.notification.reading.read },
-        .integer("open_parts") { $0.notification.reading.openParts },
-        .integer("is_cut_short") { $0.notification.reading.isCutShort ? 1 : 0 },
-    ])
+    package static let standings: Table<NotificationRecord> = Table(
+        "notifications",
+        [
+            .integer("id") { $0.id.number },
+            .integer("status") { $0.notification.status.code },
+            .integer("queued") { $0.notification.counts.queued },
+            .integer("accepted") { $0.notification.counts.accepted },
+            .integer("failed") { $0.notification.counts.failed },
+            .integer("expired") { $0.notification.counts.expired },
+            .integer("cancelled") { $0.notification.counts.cancelled },
+            .integer("skipped") { $0.notification.counts.skipped },
+            .integer("received") { $0.notification.received },
+            .integer("opened") { $0.notification.opened },
+            .integer("finished_at") { $0.notification.finishedAt?.milliseconds },
+            .integer("wake_at") { $0.wakeAt?.milliseconds },
+            .integer("audience_size") { $0.notification.reading.size },
+            .integer("audience_read") { $0.notification.reading.read },
+            .integer("open_parts") { $0.notification.reading.openParts },
+            .integer("is_cut_short") { $0.notification.reading.isCutShort ? 1 : 0 },
+        ])
     package static let whole: Table<NotificationRecord> = standings.adding([
         .integer("app") { $0.app },
         .integer("created_at") { $0.notification.createdAt.milliseconds },
         .integer("starts_at") { $0.notification.scheduledFor?.milliseconds },
         .text("label") { $0.notification.label?.text },
     ])
-    package static let audiences: Table<StoredRequest> = Table("requests", [
-        .integer("notification_id") { $0.notification.number },
-        .utf8("audience") { $0.audienceJSON },
-    ])
+    package static let audiences: Table<StoredRequest> = Table(
+        "requests",
+        [
+            .integer("notification_id") { $0.notification.number },
+            .utf8("audience") { $0.audienceJSON },
+        ])
     package static let requests: Table<StoredRequest> = audiences.adding([
         .integer("format") { $0.format },
         .integer("is_keyed") { $0.isKeyed ? 1 : 0 },
@@ -47,37 +51,46 @@ package enum NotificationRows {
         .utf8("rejected") { $0.rejected.stored },
         .utf8("message") { $0.messageJSON },
     ])
-    package static let unlogged: Table<NotificationID> = Table("unlogged_audiences", [.integer("notification_id") { $0.number }])
-    package static let idempotencyKeys: Table<IdempotencyRecord> = Table("idempotency_keys", [
-        .integer("day") { $0.createdAt.unixDay },
-        .blob("key") { $0.idempotency.key },
-        .integer("app") { $0.app },
-        .blob("request") { $0.idempotency.request },
-        .integer("notification_id") { $0.notification.number },
-        .integer("created_at") { $0.createdAt.milliseconds },
-    ])
-    package static let scheduleTimes: Table<ScheduleRecord> = Table("schedules", [
-        .integer("id") { $0.id.number },
-        .integer("zone_offset") { $0.zoneOffset },
-        .integer("next_at") { $0.nextAt?.milliseconds },
-        .integer("last_notification") { $0.lastNotification?.number },
-    ])
+    package static let unlogged: Table<NotificationID> = Table(
+        "unlogged_audiences", [.integer("notification_id") { $0.number }])
+    package static let idempotencyKeys: Table<IdempotencyRecord> = Table(
+        "idempotency_keys",
+        [
+            .integer("day") { $0.createdAt.unixDay },
+            .blob("key") { $0.idempotency.key },
+            .integer("app") { $0.app },
+            .blob("request") { $0.idempotency.request },
+            .integer("notification_id") { $0.notification.number },
+            .integer("created_at") { $0.createdAt.milliseconds },
+        ])
+    package static let scheduleTimes: Table<ScheduleRecord> = Table(
+        "schedules",
+        [
+            .integer("id") { $0.id.number },
+            .integer("zone_offset") { $0.zoneOffset },
+            .integer("next_at") { $0.nextAt?.milliseconds },
+            .integer("last_notification") { $0.lastNotification?.number },
+        ])
     package static let schedules: Table<ScheduleRecord> = scheduleTimes.adding([
         .integer("app") { $0.app },
         .integer("created_at") { $0.createdAt.milliseconds },
         .utf8("request") { $0.requestJSON },
     ])
-    package static let channels: Table<(app: AppID, channel: BroadcastChannel)> = Table("channels", [
-        .integer("app") { $0.app },
-        .text("id") { $0.channel.id.description },
-        .integer("stores_latest") { $0.channel.storesLatest ? 1 : 0 },
-        .integer("created_at") { $0.channel.createdAt.milliseconds },
-    ])
+    package static let channels: Table<(app: AppID, channel: BroadcastChannel)> = Table(
+        "channels",
+        [
+            .integer("app") { $0.app },
+            .text("id") { $0.channel.id.description },
+            .integer("stores_latest") { $0.channel.storesLatest ? 1 : 0 },
+            .integer("created_at") { $0.channel.createdAt.milliseconds },
+        ])
 }
 
 extension NotificationRecord {
     package init(_ row: Row) throws {
-        self.init(app: row.int("app"), notification: Notification(id: row.notification("id"), createdAt: row.time("created_at")))
+        self.init(
+            app: row.int("app"),
+            notification: Notification(id: row.notification("id"), createdAt: row.time("created_at")))
         notification.status = try row.word("status")
         notification.counts.queued = row.int("queued")
         notification.counts.accepted = row.int("accepted")
@@ -134,14 +147,17 @@ extension StoredRequest {
 extension IdempotencyRecord {
     package init(_ row: Row) {
         self.init(
-            app: row.int("app"), idempotency: Idempotency(keyDigest: row.bytes("key") ?? [], requestDigest: row.bytes("request") ?? []),
+            app: row.int("app"),
+            idempotency: Idempotency(keyDigest: row.bytes("key") ?? [], requestDigest: row.bytes("request") ?? []),
             notification: row.notification("notification_id"), createdAt: row.time("created_at"))
     }
 }
 
 extension ScheduleRecord {
     package init(_ row: Row) {
-        self.init(id: ScheduleID(number: row.int("id")), app: row.int("app"), createdAt: row.time("created_at"), requestJSON: row.bytes("request") ?? [])
+        self.init(
+            id: ScheduleID(number: row.int("id")), app: row.int("app"), createdAt: row.time("created_at"),
+            requestJSON: row.bytes("request") ?? [])
         zoneOffset = row.optionalInt("zone_offset")
         nextAt = row.optionalTime("next_at")
         lastNotification = row.optionalInt("last_notification").map(NotificationID.init)
@@ -150,7 +166,9 @@ extension ScheduleRecord {
 
 extension BroadcastChannel {
     package init(_ row: Row) throws {
-        guard let id = row.text("id").flatMap(ChannelID.init) else { throw StorageError.damaged("a channel without an id") }
+        guard let id = row.text("id").flatMap(ChannelID.init) else {
+            throw StorageError.damaged("a channel without an id")
+        }
         self.init(id: id, storesLatest: row.flag("stores_latest"), createdAt: row.time("created_at"))
     }
 }
@@ -161,7 +179,9 @@ extension [RejectedToken] {
             self = []
             return
         }
-        guard let entries = (try? JSON(parsing: bytes))?.elements else { throw .damaged("rejected tokens that are not a JSON list") }
+        guard let entries = (try? JSON(parsing: bytes))?.elements else {
+            throw .damaged("rejected tokens that are not a JSON list")
+        }
         self = entries.map { RejectedToken(index: $0["index"]?.integer ?? 0, detail: $0["detail"]?.string ?? "") }
     }
 

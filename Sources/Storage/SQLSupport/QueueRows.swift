@@ -8,86 +8,105 @@ package enum QueueRows {
     package static let columns: String = """
         id, notification_id, lane, flow, due, first_due, expires_at, attempts, device_id, binding, provider_status, token, reason, detail
         """
-    package static let partColumns: String = "id, notification_id, stage, app, flow, position, after_device, last_device, names"
+    package static let partColumns: String =
+        "id, notification_id, stage, app, flow, position, after_device, last_device, names"
 
-    package static let queue: Table<QueuedPush> = Table("queue", [
-        .integer("id") { $0.id },
-        .integer("lane") { $0.queue.lane.code },
-        .integer("flow") { $0.queue.flow.number },
-        .integer("due") { $0.due.milliseconds },
-        .integer("notification_id") { $0.notification.number },
-        .integer("first_due") { $0.firstDue.milliseconds },
-        .integer("expires_at") { $0.expiresAt.milliseconds },
-        .integer("attempts") { $0.report.attempts },
-        .integer("device_id") { $0.binding?.device.number },
-        .integer("binding") { $0.binding?.version },
-        .integer("provider_status") { $0.report.providerStatus },
-        .text("token") { $0.token?.text },
-        .text("reason") { $0.report.reason },
-        .text("detail") { $0.report.detail },
-    ])
+    package static let queue: Table<QueuedPush> = Table(
+        "queue",
+        [
+            .integer("id") { $0.id },
+            .integer("lane") { $0.queue.lane.code },
+            .integer("flow") { $0.queue.flow.number },
+            .integer("due") { $0.due.milliseconds },
+            .integer("notification_id") { $0.notification.number },
+            .integer("first_due") { $0.firstDue.milliseconds },
+            .integer("expires_at") { $0.expiresAt.milliseconds },
+            .integer("attempts") { $0.report.attempts },
+            .integer("device_id") { $0.binding?.device.number },
+            .integer("binding") { $0.binding?.version },
+            .integer("provider_status") { $0.report.providerStatus },
+            .text("token") { $0.token?.text },
+            .text("reason") { $0.report.reason },
+            .text("detail") { $0.report.detail },
+        ])
 
     package static func claims(of claimant: Claimant) -> Table<QueuedPush> {
         Table("claims", queue.columns + [.integer("claimant") { _ in claimant.number }])
     }
 
-    package static let depths: Table<(key: LaneID, value: Int)> = Table("queue_depths", [
-        .integer("lane") { $0.key.code },
-        .integer("depth") { $0.value },
-    ])
+    package static let depths: Table<(key: LaneID, value: Int)> = Table(
+        "queue_depths",
+        [
+            .integer("lane") { $0.key.code },
+            .integer("depth") { $0.value },
+        ])
     /// What changes.
-    package static let partPositions: Table<FanOutPart> = Table("fan_out_parts", [
-        .integer("id") { $0.id },
-        .integer("position") { $0.position },
-        .integer("after_device") { $0.afterDevice },
-        .integer("last_device") { $0.lastDevice },
-        .utf8("names") { $0.names.namedCount == 0 ? nil : $0.names.namesJSON.bytes },
-    ])
+    package static let partPositions: Table<FanOutPart> = Table(
+        "fan_out_parts",
+        [
+            .integer("id") { $0.id },
+            .integer("position") { $0.position },
+            .integer("after_device") { $0.afterDevice },
+            .integer("last_device") { $0.lastDevice },
+            .utf8("names") { $0.names.namedCount == 0 ? nil : $0.names.namesJSON.bytes },
+        ])
     package static let parts: Table<FanOutPart> = partPositions.adding([
         .integer("notification_id") { $0.fanOut.notification.number },
         .integer("stage") { $0.stage.code },
         .integer("app") { $0.fanOut.app },
         .integer("flow") { $0.fanOut.flow.number },
     ])
-    package static let pacers: Table<(key: NotificationID, value: Pacer)> = Table("pacers", [
-        .integer("notification_id") { $0.key.number },
-        .integer("spent_until") { $0.value.spentUntil },
-        .integer("booked_until") { $0.value.bookedUntil },
-    ])
-    package static let collapseMarks: Table<CollapseMark> = Table("collapse_marks", [
-        .integer("collapse") { $0.key.collapse },
-        .integer("recipient") { $0.key.recipient },
-        .integer("due") { $0.due.milliseconds },
-        .integer("notification_id") { $0.notification.number },
-        .integer("push_id") { $0.push },
-    ])
+    package static let pacers: Table<(key: NotificationID, value: Pacer)> = Table(
+        "pacers",
+        [
+            .integer("notification_id") { $0.key.number },
+            .integer("spent_until") { $0.value.spentUntil },
+            .integer("booked_until") { $0.value.bookedUntil },
+        ])
+    package static let collapseMarks: Table<CollapseMark> = Table(
+        "collapse_marks",
+        [
+            .integer("collapse") { $0.key.collapse },
+            .integer("recipient") { $0.key.recipient },
+            .integer("due") { $0.due.milliseconds },
+            .integer("notification_id") { $0.notification.number },
+            .integer("push_id") { $0.push },
+        ])
 }
 
 extension QueueID {
-    fileprivate init(_ row: Row) throws { self.init(lane: try LaneID(code: row.int("lane")), flow: Flow(number: row.int("flow"))) }
+    fileprivate init(_ row: Row) throws {
+        self.init(lane: try LaneID(code: row.int("lane")), flow: Flow(number: row.int("flow")))
+    }
 }
 
 extension QueuedPush {
     package init(_ row: Row) throws {
         self.init(
-            id: row.int("id"), notification: row.notification("notification_id"), queue: try QueueID(row), due: row.time("due"),
+            id: row.int("id"), notification: row.notification("notification_id"), queue: try QueueID(row),
+            due: row.time("due"),
             expiresAt: row.time("expires_at"))
         firstDue = row.time("first_due")
         let version: Int = row.int("binding")
         binding = row.optionalInt("device_id").map { Binding(device: DeviceID(number: $0), version: version) }
         token = row.token("token")
-        report = Report(attempts: row.int("attempts"), reason: row.text("reason"), providerStatus: row.optionalInt("provider_status"))
+        report = Report(
+            attempts: row.int("attempts"), reason: row.text("reason"),
+            providerStatus: row.optionalInt("provider_status"))
         report.detail = row.text("detail")
     }
 }
 
 extension QueueHead {
-    package init(_ row: Row) throws { self.init(queue: try QueueID(row), due: row.time("due"), firstDue: row.time("first_due")) }
+    package init(_ row: Row) throws {
+        self.init(queue: try QueueID(row), due: row.time("due"), firstDue: row.time("first_due"))
+    }
 }
 
 extension FanOut {
     package init(_ row: Row) {
-        self.init(notification: row.notification("notification_id"), app: row.int("app"), flow: Flow(number: row.int("flow")))
+        self.init(
+            notification: row.notification("notification_id"), app: row.int("app"), flow: Flow(number: row.int("flow")))
     }
 }
 
@@ -98,7 +117,9 @@ extension FanOutPart {
         position = row.int("position")
         afterDevice = row.int("after_device")
         guard let json = row.bytes("names") else { return }
-        do { names = try Audience(stored: JSON(parsing: json)) } catch { throw StorageError.damaged("a part of a fan-out that cannot be read") }
+        do { names = try Audience(stored: JSON(parsing: json)) } catch {
+            throw StorageError.damaged("a part of a fan-out that cannot be read")
+        }
     }
 }
 

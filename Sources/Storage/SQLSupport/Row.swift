@@ -35,7 +35,9 @@ package final class Row {
     package func optionalInt(_ name: StaticString) -> Int? { column(name).flatMap(source.integer) }
     package func flag(_ name: StaticString) -> Bool { int(name) != 0 }
     package func time(_ name: StaticString) -> Timestamp { Timestamp(milliseconds: int(name)) }
-    package func optionalTime(_ name: StaticString) -> Timestamp? { optionalInt(name).map(Timestamp.init(milliseconds:)) }
+    package func optionalTime(_ name: StaticString) -> Timestamp? {
+        optionalInt(name).map(Timestamp.init(milliseconds:))
+    }
     package func text(_ name: StaticString) -> String? { column(name).flatMap(source.text) }
     package func bytes(_ name: StaticString) -> [UInt8]? { column(name).flatMap(source.bytes) }
     package func notification(_ name: StaticString) -> NotificationID { NotificationID(number: int(name)) }

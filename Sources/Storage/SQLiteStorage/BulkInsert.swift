@@ -19,7 +19,11 @@ final class BulkInsert<Record> {
         }
     }
 
-    private enum Bound: Equatable { case null, integer(Int), bytes }
+    private enum Bound: Equatable {
+        case null
+        case integer(Int)
+        case bytes
+    }
 
     private let values: [Column<Record>.Value]
     private let batches: [Batch]
@@ -32,7 +36,8 @@ final class BulkInsert<Record> {
         values = table.columns.map(\.value)
         batches = try [32, 8, 2, 1].map { count throws(StorageError) in
             let sql: String = start + repeatElement(row, count: count).joined(separator: ", ") + " " + onConflict
-            return Batch(rowCount: count, statement: try Statement(sql, on: connection.handle), width: table.columns.count)
+            return Batch(
+                rowCount: count, statement: try Statement(sql, on: connection.handle), width: table.columns.count)
         }
     }
 
@@ -76,7 +81,9 @@ final class BulkInsert<Record> {
         }
         defer {
             // The statement keeps a copy of what was bound.
-            for place in bound.indices where hasLargeValue && bound[place] == .bytes { statement.bind(Int?.none, at: Int32(place + 1)) }
+            for place in bound.indices where hasLargeValue && bound[place] == .bytes {
+                statement.bind(Int?.none, at: Int32(place + 1))
+            }
         }
         try statement.run()
     }

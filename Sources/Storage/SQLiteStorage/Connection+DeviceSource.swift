@@ -18,10 +18,13 @@ extension Connection: DeviceSource {
     func recipients(ofUsers users: [Name], in scope: DeviceScope, limitEach: Int) throws -> Deferred<[[Recipient]]> {
         guard !users.isEmpty else { return Deferred(ready: []) }
         let shared: [any Parameter] = [scope.app, 0, Int.max, limitEach, scope.kind.code]
-        return Deferred(ready: try map(users, Self.devicesOfUser(scope), shared) { try $0.all { try Recipient($0, in: scope) } })
+        return Deferred(
+            ready: try map(users, Self.devicesOfUser(scope), shared) { try $0.all { try Recipient($0, in: scope) } })
     }
 
-    func recipients(in group: DeviceGroup, range: DeviceRange, scope: DeviceScope, limit: Int) throws -> Deferred<[Recipient]> {
+    func recipients(in group: DeviceGroup, range: DeviceRange, scope: DeviceScope, limit: Int) throws -> Deferred<
+        [Recipient]
+    > {
         let bounds: [any Parameter] = [scope.app, range.after, range.last, limit]
         let statement: Statement =
             switch group {
@@ -47,7 +50,9 @@ extension Connection: DeviceSource {
         return Deferred(ready: try statement.all { try Recipient($0, in: scope) })
     }
 
-    func subscribers(of topics: [(topic: Name, after: Int)], upTo last: Int, app: AppID, limitEach: Int) throws -> Deferred<[[Int]]> {
+    func subscribers(of topics: [(topic: Name, after: Int)], upTo last: Int, app: AppID, limitEach: Int) throws
+        -> Deferred<[[Int]]>
+    {
         let statement: Statement = try statement(
             """
             SELECT device_id FROM subscriptions

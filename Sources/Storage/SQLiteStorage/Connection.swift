@@ -15,7 +15,9 @@ class Connection: @unchecked Sendable {
         _ = Self.configureOnce
         let mode: Int32 = isReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE
         // A failed open leaves a handle too, for its message; `deinit` closes either.
-        guard sqlite3_open_v2(path, &handle, mode | SQLITE_OPEN_NOMUTEX, nil) == SQLITE_OK else { throw StorageError(of: handle) }
+        guard sqlite3_open_v2(path, &handle, mode | SQLITE_OPEN_NOMUTEX, nil) == SQLITE_OK else {
+            throw StorageError(of: handle)
+        }
         sqlite3_busy_timeout(handle, 5000)
     }
 
@@ -32,7 +34,9 @@ class Connection: @unchecked Sendable {
 
     /// Runs any number of statements, once.
     final func execute(_ script: String) throws(StorageError) {
-        guard handle != nil, sqlite3_exec(handle, script, nil, nil, nil) == SQLITE_OK else { throw StorageError(of: handle) }
+        guard handle != nil, sqlite3_exec(handle, script, nil, nil, nil) == SQLITE_OK else {
+            throw StorageError(of: handle)
+        }
     }
 
     /// It is prepared at its first use. `parameters` are bound from `?1` on.
@@ -50,11 +54,15 @@ class Connection: @unchecked Sendable {
 
     final func run(_ sql: String, _ parameters: [any Parameter] = []) throws { try statement(sql, parameters).run() }
 
-    final func all<Value>(_ sql: String, _ parameters: [any Parameter] = [], _ decode: (Row) throws -> Value) throws -> [Value] {
+    final func all<Value>(_ sql: String, _ parameters: [any Parameter] = [], _ decode: (Row) throws -> Value) throws
+        -> [Value]
+    {
         try statement(sql, parameters).all(decode)
     }
 
-    final func first<Value>(_ sql: String, _ parameters: [any Parameter] = [], _ decode: (Row) throws -> Value) throws -> Value? {
+    final func first<Value>(_ sql: String, _ parameters: [any Parameter] = [], _ decode: (Row) throws -> Value) throws
+        -> Value?
+    {
         try statement(sql, parameters).first(decode)
     }
 
@@ -64,7 +72,9 @@ class Connection: @unchecked Sendable {
     }
 
     /// The same, giving what `read` makes of each run.
-    final func map<Key: Parameter, Value>(_ keys: [Key], _ sql: String, _ shared: [any Parameter] = [], _ read: (Statement) throws -> Value) throws -> [Value] {
+    final func map<Key: Parameter, Value>(
+        _ keys: [Key], _ sql: String, _ shared: [any Parameter] = [], _ read: (Statement) throws -> Value
+    ) throws -> [Value] {
         guard !keys.isEmpty else { return [] }
         let statement: Statement = try statement(sql)
         statement.bind(shared, from: 2)
@@ -75,7 +85,9 @@ class Connection: @unchecked Sendable {
     }
 
     /// The row of each key that has one.
-    final func rows<Key: Parameter, Value>(for keys: [Key], _ sql: String, _ shared: [any Parameter] = [], _ decode: (Row) throws -> Value) throws -> [Value] {
+    final func rows<Key: Parameter, Value>(
+        for keys: [Key], _ sql: String, _ shared: [any Parameter] = [], _ decode: (Row) throws -> Value
+    ) throws -> [Value] {
         try map(keys, sql, shared) { try $0.first(decode) }.compactMap(\.self)
     }
 }
@@ -104,7 +116,11 @@ extension [Int] {
     var runs: [ClosedRange<Int>] {
         var runs: [ClosedRange<Int>] = []
         for id in self {
-            if let last = runs.last, last.upperBound + 1 == id { runs[runs.count - 1] = last.lowerBound...id } else { runs.append(id...id) }
+            if let last = runs.last, last.upperBound + 1 == id {
+                runs[runs.count - 1] = last.lowerBound...id
+            } else {
+                runs.append(id...id)
+            }
         }
         return runs
     }

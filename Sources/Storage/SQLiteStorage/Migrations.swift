@@ -13,10 +13,13 @@ struct Migrations {
         let owner: Int? = try database.first("PRAGMA application_id") { $0.int("application_id") }
         let isEmpty: Bool = try database.first("SELECT name FROM sqlite_schema") { $0.text("name") } == nil
         guard owner == Self.applicationID || owner == 0 && isEmpty else {
-            throw StorageError(.unavailable, "it is another program's database. Name a new file, and Martlet will create it.")
+            throw StorageError(
+                .unavailable, "it is another program's database. Name a new file, and Martlet will create it.")
         }
         let version: Int = try version(of: database)
-        guard (0...scripts.count).contains(version) else { throw StorageError.newerFormat(version, known: scripts.count) }
+        guard (0...scripts.count).contains(version) else {
+            throw StorageError.newerFormat(version, known: scripts.count)
+        }
     }
 
     /// Each script commits together with its number.
@@ -25,7 +28,8 @@ struct Migrations {
             try database.execute("BEGIN IMMEDIATE")
             do {
                 try database.execute(script)
-                try database.execute("PRAGMA application_id = \(Self.applicationID); PRAGMA user_version = \(index + 1); COMMIT")
+                try database.execute(
+                    "PRAGMA application_id = \(Self.applicationID); PRAGMA user_version = \(index + 1); COMMIT")
             } catch {
                 try? database.execute("ROLLBACK")  // It fails only where SQLite has already rolled back by itself.
                 throw error

@@ -26,26 +26,34 @@ package final class SQLiteExport {
     }
 
     /// Gives `receive` a table's rows a batch at a time, with their columns, and returns how many there were.
-    package func read(_ name: String, into receive: (Table<[CopiedValue]>, [[CopiedValue]]) throws -> Void) throws -> Int {
+    package func read(_ name: String, into receive: (Table<[CopiedValue]>, [[CopiedValue]]) throws -> Void) throws
+        -> Int
+    {
         // `progress` is a column of format 1 that SQLite still has, empty.
-        let columns: [(name: String, type: String?)] = try database.all("SELECT name, type FROM pragma_table_info(?) WHERE name <> 'progress'", [name]) {
+        let columns: [(name: String, type: String?)] = try database.all(
+            "SELECT name, type FROM pragma_table_info(?) WHERE name <> 'progress'", [name]
+        ) {
             ($0.text("name") ?? "", $0.text("type"))
         }
-        let table: Table<[CopiedValue]> = Table(name, columns.enumerated().map { place, column in
-            switch column.type {
-            case "INTEGER": .integer(column.name) { $0[place].integer }
-            case "TEXT": .utf8(column.name) { $0[place].bytes }
-            default: .blob(column.name) { $0[place].bytes }
-            }
-        })
-        let statement: Statement = try database.statement("SELECT \(table.columnNames.joined(separator: ", ")) FROM \(name)")
+        let table: Table<[CopiedValue]> = Table(
+            name,
+            columns.enumerated().map { place, column in
+                switch column.type {
+                case "INTEGER": .integer(column.name) { $0[place].integer }
+                case "TEXT": .utf8(column.name) { $0[place].bytes }
+                default: .blob(column.name) { $0[place].bytes }
+                }
+            })
+        let statement: Statement = try database.statement(
+            "SELECT \(table.columnNames.joined(separator: ", ")) FROM \(name)")
         defer { statement.reset() }
         var batch: [[CopiedValue]] = []
         var bytes: Int = 0
         var count: Int = 0
         while try statement.step() {
             let row: [CopiedValue] = columns.indices.map { place in
-                columns[place].type == "INTEGER" ? (statement.integer(at: Int32(place)), nil) : (nil, statement.bytes(at: Int32(place)))
+                columns[place].type == "INTEGER"
+                    ? (statement.integer(at: Int32(place)), nil) : (nil, statement.bytes(at: Int32(place)))
             }
             batch.append(row)
             bytes += row.reduce(0) { $0 + 8 + ($1.bytes?.count ?? 0) }

@@ -24,7 +24,8 @@ extension SQLiteReader {
             ORDER BY id DESC LIMIT ?9
             """
         let parameters: [any Parameter] = [
-            app, query.status?.code, query.reason, query.period.since?.milliseconds ?? .min, query.period.until?.milliseconds ?? .max,
+            app, query.status?.code, query.reason, query.period.since?.milliseconds ?? .min,
+            query.period.until?.milliseconds ?? .max,
             query.notification, ids.lowerBound, ids.upperBound, limit,
         ]
         return try all(sql, parameters, Candidate.init)
@@ -33,14 +34,20 @@ extension SQLiteReader {
     func logEntryIDs(with keys: LogKeys, ids: Range<Int>) throws -> [Int] {
         func probe(_ column: String, for keys: [some Parameter]) throws -> [Int] {
             try logBuckets(of: ids).flatMap { bucket in
-                try map(keys, "SELECT id FROM deliveries WHERE id >> 13 = ?2 AND \(column) = ?1", [bucket]) { try $0.all { $0.int("id") } }.joined()
+                try map(keys, "SELECT id FROM deliveries WHERE id >> 13 = ?2 AND \(column) = ?1", [bucket]) {
+                    try $0.all { $0.int("id") }
+                }.joined()
             }
         }
-        let found: [Int] = try probe("device_id", for: keys.devices) + probe("token", for: keys.tokens) + probe("user", for: keys.user.map { [$0] } ?? [])
+        let found: [Int] =
+            try probe("device_id", for: keys.devices) + probe("token", for: keys.tokens)
+            + probe("user", for: keys.user.map { [$0] } ?? [])
         return found.filter(ids.contains)
     }
 
-    func receipts(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[ReceiptRecord]> { Deferred(ready: try keys.compactMap(receipt)) }
+    func receipts(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[ReceiptRecord]> {
+        Deferred(ready: try keys.compactMap(receipt))
+    }
 
     func tallies(in period: Range<Timestamp>, span: TimeSpan, step: TimeSpan, app: AppID) throws -> [Tally] {
         let sql: String = """
@@ -48,13 +55,15 @@ extension SQLiteReader {
             WHERE app = ?2 AND span = ?3 AND start >= ?4 AND start < ?5
             GROUP BY 1, 2, 3, 4 ORDER BY 1
             """
-        return try all(sql, [step.milliseconds, app, span.milliseconds, period.lowerBound, period.upperBound], Tally.init)
+        return try all(
+            sql, [step.milliseconds, app, span.milliseconds, period.lowerBound, period.upperBound], Tally.init)
     }
 
     func waitingPushes(before: Cursor, firstNotification: Int, limit: Int) throws -> [QueuedPush] {
         // SQLite seeks by the first two columns of a row value at most, so the three ways of being earlier are asked apart.
         let earlier: [String] = [
-            "notification_id = ?1 AND expires_at = ?2 AND id < ?3", "notification_id = ?1 AND expires_at < ?2", "notification_id < ?1",
+            "notification_id = ?1 AND expires_at = ?2 AND id < ?3", "notification_id = ?1 AND expires_at < ?2",
+            "notification_id < ?1",
         ]
         let parameters: [any Parameter] = [before.major, before.minor, before.least, firstNotification, limit]
         var pushes: [QueuedPush] = []
@@ -76,14 +85,19 @@ extension SQLiteReader {
     func backlog(app: AppID) throws -> (count: Int, heads: [QueueHead]) {
         let lanes: Range<Int> = LaneID.codes(ofApp: app)
         let bounds: [any Parameter] = [lanes.lowerBound, lanes.upperBound]
-        let count: Int = try first("SELECT sum(depth) AS count FROM queue_depths WHERE lane >= ? AND lane < ?", bounds) { $0.int("count") } ?? 0
+        let count: Int =
+            try first("SELECT sum(depth) AS count FROM queue_depths WHERE lane >= ? AND lane < ?", bounds) {
+                $0.int("count")
+            } ?? 0
         guard count > 0 else { return (0, []) }
-        let sql: String = "SELECT lane, flow, due, first_due FROM claims WHERE lane >= ? AND lane < ? ORDER BY first_due LIMIT 1"
+        let sql: String =
+            "SELECT lane, flow, due, first_due FROM claims WHERE lane >= ? AND lane < ? ORDER BY first_due LIMIT 1"
         return (count, try queueHeads(in: lanes) + all(sql, bounds, QueueHead.init))
     }
 
     func eventCounts(app: AppID) throws -> [String: Int] {
-        let sql: String = "SELECT hook, count(*) AS count FROM events INDEXED BY events_by_hook WHERE app = ? GROUP BY hook"
+        let sql: String =
+            "SELECT hook, count(*) AS count FROM events INDEXED BY events_by_hook WHERE app = ? GROUP BY hook"
         return Dictionary(try all(sql, [app]) { ($0.text("hook") ?? "", $0.int("count")) }, uniquingKeysWith: +)
     }
 
@@ -92,13 +106,20 @@ extension SQLiteReader {
         var high: Int = (try first("SELECT max(id) AS id FROM \(timeline.table)") { $0.int("id") } ?? 0) + 1
         while low < high {
             let middle: Int = low + (high - low) / 2
-            if try times(in: timeline, after: middle - 1, limit: 1).first?.time ?? time < time { low = middle + 1 } else { high = middle }
+            if try times(in: timeline, after: middle - 1, limit: 1).first?.time ?? time < time {
+                low = middle + 1
+            } else {
+                high = middle
+            }
         }
         return low
     }
 
     func times(in timeline: Timeline, after: Int, limit: Int) throws -> [(id: Int, time: Timestamp)] {
-        try all("SELECT id, \(timeline.timeColumn) AS time FROM \(timeline.table) WHERE id > ? ORDER BY id LIMIT ?", [after, limit]) {
+        try all(
+            "SELECT id, \(timeline.timeColumn) AS time FROM \(timeline.table) WHERE id > ? ORDER BY id LIMIT ?",
+            [after, limit]
+        ) {
             ($0.int("id"), $0.time("time"))
         }
     }

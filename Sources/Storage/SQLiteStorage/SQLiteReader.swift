@@ -20,7 +20,9 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
     // MARK: Devices
 
     func devices(_ ids: [DeviceID], app: AppID) throws -> [Device] {
-        try rows(for: ids, "SELECT \(DeviceRows.wholeColumns) FROM devices WHERE id = ?1 AND app = ?2", [app]) { try StoredDevice($0).device }
+        try rows(for: ids, "SELECT \(DeviceRows.wholeColumns) FROM devices WHERE id = ?1 AND app = ?2", [app]) {
+            try StoredDevice($0).device
+        }
     }
 
     func deviceCandidates(_ query: DeviceQuery, before: Int, app: AppID, limit: Int) throws -> [Candidate] {
@@ -34,9 +36,13 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
             } else if query.wantsRetired {
                 ("SELECT id, ?1 AS may_match FROM devices INDEXED BY devices_retired WHERE retired_at IS NOT NULL", 1)
             } else {
-                ("SELECT id, ?1 = 0 OR interests IS NOT NULL AS may_match FROM devices INDEXED BY devices_by_app WHERE true", query.tags.count)
+                (
+                    "SELECT id, ?1 = 0 OR interests IS NOT NULL AS may_match FROM devices INDEXED BY devices_by_app WHERE true",
+                    query.tags.count
+                )
             }
-        return try all(source + " AND app = ?2 AND id < ?3 ORDER BY id DESC LIMIT ?4", [key, app, before, limit], Candidate.init)
+        return try all(
+            source + " AND app = ?2 AND id < ?3 ORDER BY id DESC LIMIT ?4", [key, app, before, limit], Candidate.init)
     }
 
     func retiredDevices(after: Int, app: AppID, limit: Int) throws -> [DeviceID] {
@@ -56,8 +62,12 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
             LIMIT ?3
             """
         }
-        let byUser: [[BindingRecord]] = try map(user.map { [$0] } ?? [], sql(by: "user"), [app, limit]) { try $0.all(BindingRecord.init) }
-        let byToken: [[BindingRecord]] = try map(tokens, sql(by: "token"), [app, limit]) { try $0.all(BindingRecord.init) }
+        let byUser: [[BindingRecord]] = try map(user.map { [$0] } ?? [], sql(by: "user"), [app, limit]) {
+            try $0.all(BindingRecord.init)
+        }
+        let byToken: [[BindingRecord]] = try map(tokens, sql(by: "token"), [app, limit]) {
+            try $0.all(BindingRecord.init)
+        }
         return Array((byUser + byToken).joined().prefix(limit))
     }
 
@@ -79,13 +89,16 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
         return try rows(for: ids, sql, [app], Notification.init)
     }
 
-    func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws -> [Candidate] {
+    func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws
+        -> [Candidate]
+    {
         let sql: String = """
             SELECT id, app = ?1 AND status = coalesce(?2, status) AS may_match FROM notifications
             WHERE id >= ?3 AND id < ?4 AND \(query.label == nil ? "?5 IS NULL" : "label = ?5 AND app = ?1")
             ORDER BY id DESC LIMIT ?6
             """
-        return try all(sql, [app, query.status?.code, ids.lowerBound, ids.upperBound, query.label, limit], Candidate.init)
+        return try all(
+            sql, [app, query.status?.code, ids.lowerBound, ids.upperBound, query.label, limit], Candidate.init)
     }
 
     func oldestNotifications(after: Int, limit: Int) throws -> [(record: NotificationRecord, isKeyed: Bool)] {
@@ -131,16 +144,20 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
     }
 
     func schedules(ids: Range<Int>, app: AppID, limit: Int) throws -> [ScheduleRecord] {
-        let sql: String = "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE app = ? AND id >= ? AND id < ? ORDER BY id DESC LIMIT ?"
+        let sql: String =
+            "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE app = ? AND id >= ? AND id < ? ORDER BY id DESC LIMIT ?"
         return try all(sql, [app, ids.lowerBound, ids.upperBound, limit], ScheduleRecord.init)
     }
 
     func channel(_ id: ChannelID, app: AppID) throws -> BroadcastChannel? {
-        try first("SELECT id, stores_latest, created_at FROM channels WHERE app = ? AND id = ?", [app, id.description], BroadcastChannel.init)
+        try first(
+            "SELECT id, stores_latest, created_at FROM channels WHERE app = ? AND id = ?", [app, id.description],
+            BroadcastChannel.init)
     }
 
     func channels(before: Int, app: AppID, limit: Int) throws -> [(number: Int, channel: BroadcastChannel)] {
-        let sql: String = "SELECT number, id, stores_latest, created_at FROM channels WHERE app = ? AND number < ? ORDER BY number DESC LIMIT ?"
+        let sql: String =
+            "SELECT number, id, stores_latest, created_at FROM channels WHERE app = ? AND number < ? ORDER BY number DESC LIMIT ?"
         return try all(sql, [app, before, limit]) { ($0.int("number"), try BroadcastChannel($0)) }
     }
 }

@@ -17,7 +17,8 @@ extension SQLiteTransaction: DeviceWriting {
             SELECT id, user, kind, registered_at FROM devices INDEXED BY devices_by_installation
             WHERE installation = ?1 AND app = ?2
             """
-        return Deferred(ready: try map(installations.map { Blob($0.digest) }, sql, [app]) { try $0.all(InstallationMember.init) })
+        return Deferred(
+            ready: try map(installations.map { Blob($0.digest) }, sql, [app]) { try $0.all(InstallationMember.init) })
     }
 
     func apply(_ changes: DeviceChanges) throws {
@@ -27,13 +28,17 @@ extension SQLiteTransaction: DeviceWriting {
         try writes.devices(changes.created)
         try writes.formerBindings(changes.endedBindings.map { (changes.app, $0) })
         for gone in changes.unsubscribed {
-            try run("DELETE FROM subscriptions WHERE app = ? AND topic = ? AND device_id = ?", [changes.app, gone.topic, gone.device])
+            try run(
+                "DELETE FROM subscriptions WHERE app = ? AND topic = ? AND device_id = ?",
+                [changes.app, gone.topic, gone.device])
         }
         try writes.subscriptions(changes.subscribed.map { (changes.app, $0) })
     }
 
     func lockStandings(of ids: [DeviceID]) throws -> Deferred<[DeviceStanding]> {
-        Deferred(ready: try rows(for: ids, "SELECT \(DeviceRows.standingColumns) FROM devices WHERE id = ?1", [], DeviceStanding.init))
+        Deferred(
+            ready: try rows(
+                for: ids, "SELECT \(DeviceRows.standingColumns) FROM devices WHERE id = ?1", [], DeviceStanding.init))
     }
 
     func save(_ standings: [DeviceStanding]) throws { try writes.standings(standings) }
@@ -51,8 +56,12 @@ extension SQLiteTransaction: DeviceWriting {
         let sql: String = "SELECT count(*) AS count, max(id) AS last FROM (\(members) ORDER BY id LIMIT ?4)"
         var total: Int = 0
         for index in 0..<max(1, topics.count) {
-            let parameters: [any Parameter] = [app, index == 0 ? range.after : 0, range.last, limit - total] + Array(topics.dropFirst(index).prefix(1))
-            guard let (count, last) = try first(sql, parameters, { ($0.int("count"), $0.int("last")) }) else { continue }
+            let parameters: [any Parameter] =
+                [app, index == 0 ? range.after : 0, range.last, limit - total]
+                + Array(topics.dropFirst(index).prefix(1))
+            guard let (count, last) = try first(sql, parameters, { ($0.int("count"), $0.int("last")) }) else {
+                continue
+            }
             total += count
             if total == limit { return Deferred(ready: MemberCount(count: total, stop: (index, last))) }
         }

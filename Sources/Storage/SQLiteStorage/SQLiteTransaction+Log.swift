@@ -5,11 +5,17 @@ import SQLSupport
 
 extension SQLiteTransaction: LogWriting {
     func append(_ entries: [LogEntry]) throws { try writes.log(entries) }
-    func blankLogEntries(_ ids: [Int]) throws { try run("UPDATE deliveries SET token = NULL, user = NULL WHERE id = ?1", for: ids) }
+    func blankLogEntries(_ ids: [Int]) throws {
+        try run("UPDATE deliveries SET token = NULL, user = NULL WHERE id = ?1", for: ids)
+    }
     func add(_ tallies: [TallyRecord]) throws { try writes.tallies(tallies) }
 
-    func lockReceipts(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[ReceiptRecord?]> { Deferred(ready: try keys.map(receipt)) }
-    func expectReceipts(_ keys: [ReceiptRecord.Key]) throws { try writes.expectedReceipts(keys.map { ReceiptRecord(key: $0) }) }
+    func lockReceipts(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[ReceiptRecord?]> {
+        Deferred(ready: try keys.map(receipt))
+    }
+    func expectReceipts(_ keys: [ReceiptRecord.Key]) throws {
+        try writes.expectedReceipts(keys.map { ReceiptRecord(key: $0) })
+    }
     func save(_ receipts: [ReceiptRecord]) throws { try writes.receipts(receipts) }
 
     func werePushed(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[Bool]> {
@@ -20,7 +26,9 @@ extension SQLiteTransaction: LogWriting {
         return Deferred(
             ready: try keys.map { key in
                 guard let span = try logSpan(of: key.notification) else { return false }
-                return try !rows(for: Array(logBuckets(of: Range(span))), sql, [key.device, key.notification]) { $0.int("id") }.isEmpty
+                return try !rows(for: Array(logBuckets(of: Range(span))), sql, [key.device, key.notification]) {
+                    $0.int("id")
+                }.isEmpty
             })
     }
 
@@ -39,15 +47,21 @@ extension SQLiteTransaction: LogWriting {
 
     func add(_ events: [EventRecord]) throws { try writes.events(events) }
 
-    func takeDueEvents(hook: String, app: AppID, now: Timestamp, leaseEnd: Timestamp, limit: Int) throws -> Deferred<[EventRecord]> {
-        let sql: String = "SELECT \(LogRows.eventColumns) FROM events WHERE hook = ? AND app = ? AND due <= ? ORDER BY due LIMIT ?"
+    func takeDueEvents(hook: String, app: AppID, now: Timestamp, leaseEnd: Timestamp, limit: Int) throws -> Deferred<
+        [EventRecord]
+    > {
+        let sql: String =
+            "SELECT \(LogRows.eventColumns) FROM events WHERE hook = ? AND app = ? AND due <= ? ORDER BY due LIMIT ?"
         let events: [EventRecord] = try all(sql, [hook, app, now, limit], EventRecord.init)
         try run("UPDATE events SET due = ?2, is_claimed = 1 WHERE id = ?1", for: events.map(\.id), [leaseEnd])
         return Deferred(ready: events)
     }
 
     func nextEventDue(hook: String, app: AppID) throws -> Deferred<Timestamp?> {
-        Deferred(ready: try first("SELECT min(due) AS due FROM events WHERE hook = ? AND app = ?", [hook, app]) { $0.optionalTime("due") } ?? nil)
+        Deferred(
+            ready: try first("SELECT min(due) AS due FROM events WHERE hook = ? AND app = ?", [hook, app]) {
+                $0.optionalTime("due")
+            } ?? nil)
     }
 
     func postponeEvents(_ failures: [(id: Int, retryAt: Timestamp)]) throws {
@@ -59,7 +73,9 @@ extension SQLiteTransaction: LogWriting {
     func removeEvents(_ ids: [Int]) throws { try run("DELETE FROM events WHERE id = ?1", for: ids) }
 
     func remove(from timeline: Timeline, ids: ClosedRange<Int>, before cutoff: Timestamp) throws {
-        try run("DELETE FROM \(timeline.table) WHERE id BETWEEN ? AND ? AND \(timeline.timeColumn) < ?", [ids.lowerBound, ids.upperBound, cutoff])
+        try run(
+            "DELETE FROM \(timeline.table) WHERE id BETWEEN ? AND ? AND \(timeline.timeColumn) < ?",
+            [ids.lowerBound, ids.upperBound, cutoff])
     }
 
     func remove(_ leftovers: Leftovers, before cutoff: Timestamp, limit: Int) throws -> Deferred<Int> {
@@ -74,14 +90,17 @@ extension SQLiteTransaction: LogWriting {
                     "app IN (SELECT id FROM apps) AND span IN (60000, 3600000) AND start < ?1 AND start + span < ?1"
                 )
             }
-        try run("DELETE FROM \(table) WHERE (\(key)) IN (SELECT \(key) FROM \(table) WHERE \(isOld) LIMIT ?2)", [cutoff, limit])
+        try run(
+            "DELETE FROM \(table) WHERE (\(key)) IN (SELECT \(key) FROM \(table) WHERE \(isOld) LIMIT ?2)",
+            [cutoff, limit])
         return Deferred(ready: changedRows)
     }
 }
 
 extension Connection {
     func receipt(_ key: ReceiptRecord.Key) throws -> ReceiptRecord? {
-        let sql: String = "SELECT notification_id, device_id, received_at, opened_at FROM receipts WHERE notification_id = ? AND device_id = ?"
+        let sql: String =
+            "SELECT notification_id, device_id, received_at, opened_at FROM receipts WHERE notification_id = ? AND device_id = ?"
         return try first(sql, [key.notification, key.device], ReceiptRecord.init)
     }
 }

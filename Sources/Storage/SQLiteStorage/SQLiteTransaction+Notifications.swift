@@ -4,16 +4,21 @@ import Model
 import SQLSupport
 
 extension SQLiteTransaction: NotificationWriting {
-    private static let selectRun: String = "SELECT \(NotificationRows.columns) FROM notifications WHERE id BETWEEN ? AND ?"
+    private static let selectRun: String =
+        "SELECT \(NotificationRows.columns) FROM notifications WHERE id BETWEEN ? AND ?"
 
     func notifications(_ ids: [NotificationID]) throws -> Deferred<[NotificationRecord]> {
-        Deferred(ready: try ids.map(\.number).runs.flatMap { try all(Self.selectRun, [$0.lowerBound, $0.upperBound], NotificationRecord.init) })
+        Deferred(
+            ready: try ids.map(\.number).runs.flatMap {
+                try all(Self.selectRun, [$0.lowerBound, $0.upperBound], NotificationRecord.init)
+            })
     }
 
     func lockNotifications(_ ids: [NotificationID]) throws -> Deferred<[NotificationRecord]> { try notifications(ids) }
 
     func takeAwakeNotifications(now: Timestamp, limit: Int) throws -> Deferred<[NotificationRecord]> {
-        let sql: String = "SELECT \(NotificationRows.columns) FROM notifications WHERE wake_at <= ? ORDER BY wake_at LIMIT ?"
+        let sql: String =
+            "SELECT \(NotificationRows.columns) FROM notifications WHERE wake_at <= ? ORDER BY wake_at LIMIT ?"
         return Deferred(ready: try all(sql, [now, limit], NotificationRecord.init))
     }
 
@@ -54,7 +59,8 @@ extension SQLiteTransaction: NotificationWriting {
     }
 
     func messages(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]> {
-        let sql: String = "SELECT notification_id, format, zone_offset, message FROM requests WHERE notification_id = ?1"
+        let sql: String =
+            "SELECT notification_id, format, zone_offset, message FROM requests WHERE notification_id = ?1"
         return Deferred(ready: try rows(for: ids, sql, [], StoredRequest.init(messageIn:)))
     }
 
@@ -68,7 +74,9 @@ extension SQLiteTransaction: NotificationWriting {
     func saveAudiences(_ requests: [StoredRequest]) throws { try writes.audiences(requests) }
     func markUnlogged(_ ids: [NotificationID]) throws { try writes.unlogged(ids) }
 
-    func idempotencyRecords(of keys: [(app: AppID, key: [UInt8])], since: Timestamp, now: Timestamp) throws -> Deferred<[IdempotencyRecord?]> {
+    func idempotencyRecords(of keys: [(app: AppID, key: [UInt8])], since: Timestamp, now: Timestamp) throws -> Deferred<
+        [IdempotencyRecord?]
+    > {
         guard !keys.isEmpty else { return Deferred(ready: []) }
         // Two look-ups, because for `day IN (…)` SQLite would build a table each time.
         let statement: Statement = try statement(
@@ -89,7 +97,8 @@ extension SQLiteTransaction: NotificationWriting {
     func add(_ records: [IdempotencyRecord]) throws { try writes.idempotencyKeys(records) }
 
     func takeDueSchedules(now: Timestamp, limit: Int) throws -> Deferred<[ScheduleRecord]> {
-        let sql: String = "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE next_at <= ? ORDER BY next_at LIMIT ?"
+        let sql: String =
+            "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE next_at <= ? ORDER BY next_at LIMIT ?"
         return Deferred(ready: try all(sql, [now, limit], ScheduleRecord.init))
     }
 
@@ -115,7 +124,8 @@ extension NotificationRecord {
     fileprivate func standsLike(_ other: NotificationRecord) -> Bool {
         notification.status == other.notification.status && notification.counts == other.notification.counts
             && notification.received == other.notification.received && notification.opened == other.notification.opened
-            && notification.finishedAt == other.notification.finishedAt && notification.reading == other.notification.reading
+            && notification.finishedAt == other.notification.finishedAt
+            && notification.reading == other.notification.reading
             && wakeAt == other.wakeAt
     }
 }

@@ -12,7 +12,9 @@ extension SQLiteTransaction: QueueWriting {
 
     func enqueue(_ pushes: [QueuedPush]) throws { try writes.queue(pushes) }
 
-    func takeDue(from queue: QueueID, now: Timestamp, limit: Int) throws -> Deferred<(pushes: [QueuedPush], nextDue: Timestamp?)> {
+    func takeDue(from queue: QueueID, now: Timestamp, limit: Int) throws -> Deferred<
+        (pushes: [QueuedPush], nextDue: Timestamp?)
+    > {
         let key: [any Parameter] = [queue.lane.code, queue.flow.number]
         let pushes: [QueuedPush] = try all(Self.selectDue, key + [now, limit], QueuedPush.init)
         if let last = pushes.last {
@@ -20,25 +22,32 @@ extension SQLiteTransaction: QueueWriting {
             try run("DELETE FROM queue WHERE lane = ? AND flow = ? AND due < ?", key + [last.due])
             try run("DELETE FROM queue WHERE lane = ? AND flow = ? AND due = ? AND id <= ?", key + [last.due, last.id])
         }
-        let nextDue: Timestamp?? = try first("SELECT min(due) AS due FROM queue WHERE lane = ? AND flow = ?", key) { $0.optionalTime("due") }
+        let nextDue: Timestamp?? = try first("SELECT min(due) AS due FROM queue WHERE lane = ? AND flow = ?", key) {
+            $0.optionalTime("due")
+        }
         return Deferred(ready: (pushes, nextDue ?? nil))
     }
 
-    func takeExpiring(of id: NotificationID, by time: Timestamp, limit: Int) throws -> Deferred<(pushes: [QueuedPush], nextExpiry: Timestamp?)> {
+    func takeExpiring(of id: NotificationID, by time: Timestamp, limit: Int) throws -> Deferred<
+        (pushes: [QueuedPush], nextExpiry: Timestamp?)
+    > {
         let sql: String = """
             SELECT \(QueueRows.columns) FROM queue
             WHERE notification_id = ? AND expires_at <= ?
             ORDER BY expires_at, id LIMIT ?
             """
         let pushes: [QueuedPush] = try dequeue(all(sql, [id, time, limit], QueuedPush.init))
-        let next: Timestamp?? = try first("SELECT min(expires_at) AS time FROM queue WHERE notification_id = ?", [id]) { $0.optionalTime("time") }
+        let next: Timestamp?? = try first("SELECT min(expires_at) AS time FROM queue WHERE notification_id = ?", [id]) {
+            $0.optionalTime("time")
+        }
         return Deferred(ready: (pushes, next ?? nil))
     }
 
     func takeQueued(of id: NotificationID, to tokens: [DeviceToken]) throws -> Deferred<[QueuedPush]> {
         let wanted: Set<DeviceToken> = Set(tokens)
         let sql: String = "SELECT \(QueueRows.columns) FROM queue WHERE notification_id = ? AND token IS NOT NULL"
-        return Deferred(ready: try dequeue(all(sql, [id], QueuedPush.init).filter { $0.token.map(wanted.contains) == true }))
+        return Deferred(
+            ready: try dequeue(all(sql, [id], QueuedPush.init).filter { $0.token.map(wanted.contains) == true }))
     }
 
     func queueHeads() throws -> Deferred<[QueueHead]> { Deferred(ready: try queueHeads(in: 0..<Int.max)) }
@@ -47,19 +56,26 @@ extension SQLiteTransaction: QueueWriting {
 
     /// Nobody can take over the claims of the only node.
     func endClaims(_ ids: [Int]) throws -> Deferred<Set<Int>> {
-        for ids in ids.sorted().runs { try run("DELETE FROM claims WHERE id BETWEEN ? AND ?", [ids.lowerBound, ids.upperBound]) }
+        for ids in ids.sorted().runs {
+            try run("DELETE FROM claims WHERE id BETWEEN ? AND ?", [ids.lowerBound, ids.upperBound])
+        }
         return Deferred(ready: [])
     }
 
     func takeAbandonedClaims(limit: Int) throws -> Deferred<[QueuedPush]> {
-        let pushes: [QueuedPush] = try all("SELECT \(QueueRows.columns) FROM claims WHERE claimant <> ? LIMIT ?", [claimant.number, limit], QueuedPush.init)
+        let pushes: [QueuedPush] = try all(
+            "SELECT \(QueueRows.columns) FROM claims WHERE claimant <> ? LIMIT ?", [claimant.number, limit],
+            QueuedPush.init)
         _ = try endClaims(pushes.map(\.id))
         return Deferred(ready: pushes)
     }
 
     func depths(of apps: [AppID]) throws -> Deferred<[LaneID: Int]> {
         let depths: [(LaneID, Int)] = try apps.map(LaneID.codes).flatMap { lanes in
-            try all("SELECT lane, depth FROM queue_depths WHERE lane >= ? AND lane < ?", [lanes.lowerBound, lanes.upperBound]) {
+            try all(
+                "SELECT lane, depth FROM queue_depths WHERE lane >= ? AND lane < ?",
+                [lanes.lowerBound, lanes.upperBound]
+            ) {
                 (try LaneID(code: $0.int("lane")), $0.int("depth"))
             }
         }
@@ -69,7 +85,9 @@ extension SQLiteTransaction: QueueWriting {
     func adjustDepths(by changes: [LaneID: Int]) throws { try writes.depths(Array(changes)) }
 
     func fanOuts() throws -> Deferred<[FanOut]> {
-        Deferred(ready: try all("SELECT notification_id, app, flow FROM fan_out_parts GROUP BY notification_id", [], FanOut.init))
+        Deferred(
+            ready: try all(
+                "SELECT notification_id, app, flow FROM fan_out_parts GROUP BY notification_id", [], FanOut.init))
     }
 
     func takeParts(of id: NotificationID, limit: Int) throws -> Deferred<[FanOutPart]> {
@@ -83,13 +101,17 @@ extension SQLiteTransaction: QueueWriting {
     }
 
     func lockNamedParts(of id: NotificationID) throws -> Deferred<[FanOutPart]> {
-        let sql: String = "SELECT \(QueueRows.partColumns) FROM fan_out_parts WHERE notification_id = ? AND stage BETWEEN ? AND ?"
-        return Deferred(ready: try all(sql, [id, FanOutPart.Stage.unplanned.code, FanOutPart.Stage.user.code], FanOutPart.init))
+        let sql: String =
+            "SELECT \(QueueRows.partColumns) FROM fan_out_parts WHERE notification_id = ? AND stage BETWEEN ? AND ?"
+        return Deferred(
+            ready: try all(sql, [id, FanOutPart.Stage.unplanned.code, FanOutPart.Stage.user.code], FanOutPart.init))
     }
 
     func add(_ parts: [FanOutPart]) throws { try writes.parts(parts) }
     func save(_ parts: [FanOutPart]) throws { try writes.partPositions(parts) }
-    func remove(_ parts: [FanOutPart]) throws { try run("DELETE FROM fan_out_parts WHERE id = ?1", for: parts.map(\.id)) }
+    func remove(_ parts: [FanOutPart]) throws {
+        try run("DELETE FROM fan_out_parts WHERE id = ?1", for: parts.map(\.id))
+    }
 
     func removeAllParts(of id: NotificationID) throws -> Deferred<Int> {
         try run("DELETE FROM fan_out_parts WHERE notification_id = ?", [id])
@@ -106,15 +128,20 @@ extension SQLiteTransaction: QueueWriting {
     }
 
     func reached(by id: NotificationID, in range: DeviceRange) throws -> Deferred<Set<DeviceID>> {
-        let sql: String = "SELECT device_id FROM fan_out_reached WHERE notification_id = ? AND device_id > ? AND device_id <= ?"
+        let sql: String =
+            "SELECT device_id FROM fan_out_reached WHERE notification_id = ? AND device_id > ? AND device_id <= ?"
         return Deferred(ready: Set(try all(sql, [id, range.after, range.last]) { $0.device("device_id") }))
     }
 
-    func forgetReached(by ids: [NotificationID]) throws { try run("DELETE FROM fan_out_reached WHERE notification_id = ?1", for: ids) }
+    func forgetReached(by ids: [NotificationID]) throws {
+        try run("DELETE FROM fan_out_reached WHERE notification_id = ?1", for: ids)
+    }
 
     func takePacers(of ids: [NotificationID]) throws -> Deferred<[NotificationID: Pacer]> {
         let sql: String = "SELECT spent_until, booked_until FROM pacers WHERE notification_id = ?1"
-        return Deferred(ready: Dictionary(uniqueKeysWithValues: zip(ids, try map(ids, sql) { try $0.first(Pacer.init) ?? Pacer() })))
+        return Deferred(
+            ready: Dictionary(uniqueKeysWithValues: zip(ids, try map(ids, sql) { try $0.first(Pacer.init) ?? Pacer() }))
+        )
     }
 
     func save(_ pacers: [NotificationID: Pacer]) throws { try writes.pacers(Array(pacers)) }
@@ -138,7 +165,9 @@ extension SQLiteTransaction: QueueWriting {
 
     private func dequeue(_ pushes: [QueuedPush]) throws -> [QueuedPush] {
         for push in pushes {
-            try run("DELETE FROM queue WHERE lane = ? AND flow = ? AND due = ? AND id = ?", [push.queue.lane.code, push.queue.flow.number, push.due, push.id])
+            try run(
+                "DELETE FROM queue WHERE lane = ? AND flow = ? AND due = ? AND id = ?",
+                [push.queue.lane.code, push.queue.flow.number, push.due, push.id])
         }
         return pushes
     }

@@ -53,7 +53,9 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
 
     func commit(announcing changes: Changes) throws {
         if lastIDs != savedIDs {
-            try run("UPDATE counters SET device = ?, notification = ?, push = ?, delivery = ?, schedule = ?, event = ?", lastIDs)
+            try run(
+                "UPDATE counters SET device = ?, notification = ?, push = ?, delivery = ?, schedule = ?, event = ?",
+                lastIDs)
         }
         try run("COMMIT")
         savedIDs = lastIDs
@@ -67,7 +69,9 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
     }
 
     /// It writes more than a small commit would, so that a disk with a few pages left does not pass for mended.
-    func probe() throws { try execute("INSERT INTO write_probe VALUES (randomblob(1048576)); DELETE FROM write_probe WHERE 1") }
+    func probe() throws {
+        try execute("INSERT INTO write_probe VALUES (randomblob(1048576)); DELETE FROM write_probe WHERE 1")
+    }
 
     func expectIDs(_ kind: IDKind, count: Int) {}
 

@@ -59,14 +59,19 @@ final class SetWrites {
         depths = try insert(QueueRows.depths, onConflict: "UPDATE SET depth = depth + excluded.depth")
         parts = try insert(QueueRows.parts)
         partPositions = try update(QueueRows.partPositions)
-        pacers = try insert(QueueRows.pacers, onConflict: "UPDATE SET spent_until = excluded.spent_until, booked_until = excluded.booked_until")
+        pacers = try insert(
+            QueueRows.pacers,
+            onConflict: "UPDATE SET spent_until = excluded.spent_until, booked_until = excluded.booked_until")
         collapseMarks = try insert(
             QueueRows.collapseMarks,
-            onConflict: "UPDATE SET due = excluded.due, notification_id = excluded.notification_id, push_id = excluded.push_id")
+            onConflict:
+                "UPDATE SET due = excluded.due, notification_id = excluded.notification_id, push_id = excluded.push_id")
         log = try insert(LogRows.entries)
         tallies = try insert(LogRows.tallies, onConflict: "UPDATE SET count = count + excluded.count")
         expectedReceipts = try insert(LogRows.receipts, onConflict: "NOTHING")
-        receipts = try insert(LogRows.receipts, onConflict: "UPDATE SET received_at = excluded.received_at, opened_at = excluded.opened_at")
+        receipts = try insert(
+            LogRows.receipts,
+            onConflict: "UPDATE SET received_at = excluded.received_at, opened_at = excluded.opened_at")
         events = try insert(LogRows.events)
     }
 }

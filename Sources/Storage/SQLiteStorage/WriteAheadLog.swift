@@ -19,7 +19,7 @@ final class WriteAheadLog {
         sqlite3_wal_hook(
             handle,
             { owner, _, _, pages in
-                owner.map(Unmanaged<WriteAheadLog>.fromOpaque)?.takeUnretainedValue().length = Int(pages)
+                owner.map { Unmanaged<WriteAheadLog>.fromOpaque($0) }?.takeUnretainedValue().length = Int(pages)
                 return SQLITE_OK
             }, Unmanaged.passUnretained(self).toOpaque())
     }

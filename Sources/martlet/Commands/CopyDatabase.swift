@@ -1,9 +1,9 @@
 import Basics
+import Engine
 import EventLoop
 import Model
 import PostgresStorage
 import SQLiteStorage
-import Engine
 
 extension Command {
     static let copyDatabase: Command = Command(
@@ -36,7 +36,9 @@ private func copy(_ path: String, to url: String) throws {
             for table in try source.tables() {
                 let expected: Int = try source.read(table) { try target.add($1, to: $0) }
                 let found: Int = try target.count(table)
-                guard expected == found else { throw StoreUnavailable("\(table) has \(expected) rows, but its copy \(found). Nothing was kept.") }
+                guard expected == found else {
+                    throw StoreUnavailable("\(table) has \(expected) rows, but its copy \(found). Nothing was kept.")
+                }
                 Terminal.say("\(table): \(found) rows")
             }
             try target.setCounters(salt: source.salt, lastID: source.lastID)

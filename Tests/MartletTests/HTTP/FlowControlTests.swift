@@ -32,9 +32,9 @@ struct FlowControlTests {
         var wakeUps = 0
         flow.changed = { wakeUps += 1 }
         for _ in 0..<5 {
-            #expect(flow.room == 1)
+            #expect(flow.room(streams: 1000) == 1)
             _ = flow.sent(now: clock.uptime)
-            #expect(flow.room == 0)
+            #expect(flow.room(streams: 1000) == 0)
             clock.advance(by: .seconds(1))
         }
         #expect(wakeUps == 5)
@@ -45,7 +45,7 @@ struct FlowControlTests {
         flow.answered(flow.sent(now: clock.uptime), now: clock.uptime)
         flow.release(1)
         #expect(flow.silence == nil)
-        #expect(flow.room == RequestWindow.initial)
+        #expect(flow.room(streams: 1000) == RequestWindow.initial)
     }
 
     @Test func aSilenceLapsesOnlyWhenNothingHasBeenLostForFiveMinutes() {

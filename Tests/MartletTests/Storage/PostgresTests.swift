@@ -29,12 +29,16 @@ struct PostgresTests {
     #if Postgres
         @Test func aFrozenNodeLosesItsTransactionWithItsLease() async throws {
             let test = try await TestEngine(.postgres)
-            let outcome = try await Worker(name: "frozen").run { [url = test.location] () -> (before: Bool, after: Bool) in
+            let outcome = try await Worker(name: "frozen").run {
+                [url = test.location] () -> (before: Bool, after: Bool) in
                 let lease = Lease()
-                let (frozen, other) = (Connection(url: url, applicationName: lease.applicationName), Connection(url: url))
+                let (frozen, other) = (
+                    Connection(url: url, applicationName: lease.applicationName), Connection(url: url)
+                )
                 func survives(aLeaseUntil end: String) throws -> Bool {
                     try frozen.pipeline().execute("SET idle_in_transaction_session_timeout = 0; BEGIN")
-                    try other.pipeline().execute("DELETE FROM nodes WHERE id = 1; INSERT INTO nodes VALUES (1, \(end), \(lease.process))")
+                    try other.pipeline().execute(
+                        "DELETE FROM nodes WHERE id = 1; INSERT INTO nodes VALUES (1, \(end), \(lease.process))")
                     _ = try LeaseKeeper(url: url, lease: Lease()).next()
                     return (try? frozen.pipeline().execute("COMMIT")) != nil
                 }

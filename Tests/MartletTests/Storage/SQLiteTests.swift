@@ -46,7 +46,8 @@ struct SQLiteTests {
         try folder.write("test.db", "")
         let database = try Connection(path: path, isReadOnly: false)
         try database.execute("CREATE TABLE rows (number INTEGER, text TEXT, blob BLOB)")
-        let table = Table<Entry>("rows", [.integer("number") { $0.number }, .text("text") { $0.text }, .blob("blob") { $0.blob }])
+        let table = Table<Entry>(
+            "rows", [.integer("number") { $0.number }, .text("text") { $0.text }, .blob("blob") { $0.blob }])
         let insert = try BulkInsert(table, on: database)
         var (random, expected) = (SeededRandom(seed: seed), [Entry]())
         for _ in 0..<12 {
@@ -57,7 +58,9 @@ struct SQLiteTests {
             try insert(rows)
             expected += rows
         }
-        let found = try database.all("SELECT * FROM rows ORDER BY rowid") { ($0.optionalInt("number"), $0.text("text"), $0.bytes("blob")) }
+        let found = try database.all("SELECT * FROM rows ORDER BY rowid") {
+            ($0.optionalInt("number"), $0.text("text"), $0.bytes("blob"))
+        }
         #expect(found.elementsEqual(expected, by: ==))
     }
 
@@ -70,7 +73,9 @@ struct SQLiteTests {
 
     @Test func migrationsAreNumberedWithoutGaps() {
         for isPostgres in [false, true] {
-            let numbers = embeddedFiles.filter { $0.name.hasSuffix(".pg.sql") == isPostgres }.map { Int($0.name.prefix(4)) }
+            let numbers = embeddedFiles.filter { $0.name.hasSuffix(".pg.sql") == isPostgres }.map {
+                Int($0.name.prefix(4))
+            }
             #expect(numbers == Array(1...embeddedFiles.count / 2))
         }
     }

@@ -32,7 +32,9 @@ final class TestEngine {
     private let maxQueued: Int
     private let hooks: [Model.Event.Kind: [String]]
 
-    convenience init(_ kind: StoreKind, maxQueued: Int = 1_000_000, hooks: [Model.Event.Kind: [String]] = [:]) async throws {
+    convenience init(_ kind: StoreKind, maxQueued: Int = 1_000_000, hooks: [Model.Event.Kind: [String]] = [:])
+        async throws
+    {
         let schema = kind == .postgres ? try await TestSchema() : nil
         let clock = ManualClock(now: Timestamp(milliseconds: 1_800_000_000_000))
         try await self.init(at: schema?.url, schema: schema, clock: clock, maxQueued: maxQueued, hooks: hooks)
@@ -40,11 +42,16 @@ final class TestEngine {
 
     /// Another node on the same PostgreSQL database.
     convenience init(joining other: TestEngine) async throws {
-        try await self.init(at: other.location, schema: other.schema, clock: other.clock, maxQueued: other.maxQueued, hooks: other.hooks)
+        try await self.init(
+            at: other.location, schema: other.schema, clock: other.clock, maxQueued: other.maxQueued, hooks: other.hooks
+        )
     }
 
     /// Without a location, it makes a SQLite file.
-    init(at location: String?, schema: TestSchema?, clock: ManualClock, maxQueued: Int = 1_000_000, hooks: [Model.Event.Kind: [String]] = [:]) async throws {
+    init(
+        at location: String?, schema: TestSchema?, clock: ManualClock, maxQueued: Int = 1_000_000,
+        hooks: [Model.Event.Kind: [String]] = [:]
+    ) async throws {
         folder = try TemporaryFolder()
         self.location = location ?? folder.path + "/test.db"
         self.schema = schema
@@ -152,12 +159,15 @@ final class TestEngine {
 
     /// Up to `limit` from each flow.
     func claim(_ kind: Lane.Kind = .small, limit: Int = 1000) async throws -> [Push] {
-        let queues = try await survey().due.keys.filter { $0.lane == Lane(Self.production, kind) }.sorted { $0.flow < $1.flow }
+        let queues = try await survey().due.keys.filter { $0.lane == Lane(Self.production, kind) }.sorted {
+            $0.flow < $1.flow
+        }
         return try await run { $0.claims = queues.map { ($0, limit) } }.claimed.flatMap(\.pushes)
     }
 
     func settle(
-        _ pushes: [Push], _ kind: Lane.Kind = .small, _ disposition: Settlement.Disposition = .finished(.accepted, in: .production),
+        _ pushes: [Push], _ kind: Lane.Kind = .small,
+        _ disposition: Settlement.Disposition = .finished(.accepted, in: .production),
         report: Report? = nil, deviceUpdate: Settlement.DeviceUpdate? = nil
     ) async throws {
         let settled = pushes.map { Settlement($0, disposition, report: report, deviceUpdate: deviceUpdate) }
@@ -184,9 +194,9 @@ final class TestEngine {
     /// Runs SQL behind the engine's back.
     func tamper(_ sql: String) async throws {
         guard schema == nil else {
- try await schema?.run(sql)
- return
- }
+            try await schema?.run(sql)
+            return
+        }
         try Connection(path: location, isReadOnly: false).execute(sql)
     }
 

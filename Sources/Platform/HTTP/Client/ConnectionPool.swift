@@ -35,13 +35,14 @@ package final class ConnectionPool {
         streakAlarm = Alarm(clock: clock)
         redial = RedialPolicy(backoff: settings.transport.redial)
         flow = FlowControl(transport: settings.transport, clock: clock)
-        flow.changed = { [weak self] in self?.flowChanged() }
+        // `close` ends this cycle. A weak reference would slow every retain and release of the pool.
+        flow.changed = { self.flowChanged() }
     }
 
     /// How many requests can be in flight at once: the streams that the server allows, as far as it keeps up with them.
     package var capacity: Int { min(streamLimit, flow.limit) }
     /// How many more can be sent now.
-    package var room: Int { min(ready.reduce(0) { $0 + $1.room }, flow.room) }
+    package var room: Int { flow.room(streams: streamLimit) }
     /// How the last request was lost, while the server answers none.
     package var silence: NetworkError? { flow.silence?.cause }
 
@@ -79,6 +80,7 @@ package final class ConnectionPool {
     package func close() {
         isClosed = true
         changed = {}
+        flow.changed = {}
         alarm.cancel()
         streakAlarm.cancel()
         opening?.close()

@@ -36,8 +36,11 @@ final class FlowControl {
 
     /// How many requests the server should have at once.
     var limit: Int { silence == nil ? window.limit : 1 }
-    /// How many more may be sent now.
-    var room: Int { silence?.allowance(now: clock.uptime) ?? max(0, window.limit - inFlight) }
+
+    /// How many more may be sent now, on connections that allow so many streams in all.
+    func room(streams: Int) -> Int {
+        max(0, min(streams - inFlight, silence?.allowance(now: clock.uptime) ?? window.limit - inFlight))
+    }
 
     /// The request counts as in flight until it is released.
     func sent(now: TimeSpan) -> Ticket {
@@ -85,7 +88,7 @@ final class FlowControl {
 
     private func setAlarm(now: TimeSpan) {
         guard let silence else { return }
-        alarm.ring(by: silence.nextProbe > now ? silence.nextProbe : silence.lapsesAt) { [weak self] in self?.wake() }
+        alarm.ring(by: silence.nextProbe > now ? silence.nextProbe : silence.lapsesAt) { self.wake() }
     }
 
     private func wake() {
