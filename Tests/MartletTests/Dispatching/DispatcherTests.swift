@@ -161,6 +161,20 @@ struct DispatcherTests {
         #expect(production.flying.last?.push.notification == code.id)
     }
 
+    @Test func aRequestTakesItsTurnBesideABacklog() async throws {
+        production.outage = ProviderError(reason: "ConnectFailed", hint: "")
+        try await send(5000)
+        let late = try await send(200)
+        production.streams = 50
+        production.outage = nil
+        for _ in 0..<15 {
+            await watched.rest()
+            production.answerAll(.accepted)
+        }
+        await watched.rest()
+        #expect(try await test.notification(late).status == .done)
+    }
+
     @Test func aPausedSandboxDoesNotHoldUpAProductionFanOut() async throws {
         (production.streams, sandbox.outage) = (5000, ProviderError(reason: "ConnectFailed", hint: ""))
         try await test.register(many: 0..<2500) { $0 < 2400 ? #""environment":"sandbox""# : "" }

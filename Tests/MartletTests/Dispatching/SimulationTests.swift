@@ -4,7 +4,7 @@ import EventLoop
 import Model
 import Testing
 
-/// The real dispatcher and store under a fake clock, with seeded faults, crashes and changes of user.
+/// The real dispatcher, engine and storage under a fake clock, with seeded faults, crashes, changes of user and retention.
 @Loop
 struct SimulationTests {
     @Test(arguments: StoreKind.allCases, 0..<8)
@@ -20,9 +20,10 @@ struct SimulationTests {
 private final class Simulation {
     private struct Sent {
         let notification: Notification
-        /// The tokens that must each get one outcome, unless a large audience is cut short.
-        let tokens: Set<String>
-        let isLarge: Bool
+        /// The tokens that must each get one outcome, unless it is cancelled while its audience is being read.
+        var tokens: Set<String> = []
+        /// A topic leaves out the devices that have been retired.
+        var isForTopics = false
     }
 
     private let seed: Comment
@@ -37,9 +38,20 @@ private final class Simulation {
     private var attempts: [String: Set<PushReference>] = [:]
     private var accepted: Set<String> = []
     private var mayRepeat: Set<String> = []
+    /// For each recipient, the latest notification with a `collapse_id` that has left for it.
+    private var latestCollapsed: [String: (due: Timestamp, id: Int)] = [:]
+    /// When the pushes of a `local_time` are due, and the furthest that the clock has been.
+    private var localTimes: [NotificationID: Timestamp] = [:]
+    private var latestTime = Timestamp.distantPast
+    /// What retention may have removed.
+    private var prunedLog: [Delivery] = []
+    private var prunedNotifications: [NotificationID: Notification] = [:]
+    /// Enough devices for a fan-out, in every fourth run.
+    private let subscribers: Range<Int>
 
     init(_ kind: StoreKind, seed: Int) async throws {
         (self.seed, random) = ("seed \(seed)", SeededRandom(seed: seed))
+        subscribers = 200..<(seed % 4 == 0 ? 310 : 204)
         test = try await TestEngine(kind)
         watched = WatchedEngine(test.engine)
     }
@@ -47,6 +59,7 @@ private final class Simulation {
     func run() async throws {
         start()
         for number in 0..<6 { try await register(number) }
+        try await test.register(many: subscribers) { $0 % 2 == 0 ? #""topics":["a","b"]"# : #""topics":["b"]"# }
         for _ in 0..<60 {
             try await act()
             if random.chance(70) { await watched.rest() }
@@ -69,6 +82,9 @@ private final class Simulation {
             attempts[key, default: []].insert(push.reference)
             #expect(!accepted.contains(key) || mayRepeat.contains(key), "\(seed): repeated without a crash")
             #expect(test.clock.now < push.expiresAt, "\(seed): sent after it expired")
+            latestTime = max(latestTime, test.clock.now)
+            #expect(latestTime >= localTimes[push.notification] ?? .distantPast, "\(seed): sent before its local time")
+            if push.message.collapseID != nil { checkOrder(of: push) }
             guard let user = push.message.label?.text else { return }
             #expect(owners[push.token.text]?.contains(user) == true, "\(seed): reached a later user")
         }
@@ -78,7 +94,15 @@ private final class Simulation {
         dispatcher?.configure(["shop": [provider]], policy: RetryPolicy())
     }
 
+    private func checkOrder(of push: Push) {
+        let recipient = push.binding?.device.description ?? push.token.text
+        let place = (push.context.dueAt, push.notification.number)
+        #expect(latestCollapsed[recipient] ?? place <= place, "\(seed): sent after what replaced it")
+        latestCollapsed[recipient] = place
+    }
+
     private func act() async throws {
+        latestTime = max(latestTime, test.clock.now)
         switch random.below(100) {
         case ..<20: try await send()
         case ..<35: try await register(random.below(6))
@@ -87,6 +111,7 @@ private final class Simulation {
             try await test.engine.unregister(
                 DeviceSelection(token: DeviceToken(stored: leaving)), app: "shop")
             owners[leaving] = nil
+        case ..<41: try await prune()
         case ..<70: for _ in 0..<random.below(8) { answerOne() }
         case ..<82: test.clock.advance(by: random.pick([.milliseconds(1), .seconds(1), .seconds(20), .minutes(20)]))
         case ..<86:
@@ -108,18 +133,56 @@ private final class Simulation {
     }
 
     private func send() async throws {
-        let ttl = #""body":"Hi","ttl":\#(random.pick([0, 30, 86400, 86400]))"#
-        if random.chance(60) {
+        var fields = #""body":"Hi","ttl":\#(random.pick([0, 30, 86400, 86400]))"#
+        var localTime: Timestamp?
+        switch random.below(10) {
+        case 0: fields += #","rate":\#(random.pick([5, 100]))"#
+        case 1:
+            let due = (test.clock.now + .minutes(3)).rounded(downTo: .minutes(1))
+            fields += #","local_time":"\#(due.description.prefix(16))","time_zone":"UTC""#
+            localTime = due
+        case 2...4: fields += #","collapse_id":"score""#
+        default: break
+        }
+        let entry = try await send(fields)
+        localTimes[entry.notification.id] = localTime
+        sent.append(entry)
+    }
+
+    private func send(_ fields: String) async throws -> Sent {
+        switch random.below(10) {
+        case ..<5:
             // The label says whom it is for.
             let user = "u\(random.below(3))"
-            let notification = try await test.send(to: #"{"users":["\#(user)"]}"#, ttl + #","label":"\#(user)""#)
-            return sent.append(Sent(notification: notification, tokens: [], isLarge: false))
+            return Sent(
+                notification: try await test.send(to: #"{"users":["\#(user)"]}"#, fields + #","label":"\#(user)""#))
+        case ..<9:
+            let tokens = (0..<(random.chance(8) ? 130 : 1 + random.below(8))).map(token)
+            return Sent(
+                notification: try await test.send(to: #"{"tokens":\#(list(tokens))}"#, fields), tokens: Set(tokens))
+        default:
+            let notification = try await test.send(to: #"{"topics":["a","b"]}"#, fields)
+            return Sent(notification: notification, tokens: Set(subscribers.map(token)), isForTopics: true)
         }
-        let tokens = (0..<(random.chance(8) ? 130 : 1 + random.below(8))).map(token)
-        sent.append(
-            Sent(
-                notification: try await test.send(to: #"{"tokens":\#(list(tokens))}"#, ttl), tokens: Set(tokens),
-                isLarge: tokens.count > 100))
+    }
+
+    private func wholeLog() async throws -> [Delivery] { try await prunedLog + test.deliveries() }
+
+    private func prune() async throws {
+        await watched.rest()
+        let cutoff = test.clock.now - .minutes(10)
+        let before = try await test.deliveries()
+        let finished = try await test.all(limit: 100) {
+            try await test.engine.notifications(NotificationQuery(), page: $0, app: "shop")
+        }
+        for notification in finished where notification.finishedAt ?? cutoff < cutoff {
+            prunedNotifications[notification.id] = notification
+        }
+        try await test.engine.removeExpired(before: cutoff)
+        prunedLog += before.filter { $0.finishedAt ?? cutoff < cutoff }
+        #expect(
+            try await test.deliveries() == before.filter { $0.finishedAt ?? cutoff >= cutoff },
+            "\(seed): retention erred")
     }
 
     private func answerOne() {
@@ -143,7 +206,7 @@ private final class Simulation {
         (watched.isFailing, provider.onSend) = (true, { _ in })
         await watched.rest()
         try await test.restart()
-        mayRepeat = accepted.subtracting(try await test.deliveries().map { key($0.notification, $0.token) })
+        mayRepeat = accepted.subtracting(try await wholeLog().map { key($0.notification, $0.token) })
         start()
     }
 
@@ -152,7 +215,7 @@ private final class Simulation {
         for link in links { (link.outage, link.streams) = (nil, 500) }
         var unfinished = NotificationQuery()
         unfinished.status = .sending
-        for _ in 0..<30 {
+        for _ in 0..<200 {
             await watched.rest()
             let isBusy = links.contains { !$0.flying.isEmpty }
             for link in links { while !link.flying.isEmpty { answer(on: link, at: 0, .accepted) } }
@@ -164,11 +227,14 @@ private final class Simulation {
     }
 
     private func check() async throws {
-        let log = Dictionary(grouping: try await test.deliveries(), by: \.notification)
+        let log = Dictionary(grouping: try await wholeLog(), by: \.notification)
+        let retired = Set(try await test.devices { $0.status = .retired }.map(\.token.text))
         for entry in sent {
-            let (notification, rows) = (
-                try await test.notification(entry.notification), log[entry.notification.id] ?? []
-            )
+            let id = entry.notification.id
+            let notification = try #require(
+                await test.engine.notification(id, app: "shop") ?? prunedNotifications[id],
+                "\(seed): a notification is gone")
+            let rows = log[id] ?? []
             var counted = Counts()
             for row in rows { counted[row.status] += 1 }
             #expect(
@@ -176,16 +242,11 @@ private final class Simulation {
                 "\(seed): the counts differ from the log")
             let tokens = rows.compactMap(\.token?.text)
             #expect(Set(tokens).count == tokens.count, "\(seed): two outcomes for one recipient")
-            if entry.isLarge {
-                let mayBeCutShort =
-                    notification.status == .cancelled
-                    || notification.finishedAt ?? .distantPast >= notification.createdAt + .seconds(10)
-                #expect(Set(tokens) == entry.tokens || mayBeCutShort, "\(seed): a fan-out lost a recipient")
-            } else {
-                #expect(
-                    rows.count == entry.notification.counts.total && entry.tokens.isSubset(of: tokens),
-                    "\(seed): a recipient has no outcome")
-            }
+            #expect(
+                notification.coverage == 1000 || notification.status == .cancelled, "\(seed): a fan-out was cut short")
+            #expect(rows.count >= entry.notification.counts.total, "\(seed): an acknowledged push has no outcome")
+            let missed = entry.tokens.subtracting(tokens).subtracting(entry.isForTopics ? retired : [])
+            #expect(missed.isEmpty || notification.coverage < 1000, "\(seed): a recipient has no outcome")
             for row in rows {
                 let key = key(row.notification, row.token)
                 #expect(row.status != .accepted || accepted.contains(key), "\(seed): logged as accepted, but was not")

@@ -63,6 +63,19 @@ struct PostgresTests {
         timer.cancel()
     }
 
+    @Test func aRetryIsSupersededByWhatAnotherNodeHasSent() async throws {
+        let test = try await TestEngine(.postgres)
+        let other = try await TestEngine(joining: test)
+        let (audience, fields) = (#"{"tokens":["\#(token(1))"]}"#, #""body":"Hi","collapse_id":"score""#)
+        try await test.send(to: audience, fields)
+        let stale = try await test.claim()
+        try await other.send(to: audience, fields)
+        #expect(try await other.drain() == [token(1)])
+        try await test.settle(stale, .small, .waits(in: .production, .small, until: nil))
+        #expect(try await test.drain() == [])
+        #expect(try await test.deliveries().map(\.report.reason) == ["Superseded", nil])
+    }
+
     @Test func aCopyGoesOnWhereTheFileLeftOff() async throws {
         let (test, schema) = (try await TestEngine(.sqlite), try await TestSchema())
         let device = try await test.register(1, #""user":"zoë","topics":["a"]"#)

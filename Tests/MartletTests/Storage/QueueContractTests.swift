@@ -145,9 +145,9 @@ struct QueueContractTests {
         try await test.settle([flying[1]], .bulk, .waits(in: .production, .bulk, until: test.clock.now + .hours(1)))
         for _ in 0..<2 { try await test.runTimers() }
         let after = try await test.notification(sent)
-        #expect(
-            after.counts.accepted == 1 && after.counts.cancelled == 2099 && after.counts.total == 2100
-                && after.finishedAt != nil)
+        #expect([after.counts.accepted, after.counts.cancelled, after.counts.total] == [1, 1999, 2000])
+        #expect(after.finishedAt != nil)
+        #expect(after.coverage == 400)
     }
 
     @Test(arguments: StoreKind.allCases)
@@ -168,11 +168,12 @@ struct QueueContractTests {
         let test = try await TestEngine(kind, maxQueued: 1500)
         try await test.send(to: tokens(4000))
         for _ in 0..<4 { try await test.readFanOuts() }
-        for _ in 0..<4 { try await test.send(to: tokens(100)) }
+        #expect(try await test.engine.backlog(app: "shop").count == 700)
+        for _ in 0..<8 { try await test.send(to: tokens(100)) }
         try await test.restart()
         await #expect(throws: StoreUnavailable.self) { try await test.send(to: tokens(1)) }
         try await test.send(to: tokens(1), app: "other")
-        #expect(try await test.drain().count == 4400)
+        #expect(try await test.drain().count == 4800)
     }
 
     @Test(arguments: StoreKind.allCases)

@@ -77,6 +77,7 @@ struct UpkeepContractTests {
             let request = #"{"every":999,"notification":{"to":{"users":\#(users)},"body":"Hi"}}"#
             _ = try await test.engine.add(Recurrence(reading: json(request)), app: "shop")
         }
+        try await test.readFanOuts(limit: 100)
         for user in ["7", "200"] { try await test.engine.erase(user: Name(user), app: "shop") }
         #expect(try await test.drain().sorted() == (0..<300).filter { $0 != 7 && $0 != 200 }.map(token))
         #expect(try await test.notification(sent).counts.cancelled == 1)

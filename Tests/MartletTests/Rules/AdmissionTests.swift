@@ -1,0 +1,97 @@
+import Basics
+import Model
+import Testing
+
+@testable import Engine
+
+struct AdmissionTests {
+    private let now = Timestamp(milliseconds: 1_800_000_000_000)
+    private var push: QueuedPush
+    private var facts: Admission.Facts
+    private var pacer: Pacer?
+
+    init() throws {
+        let lane = LaneID(app: 1, provider: .apns, environment: .production, kind: .small)
+        push = QueuedPush(
+            id: 1, notification: NotificationID(number: 5), queue: QueueID(lane: lane, flow: .shared), due: now,
+            expiresAt: now + .minutes(1))
+        push.binding = Binding(device: DeviceID(number: 1), version: 1)
+        facts = Admission.Facts(message: try Message(reading: json(#"{"body":"Hi"}"#)), start: now)
+        facts.device = Self.device(version: 1, ownedSince: 1)
+    }
+
+    private static func device(version: Int, ownedSince: Int) -> Recipient {
+        Recipient(
+            binding: Binding(device: DeviceID(number: 1), version: version), ownerVersion: ownedSince,
+            token: DeviceToken(stored: token(1)))
+    }
+
+    private mutating func decide(after wait: TimeSpan = .zero) -> Admission.Decision {
+        Admission.decide(push, facts, pacer: &pacer, now: now + wait)
+    }
+
+    private mutating func mark(due offset: TimeSpan, notification: Int) {
+        facts.collapseMark = CollapseMark(
+            key: CollapseMark.Key(collapse: 1, of: push), due: now + offset,
+            notification: NotificationID(number: notification), push: 2)
+    }
+
+    @Test mutating func aPushLivesUntilItsLastMillisecond() {
+        #expect(decide(after: .minutes(1) - .milliseconds(1)) == .send)
+        #expect(decide(after: .minutes(1)) == .end(.expired, because: .expired))
+    }
+
+    @Test mutating func aNewTokenIsFollowedAndANewUserIsNot() {
+        facts.device = Self.device(version: 2, ownedSince: 1)
+        #expect(decide() == .send)
+        facts.device = Self.device(version: 2, ownedSince: 2)
+        #expect(decide() == .end(.cancelled, because: .userChanged))
+    }
+
+    @Test mutating func onlyARegisteredTokenNeedsItsDevice() {
+        facts.device = nil
+        #expect(decide() == .end(.cancelled, because: .deviceDeleted))
+        push.binding = nil
+        #expect(decide() == .send)
+    }
+
+    @Test mutating func aCancellationSaysMoreThanAnExpiry() {
+        facts.isCancelled = true
+        #expect(decide(after: .hours(1)) == .end(.cancelled, because: .cancelled))
+    }
+
+    @Test mutating func anUnreadableRequestFailsItsPushes() {
+        facts.message = nil
+        #expect(decide() == .end(.failed, because: .unreadable))
+    }
+
+    @Test(arguments: [(1, 4, true), (-1, 6, false), (0, 6, true), (0, 4, false), (0, 5, false)])
+    mutating func laterMeansDueLaterAndThenAcceptedLater(offset: Int, notification: Int, isSuperseded: Bool) {
+        mark(due: .milliseconds(offset), notification: notification)
+        #expect(decide() == (isSuperseded ? .end(.cancelled, because: .superseded) : .send))
+    }
+
+    @Test mutating func aLateTurnUnderARateDoesNotMakeOldTextNew() throws {
+        facts.message = try Message(reading: json(#"{"body":"Hi","rate":1}"#))
+        push.firstDue = now + .seconds(30)
+        mark(due: .seconds(10), notification: 6)
+        #expect(decide(after: .seconds(30)) == .end(.cancelled, because: .superseded))
+    }
+
+    @Test mutating func aPushThatEndsUsesUpNoTurn() throws {
+        facts.message = try Message(reading: json(#"{"body":"Hi","rate":1}"#))
+        pacer = Pacer()
+        _ = decide(after: .hours(1))
+        #expect(
+            [decide(), decide(), decide()] == [.send, .hold(until: now + .seconds(1)), .hold(until: now + .seconds(2))])
+    }
+
+    @Test(arguments: [(0, 11), (1, 1)])
+    mutating func aHoldRestartsTheLifeOnlyOfAPushThatWasNeverTried(attempts: Int, minutesLeft: Int) throws {
+        push.report = Report(attempts: attempts)
+        let lifetime = try Message(reading: json(#"{"body":"Hi","ttl":60}"#)).lifetime
+        let held = Admission.held(push, until: now + .minutes(10), lifetime: lifetime)
+        #expect(held.expiresAt == now + .minutes(minutesLeft))
+        #expect(held.queue.lane.kind == .deferred)
+    }
+}
