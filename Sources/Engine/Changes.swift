@@ -42,6 +42,13 @@ package struct Changes: Sendable {
     package var logged: [(app: String, tally: Tally)] = []
 
     package init() {}
+
+    /// Says only that there may be work to find.
+    static var survey: Changes {
+        var changes: Changes = Changes()
+        changes.needsSurvey = true
+        return changes
+    }
 }
 
 /// What has changed under pushes that may already be claimed. Those not yet sent must go back to be judged again.

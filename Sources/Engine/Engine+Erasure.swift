@@ -161,8 +161,8 @@ extension Erasure {
     }
 
     fileprivate func edit(_ schedule: ScheduleRecord) throws -> ScheduleEdit {
-        let request: JSON = try JSON(parsing: schedule.requestJSON)
-        guard let notification = request["notification"], let audience = notification["to"],
+        guard let request = try? JSON(parsing: schedule.requestJSON), let notification = request["notification"],
+            let audience = notification["to"],
             case let rest = Self.closingGaps(in: applied(to: audience)), rest != audience
         else { return .unchanged }
         let left: Audience = try Audience(stored: rest)

@@ -28,7 +28,9 @@ extension Engine {
             }
             do {
                 try await commits.commit(.sends(requests), cost: cost)
-                answers += try await acceptances(of: requests, app: app)
+                // Only a replay needs this read. If it fails, that entry is safe to send again.
+                answers +=
+                    (try? await acceptances(of: requests, app: app)) ?? requests.map { $0.acceptance ?? .notStored }
             } catch  where !answers.isEmpty {
                 // The earlier entries are on disk, so the caller must be told which.
                 answers += repeatElement(.notStored, count: batch.count - answers.count)

@@ -8,10 +8,21 @@ import Model
 /// Light jobs all go into the next commit. Heavy ones take turns, so that no commit is long.
 @Loop
 final class GroupCommit {
-    private struct Call {
+    private final class Call {
         let job: Job
         let cost: Int
-        let continuation: UnsafeContinuation<Void, any Error>
+        var continuation: UnsafeContinuation<Void, Never>?
+        var failure: (any Error)?
+
+        init(_ job: Job, cost: Int) {
+            self.job = job
+            self.cost = cost
+        }
+
+        func end(with failure: (any Error)?) {
+            self.failure = failure
+            continuation.take()?.resume()
+        }
     }
 
     /// Costs are in rows, roughly. Up to this a job is light.
@@ -53,13 +64,16 @@ final class GroupCommit {
     /// Returns once the job's changes are on disk.
     func commit(_ job: Job, cost: Int = 1) async throws {
         if let failure { throw failure }
-        try await withUnsafeThrowingContinuation { continuation in
-            let call: Call = Call(job: job, cost: cost, continuation: continuation)
+        let call: Call = Call(job, cost: cost)
+        await withUnsafeContinuation { continuation in
+            call.continuation = continuation
             if cost <= Self.lightCost { light.append(call) } else { heavy.append(call) }
             guard !isBusy else { return }
             isBusy = true
             Loop.atEndOfTurn { self.commitGathered() }
         }
+        // With nothing left to do here, the compiler would resume each caller by way of the global executor.
+        if let failure = call.failure { throw failure }
     }
 
     /// Passes on what another node has changed.
@@ -99,7 +113,7 @@ final class GroupCommit {
     private func nextGroup() -> [Call] {
         var calls: [Call] = exchange(&light, with: [])
         if let failure {
-            for call in calls + exchange(&heavy, with: []) { call.continuation.resume(throwing: failure) }
+            for call in calls + exchange(&heavy, with: []) { call.end(with: failure) }
             return []
         }
         if calls.contains(where: { if case .send = $0.job { true } else { false } }) {
@@ -146,13 +160,7 @@ final class GroupCommit {
             failure = outage
             scheduleProbe()
         }
-        for (index, call) in calls.enumerated() {
-            if !outcome.failures.isEmpty, let error = outcome.failures[index] {
-                call.continuation.resume(throwing: error)
-            } else {
-                call.continuation.resume()
-            }
-        }
+        for (index, call) in calls.enumerated() { call.end(with: outcome.failures[index]) }
     }
 
     private func scheduleProbe() {
@@ -167,9 +175,7 @@ final class GroupCommit {
                 failure = nil
                 logger.info("the database can be written again")
                 // The commit that failed may have happened after all.
-                var changes: Changes = Changes()
-                changes.needsSurvey = true
-                hear(changes)
+                hear(.survey)
             }
         }
     }

@@ -25,7 +25,7 @@ package protocol WorkSource: AnyObject, Sendable {
     /// How many rows of heavy work one commit should take just now.
     var batchSize: Int { get }
 
-    /// Does all of it or none. No push is given out twice while its claim stands, and a crash ends every claim.
+    /// If it throws, it has done none of it. No push is given out twice while its claim stands, and a crash ends every claim.
     func run(_ round: DispatchRound) async throws
     func observe(_ observer: @escaping @Loop (Changes) -> Void)
     /// `provider` says how many new pushes each lane of an app can take. That many are claimed in the commit that accepts them.
@@ -36,6 +36,36 @@ extension Engine: WorkSource {
     package var batchSize: Int { commits.batchSize }
 
     package func run(_ round: DispatchRound) async throws {
+        do { try await commit(round) } catch let error as StorageError where error.kind == .refused {
+            try await runInPieces(round)
+        }
+    }
+
+    /// One damaged row must not stop all sending. What meets it is put off, and the commit has logged why.
+    private func runInPieces(_ round: DispatchRound) async throws {
+        var settling: DispatchRound = DispatchRound()
+        settling.settlements = round.settlements
+        try await commit(settling)
+
+        let retryAt: Timestamp = clock.now + .seconds(10)
+        var putOff: Changes = Changes()
+        func succeeds(_ fill: (inout DispatchRound) -> Void) async -> Bool {
+            var piece: DispatchRound = DispatchRound()
+            fill(&piece)
+            return (try? await commit(piece)) != nil
+        }
+        if round.surveys, await !succeeds({ $0.surveys = true }) {
+            clock.after(retryAt - clock.now) { [commits] in commits.hear(.survey) }
+        }
+        if round.runsTimers, await !succeeds({ $0.runsTimers = true }) { putOff.nextTimer = retryAt }
+        for claim in round.claims where await !succeeds({ $0.claims = [claim] }) { putOff.due[claim.queue] = retryAt }
+        for fanOut in round.fanOuts where await !succeeds({ $0.fanOuts = [fanOut] }) {
+            putOff.fanOuts[fanOut.audience] = retryAt
+        }
+        commits.hear(putOff)
+    }
+
+    private func commit(_ round: DispatchRound) async throws {
         try await commits.commit(.step { [batchSize] in try round.run(in: $0, batchSize: batchSize) })
     }
 

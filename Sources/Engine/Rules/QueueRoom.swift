@@ -19,5 +19,5 @@ struct QueueRoom {
 
     /// How many more pushes a fan-out may queue when it has `own` waiting. It may hold as many as it leaves free. So the
     /// first stops at half of the queue and the next at a quarter, and there is always room for another request.
-    func allowance(forFanOutHolding own: Int) -> Int { max(0, (limit - used - min(own, used) + 1) / 2) }
+    func allowance(forFanOutHolding own: Int) -> Int { max(used == 0 ? 1 : 0, (limit - used - min(own, used)) / 2) }
 }

@@ -35,7 +35,7 @@ struct Agenda {
     func run(in work: UnitOfWork, room: [LaneID: Int]) throws {
         try DeviceEdit.run(edits, in: work)
         for step in steps { try step(work) }
-        work.room = room
+        work.room.merge(room) { left, _ in left }
         try Intake(work).accept(sends)
         try Receipts(work).record(receipts)
         try work.finish()

@@ -33,6 +33,9 @@ final class Caches {
 
     private(set) var messages: [NotificationID: Entry] = [:]
     var groups: [NotificationID: AudienceGroups] = [:]
+    /// New notifications whose pushes are all claimed, and so will soon be settled. The first step that opens one takes it
+    /// out, so none is ever stale. It stays empty where other nodes write too.
+    var fresh: [NotificationID: NotificationRecord] = [:]
     private var weight: Int = 0
     private var trimmedAt: Timestamp = .distantPast
 
@@ -54,6 +57,7 @@ final class Caches {
         }
         guard !(.zero..<Self.groupsLife).contains(now - trimmedAt) else { return }
         groups = groups.filter { now - $0.value.usedAt < Self.groupsLife }
+        fresh = [:]
         trimmedAt = now
     }
 }

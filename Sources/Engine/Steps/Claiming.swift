@@ -23,6 +23,10 @@ struct Claiming {
         for (request, answer) in zip(requests, answers) {
             let (pushes, nextDue): ([QueuedPush], Timestamp?) = try answer.get()
             work.replaceDue(of: request.queue, with: nextDue, tookAny: !pushes.isEmpty)
+            // With nothing left to overtake, the sends of this commit get the room that the queue did not use.
+            if request.queue.lane.kind == .small, nextDue.map({ $0 > work.now }) ?? true {
+                work.room[request.queue.lane] = request.limit - pushes.count
+            }
             taken.append((request.queue.lane.app, pushes))
         }
         try admit(try candidates(of: taken))

@@ -74,8 +74,15 @@ final class UnitOfWork {
     }
 
     func load(_ ids: some Sequence<NotificationID>) throws -> Deferred<Void> {
-        let records: Deferred<[NotificationRecord]> = try storage.notifications(
-            ids.sortedOnce.filter { open[$0] == nil })
+        var unknown: [NotificationID] = []
+        for id in ids.sortedOnce {
+            if let record = caches.fresh.removeValue(forKey: id) {
+                adopt(record)
+            } else if open[id] == nil {
+                unknown.append(id)
+            }
+        }
+        let records: Deferred<[NotificationRecord]> = try storage.notifications(unknown)
         return Deferred { [self] in for record in try records.get() { adopt(record) } }
     }
 
@@ -240,6 +247,9 @@ final class UnitOfWork {
                 caches.groups[record.id] = nil
             }
             if notification.loaded == nil { created.append(record) } else { updated.append(record) }
+        }
+        for record in created where !storage.isShared && record.wakeAt == nil && !record.isFinished {
+            caches.fresh[record.id] = record
         }
         try storage.add(created)
         try storage.save(updated)

@@ -5,6 +5,9 @@ import SQLSupport
 
 /// The one connection that writes. Nobody else does, so it locks nothing and keeps its ids in memory.
 final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
+    /// The stored counters run this far ahead, so that few commits have to write their page.
+    private static let reservedIDs: Int = 1000
+
     let claimant: Claimant = Claimant(number: .random(in: 1..<1 << 31))
     private var prepared: SetWrites?
     private var log: WriteAheadLog?
@@ -52,13 +55,15 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
     func begin() throws { try run("BEGIN IMMEDIATE") }
 
     func commit(announcing changes: Changes) throws {
-        if lastIDs != savedIDs {
+        let isUsedUp: Bool = zip(lastIDs, savedIDs).contains(where: >)
+        let reserved: [Int] = isUsedUp ? lastIDs.map { $0 + Self.reservedIDs } : savedIDs
+        if isUsedUp {
             try run(
                 "UPDATE counters SET device = ?, notification = ?, push = ?, delivery = ?, schedule = ?, event = ?",
-                lastIDs)
+                reserved)
         }
         try run("COMMIT")
-        savedIDs = lastIDs
+        savedIDs = reserved
         log?.checkpointIfDue()
     }
 

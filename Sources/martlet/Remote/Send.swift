@@ -58,8 +58,10 @@ extension Command {
 
 private func countsInWords(of notification: JSON) -> String {
     let counts = (notification["counts"]?.members ?? []).filter { $0.name != "total" && $0.value != .integer(0) }
+    let nobody: String =
+        notification["finished_at"]?.string == nil ? "its audience is still to be read" : "no recipients"
     return counts.isEmpty
-        ? "no recipients" : counts.map { "\($0.value.text) \($0.name)" }.joined(separator: ", ").harmless
+        ? nobody : counts.map { "\($0.value.text) \($0.name)" }.joined(separator: ", ").harmless
 }
 
 extension Remote {

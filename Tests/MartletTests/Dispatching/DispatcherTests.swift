@@ -175,6 +175,17 @@ struct DispatcherTests {
         #expect(try await test.notification(late).status == .done)
     }
 
+    @Test func aDamagedRowHoldsUpOnlyItsOwnRequest() async throws {
+        try await test.tamper(
+            "CREATE TRIGGER damage AFTER INSERT ON fan_out_parts BEGIN UPDATE fan_out_parts SET names = 'x'; END")
+        try await send(200)
+        let other = try await send()
+        production.answerAll(.accepted)
+        await pass(.seconds(10))
+        #expect(try await test.notification(other).counts.accepted == 1)
+        #expect(test.log.text.contains("a part of a fan-out that cannot be read"))
+    }
+
     @Test func aPausedSandboxDoesNotHoldUpAProductionFanOut() async throws {
         (production.streams, sandbox.outage) = (5000, ProviderError(reason: "ConnectFailed", hint: ""))
         try await test.register(many: 0..<2500) { $0 < 2400 ? #""environment":"sandbox""# : "" }

@@ -136,7 +136,7 @@ private final class Simulation {
         var fields = #""body":"Hi","ttl":\#(random.pick([0, 30, 86400, 86400]))"#
         var localTime: Timestamp?
         switch random.below(10) {
-        case 0: fields += #","rate":\#(random.pick([5, 100]))"#
+        case 0: fields += #","rate":\#(random.pick([50, 200]))"#
         case 1:
             let due = (test.clock.now + .minutes(3)).rounded(downTo: .minutes(1))
             fields += #","local_time":"\#(due.description.prefix(16))","time_zone":"UTC""#

@@ -168,12 +168,12 @@ struct QueueContractTests {
         let test = try await TestEngine(kind, maxQueued: 1500)
         try await test.send(to: tokens(4000))
         for _ in 0..<4 { try await test.readFanOuts() }
-        #expect(try await test.engine.backlog(app: "shop").count == 700)
-        for _ in 0..<8 { try await test.send(to: tokens(100)) }
+        #expect(try await test.engine.backlog(app: "shop").count == 800)
+        for _ in 0..<7 { try await test.send(to: tokens(100)) }
         try await test.restart()
         await #expect(throws: StoreUnavailable.self) { try await test.send(to: tokens(1)) }
         try await test.send(to: tokens(1), app: "other")
-        #expect(try await test.drain().count == 4800)
+        #expect(try await test.drain().count == 4700)
     }
 
     @Test(arguments: StoreKind.allCases)
