@@ -16,6 +16,8 @@ import {
   when,
 } from "./parts.js";
 
+const percent = (share) => share.toLocaleString(undefined, { style: "percent", maximumFractionDigits: 1 });
+
 function progress({ counts }) {
   let x = 0;
   const parts = STATUSES.filter((status) => counts[status]).map((status) =>
@@ -65,6 +67,8 @@ async function detail(view, id) {
   const history = waiting.items.concat(log.items);
   const nothing = item.status === "scheduled"
     ? empty("Not started", "Its audience is read when it starts.")
+    : item.coverage < 1
+    ? empty("No deliveries", "Not all of its audience has been read.")
     : empty("No recipients", "No active device was in its audience.");
   return [
     heading([item.label ?? item.id, " ", badge(item.status)], cancel(view, item)),
@@ -77,6 +81,7 @@ async function detail(view, id) {
         h("span", "Posted ", when(item.created_at)),
         item.scheduled_for && h("span", "Scheduled for ", when(item.scheduled_for)),
         item.finished_at && h("span", "Finished ", when(item.finished_at)),
+        item.coverage < 1 && item.status !== "scheduled" && h("span", `${percent(item.coverage)} of the audience read`),
         item.request?.track &&
           h("span", `${number(item.receipts.received)} received, ${number(item.receipts.opened)} opened`),
       ),
