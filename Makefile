@@ -22,7 +22,7 @@ build-postgres: setup
 test: setup
 	swift test
 
-## The store's contract tests and the simulation on a throw-away PostgreSQL, and gateways that outlive its crash.
+## The storage contract tests and the simulation on a throw-away PostgreSQL, and gateways that outlive its crash.
 test-postgres: build-postgres
 	@scripts/install-packages postgresql
 	scripts/with-postgres swift test --traits Postgres --scratch-path .build/postgres --filter 'ContractTests|SimulationTests|PostgresTests'

@@ -14,7 +14,7 @@
 # log: {level: info, format: text}
 
 # limits:
-#   max_queued: 5000000       # Waiting deliveries for each app. Beyond that, its sends get 503.
+#   max_queued: 5000000       # Each app's pushes in flight, due or to be retried. At that many, its sends get 503.
 #   client_rate: 50           # Requests a second from one address, for client keys and wrong keys.
 #   read_timeout: 30s
 

@@ -1,4 +1,4 @@
--- Times are milliseconds since 1970. Small sets of words are stored as numbers: see Sources/SQLStore/Codes.swift.
+-- Times are milliseconds since 1970. Small sets of words are stored as numbers: see Sources/Storage/SQLSupport/Codes.swift.
 -- There are no foreign keys, because the log outlives what it speaks of.
 
 -- The last id given out of each kind (SQLite would use a deleted row's id again), and the salt of every apns-id.
