@@ -4,10 +4,9 @@ import PackageDescription
 // A newer compiler or library may warn of something new, which must not stop a user's build. So warnings are errors
 // only where .ci/run asks for that.
 let warnings: [SwiftSetting] = Context.environment["MARTLET_STRICT"] == nil ? [] : [.treatAllWarnings(as: .error)]
-// A request crosses many small modules, which are optimised as one. Overlapping accesses are checked in debug builds,
-// where the tests run.
+// Overlapping accesses are checked in debug builds, where the tests run. In a release that costs 4% of a send.
 let speed: [SwiftSetting] = [
-    .unsafeFlags(["-cross-module-optimization", "-enforce-exclusivity=unchecked"], .when(configuration: .release))
+    .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release))
 ]
 // An `async` function runs where its caller does, which keeps a request on the event loop from end to end.
 let settings: [SwiftSetting] = warnings + speed + [.enableUpcomingFeature("NonisolatedNonsendingByDefault")]

@@ -19,9 +19,10 @@ final class GroupCommit {
             self.cost = cost
         }
 
+        @Loop
         func end(with failure: (any Error)?) {
             self.failure = failure
-            continuation.take()?.resume()
+            if let continuation = continuation.take() { Loop.resume(continuation) }
         }
     }
 
@@ -72,7 +73,6 @@ final class GroupCommit {
             isBusy = true
             Loop.atEndOfTurn { self.commitGathered() }
         }
-        // With nothing left to do here, the compiler would resume each caller by way of the global executor.
         if let failure = call.failure { throw failure }
     }
 

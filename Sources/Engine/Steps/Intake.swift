@@ -53,6 +53,7 @@ struct Intake {
         guard !requests.isEmpty else { return }
         let storage: any Transaction = work.storage
         try storage.expectIDs(.notification, count: requests.count)
+        work.reserveCapacity(forNew: requests.count)
         let keys: [(app: AppID, key: [UInt8])] = requests.compactMap { request in
             request.submission.idempotency.map { (request.app, $0.key) }
         }

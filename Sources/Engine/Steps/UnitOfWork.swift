@@ -61,6 +61,8 @@ final class UnitOfWork {
 
     // MARK: Notifications
 
+    func reserveCapacity(forNew count: Int) { open.reserveCapacity(open.count + count) }
+
     subscript(id: NotificationID) -> OpenNotification? { open[id] }
 
     /// One that is open already keeps its changes.

@@ -56,27 +56,33 @@ final class BulkInsert<Record> {
         var bound: [Bound] = exchange(&batch.bound, with: [])
         defer { batch.bound = bound }
         var hasLargeValue: Bool = false
-        for column in values.indices {
-            // Binds this column of every row, unless it has that value already.
-            func bind<Value>(_ value: (Record) -> Value?, as state: (Value) -> Bound, _ bind: (Value?, Int32) -> Void) {
-                for row in 0..<batch.rowCount {
-                    let place: Int = row * values.count + column
-                    let new: Value? = value(records[start + row])
-                    let state: Bound = new.map(state) ?? .null
-                    guard state == .bytes || state != bound[place] else { continue }
-                    bound[place] = state
-                    bind(new, Int32(place + 1))
+        var place: Int = 0
+        for record in records[start..<start + batch.rowCount] {
+            for column in values.indices {
+                let index: Int32 = Int32(place + 1)
+                // Notes the new value, and returns whether it must be bound.
+                func isChange(to state: Bound) -> Bool {
+                    exchange(&bound[place], with: state) != state || state == .bytes
                 }
-            }
-            func state(of bytes: [UInt8]) -> Bound {
-                hasLargeValue = hasLargeValue || bytes.count > 16 << 10
-                return .bytes
-            }
-            switch values[column] {
-            case .integer(let value): bind(value, as: Bound.integer) { statement.bind($0, at: $1) }
-            case .text(let value): bind(value, as: { _ in .bytes }) { statement.bind($0, at: $1) }
-            case .utf8(let value): bind(value, as: state) { statement.bind(utf8: $0, at: $1) }
-            case .blob(let value): bind(value, as: state) { statement.bind(blob: $0, at: $1) }
+                func isChange(toBytes bytes: [UInt8]?) -> Bool {
+                    hasLargeValue = hasLargeValue || bytes?.count ?? 0 > 16 << 10
+                    return isChange(to: bytes == nil ? .null : .bytes)
+                }
+                switch values[column] {
+                case .integer(let value):
+                    let new: Int? = value(record)
+                    if isChange(to: new.map(Bound.integer) ?? .null) { statement.bind(new, at: index) }
+                case .text(let value):
+                    let new: String? = value(record)
+                    if isChange(to: new == nil ? .null : .bytes) { statement.bind(new, at: index) }
+                case .utf8(let value):
+                    let new: [UInt8]? = value(record)
+                    if isChange(toBytes: new) { statement.bind(utf8: new, at: index) }
+                case .blob(let value):
+                    let new: [UInt8]? = value(record)
+                    if isChange(toBytes: new) { statement.bind(blob: new, at: index) }
+                }
+                place += 1
             }
         }
         defer {
