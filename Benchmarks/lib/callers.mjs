@@ -37,11 +37,10 @@ export async function postRepeatedly(rig, { port }, count, { path, headers, body
 }
 
 /**
- * Times one HTTP/1.1 request to `route`, which follows the app's path. With a `body` it is a POST. It makes a
- * connection of its own, unless an `agent` has one open.
+ * Times one HTTP/1.1 request to `route`, which follows the app's path. With a `body` it is by default a POST. It
+ * makes a connection of its own, unless an `agent` has one open.
  */
-export async function timeRequest({ port }, route, { body, agent = false } = {}) {
-  const method = body ? "POST" : "GET";
+export async function timeRequest({ port }, route, { body, method = body ? "POST" : "GET", agent = false } = {}) {
   const path = route ? `${APP}/${route}` : APP;
   const signal = AbortSignal.timeout(60_000);
   const began = performance.now();
@@ -50,7 +49,7 @@ export async function timeRequest({ port }, route, { body, agent = false } = {})
   const answer = await text(response);
   const milliseconds = performance.now() - began;
   if (response.statusCode >= 300) throw new Error(`${method} ${path} was answered ${response.statusCode}: ${answer}`);
-  return { milliseconds, json: JSON.parse(answer) };
+  return { milliseconds, json: answer ? JSON.parse(answer) : undefined };
 }
 
 /** Sends one push, waits for its outcome, and returns the milliseconds that this took. */

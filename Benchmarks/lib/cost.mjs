@@ -4,7 +4,7 @@ import { assertRunning } from "./programs.mjs";
 import { cpuSeconds } from "./usage.mjs";
 
 /** Polling costs the gateway a little CPU time, which is counted, so it is kept slow. */
-const poll = (what, check) => until(what, check, 600, 50);
+export const poll = (what, check) => until(what, check, 600, 50);
 
 /**
  * Runs `work`, which makes `gateways` or a `relay` send `pushes` pushes. The measurement ends when all have reached

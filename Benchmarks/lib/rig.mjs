@@ -24,9 +24,9 @@ export class Rig {
     return Object.assign(new Rig(), { scope, world, sink, binary: binaryPath });
   }
 
-  /** Starts one more gateway on the database. What it logs from then on goes to our stderr. */
-  async startGateway() {
-    const gateway = await this.world.start({ binary: this.binary });
+  /** Starts one more gateway on the database, with a `Gateway`'s options. What it logs then goes to our stderr. */
+  async startGateway(options) {
+    const gateway = await this.world.start({ binary: this.binary, ...options });
     gateway.process.stderr.on("data", (text) => process.stderr.write(text));
     return gateway;
   }
