@@ -3,11 +3,12 @@ import { cpu } from "./commands/cpu.mjs";
 import { neighbours } from "./commands/neighbours.mjs";
 import { scale } from "./commands/scale.mjs";
 import { smoke } from "./commands/smoke.mjs";
+import { upkeep } from "./commands/upkeep.mjs";
 import { help, parseCommandLine, UsageError } from "./lib/command-line.mjs";
 import { Scope } from "./lib/scope.mjs";
 
 /** The first is the default. */
-const COMMANDS = [cpu, neighbours, scale, smoke];
+const COMMANDS = [cpu, neighbours, scale, upkeep, smoke];
 
 // /tmp is often in memory. The databases belong on a real disk, so that a commit costs what it does in production.
 process.env.TMPDIR = "/var/tmp";

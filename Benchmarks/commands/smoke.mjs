@@ -6,12 +6,15 @@ import { round } from "../lib/figures.mjs";
 import { cpu } from "./cpu.mjs";
 import { neighbours } from "./neighbours.mjs";
 import { scale } from "./scale.mjs";
+import { upkeep } from "./upkeep.mjs";
 
+const COMMANDS = [cpu, neighbours, scale, upkeep];
 const COMMAND_LINES = [
   ["cpu"],
   ["cpu", "--against", MARTLET, "--delay-ms", "1", "fanout"],
   ["neighbours"],
   ["scale", "--nodes", usesPostgres ? "2" : "1"],
+  ["upkeep", "--from", MARTLET],
 ];
 
 export const smoke = {
@@ -25,7 +28,7 @@ export const smoke = {
     const began = performance.now();
     for (const words of COMMAND_LINES) {
       console.log(`Benchmarks/run ${words.join(" ")} --tiny`);
-      const { command, options, workloads } = parseCommandLine([cpu, neighbours, scale], [...words, "--tiny"]);
+      const { command, options, workloads } = parseCommandLine(COMMANDS, [...words, "--tiny"]);
       const figures = await scope.within((inner) => command.run(inner, options, workloads));
       console.log(`${JSON.stringify(figures)}\n`);
     }
