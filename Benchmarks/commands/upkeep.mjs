@@ -16,6 +16,7 @@ const INSTALLATION_TOKEN_LIMIT = 1000;
 const OVERLAPPING_DRY_RUNS = 4;
 const SENDS_AT_ONCE = 50;
 const BAD_IN_TEN = 3;
+const DAY_MS = 86_400_000;
 const MIB = 1 << 20;
 
 const tenfold = (size) => [size, 10 * size];
@@ -82,8 +83,8 @@ function erasure(bench, name) {
     const postVaried = await registerUsers(rig, gateway, bench.tiny ? 100 : 10_000);
     const users = ["first", "second", "third"];
     await gateway.registerMany(users.length * ERASED_DEVICES, (n) => ({ user: users[n % users.length] }));
-    const sendTo = (user, count) =>
-      postVaried(gateway, count, post("notifications", { to: { users: [user] }, ...CONTENT }));
+    const sendTo = (user, count, fields) =>
+      postVaried(gateway, count, post("notifications", { to: { users: [user] }, ...CONTENT, ...fields }));
 
     // The erased users' own history is the same at every size, and is spread through the log.
     const share = Math.ceil(requests / SENDS_TO_ERASED);
@@ -94,22 +95,22 @@ function erasure(bench, name) {
         await sendTo("u{n}", share);
       }
     });
-    const logged = await timeErasure(gateway, users[0]);
+    const allSent = await timeErasure(gateway, users[0]);
 
-    // A request to a user without a device has no delivery, so the log cannot lead an erasure to it.
-    await sendTo("absent{n}", Math.ceil(requests / 10));
-    const unlogged = await timeErasure(gateway, users[1]);
-    const exit = await interruptErasure(gateway, users[2], unlogged / 4);
+    // A request that is not due yet has no delivery, so the log cannot lead an erasure to it.
+    await sendTo("u{n}", Math.ceil(requests / 10), { send_at: new Date(Date.now() + DAY_MS).toISOString() });
+    const withScheduled = await timeErasure(gateway, users[1]);
+    const exit = await interruptErasure(gateway, users[2], withScheduled / 4);
 
     report(
       name,
       requests,
-      `requests: ${logged.toFixed(0)} ms; ${unlogged.toFixed(0)} ms with a tenth more that reached nobody; ` +
+      `requests: ${allSent.toFixed(0)} ms; ${withScheduled.toFixed(0)} ms with a tenth more scheduled; ` +
         `exit ${exit.milliseconds.toFixed(0)} ms after a SIGTERM ${exit.wasUnderWay ? "during" : "after"} an erasure`,
     );
     return {
-      ms: Math.round(logged),
-      with_unlogged_ms: Math.round(unlogged),
+      ms: Math.round(allSent),
+      with_scheduled_ms: Math.round(withScheduled),
       sigterm_ms: Math.round(exit.milliseconds),
       sigterm_during: exit.wasUnderWay,
     };
