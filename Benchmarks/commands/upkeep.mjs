@@ -14,7 +14,7 @@ const ERASED_DEVICES = 100;
 const SENDS_TO_ERASED = 5;
 const INSTALLATION_TOKEN_LIMIT = 1000;
 const OVERLAPPING_DRY_RUNS = 4;
-const SENDS_AT_ONCE = 50;
+const SENDS_AT_ONCE = 500;
 const BAD_IN_TEN = 3;
 const DAY_MS = 86_400_000;
 const MIB = 1 << 20;
@@ -156,27 +156,25 @@ function dryRuns(bench, name) {
   if (usesPostgres) return console.log(`${name} is skipped, because only SQLite has a -wal file.`);
   return atSizes(bench, tenfold(bench.devices), async (rig, devices) => {
     const loader = await rig.startGateway();
-    await registerUsers(rig, loader, devices);
+    const postVaried = await registerUsers(rig, loader, devices);
     // A clean stop removes the -wal file that the registrations have grown.
     await stopCleanly(loader);
     const gateway = await rig.startGateway();
 
-    const seconds = bench.tiny ? 0.2 : 15;
-    const began = performance.now();
-    const repeat = async (step) => {
-      do await step(); while (secondsSince(began) < seconds);
-    };
+    // The number of sends is fixed, so that a slow gateway has as much to write as a fast one.
     let [runs, sends, largest] = [0, 0, 0];
-    const dryRun = async () => {
-      await timeRequest(gateway, "notifications?dry_run=true", { body: TO_ALL });
-      runs++;
+    const sendSteadily = async () => {
+      while (sends < bench.sends) {
+        const count = Math.min(SENDS_AT_ONCE, bench.sends - sends);
+        await postVaried(gateway, count, post("notifications", { to: { users: ["u{n}"] }, ...CONTENT }));
+        sends += count;
+        largest = Math.max(largest, fs.statSync(`${rig.world.config.database}-wal`).size);
+      }
     };
-    const sendOne = () => gateway.enqueue({ to: { users: [`u${sends++ % devices}`] }, ...CONTENT });
-    const sendSome = async () => {
-      await Promise.all([sleep(25), ...range(SENDS_AT_ONCE).map(sendOne)]);
-      largest = Math.max(largest, fs.statSync(`${rig.world.config.database}-wal`).size);
+    const repeatDryRun = async () => {
+      for (; sends < bench.sends; runs++) await timeRequest(gateway, "notifications?dry_run=true", { body: TO_ALL });
     };
-    await Promise.all([repeat(sendSome), ...range(OVERLAPPING_DRY_RUNS).map(() => repeat(dryRun))]);
+    await Promise.all([sendSteadily(), ...range(OVERLAPPING_DRY_RUNS).map(repeatDryRun)]);
 
     report(name, devices, `devices: -wal of ${(largest / MIB).toFixed(0)} MiB, ${runs} dry runs, ${sends} sends`);
     return { wal_mib: round(largest / MIB, 1), runs, sends };
@@ -268,6 +266,7 @@ a new database.`,
     registrations: { summary: "Times that the token is registered again.", usual: 2000, tiny: 20 },
     topics: { summary: "Topics of each token in the installation.", usual: 200, tiny: 10 },
     devices: { summary: "Devices in the smaller dry runs.", usual: 100_000, tiny: 50 },
+    sends: { summary: "Single sends beside the dry runs.", usual: 50_000, tiny: 100 },
     audience: { summary: "Devices in the smaller fan-out with bad tokens.", usual: 5000, tiny: 20, least: 10 },
     delayMs: { summary: "How long APNs takes to answer in bad_tokens.", usual: 0, least: 0 },
     from: { summary: "The earlier binary, whose database is migrated.", placeholder: "BINARY" },
