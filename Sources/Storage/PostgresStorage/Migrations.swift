@@ -31,16 +31,21 @@
             let version: Int =
                 try all("SELECT max(version) AS version FROM martlet_format") { $0.int("version") }.first ?? 0
             guard version <= scripts.count else { throw StorageError.newerFormat(version, known: scripts.count) }
-            if (1..<scripts.count).contains(version),
-                try !all("SELECT id FROM nodes WHERE alive_until > now()", [], { $0.int("id") }).isEmpty
-            {
-                throw StorageError(
-                    .unavailable,
-                    "an earlier Martlet is still using it. Stop every node, wait 15 seconds for their leases to end, and start again."
-                )
-            }
+            if (1..<scripts.count).contains(version) { try outwaitEarlierNodes() }
             for (index, script) in scripts.enumerated().dropFirst(version) {
                 try pipeline().execute(script + "; INSERT INTO martlet_format VALUES (\(index + 1))")
+            }
+        }
+
+        /// A node that has crashed lets its lease run out. One that renews it is running, and cannot use the new format.
+        private func outwaitEarlierNodes() throws {
+            try pipeline().execute(
+                "SELECT pg_sleep(least(20, extract(epoch FROM max(alive_until) - clock_timestamp()) + 0.1)) FROM nodes HAVING count(*) > 0"
+            )
+            guard try all("SELECT id FROM nodes WHERE alive_until > clock_timestamp()", [], { $0.int("id") }).isEmpty
+            else {
+                throw StorageError(
+                    .unavailable, "an earlier Martlet is still using it. Stop every node, and start again.")
             }
         }
     }
