@@ -45,7 +45,8 @@ package final class Engine {
         isStopping = true
         await readers.close()
         await commits.close()
-        try? await Worker(name: "store-closer").run { [storage] in storage.close() }  // It throws only what its work does.
+        // This fails only when the system refuses a thread. The end of the process then closes the storage.
+        try? await Worker(name: "store-closer").run { [storage] in storage.close() }
     }
 
     func id(of app: String) throws(StoreUnavailable) -> AppID {

@@ -19,7 +19,7 @@ final class HTTP1Conversation: Conversation {
     private var body: [UInt8] = []
     private var incoming: BodyStream?
     private var writable: Signal?
-    private var admission: Admission = Admission()
+    private var reservation: Reservation = Reservation()
     /// When the first byte of the request being read came.
     private var startedAt: TimeSpan?
     private var idleSince: TimeSpan
@@ -110,7 +110,7 @@ final class HTTP1Conversation: Conversation {
 
     private func serve() {
         guard let request else { return }
-        server.serve(request, releasing: &admission) { [self] response in
+        server.serve(request, releasing: &reservation) { [self] response in
             guard state != .over else { return }
             if incoming != nil { isLastRequest = true }  // The rest of its body would be read as a request.
             send(response)
@@ -127,7 +127,7 @@ final class HTTP1Conversation: Conversation {
 
     @discardableResult
     private func admit() -> Bool {
-        guard let request, let refusal = server.admit(unfinished: request, &admission) else { return true }
+        guard let request, let refusal = server.admit(unfinished: request, &reservation) else { return true }
         isLastRequest = true
         send(refusal)
         return false
@@ -202,7 +202,7 @@ final class HTTP1Conversation: Conversation {
         (state, body) = (.over, [])
         incoming.take()?.finish(.failure(.cutOff))
         writable.take()?.raise()
-        server.release(&admission)
+        server.release(&reservation)
         connection.finish()
     }
 }

@@ -11,7 +11,7 @@ final class HTTP2Conversation: Conversation {
         var phase: Phase = .reading
         /// Set only for a request that did not come in one read.
         var startedAt: TimeSpan?
-        var admission: Admission = Admission()
+        var reservation: Reservation = Reservation()
         var hasSentContinue: Bool = false
         var responseBytes: Int = 0
         var isInspected: Bool = false
@@ -74,7 +74,7 @@ final class HTTP2Conversation: Conversation {
     }
 
     private func release(_ stream: Stream) {
-        server.release(&stream.context.admission)
+        server.release(&stream.context.reservation)
         stream.context.incoming.take()?.finish(.failure(.cutOff))
     }
 
@@ -134,7 +134,7 @@ final class HTTP2Conversation: Conversation {
         guard isStreamed || request.headers["content-length"].flatMap({ Int($0) }) ?? 0 <= limits.bodyBytes else {
             return refuse(stream, .bodyTooLarge(limit: limits.bodyBytes))
         }
-        if let refusal = server.admit(unfinished: request, &stream.context.admission) {
+        if let refusal = server.admit(unfinished: request, &stream.context.reservation) {
             return send(refusal, on: stream)
         }
         if request.headers["expect"]?.lowercased() == "100-continue",
@@ -169,7 +169,7 @@ final class HTTP2Conversation: Conversation {
         guard handlersRunning < max(2 * server.limits.streams, 2000) else { return refuse(stream, .overloaded) }
         handlersRunning += 1
         (stream.context.phase, stream.body) = (.answering, [])
-        server.serve(request, by: responder.map { ($0, stream.id) }, releasing: &stream.context.admission) {
+        server.serve(request, by: responder.map { ($0, stream.id) }, releasing: &stream.context.reservation) {
             [self] response in
             handlersRunning -= 1
             if !stream.isClosed { send(response, on: stream) }

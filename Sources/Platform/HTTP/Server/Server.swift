@@ -26,7 +26,7 @@ extension Handler {
 }
 
 /// What the server has granted to one request that is still arriving.
-struct Admission {
+struct Reservation {
     fileprivate var bytes: Int = 0
     fileprivate var isScreened: Bool = false
 }
@@ -94,22 +94,24 @@ package final class Server {
     }
 
     /// Accounts for a request that is still arriving, and returns the answer if it may not go on.
-    func admit(unfinished request: Request, _ admission: inout Admission) -> Response? {
-        if !exchange(&admission.isScreened, with: true), let refusal = handler.screen(request) { return refusal }
+    func admit(unfinished request: Request, _ reservation: inout Reservation) -> Response? {
+        if !exchange(&reservation.isScreened, with: true), let refusal = handler.screen(request) { return refusal }
         let size = request.headers.reduce(request.body.count) { $0 + $1.value.utf8.count + 32 }
-        bufferedBytes += size - exchange(&admission.bytes, with: size)
+        bufferedBytes += size - exchange(&reservation.bytes, with: size)
         return hasRoom(for: size) ? nil : handler.response(for: .overloaded)
     }
 
-    func release(_ admission: inout Admission) { bufferedBytes -= exchange(&admission, with: Admission()).bytes }
+    func release(_ reservation: inout Reservation) {
+        bufferedBytes -= exchange(&reservation, with: Reservation()).bytes
+    }
 
     /// Runs the handler, or the connection's own responder if it has one.
     func serve(
         _ request: Request, by own: (responder: any HTTP2Responder, stream: Int32)? = nil,
-        releasing admission: inout Admission,
+        releasing reservation: inout Reservation,
         then send: @escaping @Loop (Response) -> Void
     ) {
-        release(&admission)
+        release(&reservation)
         let size = request.body.count
         bufferedBytes += size
         let hasRoom = requestsInProgress < limits.requestsInProgress && hasRoom(for: size)
