@@ -8,8 +8,8 @@ let warnings: [SwiftSetting] = Context.environment["MARTLET_STRICT"] == nil ? []
 let speed: [SwiftSetting] = [
     .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release))
 ]
-// An `async` function runs where its caller does, which keeps a request on the event loop from end to end.
-let settings: [SwiftSetting] = warnings + speed + [.enableUpcomingFeature("NonisolatedNonsendingByDefault")]
+// NonisolatedNonsendingByDefault stays off. Swift 6.3's optimiser lets such a function return on the wrong thread.
+let settings: [SwiftSetting] = warnings + speed
 
 func library(_ name: String, pkgConfig: String? = nil, apt: String? = nil) -> Target {
     .systemLibrary(

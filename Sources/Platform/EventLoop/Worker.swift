@@ -25,6 +25,7 @@ package final class Worker: Sendable {
     deinit { state.update { $0.isReleased = true } }
 
     /// Throws what `work` throws, or a `SystemError` if the system refuses this worker a thread.
+    @Loop
     package func run<Value: Sendable>(_ work: @escaping @Sendable () throws -> Value) async throws -> Value {
         try await withUnsafeThrowingContinuation { continuation in
             do {
