@@ -4,7 +4,8 @@ import PackageDescription
 // A newer compiler or library may warn of something new, which must not stop a user's build. So warnings are errors
 // only where .ci/run asks for that.
 let warnings: [SwiftSetting] = Context.environment["MARTLET_STRICT"] == nil ? [] : [.treatAllWarnings(as: .error)]
-// Overlapping accesses are checked in debug builds, where the tests run. In a release that costs 4% of a send.
+// Overlapping accesses are checked in debug builds, where the tests run. In a release that would add 4% to the
+// instructions of a send.
 let speed: [SwiftSetting] = [
     .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release))
 ]

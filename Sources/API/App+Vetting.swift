@@ -16,7 +16,8 @@ extension App {
     func check(_ submission: Submission, now: Timestamp) throws {
         try submission.message.checkTimes(now: now)
         if !submission.audience.tokens.isEmpty { try JSON.inside("to") { try require(submission.audience.provider) } }
-        if let first = providers(for: submission).first { _ = try render(submission.message, with: first, now: now) }
+        guard let first = providers(for: submission).first, !first.surelyCarries(submission) else { return }
+        _ = try render(submission.message, with: first, now: now)
     }
 
     func require(_ kind: ProviderKind) throws {

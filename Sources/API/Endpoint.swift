@@ -8,8 +8,8 @@ import Model
 final class Endpoint {
     enum Handler {
         case global(@Loop (Call) async throws -> Response)
-        /// For a path under `/v1/apps/{app}`.
-        case app(@Loop (Call, App) async throws -> Response)
+        /// For a path under `/v1/apps/{app}`. It either throws or uses the reply.
+        case app(@Loop (Call, App, Reply) throws -> Void)
     }
 
     /// The method and the pattern of the path.
@@ -34,6 +34,16 @@ extension Router<Endpoint> {
         _ method: String, inApp path: String, for scopes: Scope..., clients: Bool = false, parameters: [String] = [],
         streamsBody: Bool = false,
         use handler: @escaping @Loop (Call, App) async throws -> Response
+    ) {
+        add(method, inApp: path, for: scopes, clients: clients, parameters: parameters, streamsBody: streamsBody) {
+            call, app, reply in reply.sendLater { try await handler(call, app) }
+        }
+    }
+
+    /// The same, for a handler that can do without a task.
+    mutating func add(
+        _ method: String, inApp path: String, for scopes: [Scope], clients: Bool = false, parameters: [String],
+        streamsBody: Bool = false, replying handler: @escaping @Loop (Call, App, Reply) throws -> Void
     ) {
         let permission = Permission(scopes: scopes, includesClients: clients)
         add(

@@ -39,7 +39,7 @@ package final class Gateway: Handler {
         self.engine = engine
         self.clock = clock
         self.logger = logger
-        waiters = Waiters(clock: clock)
+        waiters = Waiters(engine: engine, clock: clock)
         requestLog = RequestLog(logger: logger, now: clock.uptime)
         engine.observe { [waiters, metrics] changes in
             waiters.wake(changes.finished)
@@ -73,40 +73,40 @@ package final class Gateway: Handler {
     /// Answers those who wait, and fails `/readyz` from now on.
     package func prepareToStop() { waiters.stop() }
 
-    package func respond(to request: Request) async -> Response {
-        let start = clock.uptime
-        return noted(await serve(request), to: request, since: start)
-    }
-
-    package func streamsBody(of request: Request) -> Bool { endpoint(of: request)?.streamsBody == true }
-
-    private func serve(_ request: Request) async -> Response {
+    package func respond(to request: Request, then send: @escaping @Loop (Response) -> Void) {
+        let reply: Reply = Reply(to: request, through: self, deliver: send)
         do {
-            let (endpoint, call) = try admit(request, isPreview: false)
+            let (endpoint, call): (Endpoint, Call) = try admit(request, for: reply, isPreview: false)
             switch endpoint.handler {
             case .global(let handler):
-                return try await handler(call)
+                reply.sendLater { try await handler(call) }
             case .app(let handler):
                 guard let app = call.arguments.first.flatMap({ apps[$0] }) else {
                     throw Problem.notFound("app in the configuration. GET /v1/apps lists them")
                 }
-                return try await handler(call, app)
+                try handler(call, app, reply)
             }
         } catch {
-            return response(for: error)
+            reply.fail(error)
         }
     }
 
+    package func streamsBody(of request: Request) -> Bool {
+        let match: Router<Endpoint>.Match = router.match(request.method, Target(request.target)?.segments ?? [])
+        return if case .found(let endpoint, _) = match { endpoint.streamsBody } else { false }
+    }
+
     package func screen(_ request: Request) -> Response? {
+        let reply: Reply = Reply(to: request, through: self) { _ in }
         do {
-            let (endpoint, _) = try admit(request, isPreview: true)
+            let (endpoint, _) = try admit(request, for: reply, isPreview: true)
             let hasBody = request.headers["content-length"] ?? "0" != "0" || !request.body.isEmpty
             guard endpoint.permission.needsKey || !hasBody else {
                 throw Problem(413, "body_too_large", "This route takes no body.")
             }
             return nil
         } catch {
-            return noted(response(for: error), to: request, since: clock.uptime)
+            return noted(response(for: error), for: reply)
         }
     }
 
@@ -122,23 +122,15 @@ package final class Gateway: Handler {
         return apps.values.filter { key.reaches($0.name) }.sorted { $0.name < $1.name }
     }
 
-    private func endpoint(of request: Request) -> Endpoint? {
-        if case .found(let endpoint, _) = router.match(request.method, Target(request.target)?.segments ?? []) {
-            endpoint
-        } else {
-            nil
-        }
-    }
-
-    private func noted(_ answer: consuming Response, to request: Request, since start: TimeSpan) -> Response {
-        let now = clock.uptime
-        metrics.count(status: answer.status, after: now - start)
-        requestLog.note(
-            request, &answer, route: { endpoint(of: request)?.name ?? "none" }, duration: now - start, now: now)
+    /// Counts and logs an answer that is about to leave.
+    func noted(_ answer: consuming Response, for reply: Reply) -> Response {
+        let now: TimeSpan = clock.uptime
+        metrics.count(status: answer.status, after: now - reply.startedAt)
+        requestLog.note(&answer, for: reply, now: now)
         return answer
     }
 
-    private func admit(_ request: Request, isPreview: Bool) throws -> (Endpoint, Call) {
+    private func admit(_ request: Request, for reply: Reply, isPreview: Bool) throws -> (Endpoint, Call) {
         guard let target = Target(request.target) else {
             throw Problem(
                 400, "malformed_request", "The path or query has a percent escape that is broken, or is not UTF-8.")
@@ -151,9 +143,10 @@ package final class Gateway: Handler {
             problem.headers = [Header("allow", allowed.joined(separator: ", "))]
             throw problem
         case .found(let endpoint, let arguments):
+            reply.endpoint = endpoint
             let app = if case .app = endpoint.handler { arguments.first } else { String?.none }
             let caller = try gatekeeper.admit(
-                request, to: endpoint.permission, app: app, now: clock.uptime, isPreview: isPreview)
+                request, to: endpoint.permission, app: app, now: reply.startedAt, isPreview: isPreview)
             // Probes and browsers add parameters of their own to the routes that need no key.
             let query = try Query(endpoint.permission.needsKey ? target.query : [], known: endpoint.parameters)
             return (
@@ -162,7 +155,7 @@ package final class Gateway: Handler {
         }
     }
 
-    private func response(for error: any Error) -> Response {
+    func response(for error: any Error) -> Response {
         if let problem = Problem(error) { return problem.response }
         logger.error("a request failed", ["error": "\(type(of: error))"])
         return Problem(500, "internal_error", "Martlet could not serve this request. Its log has more.").response

@@ -1,5 +1,6 @@
 import Basics
 import Cryptography
+import EventLoop
 import HTTP
 
 /// Logs requests: errors at a bounded pace, and at the level `debug` all of them. A logged request's answer has an
@@ -13,10 +14,9 @@ struct RequestLog {
         pace = TokenBucket(rate: 10, burst: 100, now: now)
     }
 
-    mutating func note(
-        _ request: Request, _ response: inout Response, route: () -> String, duration: TimeSpan, now: TimeSpan
-    ) {
-        let given = request.headers["x-request-id"].flatMap { $0.utf8.count <= 64 && !$0.isEmpty ? $0 : nil }
+    @Loop
+    mutating func note(_ response: inout Response, for reply: Reply, now: TimeSpan) {
+        let given = reply.requestID.flatMap { $0.utf8.count <= 64 && !$0.isEmpty ? $0 : nil }
         let isLogged = logger.shows(.debug) || response.status >= 400 && pace.take(now: now)
         guard let id = given ?? (isLogged ? Hex.encode(randomBytes(8)) : nil) else { return }
         response.headers.append(Header("x-request-id", id))
@@ -25,8 +25,8 @@ struct RequestLog {
         log(
             "request",
             [
-                "request_id": id, "route": route(), "status": "\(response.status)", "ms": "\(duration.milliseconds)",
-                "peer": request.peer.description,
+                "request_id": id, "route": reply.endpoint?.name ?? "none", "status": "\(response.status)",
+                "ms": "\((now - reply.startedAt).milliseconds)", "peer": reply.peer.description,
             ])
     }
 }

@@ -1,15 +1,20 @@
 import Basics
+import Engine
 import EventLoop
 import Model
 
 /// The requests that wait for a notification to finish.
 @Loop
 final class Waiters {
+    private let engine: Engine
     private let clock: any Clock
-    private var signals: [NotificationID: [Signal]] = [:]
+    private var signals: [NotificationID: [Signal]] = [:] { didSet { engine.isOutcomeAwaited = !signals.isEmpty } }
     private(set) var isStopping: Bool = false
 
-    init(clock: any Clock) { self.clock = clock }
+    init(engine: Engine, clock: any Clock) {
+        self.engine = engine
+        self.clock = clock
+    }
 
     /// Returns the notification once it is finished, or as it stands when the time is up.
     func wait(for id: NotificationID, atMost limit: TimeSpan, read: () async throws -> Notification?) async throws

@@ -38,6 +38,10 @@ final class AppDirectory: Sendable {
         hasHooks = profiles.values.contains { !$0.hooks.isEmpty }
     }
 
+    func byID(_ room: [(lane: Lane, room: Int)]) -> [LaneID: Int] {
+        Dictionary(room.compactMap { lane, count in id(of: lane).map { ($0, count) } }) { first, _ in first }
+    }
+
     func id(of lane: Lane) -> LaneID? {
         ids[lane.route.app].map {
             LaneID(app: $0, provider: lane.route.provider, environment: lane.route.environment, kind: lane.kind)

@@ -21,19 +21,18 @@ final class Committer: @unchecked Sendable {
     }
 
     private static let conflictAttempts: Int = 5
-    /// A fault that every try meets is logged this often.
-    private static let logInterval: TimeSpan = .seconds(10)
 
     private let storage: any Transaction
     private let salt: Int
     private let logger: Logger
     private let caches: Caches = Caches()
-    private var lastFault: (cause: String, at: Timestamp)?
+    private var faults: FaultLog
 
     init(storage: any Transaction, salt: Int, logger: Logger) {
         self.storage = storage
         self.salt = salt
         self.logger = logger
+        faults = FaultLog("one write was refused; the others went on", to: logger)
     }
 
     func commit(_ request: Request) -> Outcome {
@@ -58,7 +57,7 @@ final class Committer: @unchecked Sendable {
                 commit(places.lowerBound..<middle, of: request, into: &outcome)
                 commit(middle..<places.upperBound, of: request, into: &outcome)
             } else {
-                log(error, now: request.now)
+                faults.note(error, now: request.now)
                 let isConflict: Bool = (error as? StorageError)?.kind == .conflict
                 outcome.failures[places.lowerBound] = isConflict ? StoreUnavailable("\(error)") : error
             }
@@ -81,13 +80,5 @@ final class Committer: @unchecked Sendable {
                 guard (error as? StorageError)?.kind == .conflict, attemptsLeft > 0 else { throw error }
             }
         }
-    }
-
-    private func log(_ error: any Error, now: Timestamp) {
-        // Only a storage's errors are known to hold none of the callers' data.
-        let cause: String = error is StorageError ? "\(error)" : "\(type(of: error))"
-        if let lastFault, lastFault.cause == cause, now - lastFault.at < Self.logInterval { return }
-        lastFault = (cause, now)
-        logger.error("one write was refused; the others went on", ["cause": cause])
     }
 }

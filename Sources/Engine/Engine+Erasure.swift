@@ -32,15 +32,18 @@ extension Engine {
         var before: Int? = .max
         while let end = before {
             try checkRunning()
-            let (naming, next): ([ScheduleID], Int?) = try await search(in: app) { search in
+            let (naming, next): ([ScheduleID], Int?) = try await search(in: app) { [logger] search in
                 let records: [ScheduleRecord] = try search.reader.schedules(ids: 0..<end, app: appID, limit: 100)
-                return (try records.filter { try erasure.edit($0) != .unchanged }.map(\.id), records.last?.id.number)
+                return (
+                    try records.filter { try erasure.edit($0, logger: logger) != .unchanged }.map(\.id),
+                    records.last?.id.number
+                )
             }
             before = next
             guard !naming.isEmpty else { continue }
             try await write(cost: 10 * naming.count) { work in
                 for var record in try work.storage.lockSchedules(naming, app: appID).get() {
-                    switch try erasure.edit(record) {
+                    switch try erasure.edit(record, logger: work.logger) {
                     case .unchanged: break
                     case .leavesNobody: try work.storage.removeSchedules([record.id])
                     case .changed(let request):
@@ -73,10 +76,10 @@ extension Engine {
             try checkRunning()
             let asked: [NotificationID] = Array(rest.prefix(Self.idsAtOnce))
             let (naming, bytes, lastRead): ([NotificationID], Int, NotificationID?) = try await search(in: app) {
-                search in
+                [logger] search in
                 let requests: [StoredRequest] = try search.reader.audiences(
                     of: asked, app: search.app, byteLimit: Self.bytesAtOnce)
-                let naming: [StoredRequest] = requests.filter { erasure.edit($0) != nil }
+                let naming: [StoredRequest] = requests.filter { erasure.edit($0, logger: logger) != nil }
                 let isCut: Bool = requests.reduce(0) { $0 + $1.audienceJSON.count } > Self.bytesAtOnce
                 return (
                     naming.map(\.notification), naming.reduce(0) { $0 + $1.audienceJSON.count },
@@ -117,7 +120,7 @@ extension UnitOfWork {
         for case let notification? in ids.map({ self[$0] }) where !notification.record.isFinished {
             try erase(erasure, fromWaitingWorkOf: notification)
         }
-        try storage.saveAudiences(before.compactMap(erasure.edit))
+        try storage.saveAudiences(before.compactMap { erasure.edit($0, logger: logger) })
     }
 
     /// What waits for her devices holds no name, and ends when it finds them gone.
@@ -150,9 +153,10 @@ extension Erasure {
         case changed([UInt8])
     }
 
-    /// Nil when it does not name her. What is not JSON names nobody.
-    fileprivate func edit(_ request: StoredRequest) -> StoredRequest? {
-        guard let audience = try? JSON(parsing: request.audienceJSON), case let rest = applied(to: audience),
+    /// Nil when it does not name her.
+    fileprivate func edit(_ request: StoredRequest, logger: Logger) -> StoredRequest? {
+        guard let audience = Self.parse(request.audienceJSON, of: request.notification, logger: logger),
+            case let rest = applied(to: audience),
             rest != audience
         else { return nil }
         var edited: StoredRequest = request
@@ -160,14 +164,23 @@ extension Erasure {
         return edited
     }
 
-    fileprivate func edit(_ schedule: ScheduleRecord) throws -> ScheduleEdit {
-        guard let request = try? JSON(parsing: schedule.requestJSON), let notification = request["notification"],
+    fileprivate func edit(_ schedule: ScheduleRecord, logger: Logger) throws -> ScheduleEdit {
+        guard let request = Self.parse(schedule.requestJSON, of: schedule.id, logger: logger),
+            let notification = request["notification"],
             let audience = notification["to"],
             case let rest = Self.closingGaps(in: applied(to: audience)), rest != audience
         else { return .unchanged }
         let left: Audience = try Audience(stored: rest)
         guard left.namedCount > 0 || left.hasGroups else { return .leavesNobody }
         return .changed(request.replacing("notification", with: notification.replacing("to", with: rest)).bytes)
+    }
+
+    /// One damaged row must not stop an erasure, but the operator must know that it could not be searched.
+    private static func parse(_ stored: [UInt8], of id: some Identifier, logger: Logger) -> JSON? {
+        do { return try JSON(parsing: stored) } catch {
+            logger.error("an erasure passed over a stored request that is not JSON", ["id": id.description])
+            return nil
+        }
     }
 }
 

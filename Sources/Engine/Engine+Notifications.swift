@@ -1,13 +1,31 @@
 import Basics
+import EventLoop
 import JSON
 import Model
 
 extension Engine {
     package func accept(_ submission: Submission, app: String) async throws -> Acceptance {
+        try await withUnsafeThrowingContinuation { continuation in
+            do { try accept(submission, app: app) { continuation.resume(with: $0) } } catch {
+                continuation.resume(throwing: error)
+            }
+        }
+    }
+
+    /// The same without a task. Unless it throws, it calls `finish` once.
+    package func accept(
+        _ submission: Submission, app: String, then finish: @escaping @Loop (Result<Acceptance, any Error>) -> Void
+    ) throws {
         let request: PendingSend = PendingSend(submission, app: try id(of: app), placement: .small)
-        try await commits.commit(.send(request), cost: submission.cost)
-        if let acceptance = request.acceptance { return acceptance }
-        return try await acceptances(of: [request], app: app)[0]
+        commits.commit(.send(request), cost: submission.cost) { [self] failure in
+            if let failure { return finish(.failure(failure)) }
+            if let acceptance = request.acceptance { return finish(.success(acceptance)) }
+            Task {
+                do { finish(.success(try await acceptances(of: [request], app: app)[0])) } catch {
+                    finish(.failure(error))
+                }
+            }
+        }
     }
 
     /// Judges each alone, and answers in order. A large batch is committed in steps, between other callers' work, and its
@@ -131,21 +149,6 @@ extension Engine {
         return requests.map { request in
             guard case .replayed(let id) = request.outcome else { return request.acceptance ?? .notStored }
             return byID[id].map(Acceptance.replayed) ?? .notStored
-        }
-    }
-}
-
-extension PendingSend {
-    /// Nil for a replay.
-    fileprivate var acceptance: Acceptance? {
-        switch outcome {
-        case .accepted(let open):
-            var notification: Notification = open.record.notification
-            notification.rejected = submission.audience.rejected
-            return .accepted(notification)
-        case .replayed: return nil
-        case .idempotencyMismatch: return .idempotencyMismatch
-        case .queueFull: return .queueFull
         }
     }
 }

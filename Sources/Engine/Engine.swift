@@ -6,9 +6,12 @@ import Model
 /// `StoreUnavailable` when the database cannot take it. Apps never see each other's records.
 @Loop
 package final class Engine {
+    /// Set while a caller waits for a notification to finish.
+    package var isOutcomeAwaited: Bool = false
     let commits: GroupCommit
     let readers: ReaderPool
     let clock: any Clock
+    let logger: Logger
     let salt: Int
     /// Work of many steps gives up once this is set. It can be asked for again.
     private var isStopping: Bool = false
@@ -17,9 +20,10 @@ package final class Engine {
     package init(storage: any Storage, clock: any Clock, logger: Logger) {
         self.storage = storage
         self.clock = clock
+        self.logger = logger
         salt = storage.salt
         commits = GroupCommit(storage: storage.writer, salt: storage.salt, clock: clock, logger: logger)
-        readers = ReaderPool(storage.readers)
+        readers = ReaderPool(storage.readers, clock: clock, logger: logger)
         storage.listen { [weak commits] changes in Task { @Loop in commits?.hear(changes) } }
     }
 

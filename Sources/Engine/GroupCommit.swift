@@ -8,26 +8,18 @@ import Model
 /// Light jobs all go into the next commit. Heavy ones take turns, so that no commit is long.
 @Loop
 final class GroupCommit {
-    private final class Call {
+    private struct Call {
         let job: Job
         let cost: Int
-        var continuation: UnsafeContinuation<Void, Never>?
-        var failure: (any Error)?
+        let end: @Loop ((any Error)?) -> Void
 
-        init(_ job: Job, cost: Int) {
-            self.job = job
-            self.cost = cost
-        }
-
-        @Loop
-        func end(with failure: (any Error)?) {
-            self.failure = failure
-            if let continuation = continuation.take() { Loop.resume(continuation) }
-        }
+        var isSingleSend: Bool { if case .send = job { true } else { false } }
     }
 
     /// Costs are in rows, roughly. Up to this a job is light.
     private static let lightCost: Int = 16
+    /// So many single sends, in the commit under way and the next, are a stream.
+    private static let streamLength: Int = 16
     /// How long after a small send others are expected.
     private static let smallSendWindow: TimeSpan = .milliseconds(250)
 
@@ -44,6 +36,7 @@ final class GroupCommit {
     private let logger: Logger
     private var light: [Call] = []
     private var heavy: ArraySlice<Call> = []
+    private var uncommittedSends: Int = 0
     private var isBusy: Bool = false
     private var isClosed: Bool = false
     private var smallSendsExpectedUntil: TimeSpan = .zero
@@ -57,6 +50,7 @@ final class GroupCommit {
     }
 
     var isOpen: Bool { !isClosed }
+    var isStreaming: Bool { uncommittedSends >= Self.streamLength }
 
     /// How many rows of heavy work one commit takes. A small send sits through two commits and waits for two more, so while
     /// there are any, commits are kept short, at the price of having more of them.
@@ -64,16 +58,24 @@ final class GroupCommit {
 
     /// Returns once the job's changes are on disk.
     func commit(_ job: Job, cost: Int = 1) async throws {
-        if let failure { throw failure }
-        let call: Call = Call(job, cost: cost)
+        var outcome: (any Error)? = failure
+        if let outcome { throw outcome }
         await withUnsafeContinuation { continuation in
-            call.continuation = continuation
-            if cost <= Self.lightCost { light.append(call) } else { heavy.append(call) }
-            guard !isBusy else { return }
-            isBusy = true
-            Loop.atEndOfTurn { self.commitGathered() }
+            commit(job, cost: cost) { failure in
+                outcome = failure
+                Loop.resume(continuation)
+            }
         }
-        if let failure = call.failure { throw failure }
+        if let outcome { throw outcome }
+    }
+
+    /// Calls `end` once the job's changes are on disk, or with the reason why they are not.
+    func commit(_ job: Job, cost: Int, then end: @escaping @Loop ((any Error)?) -> Void) {
+        if let failure { return end(failure) }
+        let call: Call = Call(job: job, cost: cost, end: end)
+        if call.isSingleSend { uncommittedSends += 1 }
+        if cost <= Self.lightCost { light.append(call) } else { heavy.append(call) }
+        if !exchange(&isBusy, with: true) { Loop.atEndOfTurn { self.commitGathered() } }
     }
 
     /// Passes on what another node has changed.
@@ -89,7 +91,7 @@ final class GroupCommit {
         failure = .closed
         observers = []
         roomProvider = { _ in [] }
-        try? await worker.run {}  // It throws only what its work does.
+        try? await worker.run {}  // It fails only without a thread, and nothing is then under way.
     }
 
     private func commitGathered() {
@@ -113,10 +115,10 @@ final class GroupCommit {
     private func nextGroup() -> [Call] {
         var calls: [Call] = exchange(&light, with: [])
         if let failure {
-            for call in calls + exchange(&heavy, with: []) { call.end(with: failure) }
+            for call in calls + exchange(&heavy, with: []) { end(call, with: failure) }
             return []
         }
-        if calls.contains(where: { if case .send = $0.job { true } else { false } }) {
+        if calls.contains(where: \.isSingleSend) {
             smallSendsExpectedUntil = clock.uptime + Self.smallSendWindow
         }
         var budget: Int = batchSize
@@ -141,11 +143,7 @@ final class GroupCommit {
                 }
             if let app, exchange(&last, with: app) != app { sending.insert(app) }
         }
-        var room: [LaneID: Int] = [:]
-        for case let name? in sending.lazy.map({ self.apps.names[$0] }) {
-            for (lane, count) in roomProvider(name) { if let id = apps.id(of: lane) { room[id] = count } }
-        }
-        return room
+        return apps.byID(sending.compactMap { apps.names[$0] }.flatMap(roomProvider))
     }
 
     private func finish(_ calls: [Call], with outcome: Committer.Outcome) {
@@ -160,7 +158,12 @@ final class GroupCommit {
             failure = outage
             scheduleProbe()
         }
-        for (index, call) in calls.enumerated() { call.end(with: outcome.failures[index]) }
+        for (index, call) in calls.enumerated() { end(call, with: outcome.failures[index]) }
+    }
+
+    private func end(_ call: Call, with failure: (any Error)?) {
+        if call.isSingleSend { uncommittedSends -= 1 }
+        call.end(failure)
     }
 
     private func scheduleProbe() {

@@ -40,7 +40,7 @@ extension Simulator {
 }
 
 @Loop
-private final class Frontend: Handler {
+private final class Frontend: AsyncHandler {
     private let simulator: Simulator
     private let environment: SimulatedEnvironment
     private var control: Router<Simulator.ControlRoute> = Router()

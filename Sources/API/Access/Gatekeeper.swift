@@ -8,6 +8,7 @@ import Networking
 struct Gatekeeper {
     /// Anyone can have a client key, so it buys less of the parser's time than an API key does.
     private static let clientBodyLimit: Int = 512 << 10
+    private static let scheme: [UInt8] = Array("bearer ".utf8)
 
     let settings: AccessSettings
     private var limiter: RateLimiter
@@ -74,8 +75,7 @@ struct Gatekeeper {
 
     private static func digestOfBearerToken(in header: String) -> Digest? {
         let bytes = header.utf8.span
-        let scheme = "bearer ".utf8
-        guard bytes.count > scheme.count, scheme.enumerated().allSatisfy({ bytes[$0].lowercased == $1 }) else {
+        guard bytes.count > scheme.count, scheme.indices.allSatisfy({ bytes[$0].lowercased == scheme[$0] }) else {
             return nil
         }
         var start = scheme.count

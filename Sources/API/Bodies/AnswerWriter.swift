@@ -12,7 +12,6 @@ struct AnswerWriter {
     private let worker: Worker = Worker(name: "answers")
 
     /// An object with the members that `write` makes of `value`. Give `entries` where the length of its lists is known.
-    @inline(__always)
     func response<Value: Sendable>(
         status: Int = 200, of value: consuming Value, entries: Int = .max,
         write: @escaping @Sendable (inout JSONWriter, Value) -> Void
@@ -27,7 +26,6 @@ struct AnswerWriter {
         }
     }
 
-    @inline(__always)
     func response(status: Int = 200, of notification: Notification) async throws -> Response {
         try await response(status: status, of: notification, entries: notification.rejected.count) { $1.write(to: &$0) }
     }

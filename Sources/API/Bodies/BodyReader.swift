@@ -17,16 +17,20 @@ final class BodyReader {
     /// Reads the body as JSON, whatever its `Content-Type` claims. `read` may run on another thread, so all the work
     /// that grows with the body belongs there. Other bodies may wait until `use` returns, so it must not wait for
     /// anything slower than the store. With `mayBeEmpty`, no body counts as an empty object.
-    @inline(__always)
     func read<Value: Sendable, Outcome>(
         _ call: Call, mayBeEmpty: Bool = false, _ read: @escaping @Sendable (JSON) throws -> Value,
         use: @Loop (Value) async throws -> Outcome
     ) async throws -> Outcome {
         let body: [UInt8] = call.request.body
         if mayBeEmpty, body.isEmpty { return try await use(try read([:])) }
-        try Self.checkEncoding(of: call)
-        guard body.count > Self.smallLimit else { return try await use(try read(JSON(parsing: normalizedUTF8(body)))) }
+        if let json = try readIfSmall(call) { return try await use(try read(json)) }
         return try await (body.count <= Self.mediumLimit ? medium : large).read(body, read, use: use)
+    }
+
+    /// Nil for a body that is too large to be read on the loop.
+    func readIfSmall(_ call: Call) throws -> JSON? {
+        try Self.checkEncoding(of: call)
+        return call.request.body.count > Self.smallLimit ? nil : try JSON(parsing: normalizedUTF8(call.request.body))
     }
 
     private static func checkEncoding(of call: Call) throws(Problem) {

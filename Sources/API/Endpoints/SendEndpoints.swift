@@ -11,12 +11,32 @@ struct SendEndpoints {
     unowned let gateway: Gateway
 
     func add(to router: inout Router<Endpoint>) {
-        router.add("POST", inApp: "/notifications", for: .send, parameters: ["wait", "dry_run"], use: send)
+        router.add("POST", inApp: "/notifications", for: [.send], parameters: ["wait", "dry_run"], replying: send)
         router.add("POST", inApp: "/notifications/batch", for: .send, use: sendBatch)
         router.add("POST", inApp: "/notifications/{id}/cancel", for: .send, use: cancel)
     }
 
-    private func send(_ call: Call, app: App) async throws -> Response {
+    /// Most sends have nothing to wait for but their commit, and get no task. Thousands may be waiting at once, and each
+    /// task would hold its whole request out of the processor's cache.
+    private func send(_ call: Call, app: App, reply: Reply) throws {
+        guard call.query.isEmpty, let json = try gateway.bodies.readIfSmall(call),
+            case let request = try SendRequest(reading: json, of: call, app: app), !request.needsVetting,
+            request.submission.audience.rejected.count <= AnswerWriter.shortLimit
+        else { return reply.sendLater { try await sendInSteps(call, app: app) } }
+
+        try gateway.engine.accept(request.submission, app: app.name) { result in
+            do {
+                let acceptance: Acceptance = try result.get()
+                let notification: Notification = try Self.notification(of: acceptance)
+                let response: Response = Response(status: 202, object: notification.write)
+                reply.send(Self.describing(acceptance, of: notification.id, in: response, app: app))
+            } catch {
+                reply.fail(error)
+            }
+        }
+    }
+
+    private func sendInSteps(_ call: Call, app: App) async throws -> Response {
         let wait: Int? = try call.query.integer("wait", in: 0...30)
         if try call.query.flag("dry_run") { return try await preview(call, app: app) }
 
@@ -28,15 +48,22 @@ struct SendEndpoints {
             return try await gateway.engine.accept(submission, app: app.name)
         }
         let notification: Notification = try Self.notification(of: acceptance)
-        var response: Response =
+        let response: Response =
             if let wait {
                 try await outcome(of: notification, within: .seconds(wait), app: app)
             } else {
                 try await gateway.answers.response(status: 202, of: notification)
             }
+        return Self.describing(acceptance, of: notification.id, in: response, app: app)
+    }
 
+    private static func describing(
+        _ acceptance: Acceptance, of id: NotificationID, in response: consuming Response, app: App
+    )
+        -> Response
+    {
         if case .replayed = acceptance { response.headers.append(Header("idempotent-replayed", "true")) }
-        return response.located(at: "notifications", notification.id, in: app)
+        return response.located(at: "notifications", id, in: app)
     }
 
     private func sendBatch(_ call: Call, app: App) async throws -> Response {

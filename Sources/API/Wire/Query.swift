@@ -16,6 +16,8 @@ struct Query {
         self.parameters = parameters
     }
 
+    var isEmpty: Bool { parameters.isEmpty }
+
     func all<Value>(_ name: String, _ read: (JSON) throws -> Value) throws -> [Value] {
         do { return try parameters.filter { $0.name == name }.map { try read(.string($0.value)) } } catch let problem
             as InputProblem

@@ -24,6 +24,8 @@ package struct DispatchRound: Sendable {
 package protocol WorkSource: AnyObject, Sendable {
     /// How many rows of heavy work one commit should take just now.
     var batchSize: Int { get }
+    /// Whether sends are streaming in and none of their callers waits for an outcome, so that recording can be put off.
+    var isStreaming: Bool { get }
 
     /// If it throws, it has done none of it. No push is given out twice while its claim stands, and a crash ends every claim.
     func run(_ round: DispatchRound) async throws
@@ -34,6 +36,7 @@ package protocol WorkSource: AnyObject, Sendable {
 
 extension Engine: WorkSource {
     package var batchSize: Int { commits.batchSize }
+    package var isStreaming: Bool { commits.isStreaming && !isOutcomeAwaited }
 
     package func run(_ round: DispatchRound) async throws {
         do { try await commit(round) } catch let error as StorageError where error.kind == .refused {
@@ -88,7 +91,7 @@ extension DispatchRound {
             })
         guard !fanOuts.isEmpty else { return }
 
-        for (lane, count) in room { if let id = apps.id(of: lane) { work.room[id] = count } }
+        work.room.merge(apps.byID(room)) { _, offered in offered }
         let ids: [NotificationID] = fanOuts.map(\.audience.notification)
         let notifications: Deferred<Void> = try work.load(ids)
         let messages: Deferred<Void> = try work.loadMessages(ids)

@@ -163,7 +163,7 @@ package final class Dispatcher {
         // Whoever comes first has the first call on the round's budgets, so they take turns.
         if active.count > 1 { active.append(active.removeFirst()) }
         if fanOuts.count > 1 { fanOuts.append(fanOuts.removeFirst()) }
-        for sender in active { plan.addSettlements(of: sender) }
+        for sender in active { plan.addSettlements(of: sender, mayLinger: source.isStreaming && stopped == nil) }
         guard stopped == nil else { return plan }
 
         plan.round.surveys = exchange(&needsSurvey, with: false)
@@ -204,6 +204,7 @@ package final class Dispatcher {
         let waits: [TimeSpan] =
             times.compactMap { $0.map { $0 - now } }
             + active.compactMap { $0.nextAllowance(uptime: uptime) }.map { $0 - uptime }
+            + active.compactMap { $0.buffer(of: .small).lingeringSince }.map { $0 + RoundPlan.lingerTime - uptime }
         // Due times are on the wall clock, which can be set, so no sleep is long.
         guard let wait = waits.filter({ $0 > .zero }).min() else { return }
         alarm.ring(by: uptime + min(wait, .seconds(30))) { self.scheduleStep() }

@@ -15,6 +15,8 @@ final class LaneBuffer {
     var inFlight: Int = 0
     /// Not yet recorded.
     var settled: [Settlement] = []
+    /// The uptime at which the recording of `settled` was first put off.
+    var lingeringSince: TimeSpan?
 
     init(_ lane: Lane) { self.lane = lane }
 

@@ -10,6 +10,11 @@ struct RoundPlan {
     /// How many of an app's fan-outs are looked at to find one that may be read.
     private static let fanOutsTried: Int = 16
 
+    /// While sends stream in, their answers are recorded this many at a time, or after this long. Recording rewrites a dozen
+    /// pages however few it records.
+    private static let lingerCount: Int = 256
+    static let lingerTime: TimeSpan = .milliseconds(20)
+
     var round: DispatchRound = DispatchRound()
     private let now: Timestamp
     private let uptime: TimeSpan
@@ -29,8 +34,15 @@ struct RoundPlan {
         settlementBudget = 2 * batchSize
     }
 
-    mutating func addSettlements(of sender: RouteSender) {
+    mutating func addSettlements(of sender: RouteSender, mayLinger: Bool) {
         for buffer in sender.lanes where !buffer.settled.isEmpty {
+            let since: TimeSpan = buffer.lingeringSince.take() ?? uptime
+            if mayLinger, buffer.kind == .small, !buffer.hasQueued, buffer.settled.count < Self.lingerCount,
+                uptime - since < Self.lingerTime
+            {
+                buffer.lingeringSince = since
+                continue
+            }
             let count: Int = buffer.kind.isBulk ? min(buffer.settled.count, settlementBudget) : buffer.settled.count
             guard count > 0 else { continue }
             if buffer.kind.isBulk { settlementBudget -= count }

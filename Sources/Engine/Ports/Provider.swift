@@ -12,6 +12,8 @@ package protocol Provider: AnyObject, Sendable {
 
     /// What the provider would be sent, with no I/O. Throws an `InputProblem` for a message that it cannot carry.
     nonisolated func render(_ message: Message, in context: RenderContext) throws -> Rendering
+    /// True only if `render` cannot throw for it, in any language. It spares most requests a rendering that nobody uses.
+    nonisolated func surelyCarries(_ submission: Submission) -> Bool
     /// What to do about one of the provider's answers, in plain words.
     nonisolated func hint(reason: String, status: Int?) -> String
 
@@ -19,6 +21,10 @@ package protocol Provider: AnyObject, Sendable {
     func makeLink(to environment: Environment) -> (any Link)?
     /// Asks the provider whether it accepts the credential, without reaching any device. Nil when it does.
     func checkCredential(in environment: Environment) async -> ProviderError?
+}
+
+extension Provider {
+    package nonisolated func surelyCarries(_ submission: Submission) -> Bool { false }
 }
 
 /// A provider that has broadcast channels. Both calls go to its servers, and throw a `ProviderError`.

@@ -1,12 +1,19 @@
+import Basics
 import EventLoop
 
 /// Runs queries beside the writer, so that no search delays a send.
 @Loop
 final class ReaderPool {
     private var members: [(reader: any Reader, worker: Worker, load: Int)]
+    private let clock: any Clock
+    private var faults: FaultLog
     private var isClosed: Bool = false
 
-    init(_ readers: [any Reader]) { members = readers.map { ($0, Worker(name: "store-reader"), 0) } }
+    init(_ readers: [any Reader], clock: any Clock, logger: Logger) {
+        members = readers.map { ($0, Worker(name: "store-reader"), 0) }
+        self.clock = clock
+        faults = FaultLog("cannot read from the database", to: logger)
+    }
 
     /// The first reader is kept for look-ups that `isBrief`, such as those of a caller who waits for an outcome.
     func read<Value: Sendable>(isBrief: Bool = false, _ query: @escaping @Sendable (any Reader) throws -> Value)
@@ -21,6 +28,7 @@ final class ReaderPool {
         do {
             return try await members[index].worker.run { try reader.read { try query(reader) } }
         } catch {
+            faults.note(error, now: clock.now)
             throw StoreUnavailable("\(error)")
         }
     }
@@ -28,6 +36,7 @@ final class ReaderPool {
     /// Waits for the queries that are under way. Every later one is refused.
     func close() async {
         isClosed = true
-        for member in members { try? await member.worker.run {} }  // It throws only what its work does.
+        // It fails only without a thread, and nothing is then under way.
+        for member in members { try? await member.worker.run {} }
     }
 }

@@ -39,5 +39,6 @@ struct Agenda {
         try Intake(work).accept(sends)
         try Receipts(work).record(receipts)
         try work.finish()
+        for request in sends { request.prepareAnswer() }
     }
 }

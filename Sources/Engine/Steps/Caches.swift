@@ -35,7 +35,7 @@ final class Caches {
     var groups: [NotificationID: AudienceGroups] = [:]
     /// New notifications whose pushes are all claimed, and so will soon be settled. The first step that opens one takes it
     /// out, so none is ever stale. It stays empty where other nodes write too.
-    var fresh: [NotificationID: NotificationRecord] = [:]
+    private(set) var fresh: NotificationIndex = NotificationIndex()
     private var weight: Int = 0
     private var trimmedAt: Timestamp = .distantPast
 
@@ -43,6 +43,14 @@ final class Caches {
     func keep(_ message: Message?, of id: NotificationID, bytes: Int) {
         let entry: Entry = Entry(message: message, weight: 512 + 3 * bytes)
         weight += entry.weight - (messages.updateValue(entry, forKey: id)?.weight ?? 0)
+    }
+
+    /// To call as a new notification is saved.
+    func keepIfFresh(_ notification: OpenNotification) {
+        guard notification.record.wakeAt == nil, !notification.record.isFinished else { return }
+        notification.loaded = notification.record
+        notification.message = nil
+        fresh.insert(notification)
     }
 
     func dropMessage(of id: NotificationID) {
@@ -57,7 +65,7 @@ final class Caches {
         }
         guard !(.zero..<Self.groupsLife).contains(now - trimmedAt) else { return }
         groups = groups.filter { now - $0.value.usedAt < Self.groupsLife }
-        fresh = [:]
+        fresh = NotificationIndex()
         trimmedAt = now
     }
 }

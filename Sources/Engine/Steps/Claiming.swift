@@ -58,7 +58,8 @@ struct Claiming {
         guard !candidates.isEmpty else { return }
         let storage: any Transaction = work.storage
         let paced: Deferred<Void> = try work.takePacers(
-            of: candidates.lazy.map(\.notification).filter { $0.message?.rate != nil }.map(\.id))
+            of: candidates.indices.filter { candidates[$0].notification.message?.rate != nil }
+                .map { candidates[$0].notification.id })
         var collapses: Collapses = try Collapses(of: candidates, in: storage)
         try paced.get()
 

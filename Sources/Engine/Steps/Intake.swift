@@ -1,7 +1,7 @@
 import Basics
 import Model
 
-/// One request to send, on its way into a transaction and out of it. The writer fills `outcome`, and then the loop reads it.
+/// One request to send, on its way into a transaction and out of it. The writer fills it in, and then the loop reads it.
 final class PendingSend: @unchecked Sendable {
     enum Outcome {
         case accepted(OpenNotification)
@@ -14,11 +14,27 @@ final class PendingSend: @unchecked Sendable {
     let app: AppID
     let placement: Placement
     var outcome: Outcome = .queueFull
+    /// Nil for a replay, whose notification must be read.
+    private(set) var acceptance: Acceptance?
 
     init(_ submission: Submission, app: AppID, placement: Placement) {
         self.submission = submission
         self.app = app
         self.placement = placement
+    }
+
+    /// To call when the transaction has made all its changes. An open notification belongs to the writer, so the loop gets
+    /// a copy.
+    func prepareAnswer() {
+        switch outcome {
+        case .accepted(let open):
+            var notification: Notification = open.record.notification
+            notification.rejected = submission.audience.rejected
+            acceptance = .accepted(notification)
+        case .replayed: acceptance = nil
+        case .idempotencyMismatch: acceptance = .idempotencyMismatch
+        case .queueFull: acceptance = .queueFull
+        }
     }
 }
 
@@ -37,6 +53,9 @@ struct Intake {
     private struct UsedKey: Hashable {
         let app: AppID
         let key: [UInt8]
+
+        /// An array would be hashed a byte at a time.
+        func hash(into hasher: inout Hasher) { hasher.combine(key.prefix(8).reduce(0) { $0 << 8 | Int($1) }) }
     }
 
     private let work: UnitOfWork
@@ -53,7 +72,6 @@ struct Intake {
         guard !requests.isEmpty else { return }
         let storage: any Transaction = work.storage
         try storage.expectIDs(.notification, count: requests.count)
-        work.reserveCapacity(forNew: requests.count)
         let keys: [(app: AppID, key: [UInt8])] = requests.compactMap { request in
             request.submission.idempotency.map { (request.app, $0.key) }
         }
@@ -69,7 +87,7 @@ struct Intake {
         }
         try lookup.run()
 
-        var usedKeys: [UsedKey: IdempotencyRecord] = [:]
+        var usedKeys: [UsedKey: IdempotencyRecord] = Dictionary(minimumCapacity: keys.count)
         for case let record? in try earlier.get() {
             usedKeys[UsedKey(app: record.app, key: record.idempotency.key)] = record
         }

@@ -10,9 +10,9 @@ struct Settling {
     func settle(_ lanes: [(lane: LaneID, settled: [Settlement])]) throws {
         guard !lanes.isEmpty else { return }
         // A claim from an earlier life of this node has been taken over, and is no longer its to settle.
-        let pushes: [Push] = lanes.flatMap { $0.settled.map(\.push) }.filter { $0.claim.claimant == work.claimant }
+        let pushes: [Push] = lanes.flatMap { $0.settled.map { $0.push } }.filter { $0.claim.claimant == work.claimant }
         let ended: Deferred<Set<Int>> = try work.storage.endClaims(pushes.map(\.id))
-        try work.load(pushes.lazy.map(\.notification)).get()
+        try work.load(pushes.map(\.notification)).get()
         let lost: Set<Int> = try ended.get()
 
         var updates: [(settlement: Settlement, app: AppID)] = []

@@ -2,26 +2,6 @@ import Basics
 import JSON
 import Model
 
-/// A notification that a transaction is working on. Its record is saved once, however often it changed.
-final class OpenNotification {
-    var record: NotificationRecord
-    /// As it was read. Nil for one that this transaction has made.
-    let loaded: NotificationRecord?
-    /// Nil until `loadMessages` has run, and after that if it cannot be read.
-    var message: Message?
-
-    init(_ record: NotificationRecord, isNew: Bool) {
-        self.record = record
-        loaded = isNew ? nil : record
-    }
-
-    var id: NotificationID { record.id }
-
-    func rules(now: Timestamp) -> AudienceRules {
-        AudienceRules(message: message, acceptedAt: record.notification.createdAt, now: now)
-    }
-}
-
 /// What the steps of one transaction share. They tell it where each push goes, and it keeps the counts that follow from
 /// that, and hands the storage whole sets. A push's outcome, its counts and its events so commit together.
 final class UnitOfWork {
@@ -43,7 +23,7 @@ final class UnitOfWork {
     /// Set when timers have run. It is the earliest that they should run again.
     var timersResumeAt: Timestamp?
 
-    private var open: [NotificationID: OpenNotification] = [:]
+    private let open: NotificationIndex = NotificationIndex()
     private var opened: [OpenNotification] = []
     private var enqueued: [QueuedPush] = []
     private var depthChanges: [LaneID: Int] = [:]
@@ -61,8 +41,6 @@ final class UnitOfWork {
 
     // MARK: Notifications
 
-    func reserveCapacity(forNew count: Int) { open.reserveCapacity(open.count + count) }
-
     subscript(id: NotificationID) -> OpenNotification? { open[id] }
 
     /// One that is open already keeps its changes.
@@ -70,21 +48,22 @@ final class UnitOfWork {
     func adopt(_ record: NotificationRecord, isNew: Bool = false) -> OpenNotification {
         if !isNew, let known = open[record.id] { return known }
         let notification: OpenNotification = OpenNotification(record, isNew: isNew)
-        open[record.id] = notification
-        opened.append(notification)
+        if !isNew { _ = caches.fresh.remove(record.id) }
+        keepOpen(notification)
         return notification
+    }
+
+    private func keepOpen(_ notification: OpenNotification) {
+        open.insert(notification)
+        opened.append(notification)
     }
 
     func load(_ ids: some Sequence<NotificationID>) throws -> Deferred<Void> {
         var unknown: [NotificationID] = []
-        for id in ids.sortedOnce {
-            if let record = caches.fresh.removeValue(forKey: id) {
-                adopt(record)
-            } else if open[id] == nil {
-                unknown.append(id)
-            }
+        for id in ids where open[id] == nil && id != unknown.last {
+            if let notification = caches.fresh.remove(id) { keepOpen(notification) } else { unknown.append(id) }
         }
-        let records: Deferred<[NotificationRecord]> = try storage.notifications(unknown)
+        let records: Deferred<[NotificationRecord]> = try storage.notifications(unknown.sortedOnce)
         return Deferred { [self] in for record in try records.get() { adopt(record) } }
     }
 
@@ -227,40 +206,42 @@ final class UnitOfWork {
     }
 
     private func saveNotifications() throws {
-        let changed: [OpenNotification] = opened.filter { $0.record != $0.loaded }
-        var before: [NotificationID: NotificationRecord] = [:]
+        let changed: [OpenNotification] = opened.filter { $0.loaded == nil || $0.record != $0.loaded }
         if storage.isShared {
             // Locking them last, and in order, keeps each lock short and two nodes from waiting for each other.
             let ids: [NotificationID] = changed.filter { $0.loaded != nil }.map(\.id).sortedOnce
-            for current in try storage.lockNotifications(ids).get() { before[current.id] = current }
+            for current in try storage.lockNotifications(ids).get() {
+                guard let notification = open[current.id], let base = notification.loaded else { continue }
+                notification.record = notification.record.rebased(from: base, onto: current)
+                notification.loaded = current
+            }
         }
         var created: [NotificationRecord] = []
         var updated: [NotificationRecord] = []
         var whollyRead: [NotificationID] = []
+        created.reserveCapacity(changed.count)
+        updated.reserveCapacity(changed.count)
         for notification in changed {
-            let current: NotificationRecord? = before.isEmpty ? notification.loaded : before[notification.id]
-            if let base = notification.loaded, let current, !before.isEmpty {
-                notification.record = notification.record.rebased(from: base, onto: current)
+            try conclude(notification)
+            guard let partsBefore = notification.loaded?.notification.reading.openParts else {
+                created.append(notification.record)
+                if !storage.isShared { caches.keepIfFresh(notification) }
+                continue
             }
-            try conclude(notification, after: current)
-            let record: NotificationRecord = notification.record
-            if current?.notification.reading.openParts ?? 0 > 0, record.notification.reading.openParts == 0 {
-                whollyRead.append(record.id)
-                caches.groups[record.id] = nil
+            updated.append(notification.record)
+            if partsBefore > 0, notification.record.notification.reading.openParts == 0 {
+                whollyRead.append(notification.id)
+                caches.groups[notification.id] = nil
             }
-            if notification.loaded == nil { created.append(record) } else { updated.append(record) }
-        }
-        for record in created where !storage.isShared && record.wakeAt == nil && !record.isFinished {
-            caches.fresh[record.id] = record
         }
         try storage.add(created)
         try storage.save(updated)
         try storage.forgetReached(by: whollyRead)
     }
 
-    private func conclude(_ notification: OpenNotification, after before: NotificationRecord?) throws {
+    private func conclude(_ notification: OpenNotification) throws {
         guard notification.record.conclude(now: now) else {
-            if notification.record.wakeAt != before?.wakeAt {
+            if notification.record.wakeAt != notification.loaded?.wakeAt {
                 changes.nextTimer = earliest(changes.nextTimer, notification.record.wakeAt)
             }
             return

@@ -63,7 +63,7 @@ package struct Idempotency: Equatable, Sendable {
     }
 }
 
-package enum Acceptance: Sendable {
+package indirect enum Acceptance: Sendable {
     case accepted(Notification)
     /// The notification that this key and request made before, as it now stands.
     case replayed(Notification)

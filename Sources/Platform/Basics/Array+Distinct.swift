@@ -1,8 +1,9 @@
 extension Array where Element: Hashable {
     /// The first of each, in order.
+    @inlinable
     package var distinct: [Element] {
-        guard count > 1 else { return self }
         var seen: Set<Element> = []
-        return filter { seen.insert($0).inserted }
+        var last: Element?
+        return filter { exchange(&last, with: $0) != $0 && seen.insert($0).inserted }
     }
 }

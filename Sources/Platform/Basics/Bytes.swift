@@ -35,6 +35,17 @@ extension [UInt8] {
     package mutating func append(literal: StaticString) { literal.withUTF8Buffer { append(contentsOf: $0) } }
 }
 
+extension MutableSpan<UInt8> {
+    /// Copies bytes in from `end` on, and moves it. It traps where they do not fit, as a subscript does.
+    @inlinable
+    package mutating func put(_ bytes: Span<UInt8>, at end: inout Int) {
+        precondition(end >= 0 && bytes.count <= count - end)
+        withUnsafeMutableBufferPointer { room in
+            bytes.withUnsafeBufferPointer { end = room[end...].update(fromContentsOf: $0) }
+        }
+    }
+}
+
 extension Span<UInt8> {
     /// Of the first such byte from `start` on, or else the end.
     @inlinable
@@ -68,7 +79,9 @@ extension String {
 
     /// Nil for bytes that are not UTF-8.
     package init?(validating bytes: Span<UInt8>) {
-        guard let text = try? UTF8Span(validating: bytes) else { return nil }
-        self.init(copying: text)
+        guard !bytes.contains(where: { $0 >= 0x80 }) || (try? UTF8Span(validating: bytes))?.count != nil else {
+            return nil
+        }
+        self.init(utf8: bytes)
     }
 }

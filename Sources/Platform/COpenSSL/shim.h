@@ -6,12 +6,22 @@
 #include <openssl/pkcs12.h>
 #include <openssl/provider.h>
 #include <openssl/rand.h>
+#include <openssl/sha.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
 // Swift cannot call variadic functions or function-like macros.
 
 static inline EVP_PKEY *shim_generate_p256(void) { return EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256"); }
+
+// For a short text, EVP_Digest spends most of its time on allocating a context.
+static inline int shim_sha256(const void *message, size_t length, unsigned char *digest) {
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
+    SHA256_CTX context;
+    return SHA256_Init(&context) && SHA256_Update(&context, message, length) && SHA256_Final(digest, &context);
+#pragma clang diagnostic pop
+}
 
 static inline long shim_require_tls12(SSL_CTX *context) {
     return SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);

@@ -14,7 +14,7 @@ package struct Digest: Sendable, Equatable {
 
     package init(of message: Span<UInt8>) {
         fill { output in
-            message.withUnsafeBytes { EVP_Digest($0.baseAddress, $0.count, output, nil, Self.algorithm, nil) == 1 }
+            message.withUnsafeBytes { shim_sha256($0.baseAddress, $0.count, output) == 1 }
         }
     }
 

@@ -1,3 +1,5 @@
+import Basics
+
 /// Bytes that are made of many small pieces. Appending each to an array would check its owner and its room each time.
 struct ByteWriter {
     /// Enough for most of what is written. Copying it is quicker than making it anew.
@@ -35,11 +37,5 @@ extension MutableSpan<UInt8> {
     mutating func put(_ byte: UInt8, at end: inout Int) {
         self[end] = byte
         end += 1
-    }
-
-    mutating func put(_ bytes: Span<UInt8>, at end: inout Int) {
-        let start = end
-        for index in bytes.indices { self[start &+ index] = bytes[index] }
-        end += bytes.count
     }
 }

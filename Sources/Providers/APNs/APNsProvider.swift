@@ -41,6 +41,8 @@ package final class APNsProvider: Provider {
         try renderer.render(message, in: context)
     }
 
+    package nonisolated func surelyCarries(_ submission: Submission) -> Bool { renderer.surelyFits(submission) }
+
     package nonisolated func hint(reason: String, status: Int?) -> String {
         APNsHints.hint(reason: reason, status: status)
     }

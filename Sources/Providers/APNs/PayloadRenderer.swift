@@ -23,12 +23,18 @@ final class PayloadRenderer: Sendable {
         return Rendering(headers: headers(of: message, expiresAt: context.expiresAt), payload: payload)
     }
 
+    /// Apple's longer names and the envelope add a few hundred bytes, and quotes round numeric arguments at most 600.
+    func surelyFits(_ submission: Submission) -> Bool {
+        submission.messageJSON.count <= 2048 && !submission.message.isSealed
+            && submission.message.content.attachmentURL == nil
+    }
+
     private func headers(of message: Message, expiresAt: Timestamp) -> [Header] {
         let (topic, suffix) = (message.apnsTopic ?? bundleID, message.pushType.topicSuffix)
         let address: Header =
             message.channel.map { Header("apns-channel-id", $0.providerID) }
             ?? Header("apns-topic", suffix.isEmpty || topic.hasSuffix(suffix) ? topic : topic + suffix)
-        return [address] + message.appleHeaders(as: message.pushType, expiresAt: expiresAt)
+        return message.appleHeaders(after: address, as: message.pushType, expiresAt: expiresAt)
     }
 
     private func payload(of message: Message, in context: RenderContext) throws -> [UInt8] {

@@ -7,10 +7,12 @@ extension Message {
     package var needsServiceExtension: Bool { (isSealed || isTracked) && showsAlert }
 
     /// The headers that say how to deliver it. `pushType` may differ from the message's own.
-    package func appleHeaders(as pushType: PushType, expiresAt: Timestamp) -> [Header] {
-        var headers: [Header] = [
-            Header("apns-push-type", pushType.rawValue), Header("apns-priority", applePriority(as: pushType)),
-        ]
+    package func appleHeaders(after first: Header? = nil, as pushType: PushType, expiresAt: Timestamp) -> [Header] {
+        var headers: [Header] = []
+        headers.reserveCapacity(5)
+        if let first { headers.append(first) }
+        headers.append(Header("apns-push-type", pushType.rawValue))
+        headers.append(Header("apns-priority", applePriority(as: pushType)))
         switch lifetime {
         case .unspecified: break
         case .nowOrNever: headers.append(Header("apns-expiration", "0"))

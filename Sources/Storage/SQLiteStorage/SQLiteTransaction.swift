@@ -21,11 +21,12 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
         guard try first("PRAGMA journal_mode = WAL", [], { $0.text("journal_mode") }) == "wal" else {
             throw StorageError(.unavailable, "its file system cannot hold a write-ahead log. Put it on a local disk.")
         }
-        // FULL is what makes a commit survive a power cut in WAL mode.
+        // FULL is what makes a commit survive a power cut in WAL mode. Mapping the file spares a system call and a copy for
+        // each page that is not in the cache, as most devices' pages are not.
         try execute(
             """
             PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
-            PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864
+            PRAGMA mmap_size = 2147418112; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864
             """)
         try migrations.apply(to: self)
         log = WriteAheadLog(of: handle)

@@ -23,7 +23,7 @@ struct EnricherTests {
     }
 
     @Loop
-    final class MediaServer: Handler {
+    final class MediaServer: AsyncHandler {
         static let image = [0x89] + Array("PNG".utf8) + [UInt8](repeating: 7, count: 200_000)
         let stalled = Signal()
 

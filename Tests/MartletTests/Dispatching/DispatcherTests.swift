@@ -48,6 +48,25 @@ struct DispatcherTests {
         return seconds
     }
 
+    @Test func whileSendsStreamInTheirAnswersAreRecordedALittleLater() async throws {
+        let sent = try await send()
+        watched.isStreaming = true
+        production.answerAll(.accepted)
+        await pass(.milliseconds(19))
+        #expect(try await test.notification(sent).counts.accepted == 0)
+        await pass(.milliseconds(1))
+        #expect(try await test.notification(sent).counts.accepted == 1)
+    }
+
+    @Test func manyAnswersAreRecordedAtOnceEvenWhileSendsStreamIn() async throws {
+        production.streams = 300
+        let sent = try await [send(100), send(100), send(100)]
+        watched.isStreaming = true
+        production.answerAll(.accepted)
+        await watched.rest()
+        #expect(try await test.notification(sent[2]).counts.accepted == 100)
+    }
+
     @Test func retriesBackOffAndServerErrorsWaitAsAppleAsks() async throws {
         try await send()
         #expect(

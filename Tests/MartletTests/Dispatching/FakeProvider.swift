@@ -58,6 +58,7 @@ final class FakeLink: Link {
 @Loop
 final class WatchedEngine: WorkSource {
     var isFailing = false
+    var isStreaming = false
     private let engine: Engine
     private var roundsBegun = 0
     private var roundEnded: Signal?

@@ -116,6 +116,9 @@ private final class Simulation {
         case ..<82: test.clock.advance(by: random.pick([.milliseconds(1), .seconds(1), .seconds(20), .minutes(20)]))
         case ..<86:
             random.pick(links).outage = random.chance(40) ? ProviderError(reason: "ConnectFailed", hint: "") : nil
+        case ..<87:
+            watched.isStreaming.toggle()
+            test.clock.advance(by: .milliseconds(20))  // The real engine's stream ends with a commit, which wakes the dispatcher.
         case ..<89: random.pick(links).streams = random.pick([1, 4, 64])
         case ..<92: watched.isFailing = random.chance(40)
         case ..<95 where !sent.isEmpty:
@@ -212,6 +215,7 @@ private final class Simulation {
 
     private func finish() async throws {
         watched.isFailing = false
+        watched.isStreaming = false
         for link in links { (link.outage, link.streams) = (nil, 500) }
         var unfinished = NotificationQuery()
         unfinished.status = .sending

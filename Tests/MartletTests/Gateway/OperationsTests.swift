@@ -10,7 +10,7 @@ import Testing
 @Loop
 struct OperationsTests {
     @Loop
-    final class Receiver: Handler {
+    final class Receiver: AsyncHandler {
         private(set) var calls: [Request] = []
         let done = Signal()
 

@@ -9,7 +9,7 @@ import Testing
 @Loop
 struct ServerTests {
     @Loop
-    final class Echo: Handler {
+    final class Echo: AsyncHandler {
         let entered = Signal()
         let release = Signal()
 

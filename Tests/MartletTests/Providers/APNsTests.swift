@@ -20,6 +20,27 @@ struct APNsTests {
         )
     }
 
+    /// Each of these has the fields that grow most on their way to Apple.
+    @Test(arguments: [
+        #""interruption_level":"passive","relevance_score":1,"content_available":true,"sound":{"name":"s","critical":true}"#,
+        #""live_activity":{"event":"start","state":{},"attributes_type":"A","attributes":{}},"sound":"s""#,
+    ])
+    func aRequestThatSurelyFitsIsFarFromTheLimit(fields: String) throws {
+        let renderer = PayloadRenderer(bundleID: "com.example.shop", attachmentKey: [])
+        let numbers = Array(repeating: "1", count: 100).joined(separator: ",")
+        let lines = ["title", "subtitle", "body"].map { #""\#($0)_key":"K","\#($0)_args":[\#(numbers)]"# }
+        func request(padding: Int) -> String {
+            (lines + [fields, #""track":true,"link":"\#(String(repeating: "a", count: padding))""#]).joined(
+                separator: ",")
+        }
+        let padding = try #require(
+            (0..<4096).first {
+                try !renderer.surelyFits(Submission(reading: json(#"{"to":{"all":true},\#(request(padding: $0))}"#)))
+            })
+        #expect(padding > 0)
+        #expect(try render(request(padding: padding)).payload.utf8.count < 3500)
+    }
+
     @Test(arguments: [
         (#""title":"T","subtitle":"S","body":"B""#, #"{"aps":{"alert":{"title":"T","subtitle":"S","body":"B"}}}"#),
         (

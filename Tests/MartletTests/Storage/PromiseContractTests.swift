@@ -65,6 +65,29 @@ struct PromiseContractTests {
     }
 
     @Test(arguments: StoreKind.allCases)
+    func anErasureSaysWhichDamagedRequestItCouldNotSearch(kind: StoreKind) async throws {
+        let test = try await TestEngine(kind)
+        try await test.register(1, #""user":"zoë""#)
+        let sent = try await test.send(to: #"{"users":["zoë"]}"#, #""body":"Hi","delay":60"#)
+        try await test.tamper("UPDATE requests SET audience = 'secret'")
+        try await test.engine.erase(user: Name(stored: "zoë"), app: "shop")
+        #expect(try await test.device(1) == nil)
+        #expect(test.log.text.contains("not JSON id=\(sent.id)"))
+        #expect(!test.log.text.contains("secret"))
+    }
+
+    @Test(arguments: StoreKind.allCases)
+    func aReadThatFailsIsLoggedWithItsCause(kind: StoreKind) async throws {
+        let test = try await TestEngine(kind)
+        try await test.tamper("DROP TABLE channels")
+        await #expect(throws: StoreUnavailable.self) {
+            try await test.engine.channels(page: PageRequest(), app: "shop")
+        }
+        #expect(test.log.text.contains("cannot read from the database"))
+        #expect(test.log.text.contains("channels"))
+    }
+
+    @Test(arguments: StoreKind.allCases)
     func anAudienceThatIsUnreadAtItsDeadlineIsLoggedAsExpired(kind: StoreKind) async throws {
         let test = try await TestEngine(kind)
         try await test.register(many: 0..<400)

@@ -8,7 +8,7 @@ import WebClient
 
 /// Answers 204 on loopback. A call whose path starts with `/held` waits for `release`, and `/long` gets a long answer.
 @Loop
-private final class Receiver: Handler {
+private final class Receiver: AsyncHandler {
     let release = Signal()
     private(set) var calls: [Request] = []
     private(set) var port: UInt16 = 0

@@ -23,6 +23,7 @@ final class HTTP1Conversation: Conversation {
     /// When the first byte of the request being read came.
     private var startedAt: TimeSpan?
     private var idleSince: TimeSpan
+    private var lastOpening: (status: Int, date: String, bytes: [UInt8]) = (0, "", [])
     private var isLastRequest: Bool = false
     private var hasPeerFinished: Bool = false
 
@@ -144,19 +145,15 @@ final class HTTP1Conversation: Conversation {
         let isChunked = response.more != nil && head?.isHTTP10 == false
         let keepsAlive = !isLastRequest && head?.keepsAlive == true && (isChunked || response.more == nil)
         let isInPieces: Bool = response.more != nil || response.body.count > Self.pieceLength
-        let date = server.date
+        let opening: [UInt8] = opening(status: response.status)
         connection.write { bytes in
-            bytes.append(literal: "HTTP/1.1 ")
-            bytes.append(text: String(response.status))
-            bytes.append(.ascii(" "))
-            bytes.append(text: Response.title(of: response.status))
+            bytes += opening
             func line(_ name: String, _ value: String) {
                 bytes.append(literal: "\r\n")
                 bytes.append(text: name)
                 bytes.append(literal: ": ")
                 bytes.append(headerValue: value)
             }
-            line("date", date)
             for header in response.headers { line(header.name, header.value) }
             if isChunked { line("transfer-encoding", "chunked") }
             if response.status != 204, response.more == nil { line("content-length", String(response.body.count)) }
@@ -172,6 +169,17 @@ final class HTTP1Conversation: Conversation {
             finishAnswer(keepsAlive: keepsAlive && !isLastRequest)
             advance()
         }
+    }
+
+    /// The status line and the date, which are mostly those of the answer before.
+    private func opening(status: Int) -> [UInt8] {
+        let date: String = server.date
+        if lastOpening.status != status || lastOpening.date != date {
+            lastOpening = (
+                status, date, Array("HTTP/1.1 \(status) \(Response.title(of: status))\r\ndate: \(date)".utf8)
+            )
+        }
+        return lastOpening.bytes
     }
 
     private func streamBody(of response: Response, isChunked: Bool) async throws {

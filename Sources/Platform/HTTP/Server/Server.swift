@@ -2,29 +2,6 @@ import Basics
 import EventLoop
 import Networking
 
-@Loop
-package protocol Handler: AnyObject, Sendable {
-    func respond(to request: Request) async -> Response
-    /// Sees a request whose body is still arriving, and may answer at once so that the body is never held.
-    func screen(_ request: Request) -> Response?
-    /// Whether it wants this request's body as a `BodyStream`, which has no limit of size.
-    func streamsBody(of request: Request) -> Bool
-    func response(for refusal: Refusal) -> Response
-    /// Called once for each HTTP/2 connection. What it returns answers that connection's requests in its place.
-    func responder(for session: HTTP2Session, on connection: Connection) -> (any HTTP2Responder)?
-}
-
-/// Answers the requests of one HTTP/2 connection.
-@Loop
-package protocol HTTP2Responder: AnyObject, Sendable {
-    func respond(to request: Request, onStream id: Int32) async -> Response
-}
-
-extension Handler {
-    package func streamsBody(of request: Request) -> Bool { false }
-    package func responder(for session: HTTP2Session, on connection: Connection) -> (any HTTP2Responder)? { nil }
-}
-
 /// What the server has granted to one request that is still arriving.
 struct Reservation {
     fileprivate var bytes: Int = 0
@@ -48,6 +25,7 @@ package final class Server {
     private var bufferedBytes: Int = 0
     private var requestsInProgress: Int = 0
     private var isStopping: Bool = false
+    private var isStartingHandler: Bool = false
     private var cachedDate: (second: Int, text: String) = (0, "")
     private var warnings: TokenBucket
 
@@ -105,7 +83,7 @@ package final class Server {
         bufferedBytes -= exchange(&reservation, with: Reservation()).bytes
     }
 
-    /// Runs the handler, or the connection's own responder if it has one.
+    /// Runs the handler, or the connection's own responder if it has one. `send` is never called before this returns.
     func serve(
         _ request: Request, by own: (responder: any HTTP2Responder, stream: Int32)? = nil,
         releasing reservation: inout Reservation,
@@ -116,19 +94,16 @@ package final class Server {
         bufferedBytes += size
         let hasRoom = requestsInProgress < limits.requestsInProgress && hasRoom(for: size)
         requestsInProgress += 1
-        Task {
-            let response: Response =
-                if !hasRoom {
-                    handler.response(for: .overloaded)
-                } else if let own {
-                    await own.responder.respond(to: request, onStream: own.stream)
-                } else {
-                    await handler.respond(to: request)
-                }
+        let finish: @Loop (Response) -> Void = { [self] response in
             bufferedBytes -= size
             requestsInProgress -= 1
-            send(response)
+            if isStartingHandler { Loop.atEndOfTurn { send(response) } } else { send(response) }
         }
+        isStartingHandler = true
+        defer { isStartingHandler = false }
+        guard hasRoom else { return finish(handler.response(for: .overloaded)) }
+        guard let own else { return handler.respond(to: request, then: finish) }
+        Task { finish(await own.responder.respond(to: request, onStream: own.stream)) }
     }
 
     func forget(_ connection: InboundConnection) {

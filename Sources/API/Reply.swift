@@ -1,0 +1,30 @@
+import Basics
+import EventLoop
+import HTTP
+import Networking
+
+/// The way back to one request's caller. It is used exactly once, and keeps of the request only what its log line needs.
+@Loop
+final class Reply {
+    let startedAt: TimeSpan
+    let requestID: String?
+    let peer: IPAddress
+    var endpoint: Endpoint?
+    private let gateway: Gateway
+    private let deliver: @Loop (Response) -> Void
+
+    init(to request: Request, through gateway: Gateway, deliver: @escaping @Loop (Response) -> Void) {
+        startedAt = gateway.clock.uptime
+        requestID = request.headers["x-request-id"]
+        peer = request.peer
+        self.gateway = gateway
+        self.deliver = deliver
+    }
+
+    func send(_ response: consuming Response) { deliver(gateway.noted(response, for: self)) }
+    func fail(_ error: any Error) { send(gateway.response(for: error)) }
+
+    func sendLater(_ response: @escaping @Loop () async throws -> Response) {
+        Task { do { send(try await response()) } catch { fail(error) } }
+    }
+}

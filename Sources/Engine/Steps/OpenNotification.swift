@@ -1,0 +1,68 @@
+import Basics
+import Model
+
+/// A notification that a transaction is working on. Its record is saved once, however often it changed.
+final class OpenNotification {
+    var record: NotificationRecord
+    /// As it stands in the storage. Nil for one that this transaction has made.
+    var loaded: NotificationRecord?
+    /// Nil until `loadMessages` has run, and after that if it cannot be read.
+    var message: Message?
+
+    init(_ record: NotificationRecord, isNew: Bool) {
+        self.record = record
+        if !isNew { loaded = record }
+    }
+
+    var id: NotificationID { record.notification.id }
+
+    func rules(now: Timestamp) -> AudienceRules {
+        AudienceRules(message: message, acceptedAt: record.notification.createdAt, now: now)
+    }
+}
+
+/// Open notifications by their ids. Ids mostly come in a row, so neighbours share a page, and only a change of page costs
+/// a hash.
+final class NotificationIndex {
+    private final class Page {
+        var slots: [OpenNotification?] = Array(repeating: nil, count: pageSize)
+        var count: Int = 0
+    }
+
+    private static var pageSize: Int { 32 }
+
+    private var pages: [Int: Page] = [:]
+    private var lastNumber: Int?
+    private var lastPage: Page?
+
+    subscript(id: NotificationID) -> OpenNotification? { page(of: id)?.slots[Self.slot(of: id)] }
+
+    /// It must not have one with that id.
+    func insert(_ notification: OpenNotification) {
+        let page: Page = page(of: notification.id) ?? Page()
+        if page.count == 0 { setPage(page, of: notification.id) }
+        page.slots[Self.slot(of: notification.id)] = notification
+        page.count += 1
+    }
+
+    func remove(_ id: NotificationID) -> OpenNotification? {
+        guard let page = page(of: id), let notification = page.slots[Self.slot(of: id)].take() else { return nil }
+        page.count -= 1
+        if page.count == 0 { setPage(nil, of: id) }
+        return notification
+    }
+
+    private static func slot(of id: NotificationID) -> Int { id.number & (pageSize - 1) }
+
+    private func page(of id: NotificationID) -> Page? {
+        let number: Int = id.number - Self.slot(of: id)
+        if exchange(&lastNumber, with: number) != number { lastPage = pages[number] }
+        return lastPage
+    }
+
+    /// To call after `page(of:)`.
+    private func setPage(_ page: Page?, of id: NotificationID) {
+        pages[id.number - Self.slot(of: id)] = page
+        lastPage = page
+    }
+}

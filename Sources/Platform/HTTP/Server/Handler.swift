@@ -1,0 +1,39 @@
+import EventLoop
+import Networking
+
+/// What a server gives its requests to.
+@Loop
+package protocol Handler: AnyObject, Sendable {
+    /// Calls `send` exactly once, now or later.
+    func respond(to request: Request, then send: @escaping @Loop (Response) -> Void)
+    /// Sees a request whose body is still arriving, and may answer at once so that the body is never held.
+    func screen(_ request: Request) -> Response?
+    /// Whether it wants this request's body as a `BodyStream`, which has no limit of size.
+    func streamsBody(of request: Request) -> Bool
+    func response(for refusal: Refusal) -> Response
+    /// Called once for each HTTP/2 connection. What it returns answers that connection's requests in its place.
+    func responder(for session: HTTP2Session, on connection: Connection) -> (any HTTP2Responder)?
+}
+
+extension Handler {
+    package func streamsBody(of request: Request) -> Bool { false }
+    package func responder(for session: HTTP2Session, on connection: Connection) -> (any HTTP2Responder)? { nil }
+}
+
+/// A handler that gives every request a task.
+@Loop
+package protocol AsyncHandler: Handler {
+    func respond(to request: Request) async -> Response
+}
+
+extension AsyncHandler {
+    package func respond(to request: Request, then send: @escaping @Loop (Response) -> Void) {
+        Task { send(await respond(to: request)) }
+    }
+}
+
+/// Answers the requests of one HTTP/2 connection.
+@Loop
+package protocol HTTP2Responder: AnyObject, Sendable {
+    func respond(to request: Request, onStream id: Int32) async -> Response
+}
