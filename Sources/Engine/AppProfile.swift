@@ -4,20 +4,20 @@ import Model
 package struct AppProfile: Sendable {
     package let name: String
     /// For each provider that the app has, those in use. The first is for devices that name none of them.
-    package let environments: [ProviderKind: [Environment]]
+    private let environments: [(provider: ProviderKind, inUse: [Environment])]
     package let maxQueued: Int
     /// The webhooks that want each kind of event, by a name that lasts.
     package var hooks: [Event.Kind: [String]] = [:]
 
     package init(name: String, environments: [ProviderKind: [Environment]], maxQueued: Int) {
         self.name = name
-        self.environments = environments
+        self.environments = environments.map { ($0, $1) }
         self.maxQueued = maxQueued
     }
 
     /// Where a push goes first. Nil when the app lacks the provider.
     func environment(for provider: ProviderKind, preferring guess: Environment?) -> Environment? {
-        guard let inUse = environments[provider] else { return nil }
+        guard let inUse = environments.first(where: { $0.provider == provider })?.inUse else { return nil }
         return inUse.first { $0 == guess } ?? inUse.first
     }
 }

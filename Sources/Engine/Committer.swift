@@ -49,7 +49,7 @@ final class Committer: @unchecked Sendable {
             let room: [LaneID: Int] = places == request.jobs.indices ? request.room : [:]
             outcome.changes.append(try transact(Agenda(request.jobs[places]), of: request, room: room))
         } catch {
-            if error is StoreUnavailable || (error as? StorageError)?.kind == .unavailable {
+            if error is StoreUnavailable || [.unavailable, .busy].contains((error as? StorageError)?.kind) {
                 outcome.outage = outcome.outage ?? StoreUnavailable("\(error)")
                 for place in places { outcome.failures[place] = outcome.outage }
             } else if places.count > 1 {

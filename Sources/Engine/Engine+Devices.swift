@@ -90,7 +90,7 @@ extension Engine {
             result.value = Result { try change(devices) }
             if case .failure(let error) = result.value, error is StorageError { throw error }
         }
-        try await commits.commit(.edit(edit), cost: cost)
+        try await commits.commit(.edit(edit), .cost(cost))
         return try result.get()
     }
 }

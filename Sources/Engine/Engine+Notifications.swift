@@ -17,7 +17,7 @@ extension Engine {
         _ submission: Submission, app: String, then finish: @escaping @Loop (Result<Acceptance, any Error>) -> Void
     ) throws {
         let request: PendingSend = PendingSend(submission, app: try id(of: app), placement: .small)
-        commits.commit(.send(request), cost: submission.cost) { [self] failure in
+        commits.commit(.send(request), .cost(submission.cost)) { [self] failure in
             if let failure { return finish(.failure(failure)) }
             if let acceptance = request.acceptance { return finish(.success(acceptance)) }
             Task {
@@ -45,7 +45,7 @@ extension Engine {
                 cost += submission.cost
             }
             do {
-                try await commits.commit(.sends(requests), cost: cost)
+                try await commits.commit(.sends(requests), .cost(cost))
                 // Only a replay needs this read. If it fails, that entry is safe to send again.
                 answers +=
                     (try? await acceptances(of: requests, app: app)) ?? requests.map { $0.acceptance ?? .notStored }

@@ -7,7 +7,7 @@ extension Engine {
     package func removeExpired(before cutoff: Timestamp) async throws {
         // Notifications go first, so that one which is spared has been marked before the log forgets whom it named.
         let oldestSending: Timestamp? = try await removeNotifications(before: cutoff)
-        try await remove(from: .deliveries, before: cutoff)
+        try await trimLog(before: cutoff)
         try await remove(from: .events, before: clock.now - Event.lifetime)
         for kind in Leftovers.allCases {
             let cutoff: Timestamp = kind.cutoff(forLogCutoff: cutoff, oldestSending: oldestSending, now: clock.now)
@@ -48,15 +48,34 @@ extension Engine {
         return oldestSending
     }
 
-    private func remove(from timeline: Timeline, before cutoff: Timestamp) async throws {
-        var walk: RetentionWalk = RetentionWalk(cutoff: cutoff)
+    private func trimLog(before cutoff: Timestamp) async throws {
+        var canDrop: Bool = true
+        for partition in try await upkeep.run({ [storage] in try storage.logPartitions(before: cutoff) }) {
+            try checkRunning()
+            switch partition.fate(cutoff: cutoff, now: clock.now) {
+            case .wait: break
+            case .deleteRows: try await remove(from: .deliveries, before: cutoff, within: partition.ids)
+            case .drop:
+                guard canDrop else { break }
+                canDrop = try await upkeep.run { [storage] in try storage.drop(partition) }
+                if !canDrop {
+                    logger.info("an old part of the log is in use, perhaps by a backup, and will be dropped later")
+                }
+            }
+        }
+    }
+
+    private func remove(from timeline: Timeline, before cutoff: Timestamp, within ids: Range<Int> = 1..<Int.max)
+        async throws
+    {
+        var walk: RetentionWalk = RetentionWalk(cutoff: cutoff, after: ids.lowerBound - 1)
         while let position = walk.position {
             try checkRunning()
             let found: [(id: Int, time: Timestamp)] = try await readers.read { [limit = walk.limit] in
-                try $0.times(in: timeline, after: position, limit: limit)
+                try $0.times(in: timeline, after: position, limit: limit).filter { $0.id < ids.upperBound }
             }
-            guard let ids = walk.advance(over: found) else { continue }
-            try await write(cost: found.count) { try $0.storage.remove(from: timeline, ids: ids, before: cutoff) }
+            guard let old = walk.advance(over: found) else { continue }
+            try await write(cost: found.count) { try $0.storage.remove(from: timeline, ids: old, before: cutoff) }
         }
     }
 

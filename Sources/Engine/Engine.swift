@@ -8,27 +8,28 @@ import Model
 package final class Engine {
     /// Set while a caller waits for a notification to finish.
     package var isOutcomeAwaited: Bool = false
+    let storage: any Storage
     let commits: GroupCommit
     let readers: ReaderPool
     let clock: any Clock
     let logger: Logger
     let salt: Int
+    lazy var upkeep: Worker = Worker(name: "store-upkeep")
     /// Work of many steps gives up once this is set. It can be asked for again.
     private var isStopping: Bool = false
-    private let storage: any Storage
 
     package init(storage: any Storage, clock: any Clock, logger: Logger) {
         self.storage = storage
         self.clock = clock
         self.logger = logger
         salt = storage.salt
-        commits = GroupCommit(storage: storage.writer, salt: storage.salt, clock: clock, logger: logger)
+        commits = GroupCommit(storage: storage, clock: clock, logger: logger)
         readers = ReaderPool(storage.readers, clock: clock, logger: logger)
         storage.listen { [weak commits] changes in Task { @Loop in commits?.hear(changes) } }
     }
 
-    /// False from a failed write until writing works again.
-    package var isWritable: Bool { commits.failure == nil }
+    /// False from a failed write until writing works again, and while writes get no answer.
+    package var isWritable: Bool { commits.failure == nil && !commits.isStuck && storage.isResponsive }
 
     /// Must name an app before any other method is given it.
     package func configure(_ profiles: [AppProfile]) async throws {
@@ -67,7 +68,7 @@ package final class Engine {
         -> Value
     {
         let result: JobResult<Value> = JobResult()
-        try await commits.commit(.step { result.value = .success(try step($0)) }, cost: cost)
+        try await commits.commit(.step { result.value = .success(try step($0)) }, .cost(cost))
         return try result.get()
     }
 

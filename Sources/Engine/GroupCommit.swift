@@ -5,9 +5,17 @@ import Model
 /// Gathers jobs while the last commit is on its way to the disk, and commits them together. One fsync so serves as many
 /// requests as came during the one before, with no timer to wait for when there are few.
 ///
-/// Light jobs all go into the next commit. Heavy ones take turns, so that no commit is long.
+/// Light jobs all go into the next commit. Heavy ones take turns, so that no commit is long. Where the storage has a second
+/// writer, heavy jobs and the dispatcher's bulk rounds go there, and light ones never wait for them.
 @Loop
 final class GroupCommit {
+    enum Weight {
+        /// In rows, roughly.
+        case cost(Int)
+        /// Heavy work that has been cut to `batchSize`, and so need not wait for its turn.
+        case batch
+    }
+
     private struct Call {
         let job: Job
         let cost: Int
@@ -16,12 +24,14 @@ final class GroupCommit {
         var isSingleSend: Bool { if case .send = job { true } else { false } }
     }
 
-    /// Costs are in rows, roughly. Up to this a job is light.
+    /// Up to this cost a job is light.
     private static let lightCost: Int = 16
     /// So many single sends, in the commit under way and the next, are a stream.
     private static let streamLength: Int = 16
     /// How long after a small send others are expected.
     private static let smallSendWindow: TimeSpan = .milliseconds(250)
+    /// A commit that has taken this long is stuck.
+    private static let patience: TimeSpan = .seconds(6)
 
     var apps: AppDirectory = AppDirectory()
     var observers: [@Loop (Changes) -> Void] = []
@@ -30,38 +40,38 @@ final class GroupCommit {
     /// Set from a failed commit until a probe succeeds. Jobs are refused at once meanwhile.
     private(set) var failure: StoreUnavailable?
 
-    private let committer: Committer
-    private let worker: Worker = Worker(name: "store-writer")
+    /// The first takes the light jobs, and the last the others.
+    private let writers: [Writer]
     private let clock: any Clock
     private let logger: Logger
     private var light: [Call] = []
+    private var batches: [Call] = []
     private var heavy: ArraySlice<Call> = []
     private var uncommittedSends: Int = 0
-    private var isBusy: Bool = false
     private var isClosed: Bool = false
     private var smallSendsExpectedUntil: TimeSpan = .zero
-    /// What other nodes have withdrawn during the commit that is under way. It may concern what that commit claims.
-    private var withdrawnMeanwhile: Withdrawals = Withdrawals()
 
-    init(storage: any Transaction, salt: Int, clock: any Clock, logger: Logger) {
-        committer = Committer(storage: storage, salt: salt, logger: logger)
+    init(storage: any Storage, clock: any Clock, logger: Logger) {
+        writers = storage.writers.map { Writer(Committer(storage: $0, salt: storage.salt, logger: logger)) }
         self.clock = clock
         self.logger = logger
     }
 
     var isOpen: Bool { !isClosed }
     var isStreaming: Bool { uncommittedSends >= Self.streamLength }
+    var isStuck: Bool { writers.contains { $0.startedAt.map { clock.uptime - $0 >= Self.patience } == true } }
+    var hasBulkWriter: Bool { writers.count > 1 }
 
-    /// How many rows of heavy work one commit takes. A small send sits through two commits and waits for two more, so while
-    /// there are any, commits are kept short, at the price of having more of them.
-    var batchSize: Int { clock.uptime < smallSendsExpectedUntil ? 200 : 1000 }
+    /// How many rows of heavy work one commit takes. With one writer, a small send sits through two commits and waits for
+    /// two more. So while there are any, commits are kept short, at the price of having more of them.
+    var batchSize: Int { !hasBulkWriter && clock.uptime < smallSendsExpectedUntil ? 200 : 1000 }
 
     /// Returns once the job's changes are on disk.
-    func commit(_ job: Job, cost: Int = 1) async throws {
+    func commit(_ job: Job, _ weight: Weight = .cost(1)) async throws {
         var outcome: (any Error)? = failure
         if let outcome { throw outcome }
         await withUnsafeContinuation { continuation in
-            commit(job, cost: cost) { failure in
+            commit(job, weight) { failure in
                 outcome = failure
                 Loop.resume(continuation)
             }
@@ -70,57 +80,58 @@ final class GroupCommit {
     }
 
     /// Calls `end` once the job's changes are on disk, or with the reason why they are not.
-    func commit(_ job: Job, cost: Int, then end: @escaping @Loop ((any Error)?) -> Void) {
+    func commit(_ job: Job, _ weight: Weight, then end: @escaping @Loop ((any Error)?) -> Void) {
         if let failure { return end(failure) }
-        let call: Call = Call(job: job, cost: cost, end: end)
-        if call.isSingleSend { uncommittedSends += 1 }
-        if cost <= Self.lightCost { light.append(call) } else { heavy.append(call) }
-        if !exchange(&isBusy, with: true) { Loop.atEndOfTurn { self.commitGathered() } }
+        if case .send = job { uncommittedSends += 1 }
+        var writer: Writer = writers[writers.count - 1]
+        switch weight {
+        case .cost(let cost) where cost <= Self.lightCost:
+            light.append(Call(job: job, cost: cost, end: end))
+            writer = writers[0]
+        case .cost(let cost): heavy.append(Call(job: job, cost: cost, end: end))
+        case .batch: batches.append(Call(job: job, cost: 0, end: end))
+        }
+        if !exchange(&writer.isBusy, with: true) { Loop.atEndOfTurn { [writer] in self.commitGathered(on: writer) } }
     }
 
-    /// Passes on what another node has changed.
+    /// Passes on what has been changed, by another node or by one of the writers.
     func hear(_ changes: Changes) {
-        if isBusy { withdrawnMeanwhile.formUnion(changes.withdrawals) }
+        for writer in writers where writer.startedAt != nil { writer.withdrawnMeanwhile.formUnion(changes.withdrawals) }
         for observer in observers { observer(changes) }
     }
 
-    /// Waits for the commit that is under way. Every later job is refused.
+    /// Waits for the commits that are under way. Every later job is refused.
     func close() async {
-        try? await commit(.step { _ in })  // If it cannot commit, nothing is under way.
+        // If they cannot commit, nothing is under way.
+        for weight: Weight in [.batch, .cost(1)] { try? await commit(.step { _ in }, weight) }
         isClosed = true
         failure = .closed
         observers = []
         roomProvider = { _ in [] }
-        try? await worker.run {}  // It fails only without a thread, and nothing is then under way.
+        for writer in writers { await writer.drain() }
     }
 
-    private func commitGathered() {
-        let calls: [Call] = nextGroup()
+    private func commitGathered(on writer: Writer) {
+        let calls: [Call] = nextGroup(for: writer)
         guard !calls.isEmpty else {
-            isBusy = false
+            writer.isBusy = false
             return
         }
-        withdrawnMeanwhile = Withdrawals()
         let request: Committer.Request = Committer.Request(
             jobs: calls.map(\.job), apps: apps, room: room(for: calls), now: clock.now)
-        worker.start { [committer] in
-            committer.commit(request)
-        } then: { [self] outcome in
-            finish(calls, with: outcome)
+        writer.commit(request, uptime: clock.uptime) { [self] outcome in
+            finish(calls, with: outcome, on: writer)
             // After the callers have run, so that what they write next is in the next commit.
-            Loop.atEndOfTurn { self.commitGathered() }
+            Loop.atEndOfTurn { self.commitGathered(on: writer) }
         }
     }
 
-    private func nextGroup() -> [Call] {
-        var calls: [Call] = exchange(&light, with: [])
-        if let failure {
-            for call in calls + exchange(&heavy, with: []) { end(call, with: failure) }
-            return []
-        }
-        if calls.contains(where: \.isSingleSend) {
-            smallSendsExpectedUntil = clock.uptime + Self.smallSendWindow
-        }
+    private func nextGroup(for writer: Writer) -> [Call] {
+        if let failure { refuseGathered(with: failure) }
+        var calls: [Call] = writer === writers.first ? exchange(&light, with: []) : []
+        if calls.contains(where: \.isSingleSend) { smallSendsExpectedUntil = clock.uptime + Self.smallSendWindow }
+        guard writer === writers.last else { return calls }
+        calls += exchange(&batches, with: [])
         var budget: Int = batchSize
         while budget > 0, let call = heavy.popFirst() {
             calls.append(call)
@@ -131,32 +142,34 @@ final class GroupCommit {
         return calls
     }
 
-    private func room(for calls: [Call]) -> [LaneID: Int] {
-        var sending: Set<AppID> = []
-        var last: AppID?
-        for call in calls {
-            let app: AppID? =
-                switch call.job {
-                case .send(let request): request.app
-                case .sends(let requests): requests.first?.app
-                case .edit, .receipt, .step: nil
-                }
-            if let app, exchange(&last, with: app) != app { sending.insert(app) }
+    private func refuseGathered(with failure: StoreUnavailable) {
+        for call in exchange(&light, with: []) + exchange(&batches, with: []) + exchange(&heavy, with: []) {
+            end(call, with: failure)
         }
-        return apps.byID(sending.compactMap { apps.names[$0] }.flatMap(roomProvider))
     }
 
-    private func finish(_ calls: [Call], with outcome: Committer.Outcome) {
+    private func room(for calls: [Call]) -> [LaneID: Int] {
+        let sending: [AppID] = calls.compactMap { call in
+            switch call.job {
+            case .send(let request): request.app
+            case .sends(let requests): requests.first?.app
+            case .edit, .receipt, .step: nil
+            }
+        }
+        return apps.byID(sending.distinct.compactMap { apps.names[$0] }.flatMap(roomProvider))
+    }
+
+    private func finish(_ calls: [Call], with outcome: Committer.Outcome, on writer: Writer) {
         for var changes in outcome.changes {
-            changes.withdrawals.formUnion(withdrawnMeanwhile)
-            for observer in observers { observer(changes) }
+            changes.withdrawals.formUnion(writer.withdrawnMeanwhile)
+            hear(changes)
         }
         if let outage = outcome.outage, failure == nil {
             logger.error(
                 "cannot write to the database; refusing writes and holding pushes until it can",
                 ["cause": outage.description])
             failure = outage
-            scheduleProbe()
+            scheduleProbe(on: writer)
         }
         for (index, call) in calls.enumerated() { end(call, with: outcome.failures[index]) }
     }
@@ -166,15 +179,13 @@ final class GroupCommit {
         call.end(failure)
     }
 
-    private func scheduleProbe() {
+    private func scheduleProbe(on writer: Writer) {
         clock.after(.seconds(1)) { [self] in
             guard !isClosed else { return }
             let request: Committer.Request = Committer.Request(
                 jobs: [.step { try $0.storage.probe() }], apps: apps, room: [:], now: clock.now)
-            worker.start { [committer] in
-                committer.commit(request)
-            } then: { [self] outcome in
-                guard outcome.failures.isEmpty, !isClosed else { return scheduleProbe() }
+            writer.commit(request, uptime: clock.uptime) { [self] outcome in
+                guard outcome.failures.isEmpty, !isClosed else { return scheduleProbe(on: writer) }
                 failure = nil
                 logger.info("the database can be written again")
                 // The commit that failed may have happened after all.

@@ -1,7 +1,7 @@
 import Basics
 import EventLoop
 
-/// Has the engine remove what has outlived the retention, about once a minute.
+/// Has the engine remove what has outlived the retention, about once a minute. Of several nodes, only the leader does.
 @Loop
 package final class RetentionTask {
     private let engine: Engine
@@ -29,6 +29,7 @@ package final class RetentionTask {
         guard let retention, !isRunning else { return }
         let wait: TimeSpan = min(.minutes(1), max(.milliseconds(100), .milliseconds(retention.milliseconds / 2)))
         alarm.ring(by: clock.uptime + wait) { [self] in
+            guard engine.storage.isLeader else { return schedulePass() }
             isRunning = true
             Task {
                 do { try await engine.removeExpired(before: clock.now - retention) } catch {

@@ -2,12 +2,53 @@
 
 ALTER TABLE deliveries ADD COLUMN detail TEXT, ADD COLUMN apns_unique_id TEXT;
 
+-- The log is partitioned by buckets of ids, so that retention can drop whole tables. The old log is the first partition.
+-- Each partition has a primary key of its own, since a table that is partitioned by an expression cannot.
+CREATE TABLE log_partitions (
+    first_id BIGINT PRIMARY KEY,  -- its table is deliveries_from_<first_id>
+    end_id   BIGINT NOT NULL
+);
+ALTER TABLE deliveries RENAME TO deliveries_from_0;
+ALTER INDEX deliveries_by_notification RENAME TO deliveries_from_0_by_notification;
+ALTER INDEX deliveries_not_accepted RENAME TO deliveries_from_0_not_accepted;
+ALTER INDEX deliveries_by_device RENAME TO deliveries_from_0_by_device;
+ALTER INDEX deliveries_by_token RENAME TO deliveries_from_0_by_token;
+ALTER INDEX deliveries_by_user RENAME TO deliveries_from_0_by_user;
+CREATE TABLE deliveries (LIKE deliveries_from_0) PARTITION BY RANGE ((id >> 13));
+CREATE INDEX deliveries_by_notification ON deliveries (notification_id, id);
+CREATE INDEX deliveries_not_accepted ON deliveries (app, id) WHERE status <> 0;
+CREATE INDEX deliveries_by_device ON deliveries ((id >> 13), device_id) WHERE device_id IS NOT NULL;
+CREATE INDEX deliveries_by_token ON deliveries ((id >> 13), token) WHERE token IS NOT NULL;
+CREATE INDEX deliveries_by_user ON deliveries ((id >> 13), "user") WHERE "user" IS NOT NULL;
+INSERT INTO log_partitions (first_id, end_id) SELECT 0, ((last_value >> 13) + 128) << 13 FROM delivery_ids;
+DO $$ BEGIN
+    EXECUTE format(
+        'ALTER TABLE deliveries ATTACH PARTITION deliveries_from_0 FOR VALUES FROM (0) TO (%s)',
+        (SELECT end_id >> 13 FROM log_partitions));
+END $$;
+
 ALTER TABLE notifications
     DROP COLUMN progress,
     ADD COLUMN audience_size BIGINT NOT NULL DEFAULT 0,
     ADD COLUMN audience_read BIGINT NOT NULL DEFAULT 0,
     ADD COLUMN open_parts BIGINT NOT NULL DEFAULT 0,
     ADD COLUMN is_cut_short BIGINT NOT NULL DEFAULT 0;
+
+-- What a node has changed of a notification whose row another node held. NotificationDeltas.swift explains them.
+CREATE TABLE notification_deltas (
+    LIKE notifications,
+    delta BIGINT GENERATED ALWAYS AS IDENTITY,
+    PRIMARY KEY (id, delta)
+) WITH (vacuum_truncate = off);
+
+-- What has been withdrawn lately, in the words of NOTIFY, for a node that did not hear it.
+CREATE TABLE withdrawals (
+    written_by XID8 NOT NULL DEFAULT pg_current_xact_id(),
+    written_at TIMESTAMPTZ NOT NULL DEFAULT now(),
+    payload    TEXT NOT NULL
+) WITH (vacuum_truncate = off);
+CREATE INDEX withdrawals_by_transaction ON withdrawals (written_by);
+CREATE INDEX withdrawals_by_age ON withdrawals (written_at);
 
 ALTER TABLE requests ADD COLUMN format BIGINT NOT NULL DEFAULT 1, ADD COLUMN zone_offset BIGINT;
 ALTER TABLE schedules ADD COLUMN zone_offset BIGINT;
@@ -32,7 +73,7 @@ ALTER TABLE queue ADD PRIMARY KEY (lane, flow, due, id);
 CREATE INDEX queue_by_notification ON queue (notification_id, expires_at, id);
 
 CREATE TABLE claims (
-    id              BIGINT PRIMARY KEY,
+    id              BIGINT NOT NULL,
     claimant        BIGINT NOT NULL,  -- a row of nodes; without one, the claim is abandoned
     lane            BIGINT NOT NULL,
     flow            BIGINT NOT NULL,
@@ -46,16 +87,21 @@ CREATE TABLE claims (
     provider_status BIGINT,
     token           TEXT COLLATE "C",
     reason          TEXT,
-    detail          TEXT
-) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 20000, autovacuum_vacuum_cost_delay = 0);
+    detail          TEXT,
+    PRIMARY KEY (claimant, id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 20000, autovacuum_vacuum_cost_delay = 0,
+    vacuum_truncate = off  -- shrinking a table stops all who use it
+);
+ALTER TABLE queue SET (vacuum_truncate = off);
 
--- Each process adds to sums of its own, so that none waits for another's row. Readers add them up. Writer 0 has what
--- processes that are gone have left.
+-- Each writing connection adds to sums of its own, so that none waits for another's row. Readers add them up.
 ALTER TABLE apps DROP COLUMN queued;
 CREATE TABLE queue_depths (
-    lane   BIGINT NOT NULL,
-    writer BIGINT NOT NULL DEFAULT 0,
-    depth  BIGINT NOT NULL,
+    lane    BIGINT NOT NULL,
+    writer  BIGINT NOT NULL DEFAULT 0,
+    process BIGINT NOT NULL DEFAULT 0,  -- once it is gone, another takes over the row
+    depth   BIGINT NOT NULL,
     PRIMARY KEY (lane, writer)
 );
 INSERT INTO queue_depths (lane, depth) SELECT lane, count(*) FROM queue GROUP BY lane;
@@ -73,7 +119,9 @@ CREATE TABLE fan_out_parts (
     position        BIGINT NOT NULL,
     after_device    BIGINT NOT NULL,
     last_device     BIGINT NOT NULL,
-    names           TEXT
+    names           TEXT,
+    reserved_by     BIGINT,  -- a process
+    reserved_until  BIGINT
 );
 CREATE INDEX fan_out_parts_in_order ON fan_out_parts (notification_id, stage, id);
 INSERT INTO fan_out_parts (id, notification_id, stage, app, flow, position, after_device, last_device)

@@ -52,7 +52,9 @@ struct ServiceEndpoints {
     private func ready(_ call: Call) throws -> Response {
         guard !gateway.waiters.isStopping else { throw Problem(503, "stopping", "Martlet is shutting down.") }
         guard gateway.engine.isWritable else {
-            throw Problem(503, "store_unavailable", "The database cannot be written. Is the disk full?")
+            throw Problem(
+                503, "store_unavailable",
+                "The database cannot be written. Is the disk full, or the server out of reach?")
         }
         return Response { $0.field("status", "ok") }
     }

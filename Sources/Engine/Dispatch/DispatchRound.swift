@@ -13,6 +13,8 @@ package struct DispatchRound: Sendable {
     package var fanOuts: [(audience: Changes.Audience, limit: Int)] = []
     /// How many of the pushes that the round makes can be claimed at once.
     package var room: [(lane: Lane, room: Int)] = []
+    /// Whether it is all heavy work, for the writer that has no other.
+    package var isBulk: Bool = false
 
     package init() {}
 
@@ -24,6 +26,8 @@ package struct DispatchRound: Sendable {
 package protocol WorkSource: AnyObject, Sendable {
     /// How many rows of heavy work one commit should take just now.
     var batchSize: Int { get }
+    /// Whether a bulk round can commit beside other work, without delaying it.
+    var hasBulkWriter: Bool { get }
     /// Whether sends are streaming in and none of their callers waits for an outcome, so that recording can be put off.
     var isStreaming: Bool { get }
 
@@ -36,6 +40,7 @@ package protocol WorkSource: AnyObject, Sendable {
 
 extension Engine: WorkSource {
     package var batchSize: Int { commits.batchSize }
+    package var hasBulkWriter: Bool { commits.hasBulkWriter }
     package var isStreaming: Bool { commits.isStreaming && !isOutcomeAwaited }
 
     package func run(_ round: DispatchRound) async throws {
@@ -48,12 +53,14 @@ extension Engine: WorkSource {
     private func runInPieces(_ round: DispatchRound) async throws {
         var settling: DispatchRound = DispatchRound()
         settling.settlements = round.settlements
+        settling.isBulk = round.isBulk
         try await commit(settling)
 
         let retryAt: Timestamp = clock.now + .seconds(10)
         var putOff: Changes = Changes()
         func succeeds(_ fill: (inout DispatchRound) -> Void) async -> Bool {
             var piece: DispatchRound = DispatchRound()
+            piece.isBulk = round.isBulk
             fill(&piece)
             return (try? await commit(piece)) != nil
         }
@@ -69,7 +76,8 @@ extension Engine: WorkSource {
     }
 
     private func commit(_ round: DispatchRound) async throws {
-        try await commits.commit(.step { [batchSize] in try round.run(in: $0, batchSize: batchSize) })
+        try await commits.commit(
+            .step { [batchSize] in try round.run(in: $0, batchSize: batchSize) }, round.isBulk ? .batch : .cost(1))
     }
 
     package func offerRoom(_ provider: @escaping @Loop (String) -> [(lane: Lane, room: Int)]) {
@@ -91,7 +99,7 @@ extension DispatchRound {
             })
         guard !fanOuts.isEmpty else { return }
 
-        work.room.merge(apps.byID(room)) { _, offered in offered }
+        for (lane, count) in apps.byID(room) { work.room[lane] = count }
         let ids: [NotificationID] = fanOuts.map(\.audience.notification)
         let notifications: Deferred<Void> = try work.load(ids)
         let messages: Deferred<Void> = try work.loadMessages(ids)

@@ -4,7 +4,7 @@ import Model
 
 /// Moves pushes from the engine to the providers, and their outcomes back.
 ///
-/// It has one `DispatchRound` under way at a time, which records what has been answered and claims what can be sent next.
+/// On each `Track` it has one `DispatchRound` under way at a time, which records what has been answered and claims what can be sent next.
 /// Since little is claimed without recording, a crash can repeat only about two rounds of streams.
 @Loop
 package final class Dispatcher {
@@ -27,7 +27,8 @@ package final class Dispatcher {
     private var needsSurvey: Bool = false
     private var nextTimer: Timestamp?
     private var isStepScheduled: Bool = false
-    private var isRoundUnderWay: Bool = false
+    private let tracks: [Track]
+    private var busyTracks: [Track] = []
     /// Set from a failed round until one succeeds, to the uptime of the next try. Nothing is sent meanwhile.
     private var retryRoundAt: TimeSpan?
     /// Set once it is stopping, and raised when all is recorded.
@@ -42,6 +43,7 @@ package final class Dispatcher {
         self.logger = logger
         self.jitter = jitter
         alarm = Alarm(clock: clock)
+        tracks = source.hasBulkWriter ? [.small, .bulk] : [.all]
         source.observe { [weak self] in self?.note($0) }
         source.offerRoom { [weak self] in self?.room(in: $0) ?? [] }
     }
@@ -144,37 +146,47 @@ package final class Dispatcher {
                 if isSending { sender.send(now: now, uptime: uptime) } else { sender.release { _ in true } }
             }
             logHealthChanges()
-            guard !isRoundUnderWay else { return }
+            guard busyTracks.count < tracks.count else { return }
             if let retryRoundAt, uptime < retryRoundAt { return alarm.ring(by: retryRoundAt) { self.scheduleStep() } }
 
-            let plan: RoundPlan = plan(now: now, uptime: uptime)
-            guard !plan.round.isEmpty else { return rest(now: now, uptime: uptime) }
+            guard let plan = nextPlan(now: now, uptime: uptime) else { return rest(now: now, uptime: uptime) }
+            if busyTracks.count + 1 < tracks.count { scheduleStep() }
             await run(plan)
         }
     }
 
-    private func plan(now: Timestamp, uptime: TimeSpan) -> RoundPlan {
-        var plan: RoundPlan = RoundPlan(now: now, uptime: uptime, batchSize: source.batchSize)
+    private func nextPlan(now: Timestamp, uptime: TimeSpan) -> RoundPlan? {
+        for track in tracks where !busyTracks.contains(track) {
+            let plan: RoundPlan = plan(track, now: now, uptime: uptime)
+            if !plan.round.isEmpty { return plan }
+        }
+        return nil
+    }
+
+    private func plan(_ track: Track, now: Timestamp, uptime: TimeSpan) -> RoundPlan {
+        var plan: RoundPlan = RoundPlan(track, now: now, uptime: uptime, batchSize: source.batchSize)
         fanOuts.removeAll(where: \.audiences.isEmpty)
         active.removeAll { sender in
             sender.isActive = !sender.isDormant
             return !sender.isActive
         }
         // Whoever comes first has the first call on the round's budgets, so they take turns.
-        if active.count > 1 { active.append(active.removeFirst()) }
-        if fanOuts.count > 1 { fanOuts.append(fanOuts.removeFirst()) }
+        if track.hasUpkeep, active.count > 1 { active.append(active.removeFirst()) }
+        if track.hasUpkeep, fanOuts.count > 1 { fanOuts.append(fanOuts.removeFirst()) }
         for sender in active { plan.addSettlements(of: sender, mayLinger: source.isStreaming && stopped == nil) }
         guard stopped == nil else { return plan }
+
+        for place in fanOuts.indices { fanOuts[place].audiences.advance(to: now) }
+        for sender in active {
+            plan.addClaims(
+                of: sender, besideFanOut: fanOuts.contains { $0.app == sender.route.app && $0.audiences.dueCount > 0 })
+        }
+        guard track.hasUpkeep else { return plan }
 
         plan.round.surveys = exchange(&needsSurvey, with: false)
         if let due = nextTimer, due <= now {
             plan.round.runsTimers = true
             nextTimer = nil
-        }
-        for place in fanOuts.indices { fanOuts[place].audiences.advance(to: now) }
-        for sender in active {
-            plan.addClaims(
-                of: sender, besideFanOut: fanOuts.contains { $0.app == sender.route.app && $0.audiences.dueCount > 0 })
         }
         for place in fanOuts.indices where fanOuts[place].audiences.dueCount > 0 {
             plan.addFanOut(from: &fanOuts[place].audiences, senders: senders[fanOuts[place].app] ?? [])
@@ -183,8 +195,8 @@ package final class Dispatcher {
     }
 
     private func run(_ plan: RoundPlan) async {
-        isRoundUnderWay = true
-        defer { isRoundUnderWay = false }
+        busyTracks.append(plan.track)
+        defer { busyTracks.removeAll { $0 == plan.track } }
         do {
             try await source.run(plan.round)
             plan.end(isCommitted: true)
@@ -198,7 +210,7 @@ package final class Dispatcher {
     }
 
     private func rest(now: Timestamp, uptime: TimeSpan) {
-        if let stopped { return active.allSatisfy(\.isIdle) ? stopped.raise() : () }
+        if let stopped { return busyTracks.isEmpty && active.allSatisfy(\.isIdle) ? stopped.raise() : () }
         let times: [Timestamp?] =
             active.flatMap { $0.lanes.map(\.flows.nextDue) } + fanOuts.map(\.audiences.nextDue) + [nextTimer]
         let waits: [TimeSpan] =

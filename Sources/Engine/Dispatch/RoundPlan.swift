@@ -16,6 +16,7 @@ struct RoundPlan {
     static let lingerTime: TimeSpan = .milliseconds(20)
 
     var round: DispatchRound = DispatchRound()
+    let track: Track
     private let now: Timestamp
     private let uptime: TimeSpan
     private let batchSize: Int
@@ -26,7 +27,9 @@ struct RoundPlan {
     /// What each bulk lane could still take after its claims.
     private var spare: [ObjectIdentifier: Int] = [:]
 
-    init(now: Timestamp, uptime: TimeSpan, batchSize: Int) {
+    init(_ track: Track, now: Timestamp, uptime: TimeSpan, batchSize: Int) {
+        self.track = track
+        round.isBulk = track == .bulk
         self.now = now
         self.uptime = uptime
         self.batchSize = batchSize
@@ -35,7 +38,7 @@ struct RoundPlan {
     }
 
     mutating func addSettlements(of sender: RouteSender, mayLinger: Bool) {
-        for buffer in sender.lanes where !buffer.settled.isEmpty {
+        for buffer in sender.lanes where track.includes(buffer.kind) && !buffer.settled.isEmpty {
             let since: TimeSpan = buffer.lingeringSince.take() ?? uptime
             if mayLinger, buffer.kind == .small, !buffer.hasQueued, buffer.settled.count < Self.lingerCount,
                 uptime - since < Self.lingerTime
@@ -57,7 +60,7 @@ struct RoundPlan {
 
     /// A lane whose answers have not all been recorded claims nothing, which bounds what a crash can repeat.
     mutating func addClaims(of sender: RouteSender, besideFanOut: Bool) {
-        for buffer in sender.lanes where buffer.hasQueued && buffer.settled.isEmpty {
+        for buffer in sender.lanes where track.includes(buffer.kind) && buffer.hasQueued && buffer.settled.isEmpty {
             let limit: Int = min(sender.claimLimit(for: buffer, uptime: uptime), buffer.kind.isBulk ? batchSize : .max)
             let flowCount: Int = min(buffer.flows.dueCount, Self.flowsAtOnce, limit)
             guard flowCount > 0, !buffer.kind.isBulk || claimBudget > 0 else { continue }

@@ -6,13 +6,35 @@ import Model
 package protocol Storage: Sendable {
     /// Random and lasting. Each push's `apns-id` follows from it.
     var salt: Int { get }
-    var writer: any Transaction { get }
+    /// One, or two that can commit side by side. Heavy work then has the second to itself.
+    var writers: [any Transaction] { get }
     var readers: [any Reader] { get }
+    /// False when the storage has not managed a commit of its own for some seconds.
+    var isResponsive: Bool { get }
+    /// Whether this node is the one that does the upkeep. For a moment, two nodes or none may think so.
+    var isLeader: Bool { get }
+
+    /// The log's partitions that hold anything older than `cutoff`, or nothing, oldest first. It blocks.
+    func logPartitions(before cutoff: Timestamp) throws -> [LogPartition]
+    /// Returns false while something else, such as a backup, is using it. It blocks.
+    func drop(_ partition: LogPartition) throws -> Bool
 
     /// `listener` hears, on another thread, of what other nodes change.
     func listen(_ listener: @escaping @Sendable (Changes) -> Void)
     /// Ends this node's claims. No connection may be in use.
     func close()
+}
+
+/// A range of the log's ids that the storage can drop at once.
+package struct LogPartition: Sendable {
+    package let ids: Range<Int>
+    /// The time of its latest entry. Nil while it may still get more.
+    package let closedAt: Timestamp?
+
+    package init(ids: Range<Int>, closedAt: Timestamp?) {
+        self.ids = ids
+        self.closedAt = closedAt
+    }
 }
 
 /// The answer to a query that may still be on its way. A storage on a server sends all the queries that have been made
@@ -34,6 +56,8 @@ package struct StorageError: Error, CustomStringConvertible {
         case conflict
         /// The fault is in one statement or one row. Other work can go on.
         case refused
+        /// Something else has held a lock for too long.
+        case busy
         /// The disk is full, or the server is gone.
         case unavailable
     }

@@ -1,7 +1,7 @@
 import Basics
 import Model
 
-/// The connection that writes. Everything between `begin` and `commit` happens whole or not at all, and each read sees
+/// A connection that writes. Everything between `begin` and `commit` happens whole or not at all, and each read sees
 /// the writes before it. Each call is about a set, so that a step costs a few round trips whatever its size.
 ///
 /// Where nodes share the database, `lock…` holds its rows until the commit, and `take…` passes over those that another
@@ -17,7 +17,7 @@ package protocol Transaction: DeviceSource, DeviceWriting, NotificationWriting, 
     /// Writes enough to learn whether a full disk has room again.
     func probe() throws
 
-    /// Says how many ids are about to be needed, so that they can come with the next answers.
+    /// Says that at least so many ids are about to be needed, so that they can come with the next answers.
     func expectIDs(_ kind: IDKind, count: Int) throws
     func nextID(_ kind: IDKind) throws -> Int
     /// Adds the apps that are new, and gives the id of each.
@@ -45,15 +45,15 @@ package protocol DeviceWriting: AnyObject {
 }
 
 package protocol NotificationWriting: AnyObject {
-    /// Those that exist, in any order.
-    func notifications(_ ids: [NotificationID]) throws -> Deferred<[NotificationRecord]>
-    func lockNotifications(_ ids: [NotificationID]) throws -> Deferred<[NotificationRecord]>
-    /// Those whose `wakeAt` has come, earliest first, and locked.
-    func takeAwakeNotifications(now: Timestamp, limit: Int) throws -> Deferred<[NotificationRecord]>
-    /// The earliest `wakeAt` of a notification, or `nextAt` of a schedule.
+    /// Those that exist, in any order. It locks the rows that no other node holds, and gives the rest too.
+    func takeNotifications(_ ids: [NotificationID]) throws -> Deferred<[StoredNotification]>
+    /// Those whose `wakeAt` has come, earliest first, and then those with a delta that is due. They are locked.
+    func takeAwakeNotifications(now: Timestamp, limit: Int) throws -> Deferred<[NotificationID]>
+    /// The earliest time at which a notification, a delta or a schedule is due.
     func nextTimer() throws -> Deferred<Timestamp?>
     func add(_ notifications: [NotificationRecord]) throws
     func save(_ notifications: [NotificationRecord]) throws
+    func replaceDeltas(_ folded: [(notification: NotificationID, delta: Int)], with new: [NotificationRecord]) throws
     /// With their requests, and all else that is kept for them but receipts and the log.
     func removeNotifications(_ ids: [NotificationID]) throws
 
@@ -112,8 +112,9 @@ package protocol QueueWriting: AnyObject {
     func adjustDepths(by changes: [LaneID: Int]) throws
 
     func fanOuts() throws -> Deferred<[FanOut]>
-    /// The part that counts, and up to `limit` parts of the earliest stage that has any. They are locked, not removed.
-    func takeParts(of id: NotificationID, limit: Int) throws -> Deferred<[FanOutPart]>
+    /// The part that counts, and the first parts of the earliest stage that has any: `limit` of names, or one of groups.
+    /// They are locked, not removed. Parts that another node has reserved are passed over.
+    func takeParts(of id: NotificationID, limit: Int, now: Timestamp) throws -> Deferred<[FanOutPart]>
     /// All that have names, or may have.
     func lockNamedParts(of id: NotificationID) throws -> Deferred<[FanOutPart]>
     func add(_ parts: [FanOutPart]) throws

@@ -29,7 +29,7 @@ struct Search {
             candidates: { try reader.notificationCandidates(query, ids: ids.clamped(to: 0..<$0), app: app, limit: $1) },
             load: {
                 try reader.notifications($0.map(NotificationID.init), app: app).filter {
-                    query.created.contains($0.createdAt)
+                    query.created.contains($0.createdAt) && query.status ?? $0.status == $0.status
                 }.map { ($0.id.number, $0) }
             }
         ).page(page)

@@ -1,3 +1,4 @@
+import Basics
 import Model
 
 /// A large audience while it is being read.
@@ -26,7 +27,7 @@ package struct FanOutPart: Sendable {
         case names
         /// One user who has too many devices for that. `position` is a `UserOutcome`.
         case user
-        /// The topics, or everyone.
+        /// The topics, or everyone, within a range of devices.
         case groups
     }
 
@@ -39,6 +40,8 @@ package struct FanOutPart: Sendable {
     /// The devices that are still to be read are those after this one, up to and including the last.
     package var afterDevice: Int = 0
     package var lastDevice: Int
+    /// Until then, other nodes leave it to the one that saves it. It is only written.
+    package var reservedUntil: Timestamp?
 
     package init(fanOut: FanOut, stage: Stage, lastDevice: Int) {
         self.fanOut = fanOut

@@ -18,6 +18,18 @@ package struct NotificationRecord: Equatable, Sendable {
     package var id: NotificationID { notification.id }
 }
 
+/// A notification's row and its deltas, as of one moment.
+package struct StoredNotification: Sendable {
+    package let row: NotificationRecord
+    package var deltas: [(id: Int, record: NotificationRecord)] = []
+    /// False when another node holds the row.
+    package var isHeld: Bool = true
+
+    package init(row: NotificationRecord) { self.row = row }
+
+    package var record: NotificationRecord { deltas.reduce(into: row) { $0.add(delta: $1.record) } }
+}
+
 /// The part of a notification that stays: the caller's JSON, and what had to be looked up to understand it.
 package struct StoredRequest: Sendable {
     /// In format 1, erasure moved the entries of `tokens`, and pushes were not recorded for their receipts.

@@ -18,9 +18,6 @@ package struct LaneID: Hashable, Sendable {
         self.kind = kind
     }
 
-    /// One word, because it is hashed several times for each push.
-    package func hash(into hasher: inout Hasher) { hasher.combine(app << 1 | (kind.isBulk ? 1 : 0)) }
-
     package func lane(of app: String) -> Lane {
         Lane(Route(app: app, provider: provider, environment: environment), kind)
     }

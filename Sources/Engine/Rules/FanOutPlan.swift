@@ -20,6 +20,17 @@ enum FanOutPlan {
         }
         return parts
     }
+
+    /// Where to cut a part of groups, so that another node can read the rest meanwhile. Nil when too little is left. Ids
+    /// have gaps, so it goes by the last step, which found `members` after the device `start`.
+    static func cut(of part: FanOutPart, found members: Int, after start: Int, topicCount: Int) -> Int? {
+        guard members > 0 else { return nil }
+        // Each range asks every topic for a page, which must stay a small share of its work.
+        let rangeSize: Int = max(16_000, 32 * topicCount)
+        let idsEach: Int = max(1, (part.afterDevice - start) / members)
+        guard idsEach <= (part.lastDevice - part.afterDevice) / (2 * rangeSize) else { return nil }
+        return part.afterDevice + idsEach * rangeSize
+    }
 }
 
 extension Audience {

@@ -52,25 +52,4 @@ extension NotificationRecord {
         wakeAt = nil
         return true
     }
-
-    /// The changes that led from `base` to this record, made again on `current`, which another node has saved since.
-    func rebased(from base: NotificationRecord, onto current: NotificationRecord) -> NotificationRecord {
-        var merged: NotificationRecord = current
-        for status in Delivery.Status.allCases {
-            merged.notification.counts[status] += notification.counts[status] - base.notification.counts[status]
-        }
-        let sums: [WritableKeyPath<Notification, Int>] = [
-            \.received, \.opened, \.reading.size, \.reading.read, \.reading.openParts,
-        ]
-        for sum in sums {
-            merged.notification[keyPath: sum] += notification[keyPath: sum] - base.notification[keyPath: sum]
-        }
-        guard !current.isFinished else { return merged }
-        if notification.status != base.notification.status, !current.isCancelled {
-            merged.notification.status = notification.status
-        }
-        if notification.reading.isCutShort { merged.notification.reading.isCutShort = true }
-        merged.wakeAt = current.wakeAt == base.wakeAt ? wakeAt : earliest(wakeAt, current.wakeAt)
-        return merged
-    }
 }

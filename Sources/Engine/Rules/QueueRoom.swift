@@ -1,3 +1,4 @@
+import Basics
 import Model
 
 /// How full one app's queue is, against its `max_queued`.
@@ -14,6 +15,9 @@ struct QueueRoom {
     }
 
     var acceptsSends: Bool { used < limit }
+
+    /// Whether so much was free that it cannot have been used up since.
+    func isAmple(after age: TimeSpan) -> Bool { limit - used >= 1_000_000 && (.zero ..< .seconds(1)).contains(age) }
 
     mutating func use(_ count: Int) { used += count }
 

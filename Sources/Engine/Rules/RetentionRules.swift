@@ -10,13 +10,16 @@ struct RetentionWalk {
 
     let cutoff: Timestamp
     /// The next window starts after this id. Nil when the walk is over.
-    private(set) var position: Int? = 0
+    private(set) var position: Int?
     /// While it samples: where the walk stood, and how far to leap next.
     private var sampling: (origin: Int, leap: Int)?
     /// It walks at least this far, because a sample there was old.
     private var knownOld: Int = 0
 
-    init(cutoff: Timestamp) { self.cutoff = cutoff }
+    init(cutoff: Timestamp, after position: Int = 0) {
+        self.cutoff = cutoff
+        self.position = position
+    }
 
     /// How many records to read next.
     var limit: Int { sampling == nil ? Self.windowSize : 1 }
@@ -40,6 +43,18 @@ struct RetentionWalk {
             return nil
         }
         return firstOld...lastOld
+    }
+}
+
+extension LogPartition {
+    enum Fate { case drop, wait, deleteRows }
+
+    /// Dropping a partition costs next to nothing and leaves no dead rows, so its old entries may wait for the rest for an
+    /// eighth of the retention. In a quiet log that would not be enough, and they are deleted one by one.
+    func fate(cutoff: Timestamp, now: Timestamp) -> Fate {
+        guard let closedAt else { return .deleteRows }
+        if closedAt < cutoff { return .drop }
+        return closedAt < cutoff + .milliseconds((now - cutoff).milliseconds / 8) ? .wait : .deleteRows
     }
 }
 

@@ -14,6 +14,8 @@ struct TopicMerge {
 
     /// The last device that has been taken.
     private(set) var position: Int
+    /// The end of its range of devices.
+    private(set) var last: Int
     /// For each topic, the last subscriber fetched, or `Int.max` when it has no more.
     private var frontiers: [Int]
     /// Fetched and not yet taken, in rising order. A device stands once for each of its topics.
@@ -21,8 +23,9 @@ struct TopicMerge {
     /// The lowest frontier. Every subscriber up to this one is known.
     private var horizon: Int
 
-    init(topicCount: Int, after position: Int) {
+    init(topicCount: Int, after position: Int, last: Int = .max) {
         self.position = position
+        self.last = last
         frontiers = Array(repeating: position, count: topicCount)
         horizon = position
     }
@@ -45,6 +48,14 @@ struct TopicMerge {
         horizon = frontiers.min() ?? .max
         // The sort finds the runs that are in order already, and only merges them.
         pending = (Array(pending) + pages.joined()).sorted()[...]
+    }
+
+    /// Leaves out the subscribers after this one, from now on.
+    mutating func end(at last: Int) {
+        self.last = last
+        frontiers = frontiers.map { $0 >= last ? .max : $0 }
+        horizon = frontiers.min() ?? .max
+        pending = pending.prefix { $0 <= last }
     }
 
     /// Up to `count` devices, and how many subscriptions they stood for. It may be none while topics are being fetched.

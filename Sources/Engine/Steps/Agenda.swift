@@ -35,7 +35,8 @@ struct Agenda {
     func run(in work: UnitOfWork, room: [LaneID: Int]) throws {
         try DeviceEdit.run(edits, in: work)
         for step in steps { try step(work) }
-        work.room.merge(room) { left, _ in left }
+        // What a round has left of a lane's room is the later word.
+        for (lane, count) in room where work.room.all[lane] == nil { work.room[lane] = count }
         try Intake(work).accept(sends)
         try Receipts(work).record(receipts)
         try work.finish()

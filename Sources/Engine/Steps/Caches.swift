@@ -8,7 +8,7 @@ final class AudienceGroups {
     lazy var topicSet: Set<Name> = Set(topics)
     /// Whether some of its devices may have been reached by name already.
     let hasNames: Bool
-    /// By part. One that is not at its part's position is from a transaction that failed.
+    /// By part. One that is not at its part's position is from a transaction that failed, or another node has read on.
     var merges: [Int: TopicMerge] = [:]
     var usedAt: Timestamp
 
@@ -36,6 +36,8 @@ final class Caches {
     /// New notifications whose pushes are all claimed, and so will soon be settled. The first step that opens one takes it
     /// out, so none is ever stale. It stays empty where other nodes write too.
     private(set) var fresh: NotificationIndex = NotificationIndex()
+    /// Each app's queue depths, as they were last read.
+    var depths: [AppID: (depths: [LaneID: Int], readAt: Timestamp)] = [:]
     private var weight: Int = 0
     private var trimmedAt: Timestamp = .distantPast
 

@@ -8,6 +8,7 @@ struct FanOutStep {
     private static let countedTopics: Int = 250
     /// How soon to look again when the queue is full.
     private static let fullQueueWait: TimeSpan = .seconds(1)
+    private static let reservation: TimeSpan = .seconds(1)
 
     private let work: UnitOfWork
     private let notification: OpenNotification
@@ -26,7 +27,7 @@ struct FanOutStep {
     /// Devices that register after this are left out of its groups.
     func begin(_ audience: Audience, flow: Flow) throws {
         let fanOut: FanOut = FanOut(notification: notification.id, app: notification.record.app, flow: flow)
-        try add(FanOutPlan.parts(of: audience, in: fanOut, lastDevice: try storage.lastDeviceID().get()))
+        try add(FanOutPlan.parts(of: audience, in: fanOut, lastDevice: try work.lastDeviceID()))
         progress.size += audience.namedCount
         if audience.hasGroups { work.caches.groups[notification.id] = AudienceGroups(of: audience, now: work.now) }
         setTimer()
@@ -46,7 +47,7 @@ struct FanOutStep {
             return nil
         }
         let partLimit: Int = (wanted + FanOutPlan.namesPerPart - 1) / FanOutPlan.namesPerPart
-        let taken: Deferred<[FanOutPart]> = try storage.takeParts(of: notification.id, limit: partLimit)
+        let taken: Deferred<[FanOutPart]> = try storage.takeParts(of: notification.id, limit: partLimit, now: work.now)
         let (limit, resumeAt): (Int, Timestamp) = try allowance(of: wanted)
         let parts: [FanOutPart] = try taken.get()
         guard !parts.isEmpty else { return work.now + UnitOfWork.contentionWait }
@@ -85,7 +86,7 @@ struct FanOutStep {
         // Each device has its own hour, so all must be read before the first of them comes.
         guard !message.timing.isLocal else { return (wanted, work.now) }
         let app: AppID = notification.record.app
-        let depths: Deferred<[LaneID: Int]> = try storage.depths(of: [app])
+        let depths: Deferred<[LaneID: Int]> = try work.depths(of: [app])
         try work.takePacers(of: message.rate == nil ? [] : [notification.id]).get()
         let room: QueueRoom = work.queueRoom(of: app, depths: try depths.get())
         let limit: Int = min(wanted, room.allowance(forFanOutHolding: notification.record.notification.counts.queued))
@@ -112,6 +113,7 @@ struct FanOutStep {
         case .groups:
             guard let groups = try groups() else { return }
             reading = try reader.readGroups(first, of: groups, limit: limit)
+            if storage.isShared { share(&reading, of: first, groups: groups) }
             if groups.hasNames, let last = reading.targets.last?.deviceID {
                 let range: DeviceRange = DeviceRange(after: first.afterDevice, last: last.number)
                 let reached: Set<DeviceID> = try storage.reached(by: notification.id, in: range).get()
@@ -125,6 +127,23 @@ struct FanOutStep {
         var pushes: PushMaker = PushMaker(work)
         try pushes.add(reading.targets, of: notification, placement: .bulk(first.fanOut.flow))
         try pushes.finish()
+    }
+
+    /// Leaves the far end of a long range for another node to read.
+    private func share(_ reading: inout PartReader.Reading, of before: FanOutPart, groups: AudienceGroups) {
+        guard var part = reading.advanced.first else { return }
+        if let cut = FanOutPlan.cut(
+            of: part, found: reading.progress, after: before.afterDevice, topicCount: groups.topics.count)
+        {
+            var rest: FanOutPart = FanOutPart(fanOut: part.fanOut, stage: .groups, lastDevice: part.lastDevice)
+            rest.afterDevice = cut
+            reading.added.append(rest)
+            part.lastDevice = cut
+            groups.merges[part.id]?.end(at: cut)
+        }
+        // Another node would have to fetch a page of every topic again.
+        if groups.merges[part.id] != nil { part.reservedUntil = work.now + Self.reservation }
+        reading.advanced = [part]
     }
 
     private func count(_ part: FanOutPart) throws {

@@ -78,7 +78,7 @@ struct Intake {
         let earlier: Deferred<[IdempotencyRecord?]> = try storage.idempotencyRecords(
             of: keys, since: work.now - Idempotency.window, now: work.now)
         let appIDs: [AppID] = requests.map(\.app).distinct
-        let depths: Deferred<[LaneID: Int]> = try storage.depths(of: appIDs)
+        let depths: Deferred<[LaneID: Int]> = try work.depths(of: appIDs)
         let tickets: [AudienceLookup.Ticket?] = try requests.map { request in
             let message: Message = request.submission.message
             guard message.timing.span(accepted: work.now).first <= work.now else { return nil }
@@ -146,8 +146,9 @@ struct Intake {
     private mutating func create(_ request: PendingSend, ticket: AudienceLookup.Ticket?) throws -> OpenNotification {
         let submission: Submission = request.submission
         let id: NotificationID = NotificationID(number: try work.storage.nextID(.notification))
-        let notification: OpenNotification = work.adopt(
-            NotificationRecord(id, accepting: submission, app: request.app, now: work.now), isNew: true)
+        let notification: OpenNotification = OpenNotification(
+            new: NotificationRecord(id, accepting: submission, app: request.app, now: work.now))
+        work.keepOpen(notification)
         notification.message = submission.message
         guard !notification.record.isScheduled else { return notification }
         try start(notification, to: submission.audience, ticket: ticket, placement: request.placement)

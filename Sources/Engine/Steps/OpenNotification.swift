@@ -4,14 +4,40 @@ import Model
 /// A notification that a transaction is working on. Its record is saved once, however often it changed.
 final class OpenNotification {
     var record: NotificationRecord
-    /// As it stands in the storage. Nil for one that this transaction has made.
+    /// What `record` is compared with: the row, or without the row's lock, the row and its deltas. Nil for one that this
+    /// transaction has made.
     var loaded: NotificationRecord?
+    let isHeld: Bool
+    /// The deltas that are in `record`, and go when it is saved.
+    private(set) var foldedDeltas: [Int] = []
     /// Nil until `loadMessages` has run, and after that if it cannot be read.
     var message: Message?
 
-    init(_ record: NotificationRecord, isNew: Bool) {
+    init(new record: NotificationRecord) {
         self.record = record
-        if !isNew { loaded = record }
+        isHeld = true
+    }
+
+    init(_ stored: StoredNotification) {
+        record = stored.record
+        loaded = stored.isHeld ? stored.row : record
+        isHeld = stored.isHeld
+        if isHeld { foldedDeltas = stored.deltas.map(\.id) }
+    }
+
+    var isChanged: Bool { loaded == nil || !foldedDeltas.isEmpty || record != loaded }
+    /// Whether this transaction seems to have read the last of its audience.
+    var isNewlyRead: Bool {
+        loaded?.notification.reading.openParts ?? 0 > 0 && record.notification.reading.openParts <= 0
+    }
+
+    /// Passes over those that it has already.
+    func fold(_ deltas: [(id: Int, record: NotificationRecord)]) {
+        let known: Set<Int> = Set(foldedDeltas)
+        for delta in deltas where !known.contains(delta.id) {
+            record.add(delta: delta.record)
+            foldedDeltas.append(delta.id)
+        }
     }
 
     var id: NotificationID { record.notification.id }

@@ -90,8 +90,10 @@ struct PartReader {
 
     private func readTopics(_ part: FanOutPart, of groups: AudienceGroups, limit: Int) throws -> Reading {
         var merge: TopicMerge =
-            groups.merges.removeValue(forKey: part.id).flatMap { $0.position == part.afterDevice ? $0 : nil }
-            ?? TopicMerge(topicCount: groups.topics.count, after: part.afterDevice)
+            groups.merges.removeValue(forKey: part.id).flatMap {
+                $0.position == part.afterDevice && $0.last == part.lastDevice ? $0 : nil
+            }
+            ?? TopicMerge(topicCount: groups.topics.count, after: part.afterDevice, last: part.lastDevice)
         if let request = merge.request(toTake: limit) {
             let topics: [(topic: Name, after: Int)] = request.topics.map { (groups.topics[$0.index], $0.after) }
             let pages: Deferred<[[Int]]> = try source.subscribers(

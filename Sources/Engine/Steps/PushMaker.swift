@@ -42,8 +42,8 @@ struct PushMaker {
             push.binding = target.device?.binding
             push.token = target.token
             notification.record.notification.counts.queued += 1
-            if kind != .deferred, let place = work.room.index(forKey: lane), work.room.values[place] > 0 {
-                work.room.values[place] -= 1
+            if kind != .deferred, work.room[lane] > 0 {
+                work.room[lane] -= 1
                 candidates.append(Claiming.Candidate(push: push, notification: notification, device: target.device))
             } else {
                 work.enqueue(push, of: notification)

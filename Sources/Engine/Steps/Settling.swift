@@ -12,6 +12,7 @@ struct Settling {
         // A claim from an earlier life of this node has been taken over, and is no longer its to settle.
         let pushes: [Push] = lanes.flatMap { $0.settled.map { $0.push } }.filter { $0.claim.claimant == work.claimant }
         let ended: Deferred<Set<Int>> = try work.storage.endClaims(pushes.map(\.id))
+        try work.storage.expectIDs(.delivery, count: pushes.count)
         try work.load(pushes.map(\.notification)).get()
         let lost: Set<Int> = try ended.get()
 

@@ -22,16 +22,19 @@ struct Timers {
     func run() throws {
         let schedules: Deferred<[ScheduleRecord]> = try work.storage.takeDueSchedules(
             now: work.now, limit: Self.scheduleLimit)
-        let records: [NotificationRecord] = try work.storage.takeAwakeNotifications(
-            now: work.now, limit: max(1, budget / 2)
-        ).get()
+        let ids: [NotificationID] = try work.storage.takeAwakeNotifications(now: work.now, limit: max(1, budget / 2))
+            .get()
         let due: [ScheduleRecord] = try schedules.get()
-        let awake: [OpenNotification] = records.map { work.adopt($0) }
+        try work.load(ids).get()
+        // The others only had deltas, which loading them has folded in.
+        let awake: [OpenNotification] = ids.compactMap { work[$0] }.filter {
+            $0.isHeld && $0.record.wakeAt.map { $0 <= work.now } == true
+        }
         try sweep(awake.filter { !$0.record.isScheduled })
         try start(awake.filter(\.record.isScheduled))
         try fire(due)
         // What is due and yet could not be taken is in another node's hands.
-        work.timersResumeAt = awake.isEmpty && due.isEmpty ? work.now + UnitOfWork.contentionWait : work.now
+        work.timersResumeAt = ids.isEmpty && due.isEmpty ? work.now + UnitOfWork.contentionWait : work.now
     }
 
     /// Ends what is cancelled or has expired of these notifications, and sets each one's next timer.

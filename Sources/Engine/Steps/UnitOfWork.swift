@@ -17,7 +17,7 @@ final class UnitOfWork {
     let now: Timestamp
     var changes: Changes = Changes()
     /// How many more pushes the dispatcher can take in each lane.
-    var room: [LaneID: Int] = [:]
+    var room: LaneCounts = LaneCounts()
     /// The pacers that this transaction holds.
     var pacers: [NotificationID: Pacer] = [:]
     /// Set when timers have run. It is the earliest that they should run again.
@@ -26,7 +26,8 @@ final class UnitOfWork {
     private let open: NotificationIndex = NotificationIndex()
     private var opened: [OpenNotification] = []
     private var enqueued: [QueuedPush] = []
-    private var depthChanges: [LaneID: Int] = [:]
+    private var depthChanges: LaneCounts = LaneCounts()
+    private var lastDevice: Int?
     private var journal: Journal = Journal()
 
     init(storage: any Transaction, apps: AppDirectory, caches: Caches, logger: Logger, salt: Int, now: Timestamp) {
@@ -43,28 +44,22 @@ final class UnitOfWork {
 
     subscript(id: NotificationID) -> OpenNotification? { open[id] }
 
-    /// One that is open already keeps its changes.
-    @discardableResult
-    func adopt(_ record: NotificationRecord, isNew: Bool = false) -> OpenNotification {
-        if !isNew, let known = open[record.id] { return known }
-        let notification: OpenNotification = OpenNotification(record, isNew: isNew)
-        if !isNew { _ = caches.fresh.remove(record.id) }
-        keepOpen(notification)
-        return notification
-    }
-
-    private func keepOpen(_ notification: OpenNotification) {
+    /// For one that is new, or not yet open.
+    func keepOpen(_ notification: OpenNotification) {
         open.insert(notification)
         opened.append(notification)
     }
 
+    /// One that is open already keeps its changes.
     func load(_ ids: some Sequence<NotificationID>) throws -> Deferred<Void> {
         var unknown: [NotificationID] = []
         for id in ids where open[id] == nil && id != unknown.last {
             if let notification = caches.fresh.remove(id) { keepOpen(notification) } else { unknown.append(id) }
         }
-        let records: Deferred<[NotificationRecord]> = try storage.notifications(unknown.sortedOnce)
-        return Deferred { [self] in for record in try records.get() { adopt(record) } }
+        let stored: Deferred<[StoredNotification]> = try storage.takeNotifications(unknown.sortedOnce)
+        return Deferred { [self] in
+            for found in try stored.get() where open[found.row.id] == nil { keepOpen(OpenNotification(found)) }
+        }
     }
 
     /// Ask for the answer after that of `load`.
@@ -95,7 +90,7 @@ final class UnitOfWork {
 
     /// For a push that has been taken out of the queue, or whose claim has ended. Its notification must have been loaded.
     func removed(_ push: QueuedPush) -> OpenNotification? {
-        depthChanges[push.queue.lane, default: 0] -= 1
+        depthChanges[push.queue.lane] -= 1
         let notification: OpenNotification? = open[push.notification]
         if notification == nil {
             logger.error("dropped a push whose notification is missing", ["id": push.notification.description])
@@ -114,7 +109,7 @@ final class UnitOfWork {
             start = end
         }
         for (lane, pushes) in byLane {
-            depthChanges[lane, default: 0] += pushes.count
+            depthChanges[lane] += pushes.count
             if let app = apps.names[lane.app] { changes.claimed.append((lane.lane(of: app), pushes)) }
         }
     }
@@ -128,7 +123,7 @@ final class UnitOfWork {
     func enqueue(_ push: QueuedPush, of notification: OpenNotification) {
         notification.record.wake(by: push.expiresAt)
         enqueued.append(push)
-        depthChanges[push.queue.lane, default: 0] += 1
+        depthChanges[push.queue.lane] += 1
     }
 
     /// Logs a push that will not be tried again.
@@ -152,11 +147,32 @@ final class UnitOfWork {
         journal.announce(kind, about: subject, health: health, app: app, in: apps, now: now)
     }
 
+    /// The storage's depths, for `queueRoom`. Those of an app whose queue was far from full a moment ago are not read again.
+    func depths(of appIDs: [AppID]) throws -> Deferred<[LaneID: Int]> {
+        let stale: [AppID] = appIDs.filter { app in
+            guard let known = caches.depths[app] else { return true }
+            return !queueRoom(of: app, depths: known.depths).isAmple(after: now - known.readAt)
+        }
+        let fresh: Deferred<[LaneID: Int]> = try storage.depths(of: stale)
+        return Deferred { [self] in
+            let depths: [LaneID: Int] = try fresh.get()
+            for app in stale { caches.depths[app] = (depths.filter { $0.key.app == app }, now) }
+            return Dictionary(appIDs.flatMap { caches.depths[$0]?.depths ?? [:] }, uniquingKeysWith: +)
+        }
+    }
+
     /// `depths` are the storage's, which do not have this transaction's changes.
     func queueRoom(of app: AppID, depths: [LaneID: Int]) -> QueueRoom {
         QueueRoom(
-            app: app, depths: depths.merging(depthChanges, uniquingKeysWith: +),
+            app: app, depths: depths.merging(depthChanges.all, uniquingKeysWith: +),
             limit: apps.profiles[app]?.maxQueued ?? .max)
+    }
+
+    /// It is read once, however many fan-outs begin. Device edits come first in a transaction.
+    func lastDeviceID() throws -> Int {
+        let id: Int = try lastDevice ?? storage.lastDeviceID().get()
+        lastDevice = id
+        return id
     }
 
     // MARK: Telling the dispatcher
@@ -197,59 +213,12 @@ final class UnitOfWork {
         try flushQueue()
         try storage.save(pacers)
         try storage.expectIDs(.delivery, count: journal.entries.count)
-        try saveNotifications()
+        try NotificationSaving(self).save(opened.filter { $0.isChanged })
         try journal.write(to: storage, apps: apps, now: now, changes: &changes)
-        try storage.adjustDepths(by: depthChanges.filter { $0.value != 0 })
+        try storage.adjustDepths(by: depthChanges.all.filter { $0.value != 0 })
         if let timersResumeAt {
             changes.nextTimer = try storage.nextTimer().get().map { max($0, timersResumeAt) }
         }
-    }
-
-    private func saveNotifications() throws {
-        let changed: [OpenNotification] = opened.filter { $0.loaded == nil || $0.record != $0.loaded }
-        if storage.isShared {
-            // Locking them last, and in order, keeps each lock short and two nodes from waiting for each other.
-            let ids: [NotificationID] = changed.filter { $0.loaded != nil }.map(\.id).sortedOnce
-            for current in try storage.lockNotifications(ids).get() {
-                guard let notification = open[current.id], let base = notification.loaded else { continue }
-                notification.record = notification.record.rebased(from: base, onto: current)
-                notification.loaded = current
-            }
-        }
-        var created: [NotificationRecord] = []
-        var updated: [NotificationRecord] = []
-        var whollyRead: [NotificationID] = []
-        created.reserveCapacity(changed.count)
-        updated.reserveCapacity(changed.count)
-        for notification in changed {
-            try conclude(notification)
-            guard let partsBefore = notification.loaded?.notification.reading.openParts else {
-                created.append(notification.record)
-                if !storage.isShared { caches.keepIfFresh(notification) }
-                continue
-            }
-            updated.append(notification.record)
-            if partsBefore > 0, notification.record.notification.reading.openParts == 0 {
-                whollyRead.append(notification.id)
-                caches.groups[notification.id] = nil
-            }
-        }
-        try storage.add(created)
-        try storage.save(updated)
-        try storage.forgetReached(by: whollyRead)
-    }
-
-    private func conclude(_ notification: OpenNotification) throws {
-        guard notification.record.conclude(now: now) else {
-            if notification.record.wakeAt != notification.loaded?.wakeAt {
-                changes.nextTimer = earliest(changes.nextTimer, notification.record.wakeAt)
-            }
-            return
-        }
-        changes.finished.append(notification.id)
-        caches.dropMessage(of: notification.id)
-        announce(.notificationDone, about: notification.id.number, app: notification.record.app)
-        if notification.record.notification.reading.isCutShort { try storage.markUnlogged([notification.id]) }
     }
 }
 

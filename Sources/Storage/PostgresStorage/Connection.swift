@@ -7,11 +7,13 @@
     /// first answer is wanted. It belongs to one thread.
     class Connection: @unchecked Sendable {
         /// Our queries are written for their indexes, while the statistics of a queue are always out of date. A commit must be
-        /// on disk whatever the server's default, and a frozen node must not keep its locks.
+        /// on disk whatever the server's default, and a frozen node must not keep its locks. A wait for a lock ends before
+        /// the node gives up on its answer, so that abandoned connections do not pile up.
         private static let sessionSettings: String = """
             SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
             SET enable_sort = off; SET enable_memoize = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
             SET idle_in_transaction_session_timeout = '5s'; SET tcp_keepalives_idle = 10; SET tcp_user_timeout = 10000;
+            SET lock_timeout = '10s';
             SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
             """
 
@@ -20,35 +22,48 @@
             var result: PostgresResult?
         }
 
-        private let url: String
-        private let applicationName: String?
+        let server: Server
+        /// When the server at the other end was started, in microseconds.
+        private(set) var serverStart: Int = 0
+        private let ownSettings: String
+        private let patience: TimeSpan
         private var current: Pipeline?
+        private var generation: Int = 0
         private var isClosed: Bool = false
 
-        /// `applicationName` is our own, and plain.
-        init(url: String, applicationName: String? = nil) {
-            self.url = url
-            self.applicationName = applicationName
+        /// `patience` is for each answer. The default outlasts the five seconds after which the server ends a frozen node's
+        /// transaction.
+        init(to server: Server, settings: String = "", patience: TimeSpan = .seconds(12)) {
+            self.server = server
+            ownSettings = settings
+            self.patience = patience
         }
 
         final var isConnected: Bool { current?.isBroken == false }
         final var roundTrips: Int { current?.roundTrips ?? 0 }
 
         /// It connects only after `disconnect`, so a transaction never goes on over another connection.
-        final func pipeline() throws(StorageError) -> Pipeline {
+        final func pipeline() throws -> Pipeline {
             if let current { return current }
             guard !isClosed else { throw StorageError(.unavailable, "the database is closed") }
-            let fresh: Pipeline = try Pipeline(url: url)
-            try fresh.execute(Self.sessionSettings + (applicationName.map { "; SET application_name = '\($0)'" } ?? ""))
+            generation = server.generation
+            let fresh: Pipeline = try Pipeline(url: server.url)
+            fresh.patience = patience
+            try fresh.execute(Self.sessionSettings + "; " + ownSettings)
+            serverStart = try fresh.number("CAST(extract(epoch FROM pg_postmaster_start_time()) * 1e6 AS bigint)")
             current = fresh
             return fresh
         }
 
-        final func disconnect() { current = nil }
+        final func disconnect() {
+            if current.take()?.isBroken == true, generation == server.generation { server.distrustConnections() }
+        }
 
-        /// So that a connection which died while it was idle costs no caller an error.
-        final func dropIfClosed() {
-            if current?.isBroken == true || current?.hasBeenClosed() == true { disconnect() }
+        /// So that a connection which went bad while it was idle costs no caller an error.
+        final func dropIfStale() {
+            if generation != server.generation || current?.isBroken == true || current?.hasBeenClosed() == true {
+                disconnect()
+            }
         }
 
         final func close() {

@@ -5,33 +5,51 @@
     /// This process's row in `nodes`. Claims that carry its id count for as long as the row is renewed. Leases go by the
     /// server's clock, so the nodes' clocks need not agree for them.
     final class Lease: Sendable {
+        private struct State {
+            var id: Int = 0
+            var isLeader: Bool = false
+            var renewedAt: ContinuousClock.Instant = .now
+        }
+
         private static let length: String = "interval '15 seconds'"
 
         /// It stays the same while the process lives.
-        let process: Int = .random(in: 1 ... .max)
-        private let id: Mutex<Int> = Mutex(0)
+        let process: Int = .random(in: 1 ..< .max)
+        private let state: Mutex<State> = Mutex(State())
 
-        var claimant: Claimant { Claimant(number: id.withLock(\.self)) }
+        var claimant: Claimant { Claimant(number: state.withLock(\.id)) }
+        /// The living process with the lowest number leads.
+        var isLeader: Bool { isFresh && state.withLock(\.isLeader) }
+        /// False once two renewals in a row are overdue.
+        var isFresh: Bool { state.withLock(\.renewedAt) + .seconds(5) > .now }
         /// Writers go by this name, so that other nodes can end their transactions if the process freezes.
         var applicationName: String { "martlet node \(process)" }
 
-        /// Returns false when the lease had run out. There is then a new one, and the old claims are for anyone to take.
-        func renew(through connection: Connection) throws -> Bool {
-            let sql: String = "UPDATE nodes SET alive_until = clock_timestamp() + \(Self.length) WHERE id = $1"
-            guard try connection.result(sql, [claimant.number], \.changedRows).get() == 0 else { return true }
-            try replace(through: connection)
-            return false
+        /// One that has run out is replaced, and its claims are for anyone to take.
+        func renew(through connection: Connection) throws {
+            let renewed: Deferred<Int> = try connection.result(
+                "UPDATE nodes SET alive_until = clock_timestamp() + \(Self.length) WHERE id = $1", [claimant.number],
+                \.changedRows)
+            let isLeader: Bool = try connection.all(
+                "SELECT id FROM nodes WHERE process < $1 AND alive_until > now()", [process]
+            ) { $0.int("id") }.isEmpty
+            if try renewed.get() == 0 { try replace(through: connection) }
+            state.withLock { state in
+                state.isLeader = isLeader
+                state.renewedAt = .now
+            }
         }
 
         /// Gives up every claim, and goes on under a new id. The connection must be outside a transaction.
         func replace(through connection: Connection) throws {
-            let fresh: Int = .random(in: 1 ... .max)
-            try connection.send("DELETE FROM nodes WHERE id = $1", [claimant.number])
-            try connection.send(
-                "INSERT INTO nodes (id, process, alive_until) VALUES ($1, $2, clock_timestamp() + \(Self.length))",
-                [fresh, process])
+            let fresh: Int = .random(in: 1 ..< .max)
+            let sql: String = """
+                WITH ended AS (DELETE FROM nodes WHERE process = $2)
+                INSERT INTO nodes (id, process, alive_until) VALUES ($1, $2, clock_timestamp() + \(Self.length))
+                """
+            try connection.send(sql, [fresh, process])
             try connection.pipeline().finish()
-            id.withLock { $0 = fresh }
+            state.withLock { $0.id = fresh }
         }
 
         func end(through connection: Connection) throws {

@@ -10,9 +10,13 @@
         let connection: Connection
         private let lease: Lease
         private var lastBeat: Timestamp = .distantPast
+        private var lastClaimant: Claimant?
+        /// The withdrawals that this snapshot shows have been passed on.
+        private var snapshot: String?
 
-        init(url: String, lease: Lease) {
-            connection = Connection(url: url)
+        /// It has little patience, so that it can connect again before the lease has run out.
+        init(to server: Server, lease: Lease) {
+            connection = Connection(to: server, settings: "SET lock_timeout = '4s'", patience: .seconds(5))
             self.lease = lease
         }
 
@@ -29,19 +33,40 @@
             }
         }
 
-        /// Announcements are only hints, so each beat also asks for a survey.
-        private func heartbeat() throws -> Changes {
-            var changes: Changes = Changes()
-            changes.needsSurvey = true
+        /// Announcements are only hints, so each beat reads the withdrawals and asks for a survey.
+        func heartbeat() throws -> Changes {
+            connection.dropIfStale()
             if !connection.isConnected {
+                snapshot = nil
                 try connection.send("DO $$ BEGIN EXECUTE format('LISTEN %I', 'martlet ' || current_schema()); END $$")
-                // Whatever was withdrawn while it did not listen is found by judging every claimed push again.
-                changes.withdrawals.isEverything = true
             }
-            if try !lease.renew(through: connection) { changes.withdrawals.isEverything = true }
+            try lease.renew(through: connection)
             try endTheDead()
+            try connection.extendLogIfDue()
+            // Without a snapshot, or under a new lease, it may have missed anything, so every claimed push is judged again.
+            let hasMissedSome: Bool = snapshot == nil || lastClaimant != lease.claimant
+            lastClaimant = lease.claimant
+            var changes: Changes =
+                NotifyPayload.changes(in: try newWithdrawals(), exceptFrom: lease.process) ?? Changes()
+            changes.withdrawals.isEverything = hasMissedSome
+            changes.needsSurvey = true
             lastBeat = .now()
             return changes
+        }
+
+        /// Transactions do not commit in the order of their ids, so it goes by what the last snapshot could not see.
+        private func newWithdrawals() throws -> [String] {
+            let sql: String = """
+                SELECT CAST(pg_current_snapshot() AS text) AS text, true AS is_snapshot
+                UNION ALL SELECT payload, false FROM withdrawals
+                WHERE written_by >= pg_snapshot_xmin(CAST($1 AS pg_snapshot))
+                    AND NOT pg_visible_in_snapshot(written_by, CAST($1 AS pg_snapshot))
+                """
+            let rows: [(text: String?, isSnapshot: Bool)] = try connection.all(sql, [snapshot]) {
+                ($0.text("text"), $0.flag("is_snapshot"))
+            }
+            snapshot = rows.first(where: \.isSnapshot)?.text
+            return rows.filter { !$0.isSnapshot }.compactMap(\.text)
         }
 
         private func endTheDead() throws {
@@ -60,15 +85,11 @@
                 WHERE id IN (SELECT id FROM nodes WHERE alive_until < now() FOR UPDATE SKIP LOCKED)
                     AND pg_postmaster_start_time() < now() - interval '5 seconds'
                 """)
+            // A node that has not read these by now has lost its lease.
             try connection.send(
                 """
-                WITH left_behind AS (
-                    DELETE FROM queue_depths WHERE (lane, writer) IN (
-                        SELECT lane, writer FROM queue_depths
-                        WHERE writer <> 0 AND writer NOT IN (SELECT process FROM nodes) FOR UPDATE SKIP LOCKED)
-                    RETURNING lane, depth)
-                INSERT INTO queue_depths (lane, writer, depth) SELECT lane, 0, sum(depth) FROM left_behind GROUP BY lane ORDER BY lane
-                ON CONFLICT (lane, writer) DO UPDATE SET depth = queue_depths.depth + excluded.depth
+                DELETE FROM withdrawals WHERE ctid = ANY (ARRAY(
+                    SELECT ctid FROM withdrawals WHERE written_at < now() - interval '5 minutes' LIMIT 5000 FOR UPDATE SKIP LOCKED))
                 """)
             try connection.pipeline().finish()
         }

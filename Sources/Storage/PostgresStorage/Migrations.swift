@@ -12,7 +12,8 @@
             // The lock's key is "Mrtl". If `body` fails, the connection is dropped, which rolls back.
             try pipeline.execute(
                 """
-                BEGIN; SET LOCAL enable_seqscan = on; SET LOCAL enable_sort = on; SET LOCAL idle_in_transaction_session_timeout = 0;
+                BEGIN; SET LOCAL enable_seqscan = on; SET LOCAL enable_sort = on; SET LOCAL lock_timeout = 0;
+                SET LOCAL idle_in_transaction_session_timeout = 0;
                 SELECT pg_advisory_xact_lock(1299346540, hashtext(current_schema()))
                 """)
             do {

@@ -6,8 +6,8 @@
 
     /// One connection of libpq in pipeline mode: statements are sent without waiting, and their answers read together.
     final class Pipeline {
-        /// For each answer. It outlasts the five seconds after which the server ends a frozen node's transaction.
-        var patience: TimeSpan = .seconds(12)
+        /// For each answer.
+        var patience: TimeSpan = .seconds(5)
         /// How often it has waited for the server.
         private(set) var roundTrips: Int = 0
         private let handle: OpaquePointer?
@@ -15,12 +15,13 @@
         private var awaited: [((PostgresResult) -> Void)?] = []
         private var unflushedBytes: Int = 0
         private var hasTimedOut: Bool = false
+        private var isReadOnly: Bool = false
 
         init(url: String) throws(StorageError) {
             // The URL comes last, so that it can override the others.
             let settings: KeyValuePairs = [
                 "connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "10",
-                "fallback_application_name": "martlet",
+                "fallback_application_name": "martlet", "target_session_attrs": "read-write",
                 "client_encoding": "UTF8", "dbname": url,
             ]
             let (keys, values) = (settings.map { strdup($0.key) }, settings.map { strdup($0.value) })
@@ -38,7 +39,7 @@
 
         deinit { PQfinish(handle) }
 
-        var isBroken: Bool { hasTimedOut || PQstatus(handle) != CONNECTION_OK }
+        var isBroken: Bool { hasTimedOut || isReadOnly || PQstatus(handle) != CONNECTION_OK }
 
         /// Whether the server has closed it while it was idle. It looks at the socket, and sends nothing.
         func hasBeenClosed() -> Bool {
@@ -131,7 +132,9 @@
                 if PQisBusy(handle) == 0 { break }
                 try insist(on: POLLIN)
             }
-            return PQgetResult(handle).map(PostgresResult.init(owning:))
+            let result: PostgresResult? = PQgetResult(handle).map(PostgresResult.init(owning:))
+            if result?.saysReadOnly == true { isReadOnly = true }
+            return result
         }
 
         /// It reads meanwhile, since the server takes no more until its answers have been taken.
@@ -157,8 +160,10 @@
             return true
         }
 
+        /// libpq gives a line for each server that it has tried, and indents its advice.
         private var failure: StorageError {
-            StorageError(.unavailable, String(cString: PQerrorMessage(handle)).prefix { $0 != "\n" }.trimmed)
+            let lines: [Substring] = String(cString: PQerrorMessage(handle)).split(separator: "\n")
+            return StorageError(.unavailable, lines.filter { $0.first != "\t" }.map(\.trimmed).joined(separator: "; "))
         }
     }
 #endif

@@ -8,7 +8,7 @@
 
         /// `fill` must add every table, and then the counters.
         package static func run(url: String, fill: (PostgresImport) throws -> Void) throws {
-            let connection: Connection = Connection(url: url)
+            let connection: Connection = Connection(to: Server(url: url))
             defer { connection.close() }
             try connection.exclusively {
                 try connection.migrate()
@@ -21,6 +21,13 @@
         }
 
         private init(connection: Connection) { self.connection = connection }
+
+        /// To call before the log is added.
+        package func makeRoomInLog(upTo lastID: Int) throws {
+            let end: Int =
+                try connection.all("SELECT max(end_id) AS id FROM log_partitions") { $0.int("id") }.first ?? 0
+            if lastID >= end { try connection.addLogPartition(from: end, toHold: lastID) }
+        }
 
         package func add<Record>(_ records: [Record], to table: Table<Record>) throws {
             try connection.insert(records, into: table)

@@ -7,7 +7,7 @@
     /// A connection that only reads. It opens no transaction, so each answer costs one round trip and holds back no vacuum.
     final class PostgresReader: Connection, Reader, @unchecked Sendable {
         func read<Value>(_ calls: () throws -> Value) throws -> Value {
-            dropIfClosed()
+            dropIfStale()
             do { return try calls() } catch {
                 disconnect()  // Answers that nobody will ask for may still be on their way.
                 throw error
@@ -88,10 +88,15 @@
 
         func notifications(_ ids: [NotificationID], app: AppID) throws -> [Notification] {
             let sql: String = """
-                SELECT \(NotificationRows.columns), (SELECT rejected FROM requests WHERE notification_id = id) AS rejected
+                SELECT \(NotificationRows.columns), CAST(NULL AS bigint) AS delta,
+                    (SELECT rejected FROM requests WHERE notification_id = id) AS rejected
                 FROM notifications WHERE id = ANY ($1) AND app + 0 = $2
+                UNION ALL SELECT \(NotificationRows.columns), delta, NULL FROM notification_deltas WHERE id = ANY ($1)
                 """
-            return try query(for: ids, sql, [app], Notification.init).get()
+            let rows: [(NotificationRecord, Int?)] = try query(for: ids, sql, [app]) {
+                (NotificationRecord(app: app, notification: try Notification($0)), $0.optionalInt("delta"))
+            }.get()
+            return StoredNotification.gather(rows).map(\.record.notification)
         }
 
         func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws
@@ -137,6 +142,7 @@
         func notificationsNotWhollyLogged() throws -> [NotificationID] {
             let sql: String = """
                 SELECT id FROM notifications WHERE wake_at IS NOT NULL
+                UNION ALL SELECT id FROM notification_deltas
                 UNION ALL SELECT notification_id FROM claims
                 UNION ALL SELECT notification_id FROM unlogged_audiences
                 """

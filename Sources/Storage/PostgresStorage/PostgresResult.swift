@@ -14,6 +14,9 @@
 
         var changedRows: Int { Int(String(cString: PQcmdTuples(handle))) ?? 0 }
 
+        /// The server has become a standby, or has been fenced off.
+        var saysReadOnly: Bool { PQresultStatus(handle) == PGRES_FATAL_ERROR && field("C") == "25006" }
+
         /// The detail is left out, because it may quote values.
         var error: StorageError? {
             guard PQresultStatus(handle) == PGRES_FATAL_ERROR else { return nil }
@@ -22,6 +25,9 @@
                 switch state.prefix(2) {
                 // A deadlock, a failure to serialise, and a unique key that another node has just taken.
                 case _ where ["40P01", "40001", "23505"].contains(state): .conflict
+                case _ where state == "55P03": .busy
+                // Only the log has a check: no partition takes the row, until a lease keeper has added one.
+                case _ where state == "23514": .unavailable
                 // Bad data, a broken constraint, and a limit that one statement has passed.
                 case "21", "22", "23", "54": .refused
                 default: .unavailable

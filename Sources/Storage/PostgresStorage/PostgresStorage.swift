@@ -10,8 +10,9 @@
         private static let readerCount: Int = 3
 
         package let salt: Int
-        let writingConnection: PostgresTransaction
+        let writingConnections: [PostgresTransaction]
         private let readingConnections: [PostgresReader]
+        private let partitions: LogPartitions
         private let lease: Lease = Lease()
         private let keeper: LeaseKeeper
         private let isClosed: Atomic<Bool> = Atomic(false)
@@ -19,23 +20,32 @@
 
         /// Makes this process one of the database's nodes. It blocks. The error continues "cannot open the database:".
         package init(url: String) throws {
-            let writer: PostgresTransaction = PostgresTransaction(url: url, lease: lease)
-            try writer.exclusively {
-                try writer.migrate()
-                try writer.leaveGapsInIDs()
-            }
+            let server: Server = Server(url: url)
+            try server.checkFitness()
+            let writer: PostgresTransaction = PostgresTransaction(to: server, lease: lease)
+            try writer.exclusively(writer.migrate)
+            try writer.leaveGapsInIDs()
+            server.meet(startedAt: writer.serverStart) {}
             guard let salt = try writer.all("SELECT salt FROM counters", [], { $0.int("salt") }).first else {
                 throw StorageError.damaged("no counters")
             }
             self.salt = salt
-            writingConnection = writer
-            readingConnections = (0..<Self.readerCount).map { _ in PostgresReader(url: url) }
-            keeper = LeaseKeeper(url: url, lease: lease)
+            writingConnections = [writer, PostgresTransaction(to: server, lease: lease)]
+            readingConnections = (0..<Self.readerCount).map { _ in PostgresReader(to: server) }
+            partitions = LogPartitions(on: server)
+            keeper = LeaseKeeper(to: server, lease: lease)
             _ = try keeper.next()
         }
 
-        package var writer: any Transaction { writingConnection }
+        package var writers: [any Transaction] { writingConnections }
         package var readers: [any Reader] { readingConnections }
+        package var isResponsive: Bool { lease.isFresh }
+        package var isLeader: Bool { lease.isLeader }
+
+        package func logPartitions(before cutoff: Timestamp) throws -> [LogPartition] {
+            try partitions.list(before: cutoff)
+        }
+        package func drop(_ partition: LogPartition) throws -> Bool { try partitions.drop(partition) }
 
         package func listen(_ listener: @escaping @Sendable (Changes) -> Void) {
             Task { [self] in
@@ -43,7 +53,7 @@
                     do {
                         if let changes = try await keeperThread.run(keeper.next) { listener(changes) }
                     } catch {
-                        // A survey writes, and so lets `/readyz` and the log know, however idle the gateway is.
+                        // A survey uses a writer, and so lets the log know, however idle the gateway is.
                         var changes: Changes = Changes()
                         changes.needsSurvey = true
                         listener(changes)
@@ -61,8 +71,9 @@
         package func close() {
             isClosed.store(true, ordering: .relaxed)
             for reader in readingConnections { reader.close() }
-            if writingConnection.isConnected { try? lease.end(through: writingConnection) }  // Otherwise it runs out.
-            writingConnection.close()
+            // Otherwise the lease runs out.
+            if let writer = writingConnections.first(where: \.isConnected) { try? lease.end(through: writer) }
+            for writer in writingConnections { writer.close() }
         }
     }
 #endif

@@ -13,7 +13,7 @@
 
         func add(_ tallies: [TallyRecord]) throws {
             try insert(
-                tallies, into: LogRows.tallies.adding([.integer("writer") { [process = lease.process] _ in process }]),
+                tallies, into: LogRows.tallies.adding([.integer("writer") { [key = writerKeys.upperBound] _ in key }]),
                 onConflict:
                     "(app, span, start, provider, status, reason, writer) DO UPDATE SET count = tallies.count + excluded.count"
             )
@@ -90,9 +90,9 @@
         func removeEvents(_ ids: [Int]) throws { try send(for: ids, "DELETE FROM events WHERE id = ANY ($1)") }
 
         func remove(from timeline: Timeline, ids: ClosedRange<Int>, before cutoff: Timestamp) throws {
-            _ = try remove(
-                from: timeline.table, where: "\(timeline.timeColumn) < $1 AND id BETWEEN $3 AND $4",
-                [cutoff, Int.max, ids.lowerBound, ids.upperBound])
+            try send(
+                "DELETE FROM \(timeline.table) WHERE \(timeline.timeColumn) < $1 AND id BETWEEN $2 AND $3",
+                [cutoff, ids.lowerBound, ids.upperBound])
         }
 
         func remove(_ leftovers: Leftovers, before cutoff: Timestamp, limit: Int) throws -> Deferred<Int> {

@@ -5,31 +5,59 @@
     import SQLSupport
 
     extension PostgresTransaction: NotificationWriting {
-        private static let selectNotifications: String = "SELECT \(NotificationRows.columns) FROM notifications"
+        private static let deltas: Table<NotificationRecord> = Table(
+            "notification_deltas", NotificationRows.whole.columns)
         private static let selectAudiences: String =
             "SELECT notification_id, format, rejected, audience FROM requests WHERE notification_id = ANY ($1)"
 
-        func notifications(_ ids: [NotificationID]) throws -> Deferred<[NotificationRecord]> {
-            try query(for: ids, Self.selectNotifications + " WHERE id = ANY ($1)", [], NotificationRecord.init)
+        /// It reads after it has locked, in a statement of its own, so that rows and deltas are of one moment.
+        func takeNotifications(_ ids: [NotificationID]) throws -> Deferred<[StoredNotification]> {
+            let held: Deferred<[NotificationID]> = try query(
+                for: ids, "SELECT id FROM notifications WHERE id = ANY ($1) FOR UPDATE SKIP LOCKED"
+            ) { $0.notification("id") }
+            let sql: String = """
+                SELECT \(NotificationRows.columns), CAST(NULL AS bigint) AS delta FROM notifications WHERE id = ANY ($1)
+                UNION ALL SELECT \(NotificationRows.columns), delta FROM notification_deltas WHERE id = ANY ($1)
+                """
+            return try query(for: ids, sql) { (try NotificationRecord($0), $0.optionalInt("delta")) }.map { rows in
+                var stored: [StoredNotification] = StoredNotification.gather(rows)
+                let held: Set<NotificationID> = Set(try held.get())
+                for index in stored.indices { stored[index].isHeld = held.contains(stored[index].row.id) }
+                return stored
+            }
         }
 
-        func lockNotifications(_ ids: [NotificationID]) throws -> Deferred<[NotificationRecord]> {
-            try query(
-                for: ids, Self.selectNotifications + " WHERE id = ANY ($1) ORDER BY id FOR UPDATE", [],
-                NotificationRecord.init)
-        }
-
-        func takeAwakeNotifications(now: Timestamp, limit: Int) throws -> Deferred<[NotificationRecord]> {
-            try query(
-                Self.selectNotifications + " WHERE wake_at <= $1 ORDER BY wake_at LIMIT $2 FOR UPDATE SKIP LOCKED",
-                [now, limit], NotificationRecord.init)
+        func takeAwakeNotifications(now: Timestamp, limit: Int) throws -> Deferred<[NotificationID]> {
+            let awake: Deferred<[NotificationID]> = try query(
+                "SELECT id FROM notifications WHERE wake_at <= $1 ORDER BY wake_at LIMIT $2 FOR UPDATE SKIP LOCKED",
+                [now, limit]
+            ) { $0.notification("id") }
+            let sql: String = """
+                SELECT id FROM notifications WHERE id = ANY (ARRAY(SELECT id FROM notification_deltas WHERE created_at <= $1))
+                LIMIT $2 FOR UPDATE SKIP LOCKED
+                """
+            return try query(sql, [now, limit]) { $0.notification("id") }.map { (try awake.get() + $0).distinct }
         }
 
         func nextTimer() throws -> Deferred<Timestamp?> {
             let sql: String = """
-                SELECT least((SELECT min(wake_at) FROM notifications WHERE wake_at IS NOT NULL), (SELECT min(next_at) FROM schedules)) AS time
+                SELECT least(
+                    (SELECT min(wake_at) FROM notifications WHERE wake_at IS NOT NULL),
+                    (SELECT min(created_at) FROM notification_deltas),
+                    (SELECT min(next_at) FROM schedules)) AS time
                 """
             return try query(sql) { $0.optionalTime("time") }.map { $0.first ?? nil }
+        }
+
+        func replaceDeltas(_ folded: [(notification: NotificationID, delta: Int)], with new: [NotificationRecord])
+            throws
+        {
+            let sql: String = """
+                DELETE FROM notification_deltas USING unnest($1, $2) AS folded (notification, number)
+                WHERE id = notification AND delta = number
+                """
+            try send(for: folded.map(\.notification), sql, [folded.map(\.delta)])
+            try insert(new, into: Self.deltas)
         }
 
         func add(_ notifications: [NotificationRecord]) throws {
@@ -40,7 +68,9 @@
         }
 
         func removeNotifications(_ ids: [NotificationID]) throws {
-            try send(for: ids, "DELETE FROM notifications WHERE id = ANY ($1)")
+            for table in ["notifications", "notification_deltas"] {
+                try send(for: ids, "DELETE FROM \(table) WHERE id = ANY ($1)")
+            }
             for table in ["requests", "unlogged_audiences", "pacers"] {
                 try send(for: ids, "DELETE FROM \(table) WHERE notification_id = ANY ($1)")
             }
@@ -114,6 +144,19 @@
 
         func removeChannel(_ id: ChannelID, app: AppID) throws {
             try send("DELETE FROM channels WHERE app = $1 AND id = $2", [app, id.description])
+        }
+    }
+
+    extension StoredNotification {
+        /// A row with a `delta` is a delta. One whose notification has been removed is left out.
+        static func gather(_ rows: [(record: NotificationRecord, delta: Int?)]) -> [StoredNotification] {
+            var deltas: [NotificationID: [(id: Int, record: NotificationRecord)]] = [:]
+            for case (let record, let delta?) in rows { deltas[record.id, default: []].append((delta, record)) }
+            return rows.filter { $0.delta == nil }.map { row in
+                var stored: StoredNotification = StoredNotification(row: row.record)
+                stored.deltas = deltas[row.record.id] ?? []
+                return stored
+            }
         }
     }
 #endif

@@ -47,8 +47,20 @@
             return try query(for: ids, sql, [claimant.number]) { $0.int("id") }.map(Set.init)
         }
 
+        /// It looks only between the ids of the nodes, and so reads none of their claims.
         func takeAbandonedClaims(limit: Int) throws -> Deferred<[QueuedPush]> {
-            try take(from: "claims", "claimant <> ALL (ARRAY(SELECT id FROM nodes)) LIMIT $1", [limit])
+            let sql: String = """
+                DELETE FROM claims WHERE ctid = ANY (ARRAY(
+                    SELECT place FROM (
+                        SELECT lag(id, 1, CAST(0 AS bigint)) OVER (ORDER BY id) AS low, id AS high
+                        FROM (SELECT id FROM nodes UNION ALL SELECT $2) AS ids) AS gaps
+                    CROSS JOIN LATERAL (
+                        SELECT ctid AS place FROM claims WHERE claimant > low AND claimant < high
+                        LIMIT $1 FOR UPDATE SKIP LOCKED) AS found
+                    LIMIT $1))
+                RETURNING \(QueueRows.columns)
+                """
+            return try query(sql, [limit, Int.max], QueuedPush.init)
         }
 
         func depths(of apps: [AppID]) throws -> Deferred<[LaneID: Int]> {
@@ -62,10 +74,30 @@
         }
 
         func adjustDepths(by changes: [LaneID: Int]) throws {
+            guard !changes.isEmpty else { return }
+            let key: Int = writerKeys.upperBound
+            if exchange(&gatheredKey, with: key) != key { try gatherDepths() }
+            let owner: [Column<(key: LaneID, value: Int)>] = [
+                .integer("writer") { _ in key }, .integer("process") { [process = lease.process] _ in process },
+            ]
             try insert(
-                Array(changes),
-                into: QueueRows.depths.adding([.integer("writer") { [process = lease.process] _ in process }]),
+                Array(changes), into: QueueRows.depths.adding(owner),
                 onConflict: "(lane, writer) DO UPDATE SET depth = queue_depths.depth + excluded.depth")
+        }
+
+        /// Moves to its newest key what it has added under earlier ones, and what processes that are gone have left.
+        private func gatherDepths() throws {
+            let sql: String = """
+                WITH old AS (
+                    DELETE FROM queue_depths WHERE ctid = ANY (ARRAY(
+                        SELECT ctid FROM queue_depths
+                        WHERE writer >= $1 AND writer < $2 OR process <> $3 AND process NOT IN (SELECT process FROM nodes)
+                        FOR UPDATE SKIP LOCKED))
+                    RETURNING lane, depth)
+                INSERT INTO queue_depths (lane, writer, process, depth)
+                SELECT lane, $2, $3, sum(depth) FROM old GROUP BY lane HAVING sum(depth) <> 0
+                """
+            try send(sql, [writerKeys.lowerBound, writerKeys.upperBound, lease.process])
         }
 
         func fanOuts() throws -> Deferred<[FanOut]> {
@@ -74,14 +106,21 @@
                 [], FanOut.init)
         }
 
-        func takeParts(of id: NotificationID, limit: Int) throws -> Deferred<[FanOutPart]> {
+        func takeParts(of id: NotificationID, limit: Int, now: Timestamp) throws -> Deferred<[FanOutPart]> {
+            let select: String = "SELECT \(QueueRows.partColumns) FROM fan_out_parts WHERE notification_id = $1"
+            let counting: Deferred<[FanOutPart]> = try query(
+                select + " AND stage = 0 FOR UPDATE SKIP LOCKED", [id], FanOutPart.init)
             let sql: String = """
-                SELECT \(QueueRows.partColumns) FROM fan_out_parts
-                WHERE notification_id = $1
-                    AND stage <= coalesce((SELECT min(stage) FROM fan_out_parts WHERE notification_id = $1 AND stage > 0), 0)
-                ORDER BY stage, id LIMIT $2 + 1 FOR UPDATE SKIP LOCKED
+                WITH earliest AS (SELECT min(stage) AS stage FROM fan_out_parts WHERE notification_id = $1 AND stage > 0)
+                \(select) AND stage = (SELECT stage FROM earliest)
+                    AND (reserved_until IS NULL OR reserved_until <= $3 OR reserved_by = $4
+                        OR reserved_by NOT IN (SELECT process FROM nodes))
+                ORDER BY stage, id LIMIT (SELECT CASE WHEN stage = $5 THEN 1 ELSE $2 END FROM earliest)
+                FOR UPDATE SKIP LOCKED
                 """
-            return try query(sql, [id, limit], FanOutPart.init)
+            return try query(sql, [id, limit, now, lease.process, FanOutPart.Stage.groups.code], FanOutPart.init).map {
+                try counting.get() + $0
+            }
         }
 
         func lockNamedParts(of id: NotificationID) throws -> Deferred<[FanOutPart]> {
@@ -94,7 +133,15 @@
         }
 
         func add(_ parts: [FanOutPart]) throws { try insert(parts, into: QueueRows.parts) }
-        func save(_ parts: [FanOutPart]) throws { try update(parts, in: QueueRows.partPositions) }
+
+        func save(_ parts: [FanOutPart]) throws {
+            let reservation: [Column<FanOutPart>] = [
+                .integer("reserved_until") { $0.reservedUntil?.milliseconds },
+                .integer("reserved_by") { [process = lease.process] _ in process },
+            ]
+            try update(parts, in: QueueRows.partPositions.adding(reservation))
+        }
+
         func remove(_ parts: [FanOutPart]) throws {
             try send(for: parts.map(\.id), "DELETE FROM fan_out_parts WHERE id = ANY ($1)")
         }
@@ -142,7 +189,8 @@
 
         func collapseMarks(_ keys: [CollapseMark.Key]) throws -> Deferred<[CollapseMark]> {
             let sql: String = """
-                SELECT found.*, EXISTS (SELECT 1 FROM claims WHERE id = push_id OFFSET 0) AS is_claimed
+                SELECT found.*, EXISTS (
+                    SELECT 1 FROM claims WHERE claimant = ANY (ARRAY(SELECT id FROM nodes)) AND id = push_id OFFSET 0) AS is_claimed
                 FROM unnest($1, $2) AS asked (digest, who)
                 CROSS JOIN LATERAL (SELECT * FROM collapse_marks WHERE collapse = digest AND recipient = who LIMIT 1) AS found
                 """

@@ -9,26 +9,37 @@
     final class PostgresTransaction: Connection, Transaction, @unchecked Sendable {
         /// The step of the sequence `push_ids`.
         private static let pushIDBlock: Int = 65_536
+        /// How many commits add to the same rows of sums.
+        private static let commitsEachKey: Int = 1000
 
         let lease: Lease
         private(set) var claimant: Claimant
+        private let firstKey: Int = .random(in: 1..<1 << 62)
+        private var commitCount: Int = 0
+        /// The key under which it last gathered its depths.
+        var gatheredKey: Int?
         /// Set when the connection broke during a commit, which may or may not have happened.
         private var isLastCommitInDoubt: Bool = false
         /// What is left of these is dropped with the transaction, so that ids rise with time.
-        private var expectedIDs: [IDKind: Deferred<[Int]>] = [:]
+        private var expectedIDs: [IDKind: [(count: Int, ids: Deferred<[Int]>)]] = [:]
         private var spareIDs: [IDKind: ArraySlice<Int>] = [:]
         private var pushIDs: Range<Int> = 0..<0
 
-        init(url: String, lease: Lease) {
+        init(to server: Server, lease: Lease) {
             self.lease = lease
             claimant = lease.claimant
-            super.init(url: url, applicationName: lease.applicationName)
+            super.init(to: server, settings: "SET application_name = '\(lease.applicationName)'")
         }
+
+        /// The keys under which it has added to sums. It adds only under the last. Beside a long snapshot, such as a backup's,
+        /// every update of a row must pass all its old versions, so no row is updated for long.
+        var writerKeys: ClosedRange<Int> { firstKey...firstKey + commitCount / Self.commitsEachKey }
 
         var isShared: Bool { true }
 
         func begin() throws {
-            dropIfClosed()
+            dropIfStale()
+            if !isConnected { try connect() }
             if isLastCommitInDoubt {
                 // It may hold claims that it never heard of, so it gives up all.
                 try lease.replace(through: self)
@@ -40,12 +51,35 @@
             try send("BEGIN ISOLATION LEVEL READ COMMITTED")
         }
 
+        /// After a fail-over, the new server may lack the last commits. Their ids must never be given again, and the claims
+        /// that they ended are back, with nobody to settle them.
+        private func connect() throws {
+            pushIDs = 0..<0
+            _ = try pipeline()
+            do {
+                try server.meet(startedAt: serverStart) {
+                    try leaveGapsInIDs()
+                    try lease.replace(through: self)
+                }
+            } catch {
+                disconnect()
+                throw error
+            }
+        }
+
         /// NOTIFY takes a lock that all nodes share, and holds it until its transaction is on disk. So it follows the commit, in
-        /// the same round trip, as a transaction of its own that has nothing to put on disk.
+        /// the same round trip, as a transaction of its own that has nothing to put on disk. It is only a hint: the others find
+        /// work at their next survey, and withdrawals in their table.
         func commit(announcing changes: Changes) throws {
             let pipeline: Pipeline = try pipeline()
             var isCommitted: Bool = false
+            var withdrawn: Changes = Changes()
+            withdrawn.withdrawals = changes.withdrawals
+            try send(
+                for: NotifyPayload.payloads(of: withdrawn, from: lease.process),
+                "INSERT INTO withdrawals (payload) SELECT unnest($1)")
             let payloads: [String] = NotifyPayload.payloads(of: changes, from: lease.process)
+            commitCount += 1
             do {
                 try pipeline.send("COMMIT", isOnce: true) { _ in isCommitted = true }
                 if !payloads.isEmpty {
@@ -55,7 +89,6 @@
                 }
                 try pipeline.finish()
             } catch {
-                // The others find what they were not told at their next survey.
                 guard !isCommitted else { return }
                 isLastCommitInDoubt = pipeline.isBroken
                 throw error
@@ -71,16 +104,19 @@
         func probe() throws { try send("UPDATE nodes SET process = process WHERE id = $1", [claimant.number]) }
 
         func expectIDs(_ kind: IDKind, count: Int) throws {
-            guard count > 0 else { return }
+            let missing: Int = expectedIDs[kind, default: []].reduce(count - (spareIDs[kind]?.count ?? 0)) {
+                $0 - $1.count
+            }
+            guard missing > 0 else { return }
             let sql: String = "SELECT nextval('\(kind.storedName)_ids') AS id FROM generate_series(1, $1)"
-            expectedIDs[kind] = try query(sql, [count]) { $0.int("id") }
+            expectedIDs[kind, default: []].append((missing, try query(sql, [missing]) { $0.int("id") }))
         }
 
         func nextID(_ kind: IDKind) throws -> Int {
             if kind == .push, let id = pushIDs.popFirst() { return id }
             if spareIDs[kind]?.isEmpty != false {
-                if expectedIDs[kind] == nil { try expectIDs(kind, count: 1) }
-                spareIDs[kind] = try expectedIDs.removeValue(forKey: kind)?.get()[...]
+                try expectIDs(kind, count: 1)
+                spareIDs[kind] = try expectedIDs.removeValue(forKey: kind)?.flatMap { try $0.ids.get() }[...]
             }
             guard let id = spareIDs[kind]?.popFirst() else { throw StorageError.damaged("no sequence of ids") }
             if kind == .push { pushIDs = id + 1..<id + Self.pushIDBlock }
@@ -101,12 +137,15 @@
             return try grouped(for: names, sql) { $0.int("id") }.get().flatMap(\.self)
         }
 
-        /// To call within `exclusively`, so that two nodes that start together cannot set a sequence back.
+        /// To call outside a transaction. The lock keeps two nodes from setting a sequence back. Its key is "Mrtl" + 1.
         func leaveGapsInIDs() throws {
-            for kind in IDKind.allCases {
-                guard case let gap = kind.gapAtStart(), gap > 0 else { continue }
-                try send("SELECT setval('\(kind.storedName)_ids', nextval('\(kind.storedName)_ids') + $1)", [gap])
+            var script: String = "SELECT pg_advisory_xact_lock(1299346541, hashtext(current_schema()))"
+            // The log's ids stay dense, for its buckets. Those of pushes may be in use in blocks that the server has lost.
+            for kind in IDKind.allCases where kind != .delivery {
+                let gap: Int = kind == .push ? 1024 * Self.pushIDBlock : kind.gapAtStart()
+                script += "; SELECT setval('\(kind.storedName)_ids', nextval('\(kind.storedName)_ids') + \(gap))"
             }
+            try pipeline().execute(script)
         }
     }
 #endif

@@ -1,3 +1,4 @@
+import Basics
 import Engine
 import SQLSupport
 
@@ -27,8 +28,16 @@ package final class SQLiteStorage: Storage {
         self.file = file
     }
 
-    package var writer: any Transaction { writingConnection }
+    package var writers: [any Transaction] { [writingConnection] }
     package var readers: [any Reader] { readingConnections }
+    package var isResponsive: Bool { true }
+    package var isLeader: Bool { true }
+
+    /// The log is one table, which never closes. SQLite uses the pages of deleted rows again at once.
+    package func logPartitions(before cutoff: Timestamp) -> [LogPartition] {
+        [LogPartition(ids: 1..<Int.max, closedAt: nil)]
+    }
+    package func drop(_ partition: LogPartition) -> Bool { false }
 
     /// There are no other nodes.
     package func listen(_ listener: @escaping @Sendable (Changes) -> Void) {}

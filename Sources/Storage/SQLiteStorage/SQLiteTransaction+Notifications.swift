@@ -7,19 +7,18 @@ extension SQLiteTransaction: NotificationWriting {
     private static let selectRun: String =
         "SELECT \(NotificationRows.columns) FROM notifications WHERE id BETWEEN ? AND ?"
 
-    func notifications(_ ids: [NotificationID]) throws -> Deferred<[NotificationRecord]> {
+    func takeNotifications(_ ids: [NotificationID]) throws -> Deferred<[StoredNotification]> {
         Deferred(
             ready: try ids.map(\.number).runs.flatMap {
-                try all(Self.selectRun, [$0.lowerBound, $0.upperBound], NotificationRecord.init)
+                try all(Self.selectRun, [$0.lowerBound, $0.upperBound]) {
+                    StoredNotification(row: try NotificationRecord($0))
+                }
             })
     }
 
-    func lockNotifications(_ ids: [NotificationID]) throws -> Deferred<[NotificationRecord]> { try notifications(ids) }
-
-    func takeAwakeNotifications(now: Timestamp, limit: Int) throws -> Deferred<[NotificationRecord]> {
-        let sql: String =
-            "SELECT \(NotificationRows.columns) FROM notifications WHERE wake_at <= ? ORDER BY wake_at LIMIT ?"
-        return Deferred(ready: try all(sql, [now, limit], NotificationRecord.init))
+    func takeAwakeNotifications(now: Timestamp, limit: Int) throws -> Deferred<[NotificationID]> {
+        let sql: String = "SELECT id FROM notifications WHERE wake_at <= ? ORDER BY wake_at LIMIT ?"
+        return Deferred(ready: try all(sql, [now, limit]) { $0.notification("id") })
     }
 
     func nextTimer() throws -> Deferred<Timestamp?> {
@@ -47,6 +46,9 @@ extension SQLiteTransaction: NotificationWriting {
             start = end
         }
     }
+
+    /// The only writer holds every row, so there are none.
+    func replaceDeltas(_ folded: [(notification: NotificationID, delta: Int)], with new: [NotificationRecord]) {}
 
     func removeNotifications(_ ids: [NotificationID]) throws {
         for ids in ids.map(\.number).runs {

@@ -90,7 +90,7 @@ extension SQLiteTransaction: QueueWriting {
                 "SELECT notification_id, app, flow FROM fan_out_parts GROUP BY notification_id", [], FanOut.init))
     }
 
-    func takeParts(of id: NotificationID, limit: Int) throws -> Deferred<[FanOutPart]> {
+    func takeParts(of id: NotificationID, limit: Int, now: Timestamp) throws -> Deferred<[FanOutPart]> {
         let sql: String = """
             SELECT \(QueueRows.partColumns) FROM fan_out_parts
             WHERE notification_id = ?1

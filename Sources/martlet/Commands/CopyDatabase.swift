@@ -33,6 +33,7 @@ private func copy(_ path: String, to url: String) throws {
         guard Files.exists(path) else { throw StoreUnavailable("there is no such file") }
         let source: SQLiteExport = try SQLiteExport(path: path)
         try PostgresImport.run(url: url) { target in
+            try target.makeRoomInLog(upTo: try source.lastID(.delivery))
             for table in try source.tables() {
                 let expected: Int = try source.read(table) { try target.add($1, to: $0) }
                 let found: Int = try target.count(table)

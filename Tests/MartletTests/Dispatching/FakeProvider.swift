@@ -60,12 +60,14 @@ final class WatchedEngine: WorkSource {
     var isFailing = false
     var isStreaming = false
     private let engine: Engine
-    private var roundsBegun = 0
+    private(set) var roundsBegun = 0
+    private var roundsUnderWay = 0
     private var roundEnded: Signal?
 
     init(_ engine: Engine) { self.engine = engine }
 
     var batchSize: Int { engine.batchSize }
+    var hasBulkWriter: Bool { engine.hasBulkWriter }
 
     func observe(_ observer: @escaping @Loop (Changes) -> Void) { engine.observe(observer) }
     func offerRoom(_ provider: @escaping @Loop (String) -> [(lane: Lane, room: Int)]) { engine.offerRoom(provider) }
@@ -73,8 +75,12 @@ final class WatchedEngine: WorkSource {
     func run(_ round: DispatchRound) async throws {
         roundsBegun += 1
         guard !isFailing else { throw StoreUnavailable("the disk is full") }
-        roundEnded = Signal()
-        defer { roundEnded.take()?.raise() }
+        roundsUnderWay += 1
+        roundEnded = roundEnded ?? Signal()
+        defer {
+            roundsUnderWay -= 1
+            if roundsUnderWay == 0 { roundEnded.take()?.raise() }
+        }
         try await engine.run(round)
     }
 

@@ -18,7 +18,7 @@ struct NotificationIndexTests {
                 continue
             }
             let record = NotificationRecord(app: 1, notification: Notification(id: id, createdAt: .distantPast))
-            let notification = OpenNotification(record, isNew: true)
+            let notification = OpenNotification(new: record)
             index.insert(notification)
             expected[id] = notification
         }

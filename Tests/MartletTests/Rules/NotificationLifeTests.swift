@@ -56,9 +56,11 @@ struct NotificationLifeTests {
         theirs.notification.counts.queued -= 2
         theirs.notification.counts.cancelled += 2
         theirs.cancel()
-        let merged = ours.rebased(from: base, onto: theirs)
+        var merged = theirs
+        merged.add(delta: ours.delta(from: base, foldBy: .distantPast))
         #expect([.queued, .accepted, .cancelled].map { merged.notification.counts[$0] } == [5, 3, 2])
         #expect(merged.isCancelled)
-        #expect(theirs.rebased(from: base, onto: ours) == merged)
+        ours.add(delta: theirs.delta(from: base, foldBy: .distantPast))
+        #expect(ours == merged)
     }
 }

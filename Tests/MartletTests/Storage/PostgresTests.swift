@@ -33,13 +33,14 @@ struct PostgresTests {
                 [url = test.location] () -> (before: Bool, after: Bool) in
                 let lease = Lease()
                 let (frozen, other) = (
-                    Connection(url: url, applicationName: lease.applicationName), Connection(url: url)
+                    Connection(to: Server(url: url), settings: "SET application_name = '\(lease.applicationName)'"),
+                    Connection(to: Server(url: url))
                 )
                 func survives(aLeaseUntil end: String) throws -> Bool {
                     try frozen.pipeline().execute("SET idle_in_transaction_session_timeout = 0; BEGIN")
                     try other.pipeline().execute(
                         "DELETE FROM nodes WHERE id = 1; INSERT INTO nodes VALUES (1, \(end), \(lease.process))")
-                    _ = try LeaseKeeper(url: url, lease: Lease()).next()
+                    _ = try LeaseKeeper(to: Server(url: url), lease: Lease()).next()
                     return (try? frozen.pipeline().execute("COMMIT")) != nil
                 }
                 return (try survives(aLeaseUntil: "now() + interval '1 hour'"), try survives(aLeaseUntil: "now()"))

@@ -133,9 +133,9 @@ struct SQLiteTests {
             defer { isWriting.store(false, ordering: .relaxed) }
             try storage.writingConnection.execute("PRAGMA synchronous = OFF")
             return try (0..<200).map { _ in
-                try storage.writer.begin()
-                try storage.writer.probe()
-                try storage.writer.commit(announcing: Changes())
+                try storage.writingConnection.begin()
+                try storage.writingConnection.probe()
+                try storage.writingConnection.commit(announcing: Changes())
                 return Files.size(of: path + "-wal") ?? 0
             }.max()
         }

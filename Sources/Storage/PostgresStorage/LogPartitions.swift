@@ -1,0 +1,119 @@
+#if Postgres
+    import Basics
+    import Engine
+    import Synchronization
+
+    /// Finds and drops old partitions of `deliveries`. Each call blocks, on a connection of its own.
+    final class LogPartitions: Sendable {
+        private let server: Server
+        /// By first id. Finding a partition's latest entry reads all of it.
+        private let closingTimes: Mutex<[Int: Timestamp]> = Mutex([:])
+
+        init(on server: Server) { self.server = server }
+
+        func list(before cutoff: Timestamp) throws -> [LogPartition] {
+            let connection: Connection = Connection(
+                to: server, settings: "SET enable_seqscan = on", patience: .hours(1))
+            let sql: String = """
+                SELECT first_id, end_id, end_id <= (SELECT last_value FROM delivery_ids) AS is_full
+                FROM log_partitions ORDER BY first_id
+                """
+            let all: [(ids: Range<Int>, isFull: Bool)] = try connection.all(sql) {
+                ($0.int("first_id")..<$0.int("end_id"), $0.flag("is_full"))
+            }
+            return try all.compactMap { ids, isFull in
+                let table: String = partitionName(of: ids)
+                // The first entry may be dated ahead, and so may the last.
+                let ends: String = """
+                    SELECT least(
+                        (SELECT finished_at FROM \(table) ORDER BY id LIMIT 1),
+                        (SELECT finished_at FROM \(table) ORDER BY id DESC LIMIT 1)) AS time
+                    """
+                let earliest: Timestamp? = try connection.all(ends) { $0.optionalTime("time") }.first ?? nil
+                guard isFull else { return earliest == nil ? nil : LogPartition(ids: ids, closedAt: nil) }
+                guard earliest ?? .distantPast < cutoff else { return nil }
+                return LogPartition(ids: ids, closedAt: try closingTime(of: ids, cutoff: cutoff, through: connection))
+            }
+        }
+
+        /// Detaching waits for those who use the log, and makes none of them wait. If it gives up, the partition stays hidden,
+        /// and the next call goes on from there.
+        func drop(_ partition: LogPartition) throws -> Bool {
+            let connection: Connection = Connection(
+                to: server, settings: "SET lock_timeout = '2s'", patience: .minutes(1))
+            let table: String = partitionName(of: partition.ids)
+            let isDetaching: Bool? = try connection.all(
+                "SELECT inhdetachpending AS is_pending FROM pg_inherits WHERE inhrelid = to_regclass($1)", [table]
+            ) { $0.flag("is_pending") }.first
+            do {
+                if let isDetaching {
+                    try connection.pipeline().execute(
+                        "ALTER TABLE deliveries DETACH PARTITION \(table) \(isDetaching ? "FINALIZE" : "CONCURRENTLY")")
+                }
+                try connection.pipeline().execute(
+                    "DROP TABLE IF EXISTS \(table); DELETE FROM log_partitions WHERE first_id = \(partition.ids.lowerBound)"
+                )
+            } catch let error as StorageError where error.kind == .busy {
+                return false
+            }
+            closingTimes.withLock { $0[partition.ids.lowerBound] = nil }
+            return true
+        }
+
+        /// A time that would have the partition dropped is read again, in case a slow transaction has added to it.
+        private func closingTime(of ids: Range<Int>, cutoff: Timestamp, through connection: Connection) throws
+            -> Timestamp
+        {
+            if let known = closingTimes.withLock({ $0[ids.lowerBound] }), known >= cutoff { return known }
+            let time: Timestamp? =
+                try connection.all("SELECT max(finished_at) AS time FROM \(partitionName(of: ids))") {
+                    $0.optionalTime("time")
+                }.first ?? nil
+            closingTimes.withLock { $0[ids.lowerBound] = time }
+            return time ?? .distantPast
+        }
+    }
+
+    extension Connection {
+        private static let smallestPartition: Int = 1 << 20
+        /// About how many partitions a steady log has. Many queries look into each.
+        private static let partitionCount: Int = 16
+
+        /// Adds a partition once the log has reached its last, so that there is always one to spare.
+        func extendLogIfDue() throws {
+            let sql: String = """
+                SELECT end_id, last_value FROM delivery_ids,
+                    (SELECT first_id, end_id FROM log_partitions ORDER BY first_id DESC LIMIT 1) AS last
+                WHERE last_value >= first_id
+                """
+            guard let (end, lastID) = try all(sql, [], { ($0.int("end_id"), $0.int("last_value")) }).first else {
+                return
+            }
+            let firstID: Int =
+                try all("SELECT min(id) AS id FROM deliveries") { $0.optionalInt("id") }.first.flatMap(\.self) ?? lastID
+            try addLogPartition(
+                from: end,
+                toHold: max(end, lastID) + max(Self.smallestPartition, (lastID - firstID) / Self.partitionCount) - 1)
+        }
+
+        /// Attaching a table, unlike creating a partition, stops no reader or writer. It does nothing while another node is
+        /// changing the partitions, or if one has just added this one.
+        func addLogPartition(from firstID: Int, toHold lastID: Int) throws {
+            let ids: Range<Int> = firstID..<(lastID / logBucketSize + 1) * logBucketSize
+            let table: String = partitionName(of: ids)
+            try pipeline().execute(
+                """
+                DO $$ BEGIN
+                    LOCK TABLE ONLY deliveries IN SHARE UPDATE EXCLUSIVE MODE NOWAIT;
+                    INSERT INTO log_partitions (first_id, end_id) VALUES (\(ids.lowerBound), \(ids.upperBound));
+                    CREATE TABLE \(table) (LIKE deliveries, PRIMARY KEY (id));
+                    ALTER TABLE deliveries ATTACH PARTITION \(table)
+                        FOR VALUES FROM (\(ids.lowerBound / logBucketSize)) TO (\(ids.upperBound / logBucketSize));
+                EXCEPTION WHEN lock_not_available OR unique_violation THEN NULL;
+                END $$
+                """)
+        }
+    }
+
+    private func partitionName(of ids: Range<Int>) -> String { "deliveries_from_\(ids.lowerBound)" }
+#endif
