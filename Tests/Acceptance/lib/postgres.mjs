@@ -116,7 +116,7 @@ export class Postgres {
     return until(what, async () => await this.sql(`SELECT ${condition}`) === "t", 30);
   }
 
-  /** No test cuts the machine's power, so none needs fsync. A standby with no primary should notice a promotion soon. */
+  /** No test needs fsync. The short retry interval lets a standby whose primary is gone notice its promotion soon. */
   async #start(options = []) {
     this.port = await freePort();
     await this.#daemon.start(postgresProgram("postgres"), [
