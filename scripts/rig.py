@@ -59,13 +59,17 @@ def token(number: int) -> str:
 class Connection:
     """One HTTP/1.1 connection, made again after a failure."""
 
-    def __init__(self, port: int, root: Path | None = None, key: str = KEY, app: str = "shop") -> None:
+    def __init__(
+        self, port: int, root: Path | None = None, key: str = KEY, app: str = "shop", timeout: float = 60
+    ) -> None:
         self.key = key
         self.prefix = f"/v1/apps/{app}/"
         self.http = (
-            http.client.HTTPSConnection("127.0.0.1", port, timeout=60, context=ssl.create_default_context(cafile=root))
+            http.client.HTTPSConnection(
+                "127.0.0.1", port, timeout=timeout, context=ssl.create_default_context(cafile=root)
+            )
             if root
-            else http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+            else http.client.HTTPConnection("127.0.0.1", port, timeout=timeout)
         )
 
     def call(self, method: str, path: str, body: object = None, **headers: str) -> Any:
@@ -153,10 +157,13 @@ class Rig:
         return Server(self.apns_port, self.folder / "simulator.log", MARTLET, "simulate", *options)
 
     def gateway(self, binary: object = MARTLET, another_port: bool = False) -> Server:
-        port = free_port() if another_port else self.port
+        return self.gateway_at(free_port() if another_port else self.port, self.folder / "gateway.log", binary)
+
+    def gateway_at(self, port: int, log: Path, binary: object = MARTLET, **own_settings: object) -> Server:
+        """Starts a gateway on this port. Its own settings take the place of the rig's."""
         configuration = self.folder / f"martlet-{port}.yaml"
-        configuration.write_text(json.dumps({"listen": f"127.0.0.1:{port}", **self.settings}))
-        return Server(port, self.folder / "gateway.log", binary, "serve", "--config", configuration)
+        configuration.write_text(json.dumps({"listen": f"127.0.0.1:{port}", **self.settings, **own_settings}))
+        return Server(port, log, binary, "serve", "--config", configuration)
 
     def nginx(self, port: int, servers: str) -> Server:
         paths = "".join(f"{use}_temp_path {use}; " for use in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))

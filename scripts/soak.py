@@ -1,156 +1,60 @@
-"""Mixed load against a faulty simulator while the gateway is killed again and again; then an audit of the log."""
+"""Mixed load against a faulty simulator while gateways fail again and again; then an audit of the log.
+
+One node runs on SQLite, and is killed. Several run on PostgreSQL, through scripts/with-postgres, and are killed,
+frozen, and cut off from the database in silence.
+"""
 
 import argparse
-import itertools
+import os
 import random
-import signal
-import sqlite3
-import statistics
 import tempfile
-import threading
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
-from rig import Connection, Rig, Server, check, token, until
-
-SUBSCRIBERS = 600
-FAULTS: list[dict[str, object]] = [
-    {"reason": "TooManyRequests", "chance": 0.02},
-    {"reason": "InternalServerError", "chance": 0.01},
-    {"reason": "BadTopic", "chance": 0.005},
-    {"reason": "Shutdown", "chance": 0.0005},
-    {"action": "stall", "seconds": 2, "chance": 0.002},
-    {"action": "refuse_stream", "chance": 0.01},
-    {"action": "goaway", "chance": 0.0005},
-    {"action": "disconnect", "chance": 0.0005},
-]
+from rig import Rig
+from soak_run import cluster, faults, single_node
 
 
-class Load:
-    """Callers that repeat each request, under its idempotency key, until it is acknowledged."""
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=300, help="how long the load lasts (300)")
+    parser.add_argument("--nodes", type=int, default=1, help="how many gateways share the database (1)")
+    one = parser.add_argument_group("with one node")
+    one.add_argument("--kills", type=int, help="how often it is killed (60)")
+    several = parser.add_argument_group("with several nodes")
+    several.add_argument("--faults", type=int, help="how many there are in all (one for every ten seconds)")
+    several.add_argument("--kinds", nargs="+", choices=list(faults.Kind), help="which faults there are (all)")
+    several.add_argument("--seed", type=int, help="repeats the faults of an earlier run")
+    options = parser.parse_args()
 
-    def __init__(self, rig: Rig) -> None:
-        self.rig = rig
-        self.is_over = threading.Event()
-        self.serials = itertools.count()
-        self.recipients: dict[str, int] = {}  # by acknowledged notification
-        self.registered: set[str] = set()
-        self.accepted_by_simulator: set[str] = set()
-
-    def repeat(self, step: Callable[[Connection], None], pause: float) -> None:
-        connection = Connection(self.rig.port)
-        while not self.is_over.wait(pause):
-            step(connection)
-
-    def insist(self, connection: Connection, path: str, body: object) -> str:
-        key = str(next(self.serials))
-        for _ in range(3000):
-            try:
-                return str(connection.call("POST", path, body, idempotency_key=key)["id"])
-            except OSError:
-                time.sleep(0.02)
-        raise SystemExit("The gateway did not come back.")
-
-    def send_one(self, connection: Connection) -> None:
-        number = random.randrange(SUBSCRIBERS)
-        to = random.choice([{"users": [f"u{number}"]}, {"tokens": [token(10**9 + number)]}])
-        self.recipients[self.insist(connection, "notifications", {"to": to, "body": "One"})] = 1
-
-    def fan_out(self, connection: Connection) -> None:
-        body = {"to": {"topics": ["news"]}, "body": "Many"}
-        self.recipients[self.insist(connection, "notifications", body)] = SUBSCRIBERS
-
-    def register(self, connection: Connection) -> None:
-        written = token(10**6 + next(self.serials))
-        self.insist(connection, "devices", {"token": written, "user": "visitor"})
-        self.registered.add(written)
-
-    def read_inbox(self) -> None:
-        """To call before the simulator's 10,000 places have filled again."""
-        pushes = self.rig.to_simulator().call("GET", "/simulator/pushes")["items"]
-        self.accepted_by_simulator |= {push["headers"]["apns-id"] for push in pushes if push["status"] == 200}
+    if options.nodes < 1 or options.seconds <= 0:
+        parser.error("--nodes and --seconds must be above zero")
+    if options.nodes == 1 and (options.faults, options.kinds, options.seed) != (None, None, None):
+        parser.error("--faults, --kinds and --seed are for several nodes")
+    if options.nodes > 1 and options.kills is not None:
+        parser.error("--kills is for one node; several take --faults")
+    if options.nodes > 1 and not os.environ.get("MARTLET_TEST_POSTGRES"):
+        parser.error("several nodes need MARTLET_TEST_POSTGRES, which scripts/with-postgres sets")
+    return options
 
 
-def check_flat(gateway: Server, seconds: float) -> None:
-    samples = []
-    for _ in range(60):
-        time.sleep(seconds / 60)
-        samples.append((gateway.heap_mib(), gateway.descriptors()))
-    (heap, descriptors), (later_heap, later_descriptors) = (
-        [statistics.median(column) for column in zip(*part, strict=True)] for part in (samples[20:40], samples[40:])
-    )
-    # SQLite's page cache may still be filling, at the pace at which the file grows.
-    check(later_heap <= heap + 8, f"the heap went from {heap:.0f} to {later_heap:.0f} MiB in a life of {seconds:.0f} s")
-    check(later_descriptors <= descriptors + 2, f"descriptors went from {descriptors:.0f} to {later_descriptors:.0f}")
-
-
-def audit(load: Load, gateway: Connection) -> None:
-    notifications = {item["id"]: item for item in gateway.items("notifications")}
-    check(notifications.keys() == load.recipients.keys(), f"the {len(notifications)} acknowledged are all, and only")
-    outcomes: dict[str, Counter[str]] = defaultdict(Counter)
-    reached, accepted = Counter[tuple[str, str]](), set()
-    for delivery in gateway.items("deliveries"):
-        outcomes[delivery["notification_id"]].update([delivery["status"], "total"])
-        reached[delivery["notification_id"], delivery["token"]] += 1
-        if delivery["status"] == "accepted":
-            accepted.add(delivery["provider_id"])
-    is_whole = all(outcomes[name]["total"] == count for name, count in load.recipients.items())
-    check(is_whole and max(reached.values()) == 1, f"each of {len(reached)} recipients has one outcome")
-    check(
-        all(+Counter(item["counts"]) == outcomes[name] for name, item in notifications.items()), "counts equal the log"
-    )
-    check(accepted <= load.accepted_by_simulator, f"the simulator took each of the {len(accepted)} logged as accepted")
-    devices = {device["token"] for device in gateway.items("devices?user=visitor")}
-    check(devices == load.registered, f"{len(devices)} registrations were kept")
-
-
-def soak(rig: Rig, seconds: float, kills: int) -> None:
-    load, connection = Load(rig), Connection(rig.port)
-    with rig.gateway():
-        for number in range(SUBSCRIBERS):
-            connection.call("POST", "devices", {"token": token(number), "user": f"u{number}", "topics": ["news"]})
-    for fault in FAULTS:
-        rig.to_simulator().call("POST", "/simulator/rules", fault)
-
-    steps = [(load.send_one, 0.01)] * 4 + [(load.fan_out, 2), (load.register, 0.05), (lambda _: load.read_inbox(), 3)]
-    with ThreadPoolExecutor(len(steps)) as pool:
-        callers = [pool.submit(load.repeat, *step) for step in steps]
-        try:
-            for _ in range(kills):
-                with rig.gateway() as gateway:
-                    time.sleep(random.uniform(0.2, 1.8) * seconds * 0.7 / kills)
-                    if gateway.process.poll() is not None:
-                        raise SystemExit("The gateway died by itself.")
-            with rig.gateway() as gateway:
-                check_flat(gateway, seconds * 0.3)
-                load.is_over.set()
-                for caller in callers:
-                    caller.result()
-                connection = Connection(rig.port)
-                until("the queue to empty", lambda: not any(connection.items("notifications?status=sending")), pause=1)
-                load.read_inbox()
-                audit(load, connection)
-                check(gateway.stop(signal.SIGTERM) == 0, f"it stopped cleanly, after {kills} kills")
-        finally:
-            load.is_over.set()
-    with closing(sqlite3.connect(rig.folder / "martlet.db")) as database:
-        check(database.execute("PRAGMA integrity_check").fetchall() == [("ok",)], "integrity_check is clean")
+def plan_faults(options: argparse.Namespace) -> list[list[faults.Fault]]:
+    seed = random.randrange(10**6) if options.seed is None else options.seed
+    print(f"The faults are those of --seed {seed}.")
+    kinds = [faults.Kind(name) for name in options.kinds or faults.Kind]
+    count = max(len(kinds), round(options.seconds / 10)) if options.faults is None else options.faults
+    return faults.plan(seed, kinds, count, options.nodes, options.seconds * 0.7)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=300)
-    parser.add_argument("--kills", type=int, default=60)
-    options = parser.parse_args()
+    options = parse_options()
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         retry = {"initial": "50ms", "max": "500ms", "server_error": "200ms"}
         rig = Rig(Path(folder), apns={"request_timeout": "1s"}, retry=retry)
         with rig.simulator():
-            soak(rig, options.seconds, options.kills)
+            if options.nodes == 1:
+                single_node.soak(rig, options.seconds, 60 if options.kills is None else options.kills)
+            else:
+                cluster.soak(rig, os.environ["MARTLET_TEST_POSTGRES"], plan_faults(options), options.seconds * 0.3)
 
 
 if __name__ == "__main__":
