@@ -1,4 +1,5 @@
 // Runs the benchmark that the command line names, and prints its figures as a last line of JSON.
+import { cluster } from "./commands/cluster.mjs";
 import { cpu } from "./commands/cpu.mjs";
 import { neighbours } from "./commands/neighbours.mjs";
 import { scale } from "./commands/scale.mjs";
@@ -8,7 +9,7 @@ import { help, parseCommandLine, UsageError } from "./lib/command-line.mjs";
 import { Scope } from "./lib/scope.mjs";
 
 /** The first is the default. */
-const COMMANDS = [cpu, neighbours, scale, upkeep, smoke];
+const COMMANDS = [cpu, neighbours, scale, upkeep, cluster, smoke];
 
 // /tmp is often in memory. The databases belong on a real disk, so that a commit costs what it does in production.
 process.env.TMPDIR = "/var/tmp";

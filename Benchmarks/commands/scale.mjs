@@ -1,7 +1,6 @@
 // A large installation on one node or several: importing, sending, searching a long log, and standing idle.
-import fs from "node:fs";
 import http from "node:http";
-import { ADMIN_KEY, range, sleep, token } from "../../Tests/Acceptance/lib/world.mjs";
+import { sleep, token } from "../../Tests/Acceptance/lib/world.mjs";
 import {
   APP,
   AUTHORIZATION,
@@ -14,48 +13,13 @@ import {
 import { UsageError, usesPostgres } from "../lib/command-line.mjs";
 import { fanOut, measureCost, secondsSince } from "../lib/cost.mjs";
 import { formatCost, round } from "../lib/figures.mjs";
+import { watchGrowth } from "../lib/growth.mjs";
+import { CONTENT, importFile, scatteredToken, TOPIC, TOPIC_DEVICES, writeDevices } from "../lib/installation.mjs";
 import { Rig } from "../lib/rig.mjs";
 import { cpuSeconds, heapMiB, watchHeap } from "../lib/usage.mjs";
 
-const CONTENT = {
-  title: "Your order has shipped",
-  body: "It should reach you on Thursday.",
-  data: { order: 48151623 },
-};
-const TOPIC = "few";
-const TOPIC_DEVICES = 1000;
-const ROWS_PER_WRITE = 10_000;
-
-/** Real tokens and user ids come in no order. Multiplying by a large odd number scatters ours, without collisions. */
-const scatter = (n, bits) => BigInt.asUintN(bits, BigInt(n) * 0x9E3779B97F4A7C15n);
-const scatteredToken = (n) => scatter(n, 64).toString(16).padStart(16, "0").repeat(4);
-
-/** Writes the file to import. The topic's devices are spread evenly through it. */
-function writeDevices(world, devices) {
-  const spacing = Math.floor(devices / TOPIC_DEVICES);
-  const isInTopic = (n) => n % spacing === 0 && n / spacing < TOPIC_DEVICES;
-  const file = world.write("devices.csv", "token,user,topics\n");
-  for (let first = 0; first < devices; first += ROWS_PER_WRITE) {
-    const rows = range(Math.min(ROWS_PER_WRITE, devices - first), first)
-      .map((n) => `${scatteredToken(n)},u${scatter(n, 40)},${isInTopic(n) ? TOPIC : ""}\n`);
-    fs.appendFileSync(file, rows.join(""));
-  }
-  return file;
-}
-
-/**
- * Returns a function that prints how much PostgreSQL's database has grown since, for each of `count` things, and
- * returns that as a figure. There is none on SQLite, whose file grows only at checkpoints.
- */
-async function watchGrowth(rig, thing, count) {
-  if (!usesPostgres) return () => ({});
-  const before = await rig.postgresBytes();
-  return async () => {
-    const bytes = Math.round((await rig.postgresBytes() - before) / count);
-    console.log(`size: ${bytes} bytes for each ${thing}`);
-    return { [`${thing}_bytes`]: bytes };
-  };
-}
+/** A search that has more pages than this is taken to be going round in circles. */
+const MAX_PAGES = 10_000;
 
 async function importDevices({ rig, gateways: [gateway], agent, devices }) {
   const file = writeDevices(rig.world, devices);
@@ -64,7 +28,7 @@ async function importDevices({ rig, gateways: [gateway], agent, devices }) {
   let seconds;
   const runImport = async () => {
     try {
-      await rig.run(rig.binary, ["import", file, "--url", gateway.url, "--key", ADMIN_KEY]);
+      await importFile(rig, gateway, file);
     } finally {
       seconds = secondsSince(began);
     }
@@ -121,7 +85,7 @@ async function fillLog(bench, name) {
   return { ...figures, ...await growth() };
 }
 
-/** Times the first page of each search, once. The first of them finds the cache cold. */
+/** Times the first page of each search, once, and then every page of one. The first of them finds the cache cold. */
 async function search({ gateways: [gateway], agent }) {
   const get = (route) => timeRequest(gateway, route, { agent });
   const [device] = (await get(`devices?token=${scatteredToken(777)}`)).json.items;
@@ -151,7 +115,26 @@ async function search({ gateways: [gateway], agent }) {
     times[name] = round(milliseconds, 1);
     console.log(`${(route || APP).slice(0, 40).padEnd(42)} ${milliseconds.toFixed(1).padStart(6)} ms`);
   }
+  times.by_user_all_pages = await searchToTheEnd(get, routes.by_user);
   return { search_ms: times };
+}
+
+/** A page may be short and still have a cursor, so this times a search through the whole log. */
+async function searchToTheEnd(get, route) {
+  let total = 0;
+  let found = 0;
+  let cursor = "";
+  for (let pages = 1; pages <= MAX_PAGES; pages++) {
+    const { milliseconds, json } = await get(`${route}&cursor=${encodeURIComponent(cursor)}`);
+    total += milliseconds;
+    found += json.items.length;
+    cursor = json.next_cursor;
+    if (cursor !== null) continue;
+    if (!found) throw new Error(`${route} found nothing.`);
+    console.log(`${`by user, all pages: ${pages}, found: ${found}`.padEnd(42)} ${total.toFixed(1).padStart(6)} ms`);
+    return round(total, 1);
+  }
+  throw new Error(`${route} did not end within ${MAX_PAGES} pages.`);
 }
 
 async function idle({ gateways: [gateway], tiny }) {
@@ -195,8 +178,7 @@ The import always runs, and so does log before search.`,
       throw new UsageError(`--requests must be at least ${HTTP1_CONNECTIONS} for each node.`);
     }
     const rig = await Rig.create(scope);
-    const gateways = [];
-    while (gateways.length < options.nodes) gateways.push(await rig.startGateway());
+    const gateways = await rig.startGateways(options.nodes);
     const peakHeap = watchHeap(scope, gateways);
     const agent = new http.Agent({ keepAlive: true });
     scope.after(() => agent.destroy());

@@ -3,18 +3,20 @@ import { MARTLET } from "../../Tests/Acceptance/lib/world.mjs";
 import { parseCommandLine, usesPostgres } from "../lib/command-line.mjs";
 import { secondsSince } from "../lib/cost.mjs";
 import { round } from "../lib/figures.mjs";
+import { cluster } from "./cluster.mjs";
 import { cpu } from "./cpu.mjs";
 import { neighbours } from "./neighbours.mjs";
 import { scale } from "./scale.mjs";
 import { upkeep } from "./upkeep.mjs";
 
-const COMMANDS = [cpu, neighbours, scale, upkeep];
+const COMMANDS = [cpu, neighbours, scale, upkeep, cluster];
 const COMMAND_LINES = [
   ["cpu"],
   ["cpu", "--against", MARTLET, "--delay-ms", "1", "fanout"],
   ["neighbours"],
   ["scale", "--nodes", usesPostgres ? "2" : "1"],
   ["upkeep", "--from", MARTLET],
+  ...(usesPostgres ? [["cluster"]] : []),
 ];
 
 export const smoke = {

@@ -78,6 +78,7 @@ Every command
 ${row("--tiny", "Uses sizes so small that the run takes seconds, and its figures mean nothing.")}
 ${row("MARTLET", "In the environment, names the binary. The default is .build/release/martlet.")}
 ${row("MARTLET_TEST_POSTGRES", "In the environment, names a server to store in. scripts/with-postgres sets it.")}
+${row("MARTLET_TEST_POSTGRES_ADMIN", "The same server as a superuser, which cluster needs.")}
 
 It needs Node, cc, curl, openssl, and Debian's libnghttp2-dev, libssl-dev, nghttp2-client and nghttp2-proxy.`;
 }
@@ -91,4 +92,4 @@ function describe({ name, description, options, workloads }) {
   return paragraphs.filter(Boolean).join("\n\n");
 }
 
-const row = (term, text) => `  ${term.padEnd(22)} ${text}`;
+const row = (term, text) => `  ${term.padEnd(27)} ${text}`;

@@ -17,17 +17,27 @@ export async function measureCost(rig, { gateways, relay, pushes }, work) {
   const began = performance.now();
 
   await work();
-  await poll(`${pushes} pushes to arrive`, async () => {
-    for (const server of servers) assertRunning(server.process);
-    return await rig.pushesArrived() >= goal;
-  });
-  if (gateways) await poll("the queue to empty", () => isQueueEmpty(gateways[0]));
+  await waitForPushes(rig, { gateways, relay }, goal);
 
   const microseconds = (cpuSeconds(servers) - cpuBefore) * 1e6 / pushes;
   const rate = pushes / secondsSince(began);
+  await assertNoRepeats(rig, goal);
+  return { rate, microseconds };
+}
+
+/** Waits until the sink has had `goal` pushes since it started, and the gateways' queue is empty. */
+export async function waitForPushes(rig, { gateways, relay }, goal) {
+  await poll(`push number ${goal} to arrive`, async () => {
+    for (const server of gateways ?? [relay]) assertRunning(server.process);
+    return await rig.pushesArrived() >= goal;
+  });
+  if (gateways) await poll("the queue to empty", () => isQueueEmpty(gateways[0]));
+}
+
+/** Throws if the sink has had more than `goal` pushes since it started. */
+export async function assertNoRepeats(rig, goal) {
   const repeats = await rig.pushesArrived() - goal;
   if (repeats) throw new Error(`${repeats} pushes were sent twice.`);
-  return { rate, microseconds };
 }
 
 async function isQueueEmpty(gateway) {

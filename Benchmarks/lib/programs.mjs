@@ -35,6 +35,17 @@ export async function runProgram(scope, program, args) {
   return output;
 }
 
+/** Starts a program whose output nobody reads, so that it blocks. Returns a function that lets it run to its end. */
+export async function startBlocked(scope, program, args) {
+  const child = await launch(scope, program, args, { stdout: "pipe", timeout: TIME_LIMIT_MS });
+  const closed = once(child, "close");
+  return async () => {
+    child.stdout.resume();
+    const [status, signal] = await closed;
+    if (status !== 0) throw new Error(`${program} ended with ${signal ?? `status ${status}`}.`);
+  };
+}
+
 /** Starts a server, and waits until it listens on its loopback `port`. */
 export async function startServer(scope, port, program, args) {
   const child = await launch(scope, program, args, { stdout: "ignore" });

@@ -31,6 +31,13 @@ export class Rig {
     return gateway;
   }
 
+  /** Starts `count` more gateways, one after another. */
+  async startGateways(count) {
+    const gateways = [];
+    while (gateways.length < count) gateways.push(await this.startGateway());
+    return gateways;
+  }
+
   /** Runs a program to its end, and returns its output. */
   run(program, args) {
     return runProgram(this.scope, program, args);
@@ -42,11 +49,5 @@ export class Rig {
     return Number(
       await this.run("curl", ["-sS", "--fail", "--max-time", 60, "--cacert", this.world.tls.certFile, url]),
     );
-  }
-
-  /** The size of a PostgreSQL database with its indexes. */
-  async postgresBytes() {
-    const query = "SELECT pg_database_size(current_database())";
-    return Number(await this.run("psql", ["-XAt", "-c", query, this.world.config.database]));
   }
 }
