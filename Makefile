@@ -3,7 +3,7 @@ PACKAGES := ca-certificates pkg-config libnghttp2-dev libssl-dev libsqlite3-dev 
 RELEASE := -c release --static-swift-stdlib --product martlet  
 SWIFT_FILES := Package.swift Plugins Sources Tests
 
-.PHONY: run build build-postgres test test-postgres test-asan test-acceptance fuzz soak bench bench-postgres install package
+.PHONY: run build build-postgres test test-postgres test-asan test-acceptance fuzz soak soak-postgres bench bench-postgres install package
 .PHONY: check-package check-image check-debian13 check-upgrade check-apple lint format setup setup-node setup-bench clean
 
 ## Builds and starts the gateway with its APNs simulator. Flags go in ARGS.
@@ -25,7 +25,7 @@ test: setup
 ## The storage contract tests and the simulation on a throw-away PostgreSQL, and gateways that outlive its crash.
 test-postgres: build-postgres
 	@scripts/install-packages postgresql
-	scripts/with-postgres swift test --traits Postgres --scratch-path .build/postgres --filter 'ContractTests|SimulationTests|PostgresTests'
+	scripts/with-postgres swift test --traits Postgres --scratch-path .build/postgres --filter 'ContractTests|SimulationTests|PostgresTests|RoundTripTests|SideBySideTests|LogPartitionTests'
 	MARTLET=.build/postgres/release/martlet scripts/with-postgres python3 scripts/check_outage.py
 
 ## The tests under AddressSanitizer, which cannot run XCTest's entry point.
@@ -39,6 +39,11 @@ fuzz: setup
 ## Mixed load against a faulty simulator, with the gateway killed again and again.
 soak: build
 	python3 scripts/soak.py $(ARGS)
+
+## The same on three nodes and a throw-away PostgreSQL, with kills, freezes and silent connections.
+soak-postgres: build-postgres
+	@scripts/install-packages postgresql
+	MARTLET=.build/postgres/release/martlet scripts/with-postgres python3 scripts/soak.py --nodes 3 $(ARGS)
 
 ## The black-box suites, against the release binary. Name suites in ARGS.
 test-acceptance: build setup-node

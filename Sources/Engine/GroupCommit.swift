@@ -5,7 +5,7 @@ import Model
 /// Gathers jobs while the last commit is on its way to the disk, and commits them together. One fsync so serves as many
 /// requests as came during the one before, with no timer to wait for when there are few.
 ///
-/// Light jobs all go into the next commit. Heavy ones take turns, so that no commit is long. Where the storage has a second
+/// Light jobs go into the next commit. Heavy ones take turns, so that no commit is long. Where the storage has a second
 /// writer, heavy jobs and the dispatcher's bulk rounds go there, and light ones never wait for them.
 @Loop
 final class GroupCommit {
@@ -26,6 +26,8 @@ final class GroupCommit {
 
     /// Up to this cost a job is light.
     private static let lightCost: Int = 16
+    /// How many light jobs one commit takes. Each may need a lock, of which a server has only some thousands.
+    private static let lightLimit: Int = 1024
     /// So many single sends, in the commit under way and the next, are a stream.
     private static let streamLength: Int = 16
     /// How long after a small send others are expected.
@@ -129,6 +131,10 @@ final class GroupCommit {
     private func nextGroup(for writer: Writer) -> [Call] {
         if let failure { refuseGathered(with: failure) }
         var calls: [Call] = writer === writers.first ? exchange(&light, with: []) : []
+        if calls.count > Self.lightLimit {
+            light = Array(calls[Self.lightLimit...])
+            calls.removeLast(light.count)
+        }
         if calls.contains(where: \.isSingleSend) { smallSendsExpectedUntil = clock.uptime + Self.smallSendWindow }
         guard writer === writers.last else { return calls }
         calls += exchange(&batches, with: [])

@@ -39,14 +39,14 @@ CREATE TABLE notification_deltas (
     LIKE notifications,
     delta BIGINT GENERATED ALWAYS AS IDENTITY,
     PRIMARY KEY (id, delta)
-) WITH (vacuum_truncate = off);
+);
 
 -- What has been withdrawn lately, in the words of NOTIFY, for a node that did not hear it.
 CREATE TABLE withdrawals (
     written_by XID8 NOT NULL DEFAULT pg_current_xact_id(),
     written_at TIMESTAMPTZ NOT NULL DEFAULT now(),
     payload    TEXT NOT NULL
-) WITH (vacuum_truncate = off);
+);
 CREATE INDEX withdrawals_by_transaction ON withdrawals (written_by);
 CREATE INDEX withdrawals_by_age ON withdrawals (written_at);
 
@@ -89,11 +89,7 @@ CREATE TABLE claims (
     reason          TEXT,
     detail          TEXT,
     PRIMARY KEY (claimant, id)
-) WITH (
-    autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 20000, autovacuum_vacuum_cost_delay = 0,
-    vacuum_truncate = off  -- shrinking a table stops all who use it
-);
-ALTER TABLE queue SET (vacuum_truncate = off);
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 20000, autovacuum_vacuum_cost_delay = 0);
 
 -- Each writing connection adds to sums of its own, so that none waits for another's row. Readers add them up.
 ALTER TABLE apps DROP COLUMN queued;

@@ -1,10 +1,10 @@
 import Basics
-import Engine
 import EventLoop
 import JSON
 import Model
 import Testing
 
+@testable import Engine
 @testable import SQLiteStorage
 @testable import martlet
 
