@@ -14,7 +14,7 @@ package final class Engine {
     let clock: any Clock
     let logger: Logger
     let salt: Int
-    lazy var upkeep: Worker = Worker(name: "store-upkeep")
+    let upkeep: Worker = Worker(name: "store-upkeep")
     /// Work of many steps gives up once this is set. It can be asked for again.
     private var isStopping: Bool = false
 
@@ -25,6 +25,7 @@ package final class Engine {
         salt = storage.salt
         commits = GroupCommit(storage: storage, clock: clock, logger: logger)
         readers = ReaderPool(storage.readers, clock: clock, logger: logger)
+        observe(VacuumTask(storage: storage, worker: upkeep, clock: clock, logger: logger).note)
         storage.listen { [weak commits] changes in Task { @Loop in commits?.hear(changes) } }
     }
 

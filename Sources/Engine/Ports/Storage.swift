@@ -14,6 +14,8 @@ package protocol Storage: Sendable {
     /// Whether this node is the one that does the upkeep. For a moment, two nodes or none may think so.
     var isLeader: Bool { get }
 
+    /// Frees the room of claims and queued pushes that are gone. It blocks, and holds up no other connection.
+    func vacuum() throws
     /// The log's partitions that hold anything older than `cutoff`, or nothing, oldest first. It blocks.
     func logPartitions(before cutoff: Timestamp) throws -> [LogPartition]
     /// Returns false while something else, such as a backup, is using it. It blocks.

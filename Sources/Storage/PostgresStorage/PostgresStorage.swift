@@ -12,7 +12,9 @@
         package let salt: Int
         let writingConnections: [PostgresTransaction]
         private let readingConnections: [PostgresReader]
+        private let server: Server
         private let partitions: LogPartitions
+        private let vacuumedUpTo: Atomic<Int> = Atomic(0)
         private let lease: Lease = Lease()
         private let keeper: LeaseKeeper
         private let isClosed: Atomic<Bool> = Atomic(false)
@@ -20,7 +22,7 @@
 
         /// Makes this process one of the database's nodes. It blocks. The error continues "cannot open the database:".
         package init(url: String) throws {
-            let server: Server = Server(url: url)
+            server = Server(url: url)
             try server.checkFitness()
             let writer: PostgresTransaction = PostgresTransaction(to: server, lease: lease)
             try writer.exclusively(writer.migrate)
@@ -31,7 +33,7 @@
             }
             self.salt = salt
             writingConnections = [writer, PostgresTransaction(to: server, lease: lease)]
-            readingConnections = (0..<Self.readerCount).map { _ in PostgresReader(to: server) }
+            readingConnections = (0..<Self.readerCount).map { [server] _ in PostgresReader(to: server) }
             partitions = LogPartitions(on: server)
             keeper = LeaseKeeper(to: server, lease: lease)
             _ = try keeper.next()
@@ -41,6 +43,20 @@
         package var readers: [any Reader] { readingConnections }
         package var isResponsive: Bool { lease.isFresh }
         package var isLeader: Bool { lease.isLeader }
+
+        /// While the oldest snapshot is the one that stood the last time, as during a backup, it could free nothing.
+        /// Shrinking a table needs a moment when nobody uses it, so that is left to the server's own vacuum.
+        package func vacuum() throws {
+            let pipeline: Pipeline = try Connection(to: server, patience: .hours(1)).pipeline()
+            let horizon: Int = try pipeline.number(
+                """
+                (SELECT min(CAST(CAST(backend_xmin AS text) AS bigint)) FROM pg_stat_activity
+                WHERE datname = current_database() AND backend_type = 'client backend')
+                """)
+            guard vacuumedUpTo.exchange(horizon, ordering: .relaxed) != horizon else { return }
+            try pipeline.execute(
+                "VACUUM (SKIP_LOCKED, TRUNCATE false) claims, queue, queue_depths, fan_out_parts, notification_deltas")
+        }
 
         package func logPartitions(before cutoff: Timestamp) throws -> [LogPartition] {
             try partitions.list(before: cutoff)

@@ -33,7 +33,10 @@ package final class SQLiteStorage: Storage {
     package var isResponsive: Bool { true }
     package var isLeader: Bool { true }
 
-    /// The log is one table, which never closes. SQLite uses the pages of deleted rows again at once.
+    /// SQLite uses the pages of deleted rows again at once.
+    package func vacuum() {}
+
+    /// The log is one table, which never closes.
     package func logPartitions(before cutoff: Timestamp) -> [LogPartition] {
         [LogPartition(ids: 1..<Int.max, closedAt: nil)]
     }
