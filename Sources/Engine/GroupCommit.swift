@@ -96,9 +96,12 @@ final class GroupCommit {
         if !exchange(&writer.isBusy, with: true) { Loop.atEndOfTurn { [writer] in self.commitGathered(on: writer) } }
     }
 
-    /// Passes on what has been changed, by another node or by one of the writers.
-    func hear(_ changes: Changes) {
+    /// Passes on what has been changed, by another node or by one of the writers. `withdrawnMeanwhile` is old news to all
+    /// but the pushes that this commit has claimed. If the writers heard it again, they would hand it to and fro.
+    func hear(_ changes: Changes, withdrawnMeanwhile: Withdrawals = Withdrawals()) {
         for writer in writers where writer.startedAt != nil { writer.withdrawnMeanwhile.formUnion(changes.withdrawals) }
+        var changes: Changes = changes
+        changes.withdrawals.formUnion(withdrawnMeanwhile)
         for observer in observers { observer(changes) }
     }
 
@@ -166,10 +169,7 @@ final class GroupCommit {
     }
 
     private func finish(_ calls: [Call], with outcome: Committer.Outcome, on writer: Writer) {
-        for var changes in outcome.changes {
-            changes.withdrawals.formUnion(writer.withdrawnMeanwhile)
-            hear(changes)
-        }
+        for changes in outcome.changes { hear(changes, withdrawnMeanwhile: writer.withdrawnMeanwhile) }
         if let outage = outcome.outage, failure == nil {
             logger.error(
                 "cannot write to the database; refusing writes and holding pushes until it can",

@@ -14,12 +14,14 @@ struct Settling {
         let ended: Deferred<Set<Int>> = try work.storage.endClaims(pushes.map(\.id))
         try work.storage.expectIDs(.delivery, count: pushes.count)
         try work.load(pushes.map(\.notification)).get()
-        let lost: Set<Int> = try ended.get()
+        var lost: Set<Int> = try ended.get()
 
         var updates: [(settlement: Settlement, app: AppID)] = []
         for (lane, settled) in lanes {
             for settlement in settled
             where settlement.push.claim.claimant == work.claimant && !lost.contains(settlement.push.id) {
+                // A node whose lease has run out may take over its own claim, and then holds the push twice.
+                if work.storage.isShared { lost.insert(settlement.push.id) }
                 settle(settlement, in: lane)
                 if settlement.deviceUpdate != nil, settlement.push.binding != nil {
                     updates.append((settlement, lane.app))

@@ -8,6 +8,7 @@
         private struct State {
             var id: Int = 0
             var isLeader: Bool = false
+            var isInDoubt: Bool = false
             var renewedAt: ContinuousClock.Instant = .now
         }
 
@@ -24,6 +25,12 @@
         var isFresh: Bool { state.withLock(\.renewedAt) + .seconds(5) > .now }
         /// Writers go by this name, so that other nodes can end their transactions if the process freezes.
         var applicationName: String { "martlet node \(process)" }
+
+        /// True from a commit that may or may not have happened until `replace`. The node may hold claims that it never
+        /// heard of, so whichever writer goes on first gives up all.
+        var isInDoubt: Bool { state.withLock(\.isInDoubt) }
+
+        func doubt() { state.withLock { $0.isInDoubt = true } }
 
         /// One that has run out is replaced, and its claims are for anyone to take.
         func renew(through connection: Connection) throws {
@@ -49,7 +56,10 @@
                 """
             try connection.send(sql, [fresh, process])
             try connection.pipeline().finish()
-            state.withLock { $0.id = fresh }
+            state.withLock { state in
+                state.id = fresh
+                state.isInDoubt = false
+            }
         }
 
         func end(through connection: Connection) throws {

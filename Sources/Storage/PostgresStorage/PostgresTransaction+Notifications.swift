@@ -28,6 +28,12 @@
         }
 
         func takeAwakeNotifications(now: Timestamp, limit: Int) throws -> Deferred<[NotificationID]> {
+            // A receipt can leave a delta beside a notification that retention is removing. It would be due for ever.
+            try send(
+                """
+                DELETE FROM notification_deltas AS deltas
+                WHERE created_at <= $1 AND NOT EXISTS (SELECT 1 FROM notifications WHERE id = deltas.id)
+                """, [now])
             let awake: Deferred<[NotificationID]> = try query(
                 "SELECT id FROM notifications WHERE wake_at <= $1 ORDER BY wake_at LIMIT $2 FOR UPDATE SKIP LOCKED",
                 [now, limit]

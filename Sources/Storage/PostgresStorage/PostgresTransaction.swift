@@ -18,8 +18,6 @@
         private var commitCount: Int = 0
         /// The key under which it last gathered its depths.
         var gatheredKey: Int?
-        /// Set when the connection broke during a commit, which may or may not have happened.
-        private var isLastCommitInDoubt: Bool = false
         /// What is left of these is dropped with the transaction, so that ids rise with time.
         private var expectedIDs: [IDKind: [(count: Int, ids: Deferred<[Int]>)]] = [:]
         private var spareIDs: [IDKind: ArraySlice<Int>] = [:]
@@ -40,11 +38,7 @@
         func begin() throws {
             dropIfStale()
             if !isConnected { try connect() }
-            if isLastCommitInDoubt {
-                // It may hold claims that it never heard of, so it gives up all.
-                try lease.replace(through: self)
-                isLastCommitInDoubt = false
-            }
+            if lease.isInDoubt { try lease.replace(through: self) }
             claimant = lease.claimant
             expectedIDs = [:]
             spareIDs = [:]
@@ -90,7 +84,7 @@
                 try pipeline.finish()
             } catch {
                 guard !isCommitted else { return }
-                isLastCommitInDoubt = pipeline.isBroken
+                if pipeline.isBroken { lease.doubt() }
                 throw error
             }
         }

@@ -143,6 +143,61 @@
             #expect(try await test.schema?.run("SELECT count(*) FROM queue_depths") == "1")
         }
 
+        @Test func aDeltaWithoutItsNotificationSetsNoTimerForEver() async throws {
+            try await test.send(to: #"{"users":["nobody"]}"#)
+            try await stalled.run(
+                "INSERT INTO notification_deltas SELECT * FROM notifications; DELETE FROM notifications")
+            try await test.runTimers()
+            #expect(try await test.survey().nextTimer == nil)
+        }
+
+        @Test func aPushThatANodeHoldsTwiceIsSettledOnce() async throws {
+            let sent = try await test.send(to: #"{"tokens":["\#(token(1))"]}"#)
+            let pushes = try await test.claim()
+            try await test.settle(pushes + pushes)
+            #expect(try await test.notification(sent).counts.accepted == 1)
+            #expect(try await test.notification(sent).status == .done)
+        }
+
+        @Test func aWithdrawalDoesNotOutliveTheCommitsThatItFoundUnderWay() async throws {
+            func startCommit(_ weight: GroupCommit.Weight) async -> @Loop () async throws -> Void {
+                let (gate, started) = (Gate(), AsyncStream.makeStream(of: Void.self))
+                let job = Job.step { _ in
+                    started.continuation.finish()
+                    gate.wait()
+                }
+                let commit = Task { try await test.engine.commits.commit(job, weight) }
+                for await _ in started.stream {}
+                return {
+                    gate.open()
+                    try await commit.value
+                }
+            }
+            let (finishLight, finishHeavy) = (await startCommit(.cost(1)), await startCommit(.batch))
+            var news = Changes()
+            news.withdrawals.pushes = [7]
+            test.engine.commits.hear(news)
+            try await finishLight()
+            let finishLater = await startCommit(.cost(1))
+            try await finishHeavy()
+            try await finishLater()
+            // The news itself, and the two commits.
+            #expect(test.changes.count { $0.withdrawals.pushes == [7] } == 3)
+        }
+
+        @Test func aNodeVacuumsOnceItHasClaimedManyPushes() async throws {
+            try await test.send(to: #"{"tokens":["\#(token(1))"]}"#)
+            let push = try #require(await test.claim().first)
+            let vacuums = "SELECT pg_stat_get_vacuum_count(CAST('claims' AS regclass))"
+            for (count, expected) in [(VacuumTask.claimsEachRun - 2, "0"), (1, "1"), (1, "1")] {
+                var changes = Changes()
+                changes.claimed = [(Lane(TestEngine.production, .small), Array(repeating: push, count: count))]
+                test.engine.commits.hear(changes)
+                try await test.engine.upkeep.run {}
+                #expect(try await test.schema?.run(vacuums) == expected)
+            }
+        }
+
         @Test func oneNodeLeads() async throws {
             let leases = [Lease(), Lease()].sorted { $0.process < $1.process }
             await test.engine.close()
