@@ -46,5 +46,11 @@ apps:
     # client_topics: ["news.*"]
     # client_tags: [theme]
 
+    # What people can turn on and off. A notification names one in `purpose`. See docs/people.md.
+    # time_zone: UTC
+    # purposes:
+    #   orders: {required: true}
+    #   marketing: {quiet_hours: {from: "21:00", to: "08:00"}, caps: [{count: 2, per: 24h}]}
+
     # webhooks:
     #   - {url: "https://shop.example/hooks/push", secret: "${SHOP_HOOK_SECRET}", events: [device.retired]}

@@ -3,6 +3,7 @@
 -- The provider's own explanation of reason, and the id under which Apple's console finds a sandbox push.
 ALTER TABLE deliveries ADD COLUMN detail TEXT;
 ALTER TABLE deliveries ADD COLUMN apns_unique_id TEXT;
+ALTER TABLE deliveries ADD COLUMN purpose TEXT;
 
 -- How far the reading of a large audience has come. wake_at is now also null while all of a notification's pushes are
 -- claimed. progress is no longer used; dropping it would rewrite the table.
@@ -34,6 +35,7 @@ CREATE TABLE queue (
     token           TEXT,  -- only when it is not registered
     reason          TEXT,
     detail          TEXT,
+    by_topic        INTEGER,  -- 1 when only the audience's topics reached the device
     PRIMARY KEY (lane, flow, due, id)
 ) STRICT, WITHOUT ROWID;
 -- The low four bits of a lane are its kind: 1 and 3 are bulk, and 4 is the new one for pushes that were put off.
@@ -63,7 +65,8 @@ CREATE TABLE claims (
     provider_status INTEGER,
     token           TEXT,
     reason          TEXT,
-    detail          TEXT
+    detail          TEXT,
+    by_topic        INTEGER
 ) STRICT;
 
 -- The rows of queue and claims, counted.
@@ -135,3 +138,56 @@ CREATE TABLE receipts (
 INSERT INTO receipts (notification_id, device_id, received_at, opened_at)
 SELECT notification_id, device_id, received_at, opened_at FROM old_receipts;
 DROP TABLE old_receipts;
+
+ALTER TABLE devices ADD COLUMN opted_out INTEGER;
+ALTER TABLE notifications ADD COLUMN purpose TEXT;
+CREATE INDEX notifications_by_purpose ON notifications (purpose, app) WHERE purpose IS NOT NULL;
+
+ALTER TABLE tallies RENAME TO old_tallies;
+CREATE TABLE tallies (
+    app      INTEGER NOT NULL,
+    span     INTEGER NOT NULL,
+    start    INTEGER NOT NULL,
+    provider INTEGER NOT NULL,  -- -1 for none
+    status   INTEGER NOT NULL,
+    reason   TEXT NOT NULL,     -- empty for none
+    purpose  TEXT NOT NULL,     -- empty for none
+    count    INTEGER NOT NULL,
+    PRIMARY KEY (app, span, start, provider, status, reason, purpose)
+) STRICT, WITHOUT ROWID;
+INSERT INTO tallies SELECT app, span, start, provider, status, reason, '', count FROM old_tallies;
+DROP TABLE old_tallies;
+
+-- A user, or an installation that has none.
+CREATE TABLE people (
+    number       INTEGER PRIMARY KEY,
+    app          INTEGER NOT NULL,
+    user         TEXT,
+    installation BLOB,
+    record       TEXT NOT NULL  -- JSON: tags, preferences, time_zone, locale and quiet_hours
+) STRICT;
+CREATE UNIQUE INDEX people_by_user ON people (user, app) WHERE user IS NOT NULL;
+CREATE UNIQUE INDEX people_by_installation ON people (installation, app) WHERE installation IS NOT NULL;
+CREATE INDEX people_by_app ON people (app) WHERE user IS NOT NULL;
+
+-- What sending counts for a person. Ids follow the order of first use, so a campaign writes the rows one after another.
+ALTER TABLE counters ADD COLUMN ledger INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE ledgers (
+    id           INTEGER PRIMARY KEY,
+    app          INTEGER NOT NULL,
+    person       TEXT NOT NULL,  -- PersonID.key
+    badge        INTEGER NOT NULL,
+    needed_until INTEGER NOT NULL,
+    uses         TEXT  -- JSON: a purpose, its time, and so on
+) STRICT;
+CREATE UNIQUE INDEX ledgers_by_person ON ledgers (person, app);
+CREATE INDEX ledgers_by_need ON ledgers (needed_until) WHERE badge = 0;
+
+-- What was decided for a person at the first push of a notification.
+CREATE TABLE ledger_entries (
+    notification_id INTEGER NOT NULL,
+    ledger_id       INTEGER NOT NULL,
+    is_capped       INTEGER NOT NULL,
+    sent_badge      INTEGER,
+    PRIMARY KEY (notification_id, ledger_id)
+) STRICT, WITHOUT ROWID;

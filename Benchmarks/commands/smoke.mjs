@@ -6,14 +6,16 @@ import { round } from "../lib/figures.mjs";
 import { cluster } from "./cluster.mjs";
 import { cpu } from "./cpu.mjs";
 import { neighbours } from "./neighbours.mjs";
+import { people } from "./people.mjs";
 import { scale } from "./scale.mjs";
 import { upkeep } from "./upkeep.mjs";
 
-const COMMANDS = [cpu, neighbours, scale, upkeep, cluster];
+const COMMANDS = [cpu, neighbours, people, scale, upkeep, cluster];
 const COMMAND_LINES = [
   ["cpu"],
   ["cpu", "--against", MARTLET, "--delay-ms", "1", "fanout"],
   ["neighbours"],
+  ["people"],
   ["scale", "--nodes", usesPostgres ? "2" : "1"],
   ["upkeep", "--from", MARTLET],
   ...(usesPostgres ? [["cluster"]] : []),

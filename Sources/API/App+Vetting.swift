@@ -15,9 +15,11 @@ extension App {
     /// it: what a later one cannot carry fails just that one's deliveries.
     func check(_ submission: Submission, now: Timestamp) throws {
         try submission.message.checkTimes(now: now)
+        try policy.check(submission.message)
         if !submission.audience.tokens.isEmpty { try JSON.inside("to") { try require(submission.audience.provider) } }
         guard let first = providers(for: submission).first, !first.surelyCarries(submission) else { return }
-        _ = try render(submission.message, with: first, now: now)
+        // What does not fit even with empty placeholders fits nobody.
+        _ = try render(submission.message, with: first, now: now, values: { _ in "" })
     }
 
     func require(_ kind: ProviderKind) throws {
@@ -44,16 +46,20 @@ extension App {
     }
 
     /// Tries every language, and returns the plain one.
-    func render(_ message: Message, with provider: any Provider, now: Timestamp) throws -> Rendering {
-        let due = message.timing.span(accepted: now).first
-        var context = RenderContext(
+    func render(_ message: Message, with provider: any Provider, now: Timestamp, values: Personalization.Values) throws
+        -> Rendering
+    {
+        let due: Timestamp = message.timing.span(accepted: now).first
+        let context: RenderContext = RenderContext(
             notification: NotificationID(number: 0), dueAt: due, expiresAt: message.lifetime.deadline(from: due))
-        let plain = try provider.render(message, in: context)
+        func render(in language: Int?) throws -> Rendering {
+            let isPlain: Bool = language == nil && message.personalization == nil
+            return try provider.render(
+                isPlain ? message : message.tailored(language: language, values: values), in: context)
+        }
+        let plain: Rendering = try render(in: nil)
         for (index, translation) in message.content.translations.enumerated() {
-            context.language = index
-            _ = try JSON.inside("localized") {
-                try JSON.inside(translation.name) { try provider.render(message, in: context) }
-            }
+            _ = try JSON.inside("localized") { try JSON.inside(translation.name) { try render(in: index) } }
         }
         return plain
     }

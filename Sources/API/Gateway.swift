@@ -46,6 +46,7 @@ package final class Gateway: Handler {
             metrics.count(changes)
         }
         SendEndpoints(gateway: self).add(to: &router)
+        PeopleEndpoints(gateway: self).add(to: &router)
         ImportEndpoint(gateway: self).add(to: &router)
         DeviceEndpoints(gateway: self).add(to: &router)
         LogEndpoints(gateway: self).add(to: &router)

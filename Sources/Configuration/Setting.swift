@@ -136,6 +136,16 @@ struct Setting {
         try value(alternatives(Word.allCases.map(\.rawValue))) { Word(rawValue: $0.lowercased()) }
     }
 
+    func flag() throws(ConfigurationError) -> Bool? {
+        try value("true or false") { text in
+            switch text.lowercased() {
+            case "true", "yes", "on": true
+            case "false", "no", "off": false
+            default: nil
+            }
+        }
+    }
+
     func integer(in range: ClosedRange<Int>) throws(ConfigurationError) -> Int? {
         try value("a whole number from \(range.lowerBound) to \(range.upperBound), in digits only") { text in
             Int(text.filter { $0 != "_" }).flatMap { range.contains($0) ? $0 : nil }

@@ -10,7 +10,9 @@ import Webhooks
 
 extension Settings {
     private enum Key: String, Vocabulary {
-        case apns, fcm, webhooks
+        case apns, fcm, webhooks, purposes
+        case timeZone = "time_zone"
+        case requirePurpose = "require_purpose"
         case clientKey = "client_key"
         case userTokenSecret = "user_token_secret"
         case clientTopics = "client_topics"
@@ -44,6 +46,8 @@ extension Settings {
             }
             if let key = try Self.readAttachmentKey(section[.attachmentKey]) { app.apns?.attachmentKey = key }
             app.webhooks = try Webhook.readAll(section[.webhooks], app: name)
+            app.policy = try PeoplePolicy.read(
+                purposes: section[.purposes], requirePurpose: section[.requirePurpose], timeZone: section[.timeZone])
             apps.append(app)
             access.clients[name] = try Self.readClientPolicy(section)
         }

@@ -36,6 +36,7 @@ package struct AppSettings: Sendable {
     package var apns: APNsSettings?
     package var fcm: FCMSettings?
     package var webhooks: [Webhook] = []
+    package var policy: PeoplePolicy = .standard
 
     package init(name: String, apns: APNsSettings?, fcm: FCMSettings? = nil) {
         self.name = name

@@ -4,10 +4,12 @@ import Model
 package final class App: Sendable {
     package let name: String
     package let providers: [any Provider]
+    package let policy: PeoplePolicy
 
-    package init(name: String, providers: [any Provider]) {
+    package init(name: String, providers: [any Provider], policy: PeoplePolicy = .standard) {
         self.name = name
         self.providers = providers
+        self.policy = policy
     }
 
     package func provider(_ kind: ProviderKind?) -> (any Provider)? { providers.first { $0.kind == kind } }
@@ -18,7 +20,9 @@ package final class App: Sendable {
 
     /// What to do about a delivery. One that waits behind a route in trouble gets that route's hint.
     package func hint(for delivery: Delivery, health: [Health]) -> String? {
-        if delivery.status == .queued,
+        let isHeld: Bool = delivery.report.reason == Reason.quietHours.rawValue
+        if isHeld, delivery.status == .expired { return "Its time ran out while it was held for quiet hours." }
+        if delivery.status == .queued, !isHeld,
             let trouble = health.first(where: {
                 $0.route.provider == delivery.provider && $0.route.environment == delivery.environment
             })?.trouble

@@ -8,6 +8,7 @@ package struct AppProfile: Sendable {
     package let maxQueued: Int
     /// The webhooks that want each kind of event, by a name that lasts.
     package var hooks: [Event.Kind: [String]] = [:]
+    package var policy: PeoplePolicy = .standard
 
     package init(name: String, environments: [ProviderKind: [Environment]], maxQueued: Int) {
         self.name = name
@@ -37,6 +38,8 @@ final class AppDirectory: Sendable {
         self.profiles = profiles
         hasHooks = profiles.values.contains { !$0.hooks.isEmpty }
     }
+
+    func policy(of app: AppID) -> PeoplePolicy { profiles[app]?.policy ?? .standard }
 
     func byID(_ room: [(lane: Lane, room: Int)]) -> [LaneID: Int] {
         Dictionary(room.compactMap { lane, count in id(of: lane).map { ($0, count) } }) { first, _ in first }

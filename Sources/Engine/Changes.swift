@@ -56,22 +56,28 @@ package struct Withdrawals: Sendable {
     package var devices: Set<DeviceID> = []
     package var notifications: Set<NotificationID> = []
     package var pushes: Set<Int> = []
+    /// By their digests.
+    package var people: Set<Int> = []
     /// Set when this node may have missed what the others withdrew.
     package var isEverything: Bool = false
 
     package init() {}
 
-    package var isEmpty: Bool { !isEverything && devices.isEmpty && notifications.isEmpty && pushes.isEmpty }
+    package var isEmpty: Bool {
+        !isEverything && devices.isEmpty && notifications.isEmpty && pushes.isEmpty && people.isEmpty
+    }
 
     func affects(_ push: Push) -> Bool {
         isEverything || notifications.contains(push.notification) || pushes.contains(push.id)
             || push.binding.map { devices.contains($0.device) } == true
+            || push.claim.person.map(people.contains) == true
     }
 
     mutating func formUnion(_ other: Withdrawals) {
         devices.formUnion(other.devices)
         notifications.formUnion(other.notifications)
         pushes.formUnion(other.pushes)
+        people.formUnion(other.people)
         isEverything = isEverything || other.isEverything
     }
 }

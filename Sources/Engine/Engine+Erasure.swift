@@ -9,7 +9,7 @@ extension Engine {
     private static let probesAtOnce: Int = 10_000
     private nonisolated static let bytesAtOnce: Int = 2 << 20
 
-    /// Deletes the user's devices, and blanks the id and their tokens wherever else they stand.
+    /// Deletes the user's devices and her record, and blanks the id and their tokens wherever else they stand.
     package func erase(user: Name, app: String) async throws {
         let appID: AppID = try id(of: app)
         let (erasure, keys): (Erasure, LogKeys) = try await search(in: app) { try $0.identify(user) }
@@ -24,7 +24,11 @@ extension Engine {
         try await erase(
             erasure, fromRequests: try await readers.read { try $0.notificationsNotWhollyLogged() }, app: app)
         try await eraseFromLog(erasure, keys: keys, app: app)
-        try await write { try $0.storage.blankFormerBindings(user: user, tokens: Array(erasure.tokens), app: appID) }
+        try await write { work in
+            let people: [PersonID] = [.user(user)] + erasure.tokens.map(PersonID.token)
+            try work.storage.forget(people, app: appID)
+            try work.storage.blankFormerBindings(user: user, tokens: Array(erasure.tokens), app: appID)
+        }
     }
 
     private func eraseFromSchedules(_ erasure: Erasure, app: String) async throws {

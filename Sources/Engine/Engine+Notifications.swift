@@ -92,7 +92,8 @@ extension Engine {
 
     /// How many deliveries `accept` would queue and skip now.
     package func countRecipients(of submission: Submission, app: String) async throws -> Counts {
-        let run: DryRun = DryRun(submission, app: try id(of: app), now: clock.now)
+        let app: AppID = try id(of: app)
+        let run: DryRun = DryRun(submission, app: app, policy: commits.apps.policy(of: app), now: clock.now)
         while !run.isFinished {
             try checkRunning()
             try await readers.read { try run.readBatch(from: $0) }
@@ -126,9 +127,13 @@ extension Engine {
     }
 
     /// In order of time. `step` is whole minutes, and `period` starts and ends at multiples of it.
-    package func tallies(in period: Range<Timestamp>, step: TimeSpan, app: String) async throws -> [Tally] {
+    package func tallies(in period: Range<Timestamp>, step: TimeSpan, purpose: Name? = nil, app: String) async throws
+        -> [Tally]
+    {
         let span: TimeSpan = TallyRecord.spans.first { step.milliseconds.isMultiple(of: $0.milliseconds) } ?? step
-        return try await search(in: app) { try $0.reader.tallies(in: period, span: span, step: step, app: $0.app) }
+        return try await search(in: app) {
+            try $0.reader.tallies(in: period, span: span, step: step, purpose: purpose, app: $0.app)
+        }
     }
 
     package func backlog(app: String) async throws -> Backlog {

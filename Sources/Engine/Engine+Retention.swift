@@ -38,6 +38,9 @@ extension Engine {
             }
             if !outlived.isEmpty {
                 try await removeInSteps { [outlived] in try $0.storage.removeReceipts(of: outlived, limit: $1).get() }
+                try await removeInSteps { [outlived] in
+                    try $0.storage.removeLedgerEntries(of: outlived, limit: $1).get()
+                }
             }
             guard !outlived.isEmpty || !spared.isEmpty else { continue }
             try await write(cost: outlived.count) { [outlived, spared] work in

@@ -162,7 +162,7 @@ final class GroupCommit {
             switch call.job {
             case .send(let request): request.app
             case .sends(let requests): requests.first?.app
-            case .edit, .receipt, .step: nil
+            case .edit, .people, .receipt, .step: nil
             }
         }
         return apps.byID(sending.distinct.compactMap { apps.names[$0] }.flatMap(roomProvider))

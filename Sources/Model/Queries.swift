@@ -81,9 +81,15 @@ package struct DeviceQuery: Sendable {
 package struct NotificationQuery: Sendable {
     package var status: Notification.Status?
     package var label: Name?
+    package var purpose: Name?
     package var created: Period = Period()
 
     package init() {}
+
+    package func matches(_ notification: Notification) -> Bool {
+        fits(status, notification.status) && fits(label, notification.label) && fits(purpose, notification.purpose)
+            && created.contains(notification.createdAt)
+    }
 }
 
 /// Without a status it finds finished deliveries. The period is when they finished, or for those that are queued,
@@ -95,6 +101,7 @@ package struct DeliveryQuery: Sendable {
     package var user: Name?
     package var status: Delivery.Status?
     package var reason: String?
+    package var purpose: Name?
     package var period: Period = Period()
 
     package init() {}
@@ -103,6 +110,7 @@ package struct DeliveryQuery: Sendable {
     package func matches(_ delivery: Delivery) -> Bool {
         fits(notification, delivery.notification) && fits(device, delivery.device) && fits(token, delivery.token)
             && fits(user, delivery.user) && fits(status, delivery.status) && fits(reason, delivery.report.reason)
+            && fits(purpose, delivery.purpose)
     }
 }
 

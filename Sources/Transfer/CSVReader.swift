@@ -41,7 +41,7 @@ struct CSVReader {
                 state = .plain
             }
         }
-        guard size <= Importer.rowLimit, !isLast || state != .quoted else {
+        guard size <= importRowLimit, !isLast || state != .quoted else {
             throw ImportFailure(
                 state == .quoted
                     ? "has a quote on line \(rowLine) that is never closed."

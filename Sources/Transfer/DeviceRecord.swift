@@ -3,23 +3,11 @@ import Cryptography
 import JSON
 import Model
 
-/// One row or object of an export, whoever wrote it. A cell of a CSV file is a string.
-struct DeviceRecord {
-    private var values: [Column: (name: String, value: JSON)] = [:]
-
-    init() {}
-
-    /// SNS keeps most fields under `Attributes`.
-    init(_ json: JSON) throws {
-        let members = try json.readObject() + (json["Attributes"]?.members ?? [])
-        for (column, index) in Column.places(among: members.map { Array($0.name.utf8) }) {
-            set(column, named: members[index].name, to: members[index].value)
-        }
-    }
-
-    mutating func set(_ column: Column, named name: String, to value: JSON) {
-        if !value.isNull, value != "" { values[column] = (name, value) }
-    }
+/// A row as a device.
+extension ImportRecord<DeviceColumn> {
+    /// OneSignal's `notification_types` for a user who was unsubscribed in the app, in the dashboard or through the API.
+    /// Its other negative values stand for a permission that was denied, or a token that is dead.
+    private static var unsubscriptions: [Double] { [-2, -22, -31] }
 
     /// Nil for a row that is no push device: an e-mail address, a browser, or an app that never had a token.
     func device() throws -> ImportedDevice? {
@@ -49,6 +37,10 @@ struct DeviceRecord {
         fields.timeZone = try read(.timeZone) { Int($0.string ?? $0.text) == nil ? try Name(reading: $0) : nil } ?? nil
         fields.publicKey = try read(.publicKey, PublicKey.init(reading:))
         fields.permissions = try read(.settings) { try Permissions().merged(with: Self.nested($0)) }
+        // A file can set an opt-out, and never clears one.
+        if try read(.optedOut, Self.flag) == true || notificationTypes().map(Self.unsubscriptions.contains) == true {
+            fields.hasOptedOut = true
+        }
 
         var device = ImportedDevice(fields: fields)
         (device.registeredAt, device.retiredBecause) = (values[.time].flatMap { Self.time($0.value) }, try retirement())
@@ -57,30 +49,26 @@ struct DeviceRecord {
         return device
     }
 
-    static var converted: InputProblem {
-        InputProblem(
-            "has been turned into a number by a spreadsheet or a script. Export it again, with the column as text.")
-    }
-
     private func retirement() throws -> String? {
-        let isMuted = try read(.notificationTypes) { json in
-            guard let types = Double(json.string ?? json.text) else { throw InputProblem("must be a number.") }
-            return types < 0
-        }
-        if try isMuted == true || read(.isActive, Self.flag) == false || read(.isInvalid, Self.flag) == true {
+        if try notificationTypes() ?? 0 < 0 || read(.isActive, Self.flag) == false
+            || read(.isInvalid, Self.flag) == true
+        {
             return ImportedDevice.optedOut
         }
         guard try read(.status, { try Self.word($0) as Device.Status }) == .retired else { return nil }
         return try read(.reason, Name.init(reading:))?.text ?? ImportedDevice.optedOut
     }
 
-    private func read<Value>(_ column: Column, _ reader: (JSON) throws -> Value) throws -> Value? {
-        try values[column].map { name, value in try JSON.inside(name) { try reader(value) } }
+    private func notificationTypes() throws -> Double? {
+        try read(.notificationTypes) { json in
+            guard let types = Double(json.string ?? json.text) else { throw InputProblem("must be a number.") }
+            return types
+        }
     }
 }
 
 /// The readers of single values.
-extension DeviceRecord {
+extension ImportRecord<DeviceColumn> {
     private enum Platform: Equatable {
         case apple(Environment?, TokenKind?)
         case android, other
@@ -116,14 +104,6 @@ extension DeviceRecord {
         case "t", "true", "1", "1.0", "yes", "y": true
         case "f", "false", "0", "0.0", "no", "n": false
         default: throw InputProblem("must be true or false. Has a spreadsheet translated it?")
-        }
-    }
-
-    /// JSON, or JSON in a cell.
-    private static func nested(_ json: JSON) throws -> JSON {
-        guard let text = json.string else { return json }
-        do { return try JSON(parsing: Array(text.utf8)) } catch {
-            throw InputProblem("must be JSON, but has \(error).")
         }
     }
 

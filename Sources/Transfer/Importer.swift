@@ -1,6 +1,5 @@
 import Basics
 import JSON
-import Model
 
 /// What keeps the rest of a file from being read. It continues "The file …".
 package struct ImportFailure: Error {
@@ -9,14 +8,17 @@ package struct ImportFailure: Error {
     init(_ complaint: String) { self.complaint = complaint }
 }
 
-/// Reads a file of devices as it arrives, in bounded memory, and tells its form by its content. It does no I/O, but
+/// In bytes, for one row or object.
+let importRowLimit: Int = 1 << 20
+
+/// Reads a file of devices or users as it arrives, in bounded memory, and tells its form by its content. It does no I/O, but
 /// is too slow for the loop, so it belongs to one worker.
 ///
-///     bytes → gzip? → UTF-16? → CSV rows or JSON objects → records → devices
-package final class Importer: @unchecked Sendable {
+///     bytes → gzip? → UTF-16? → CSV rows or JSON objects → records → items
+package final class Importer<Column: ImportColumn>: @unchecked Sendable {
     package struct Batch: Sendable {
-        package var devices: [ImportedDevice] = []
-        /// Rows that are no push devices.
+        package var items: [(row: Int, item: Column.Item)] = []
+        /// Rows that are of no concern here, such as devices that take no pushes.
         package var skipped: Int = 0
         package var rejected: [(row: Int, detail: String)] = []
 
@@ -24,14 +26,13 @@ package final class Importer: @unchecked Sendable {
     }
 
     private enum Format {
-        case table(Table)
+        case table(Table<Column>)
         case json(JSONSplitter)
     }
 
-    static let rowLimit: Int = 1 << 20
-    private static let pieceSize: Int = 1 << 16
+    private static var pieceSize: Int { 1 << 16 }
 
-    private let providers: [ProviderKind]
+    private let check: (Column.Item) throws -> Void
     private let expansionLimit: Int
     private var input: ArraySlice<UInt8> = []
     private var hasAllInput: Bool = false
@@ -43,9 +44,9 @@ package final class Importer: @unchecked Sendable {
     private var start: [UInt8] = []
     private var format: Format?
 
-    /// `providers` are those that the app has.
-    package init(providers: [ProviderKind], expansionLimit: Int = 8 << 30) {
-        self.providers = providers
+    /// `check` throws an `InputProblem` to reject a row.
+    package init(expansionLimit: Int = 8 << 30, check: @escaping (Column.Item) throws -> Void = { _ in }) {
+        self.check = check
         self.expansionLimit = expansionLimit
     }
 
@@ -111,7 +112,7 @@ package final class Importer: @unchecked Sendable {
             format = .table(table)
         case .json(var splitter):
             for piece in try splitter.read(text, isLast: isFinished) {
-                add(line: piece.line, to: &batch) { try DeviceRecord(try JSON(parsing: piece.bytes)) }
+                add(line: piece.line, to: &batch) { try ImportRecord(try JSON(parsing: piece.bytes)) }
             }
             format = .json(splitter)
         case nil: break
@@ -119,16 +120,14 @@ package final class Importer: @unchecked Sendable {
         return batch
     }
 
-    private func add(line: Int, to batch: inout Batch, record: () throws -> DeviceRecord) {
+    private func add(line: Int, to batch: inout Batch, record: () throws -> ImportRecord<Column>) {
         do {
-            guard let device = try record().device() else {
+            guard let item = try Column.item(of: record()) else {
                 batch.skipped += 1
                 return
             }
-            guard providers.contains(device.fields.provider) else {
-                throw InputProblem("is for \(device.fields.provider), for which this app has no settings.")
-            }
-            batch.devices.append(device)
+            try check(item)
+            batch.items.append((line, item))
         } catch let problem as InputProblem {
             batch.rejected.append((line, problem.detail(about: "The row")))
         } catch {

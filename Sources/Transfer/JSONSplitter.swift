@@ -41,7 +41,7 @@ struct JSONSplitter {
             if isByLines ? take(lineByte: byte) : take(byte), !piece.isEmpty { pieces.append(cut()) }
             if byte == 0x0A { line += 1 }
         }
-        guard piece.count <= Importer.rowLimit else {
+        guard piece.count <= importRowLimit else {
             throw ImportFailure("has an entry of over 1 MiB on line \(pieceLine).")
         }
         guard !isLast || depth == 0 else { throw ImportFailure("ends in the middle of its JSON, on line \(line).") }

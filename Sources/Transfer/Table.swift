@@ -1,9 +1,8 @@
 import Basics
 import JSON
-import Model
 
 /// A CSV file's separator and header, found among its first lines, and the reading of its rows by them.
-struct Table {
+struct Table<Column: ImportColumn> {
     private var reader: CSVReader
     private let header: CSVReader.Row
     private let places: [(column: Column, index: Int)]
@@ -15,22 +14,16 @@ struct Table {
             var trial = CSVReader(separator: separator)
             for row in ((try? trial.read(start + [0x0A], isLast: false)) ?? []).prefix(100) {
                 let columns = Column.places(among: row.cells).map(\.column)
-                if columns.contains(.token), columns.count > best?.known ?? 0 { best = (separator, row, columns.count) }
+                if columns.contains(Column.key), columns.count > best?.known ?? 0 {
+                    best = (separator, row, columns.count)
+                }
             }
         }
         let firstLine = start.split { $0 == 0x0A || $0 == 0x0D }.first ?? []
-        if best == nil, (try? DeviceToken(anyProvider: String(utf8: firstLine))) != nil {
-            // Only tokens, one on each line.
-            best = (.ascii(","), CSVReader.Row(line: 0, cells: [Array("token".utf8)]), 1)
+        if best == nil, Column.isBareKey(String(utf8: firstLine)) {
+            best = (.ascii(","), CSVReader.Row(line: 0, cells: [Array("\(Column.key)".utf8)]), 1)
         }
-        guard let best else {
-            throw ImportFailure(
-                """
-                has no header with a column of tokens. Name it token; device_token, identifier and registration_id do \
-                too.
-                """
-            )
-        }
+        guard let best else { throw ImportFailure(Column.keyComplaint) }
         (reader, header, places) = (
             CSVReader(separator: best.separator), best.row, Column.places(among: best.row.cells)
         )
@@ -52,12 +45,12 @@ struct Table {
         }
     }
 
-    func record(of row: CSVReader.Row) throws -> DeviceRecord {
+    func record(of row: CSVReader.Row) throws -> ImportRecord<Column> {
         guard !row.cells.dropFirst(header.cells.count).contains(where: Self.hasText) else {
             throw InputProblem(
                 "has \(row.cells.count) cells, and the header \(header.cells.count). Does a cell lack its quotes?")
         }
-        var record = DeviceRecord()
+        var record: ImportRecord<Column> = ImportRecord()
         for (column, index) in places {
             let name = String(utf8: header.cells[index])
             guard index < row.cells.count else {
@@ -69,7 +62,9 @@ struct Table {
                     "is not UTF-8, and which encoding it is would be a guess. Save the file as CSV UTF-8.", at: name)
             }
             guard let (text, isGuarded) = Cell.read(cell) else { continue }
-            if column == .user, !isGuarded, Cell.looksConverted(text[...]) { throw DeviceRecord.converted.under(name) }
+            if column.holdsUsers, !isGuarded, Cell.looksConverted(text[...]) {
+                throw ImportRecord<Column>.converted.under(name)
+            }
             record.set(column, named: name, to: .string(text))
         }
         return record

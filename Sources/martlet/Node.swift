@@ -164,7 +164,7 @@ extension App {
                 earlier.first { ($0 as? FCMProvider)?.settings == fcm }
                     ?? FCMProvider(settings: fcm, trust: trust, clock: clock))
         }
-        self.init(name: settings.name, providers: providers)
+        self.init(name: settings.name, providers: providers, policy: settings.policy)
     }
 }
 
@@ -174,6 +174,7 @@ extension AppProfile {
             name: app.name,
             environments: Dictionary(app.providers.map { ($0.kind, $0.environments) }, uniquingKeysWith: +),
             maxQueued: maxQueued)
+        policy = app.policy
         hooks = Dictionary(webhooks.flatMap { hook in hook.events.map { ($0, [hook.id]) } }, uniquingKeysWith: +)
     }
 }

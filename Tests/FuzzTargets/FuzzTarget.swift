@@ -6,7 +6,7 @@ import Model
 /// The readers that we wrote ourselves, each with what must hold for any input. `make fuzz` runs them under
 /// libFuzzer, and the tests run them on seeded mutations of `Tests/FuzzCorpus`.
 package enum FuzzTarget: String, CaseIterable, Sendable {
-    case json, http1, token
+    case json, http1, token, template
 
     /// Returns the rule that `input` breaks, if any.
     package func violation(_ input: [UInt8]) -> String? {
@@ -14,6 +14,7 @@ package enum FuzzTarget: String, CaseIterable, Sendable {
         case .json: Self.checkJSON(input)
         case .http1: Self.checkHTTP1(input)
         case .token: Self.checkToken(input)
+        case .template: Self.checkTemplate(input)
         }
     }
 
@@ -24,6 +25,7 @@ package enum FuzzTarget: String, CaseIterable, Sendable {
         guard String(validating: text, as: UTF8.self) != nil else { return "took bytes that are not UTF-8" }
         guard (try? JSON(parsing: value.bytes))?.bytes == value.bytes else { return "what it wrote reads differently" }
         _ = try? DevicePatch(reading: value)
+        _ = try? PersonPatch(reading: value).applied(to: Person(), under: .standard)
         guard let submission = try? Submission(reading: value) else { return nil }
         let isReadable =
             (try? Message(reading: JSON(parsing: submission.messageJSON))) != nil
@@ -88,6 +90,38 @@ package enum FuzzTarget: String, CaseIterable, Sendable {
         return transcript
     }
 
+    private static func checkTemplate(_ input: [UInt8]) -> String? {
+        let text: String = String(utf8: input)
+        if let violation = checkLink(text) { return violation }
+        guard let template = try? Template(text) else {
+            return text.utf8.contains(.ascii("{")) ? nil : "refused plain text"
+        }
+        let bytes: [UInt8] = Array(text.utf8)
+        for placeholder in template.placeholders {
+            let written: String = String(utf8: bytes[placeholder.range])
+            guard let alone = try? Template(written).placeholders, alone.map(\.tag) == [placeholder.tag],
+                alone[0].fallback == placeholder.fallback
+            else { return "a placeholder reads differently on its own" }
+        }
+        guard template.filled(with: { _ in nil }).utf8.elementsEqual(bytes) else { return "changed the text around" }
+        guard (try? Template(template.filled { _ in "x" }))?.placeholders == [] else { return "missed a placeholder" }
+        let value: String = "{{ a }}"
+        let length: Int = template.placeholders.reduce(bytes.count) { $0 - $1.range.count + value.utf8.count }
+        return template.filled { _ in value }.utf8.count == length ? nil : "a value was not inserted just once"
+    }
+
+    /// Whatever the tags are, a web address keeps its host.
+    private static func checkLink(_ text: String) -> String? {
+        let request: JSON = ["link": .string("https://" + text), "personalize": .bool(true)]
+        guard let message = try? Message(reading: request) else { return nil }
+        let hosts: [[UInt8]] = ["", "@other.example/"].map { value in
+            let link: String = message.tailored(language: nil, values: { _ in value }).content.link ?? ""
+            return Array(
+                link.utf8.dropFirst("https:".count).drop { $0 == .ascii("/") }.prefix { !"/?#".utf8.contains($0) })
+        }
+        return hosts[0] == hosts[1] ? nil : "a tag chose the host"
+    }
+
     private static func checkToken(_ input: [UInt8]) -> String? {
         for provider in ProviderKind.allCases {
             // A space in front is dropped, but it takes the text past the quick test for a token in its stored form.
@@ -114,7 +148,7 @@ private let chosen: FuzzTarget? = Terminal.variable("FUZZ_TARGET").flatMap(FuzzT
 
 @_cdecl("LLVMFuzzerTestOneInput")
 public func fuzzOneInput(_ start: UnsafePointer<UInt8>?, _ count: Int) -> Int32 {
-    guard let chosen else { fatalError("set FUZZ_TARGET to json, http1 or token") }
+    guard let chosen else { fatalError("set FUZZ_TARGET to json, http1, token or template") }
     if let violation = chosen.violation(Array(UnsafeBufferPointer(start: start, count: count))) {
         fatalError(violation)
     }

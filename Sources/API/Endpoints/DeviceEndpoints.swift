@@ -24,7 +24,6 @@ struct DeviceEndpoints {
         router.add("GET", inApp: "/devices/{id}", for: .devices, .read, use: read)
         router.add("PATCH", inApp: "/devices/{id}", for: .devices, use: patch)
         router.add("DELETE", inApp: "/devices/{id}", for: .devices, use: delete)
-        router.add("DELETE", inApp: "/users/{user}", for: .devices, use: erase)
         router.add("POST", inApp: "/receipts", clients: true, use: receipt)
     }
 
@@ -54,12 +53,6 @@ struct DeviceEndpoints {
         } use: { selection in
             try await gateway.engine.unregister(selection, app: app.name)
         }
-        return .noContent
-    }
-
-    private func erase(_ call: Call, app: App) async throws -> Response {
-        let user = try JSON.inside("user") { try Name(call.arguments.last ?? "") }
-        try await gateway.engine.erase(user: user, app: app.name)
         return .noContent
     }
 

@@ -10,13 +10,13 @@ struct LogEndpoints {
     unowned let gateway: Gateway
 
     func add(to router: inout Router<Endpoint>) {
-        let paging = ["since", "until", "limit", "cursor"]
+        let common = ["purpose", "since", "until", "limit", "cursor"]
         router.add(
-            "GET", inApp: "/notifications", for: .read, parameters: ["status", "label"] + paging, use: notifications)
+            "GET", inApp: "/notifications", for: .read, parameters: ["status", "label"] + common, use: notifications)
         router.add("GET", inApp: "/notifications/{id}", for: .read, .send, use: notification)
         router.add(
             "GET", inApp: "/deliveries", for: .read,
-            parameters: ["notification", "device", "token", "user", "status", "reason", "format"] + paging,
+            parameters: ["notification", "device", "token", "user", "status", "reason", "format"] + common,
             use: deliveries)
     }
 
@@ -38,6 +38,7 @@ struct LogEndpoints {
         (query.status, query.label, query.created) = (
             try call.query.word("status"), try call.query.name("label"), try call.query.period()
         )
+        query.purpose = try call.query.name("purpose")
         return try await gateway.answers.response(
             page: try await gateway.engine.notifications(query, page: try call.query.page(), app: app.name),
             write: { $1.write(to: &$0) })
@@ -49,6 +50,7 @@ struct LogEndpoints {
         query.device = try call.query.value("device", DeviceID.init(reading:))
         (query.token, query.user) = (try call.query.token("token"), try call.query.name("user"))
         (query.status, query.reason) = (try call.query.word("status"), try call.query.name("reason")?.text)
+        query.purpose = try call.query.name("purpose")
         query.period = try call.query.period()
         let health = gateway.health(of: app)
         let listing = Listing(

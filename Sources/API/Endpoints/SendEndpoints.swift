@@ -11,7 +11,8 @@ struct SendEndpoints {
     unowned let gateway: Gateway
 
     func add(to router: inout Router<Endpoint>) {
-        router.add("POST", inApp: "/notifications", for: [.send], parameters: ["wait", "dry_run"], replying: send)
+        router.add(
+            "POST", inApp: "/notifications", for: [.send], parameters: ["wait", "dry_run", "as_user"], replying: send)
         router.add("POST", inApp: "/notifications/batch", for: .send, use: sendBatch)
         router.add("POST", inApp: "/notifications/{id}/cancel", for: .send, use: cancel)
     }
@@ -38,7 +39,8 @@ struct SendEndpoints {
 
     private func sendInSteps(_ call: Call, app: App) async throws -> Response {
         let wait: Int? = try call.query.integer("wait", in: 0...30)
-        if try call.query.flag("dry_run") { return try await preview(call, app: app) }
+        if try call.query.flag("dry_run") { return try await DryRunEndpoint(gateway: gateway).serve(call, app: app) }
+        guard try call.query.name("as_user") == nil else { throw Query.problem("as_user", "goes only with dry_run.") }
 
         let acceptance: Acceptance = try await gateway.bodies.read(call) {
             try SendRequest(reading: $0, of: call, app: app)
@@ -128,27 +130,6 @@ struct SendEndpoints {
                 throw error
             }
             return replay
-        }
-    }
-
-    private func preview(_ call: Call, app: App) async throws -> Response {
-        try await gateway.bodies.read(call) { (json: JSON) -> (SendRequest, [JSON.Member]) in
-            let request: SendRequest = try SendRequest(reading: json, of: call, app: app)
-            return (request, request.obstacle == nil ? try request.previews(app: app, now: call.now) : [])
-        } use: { request, previews in
-            let submission: Submission = request.submission
-            try await app.checkChannel(of: submission.message, in: gateway.engine)
-            if let obstacle = request.obstacle { throw obstacle }
-            let counts = try await gateway.engine.countRecipients(of: submission, app: app.name)
-            let rejected: [RejectedToken] = submission.audience.rejected
-            return try await gateway.answers.response(of: rejected, entries: rejected.count) { json, rejected in
-                json.field("rejected", each: rejected) { $1.write(to: &$0) }
-                json.field("counts") { json in
-                    json.field("total", counts.total)
-                    json.field("skipped", counts.skipped)
-                }
-                json.field("preview", json: .object(previews))
-            }
         }
     }
 

@@ -16,12 +16,13 @@ struct StatsEndpoint {
     unowned let gateway: Gateway
 
     func add(to router: inout Router<Endpoint>) {
-        router.add("GET", inApp: "/stats", for: .read, parameters: ["since", "until", "step"], use: serve)
+        router.add("GET", inApp: "/stats", for: .read, parameters: ["since", "until", "step", "purpose"], use: serve)
     }
 
     private func serve(_ call: Call, app: App) async throws -> Response {
         let (span, step) = try Self.steps(of: call)
-        let tallies = try await gateway.engine.tallies(in: span, step: step, app: app.name)
+        let tallies = try await gateway.engine.tallies(
+            in: span, step: step, purpose: try call.query.name("purpose"), app: app.name)
         let byTime = Dictionary(grouping: tallies, by: \.time)
         let times = stride(from: span.lowerBound.milliseconds, to: span.upperBound.milliseconds, by: step.milliseconds)
             .map(Timestamp.init)

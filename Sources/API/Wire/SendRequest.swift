@@ -46,21 +46,6 @@ struct SendRequest: Sendable {
         }
     }
 
-    /// For each provider that it may go to, what that one would be sent, or why it would be sent nothing.
-    func previews(app: App, now: Timestamp) throws -> [JSON.Member] {
-        try app.providers(for: submission).filter { submission.message.suits($0.kind) }.map { provider in
-            do {
-                let rendering: Rendering = try app.render(submission.message, with: provider, now: now)
-                let headers: JSON = .object(rendering.headers.map { JSON.Member($0.name, .string($0.value)) })
-                return JSON.Member(
-                    provider.kind.rawValue, ["headers": headers, "payload": try JSON(parsing: rendering.payload)])
-            } catch let problem as InputProblem {
-                let error: [UInt8] = JSONWriter.object { Problem(problem)?.write(to: &$0) }
-                return JSON.Member(provider.kind.rawValue, ["error": try JSON(parsing: error)])
-            }
-        }
-    }
-
     private static func readEntry(_ entry: JSON, defaultKey: String?, app: App, now: Timestamp) throws -> SendRequest {
         let keyName: String = "idempotency_key"
         let members: [JSON.Member] = try entry.readObject()

@@ -9,6 +9,9 @@ package final class Push: Sendable {
         let claimant: Claimant
         let flow: Flow
         let due: Timestamp
+        var isByTopic: Bool = false
+        /// The digest of its person, if a change to her record must withdraw it.
+        var person: Int?
 
         /// For a push that is in no queue, such as the one that checks a credential.
         package static var none: Claim { Claim(claimant: Claimant(number: 0), flow: .shared, due: .distantPast) }

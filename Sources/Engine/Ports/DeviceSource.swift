@@ -2,13 +2,28 @@ import Model
 
 /// Where to look for devices, and how much of each to read.
 package struct DeviceScope: Hashable, Sendable {
+    package enum PersonReading: Comparable, Sendable { case never, withoutLocale, always }
+
     package let app: AppID
     /// A user's devices are only those of this kind that are active.
     package var kind: TokenKind = .app
-    /// Whether to fill `Recipient.whole`.
+    /// Whether to fill `Recipient.addressee`.
     package var isWhole: Bool = false
+    /// For which devices to fill `Recipient.person`.
+    package var person: PersonReading = .never
 
     package init(app: AppID) { self.app = app }
+
+    /// Adds what `Admission` needs for a push of that message.
+    mutating func widen(for message: Message) {
+        if message.dependsOnPerson { widenFully() }
+        if !message.content.translations.isEmpty { person = max(person, .withoutLocale) }
+    }
+
+    mutating func widenFully() {
+        isWhole = true
+        person = .always
+    }
 }
 
 package enum DeviceGroup: Sendable {
@@ -48,4 +63,6 @@ package protocol DeviceSource: AnyObject {
     /// Each topic has its own place to start after.
     func subscribers(of topics: [(topic: Name, after: Int)], upTo last: Int, app: AppID, limitEach: Int) throws
         -> Deferred<[[Int]]>
+    /// 0 for one who has none.
+    func badges(of people: [PersonID], app: AppID) throws -> Deferred<[Int]>
 }

@@ -26,6 +26,10 @@ package protocol Reader: DeviceSource, Sendable {
     func bindings(ofUser user: Name?, tokens: [DeviceToken], app: AppID, limit: Int) throws -> [BindingRecord]
     func bindings(_ bindings: [Binding]) throws -> Deferred<[BindingRecord]>
 
+    func record(ofUser user: Name, app: AppID) throws -> StoredPerson?
+    /// Those who have a record, newest first.
+    func users(before: Int, app: AppID, limit: Int) throws -> [StoredPerson]
+
     func notifications(_ ids: [NotificationID], app: AppID) throws -> [Notification]
     func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws
         -> [Candidate]
@@ -39,7 +43,7 @@ package protocol Reader: DeviceSource, Sendable {
     func notificationsNotWhollyLogged() throws -> [NotificationID]
 
     func logEntries(_ ids: [Int], app: AppID) throws -> [LogEntry]
-    /// It goes by the query's notification, status, reason and period.
+    /// It goes by the query's notification, status, reason, purpose and period.
     func logCandidates(_ query: DeliveryQuery, ids: Range<Int>, app: AppID, limit: Int) throws -> [Candidate]
     /// In any order, and of any app. It costs one probe for each key and each `logBucketSize` ids.
     func logEntryIDs(with keys: LogKeys, ids: Range<Int>) throws -> [Int]
@@ -47,7 +51,8 @@ package protocol Reader: DeviceSource, Sendable {
     func logSpan(of notification: NotificationID?) throws -> ClosedRange<Int>?
     func receipts(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[ReceiptRecord]>
     /// In order of time, added up by `step` from the sums of `span`.
-    func tallies(in period: Range<Timestamp>, span: TimeSpan, step: TimeSpan, app: AppID) throws -> [Tally]
+    func tallies(in period: Range<Timestamp>, span: TimeSpan, step: TimeSpan, purpose: Name?, app: AppID) throws
+        -> [Tally]
 
     /// Queued and claimed, of every app, in falling order of notification, expiry and id, which `before` has.
     func waitingPushes(before: Cursor, firstNotification: Int, limit: Int) throws -> [QueuedPush]

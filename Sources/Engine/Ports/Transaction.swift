@@ -6,7 +6,9 @@ import Model
 ///
 /// Where nodes share the database, `lock…` holds its rows until the commit, and `take…` passes over those that another
 /// node holds. Lists of answers are in the order of the questions.
-package protocol Transaction: DeviceSource, DeviceWriting, NotificationWriting, QueueWriting, LogWriting, Sendable {
+package protocol Transaction: DeviceSource, DeviceWriting, PeopleWriting, NotificationWriting, QueueWriting, LogWriting,
+    Sendable
+{
     /// Whether other nodes write too, so that what was read without a lock may have changed.
     var isShared: Bool { get }
 
@@ -44,6 +46,25 @@ package protocol DeviceWriting: AnyObject {
     func countMembers(of topics: [Name], range: DeviceRange, app: AppID, limit: Int) throws -> Deferred<MemberCount>
 }
 
+package protocol PeopleWriting: AnyObject {
+    /// Those who have a record, in any order.
+    func lockPeople(_ ids: [PersonID], app: AppID) throws -> Deferred<[StoredPerson]>
+    /// It is a conflict if another node has added one of them meanwhile.
+    func add(_ people: [StoredPerson]) throws
+    func addUnlessKnown(_ people: [StoredPerson]) throws
+    func save(_ people: [StoredPerson]) throws
+    func setBadges(_ badges: [PersonID: Int], app: AppID, now: Timestamp) throws
+    /// Removes their records and their ledgers.
+    func forget(_ people: [PersonID], app: AppID) throws
+
+    /// Locked. A ledger that has never been saved is new, and one that another node holds is nil.
+    func takeAccounts(_ keys: [Account.Key]) throws -> Deferred<[Account?]>
+    func save(_ ledgers: [StoredLedger]) throws
+    func add(_ entries: [StoredLedgerEntry]) throws
+    /// Gives how many it removed.
+    func removeLedgerEntries(of ids: [NotificationID], limit: Int) throws -> Deferred<Int>
+}
+
 package protocol NotificationWriting: AnyObject {
     /// Those that exist, in any order. It locks the rows that no other node holds, and gives the rest too.
     func takeNotifications(_ ids: [NotificationID]) throws -> Deferred<[StoredNotification]>
@@ -54,7 +75,7 @@ package protocol NotificationWriting: AnyObject {
     func add(_ notifications: [NotificationRecord]) throws
     func save(_ notifications: [NotificationRecord]) throws
     func replaceDeltas(_ folded: [(notification: NotificationID, delta: Int)], with new: [NotificationRecord]) throws
-    /// With their requests, and all else that is kept for them but receipts and the log.
+    /// With their requests, and all else that is kept for them but receipts, ledger entries and the log.
     func removeNotifications(_ ids: [NotificationID]) throws
 
     /// Those that exist, in any order, each with its `messageJSON`.
@@ -169,4 +190,4 @@ package protocol LogWriting: AnyObject {
 }
 
 /// The records that only ever go by their age.
-package enum Leftovers: CaseIterable, Sendable { case idempotencyKeys, formerBindings, tallies, collapseMarks }
+package enum Leftovers: CaseIterable, Sendable { case idempotencyKeys, formerBindings, tallies, collapseMarks, ledgers }

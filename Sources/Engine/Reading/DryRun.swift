@@ -7,13 +7,15 @@ final class DryRun: @unchecked Sendable {
 
     private(set) var counts: Counts = Counts()
     private let rules: AudienceRules
+    private let personRules: PersonRules?
     private let groups: AudienceGroups
     private var named: ArraySlice<FanOutPart>
     private var groupsPart: FanOutPart?
     private var reached: Set<DeviceID> = []
 
-    init(_ submission: Submission, app: AppID, now: Timestamp) {
-        rules = AudienceRules(message: submission.message, acceptedAt: now, now: now)
+    init(_ submission: Submission, app: AppID, policy: PeoplePolicy, now: Timestamp) {
+        rules = AudienceRules(message: submission.message, acceptedAt: now, now: now, appZone: policy.timeZone)
+        personRules = PersonRules(of: submission.message, under: policy)
         groups = AudienceGroups(of: submission.audience, now: now)
         let fanOut: FanOut = FanOut(notification: NotificationID(number: 0), app: app, flow: .shared)
         let parts: [FanOutPart] = FanOutPlan.parts(of: submission.audience, in: fanOut, lastDevice: .max)
@@ -39,7 +41,11 @@ final class DryRun: @unchecked Sendable {
             targets = reading.targets.filter { $0.deviceID.map(reached.contains) != true }
         }
         for target in targets {
-            if case .send = target.outcome { counts.queued += 1 } else { counts.skipped += 1 }
+            if case .send = target.outcome, !Admission.hasOptedOut(target.device, personRules) {
+                counts.queued += 1
+            } else {
+                counts.skipped += 1
+            }
         }
     }
 }

@@ -81,3 +81,12 @@ extension Pager where Key == Int {
         }
     }
 }
+
+extension Page {
+    /// `numbered` has one item more than `limit` when there is a next page.
+    init(_ numbered: [(Int, Item)], limit: Int) {
+        self.init()
+        items = numbered.prefix(limit).map(\.1)
+        next = numbered.count > limit ? numbered.prefix(limit).last.map { Cursor($0.0) } : nil
+    }
+}

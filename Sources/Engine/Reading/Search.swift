@@ -28,9 +28,8 @@ struct Search {
         return try Pager<Int, Notification>(
             candidates: { try reader.notificationCandidates(query, ids: ids.clamped(to: 0..<$0), app: app, limit: $1) },
             load: {
-                try reader.notifications($0.map(NotificationID.init), app: app).filter {
-                    query.created.contains($0.createdAt) && query.status ?? $0.status == $0.status
-                }.map { ($0.id.number, $0) }
+                try reader.notifications($0.map(NotificationID.init), app: app).filter(query.matches)
+                    .map { ($0.id.number, $0) }
             }
         ).page(page)
     }
@@ -116,16 +115,14 @@ struct Search {
     }
 
     private func deliveries(of pushes: [QueuedPush], matching query: DeliveryQuery) throws -> [Delivery?] {
-        var inPeriod: Set<NotificationID>?
-        if query.period.since != nil || query.period.until != nil {
-            let notifications: [Notification] = try reader.notifications(
-                pushes.map(\.notification).sortedOnce, app: app)
-            inPeriod = Set(notifications.filter { query.period.contains($0.createdAt) }.map(\.id))
-        }
+        let found: [Notification] = try reader.notifications(pushes.map(\.notification).sortedOnce, app: app)
+        let notifications: [NotificationID: Notification] = Dictionary(uniqueKeysWithValues: found.map { ($0.id, $0) })
         return zip(pushes, try complete(pushes.map { LogEntry($0, as: .queued, at: $0.due) })).map { push, delivery in
+            guard let notification = notifications[push.notification] else { return nil }
             var delivery: Delivery = delivery
             delivery.nextAttemptAt = delivery.finishedAt.take()
-            return query.matches(delivery) && inPeriod?.contains(push.notification) != false ? delivery : nil
+            delivery.purpose = notification.purpose
+            return query.matches(delivery) && query.period.contains(notification.createdAt) ? delivery : nil
         }
     }
 
@@ -150,6 +147,7 @@ struct Search {
             delivery.provider = entry.provider
             delivery.environment = entry.environment
             delivery.report = entry.report
+            delivery.purpose = entry.purpose
             delivery.finishedAt = entry.finishedAt
             if let push = entry.push, entry.provider?.takesReferences == true, entry.report.attempts > 0 {
                 delivery.report.providerID = PushReference(push: push, salt: salt).description

@@ -30,13 +30,20 @@ package final class Recipient {
     package var permissions: Permissions?
     package var locale: Name?
     package var publicKey: PublicKey?
+    package var hasOptedOut: Bool = false
+    /// Her record, if she has one and `DeviceScope.person` asked for it.
+    package var person: Person?
     /// The rest, when `DeviceScope.isWhole` asked for it.
-    package var whole: Device?
+    package var addressee: Addressee?
 
     package init(binding: Binding, ownerVersion: Int, token: DeviceToken) {
         self.binding = binding
         self.ownerVersion = ownerVersion
         self.token = token
+    }
+
+    func follows(anyOf topics: Set<Name>) -> Bool {
+        addressee?.device.interests.topics.keys.contains(where: topics.contains) == true
     }
 }
 

@@ -17,6 +17,7 @@ package struct LogEntry: Sendable {
     package var environment: Environment?
     package var token: DeviceToken?
     package var user: Name?
+    package var purpose: Name?
 
     package init(app: AppID, notification: NotificationID, status: Delivery.Status, finishedAt: Timestamp) {
         self.app = app
@@ -55,6 +56,7 @@ package struct TallyRecord: Sendable {
 
     package let app: AppID
     package let span: TimeSpan
+    package let purpose: Name?
     package let tally: Tally
 }
 

@@ -54,6 +54,8 @@ package struct QueuedPush: Sendable {
     /// Only when there is no binding.
     package var token: DeviceToken?
     package var report: Report = Report()
+    /// Whether only the audience's topics reached its device.
+    package var isByTopic: Bool = false
 
     package init(id: Int, notification: NotificationID, queue: QueueID, due: Timestamp, expiresAt: Timestamp) {
         self.id = id

@@ -7,8 +7,12 @@ import Model
 enum Admission {
     enum Decision: Equatable {
         case send
-        /// It goes back to the queue until then.
+        case sendSilently
+        /// It goes back to the queue, until its turn under a `rate` or the end of the quiet hours.
         case hold(until: Timestamp)
+        case holdForQuietHours(until: Timestamp)
+        /// Another writer holds the person's ledger. The push stays in its lane.
+        case retry(at: Timestamp)
         case end(Delivery.Status, because: Reason)
     }
 
@@ -23,14 +27,23 @@ enum Admission {
         var device: Recipient?
         /// The latest push with the same `collapse_id` that has left for this recipient.
         var collapseMark: CollapseMark?
+        /// Nil for a message that is the same to everybody.
+        var personRules: PersonRules?
+        /// The topics of the audience, if only they reached the device, and it may have left them since.
+        var topics: Set<Name>?
     }
 
-    /// How soon to come again when another node is using a notification's pacer.
-    private static let pacerWait: TimeSpan = .milliseconds(50)
+    /// What a push uses up by leaving. Each is nil when it needs none, and also when another writer holds it.
+    struct Budgets {
+        var pacer: Pacer?
+        var account: Account?
+    }
 
-    /// `pacer` is the notification's, and nil if it has no `rate` or another node holds it. The rate is checked last,
-    /// because passing it uses up a turn.
-    static func decide(_ push: QueuedPush, _ facts: Facts, pacer: inout Pacer?, now: Timestamp) -> Decision {
+    /// How soon to come again for a budget that another writer holds.
+    private static let contentionWait: TimeSpan = .milliseconds(50)
+
+    /// Budgets are used up last, so that a push which does not leave costs nothing.
+    static func decide(_ push: QueuedPush, _ facts: Facts, budgets: inout Budgets, now: Timestamp) -> Decision {
         if facts.isCancelled { return .end(.cancelled, because: .cancelled) }
         if let binding = push.binding {
             guard let device = facts.device else { return .end(.cancelled, because: .deviceDeleted) }
@@ -43,44 +56,92 @@ enum Admission {
         {
             return .end(.cancelled, because: .superseded)
         }
-        if message.isSealed, facts.device?.publicKey == nil { return .end(.skipped, because: .noPublicKey) }
-        if let rate = message.rate {
-            guard pacer != nil else { return .hold(until: now + pacerWait) }
-            if let turn = pacer?.delay(rate: rate, now: now) { return .hold(until: turn) }
+        if hasOptedOut(facts.device, facts.personRules) { return .end(.skipped, because: .optedOut) }
+        if let topics = facts.topics, facts.device?.follows(anyOf: topics) == false {
+            return .end(.skipped, because: .filtered)
         }
-        return .send
+        if message.isSealed, facts.device?.publicKey == nil { return .end(.skipped, because: .noPublicKey) }
+
+        var decision: Decision = .send
+        if let rules = facts.personRules {
+            decision = decide(by: rules, for: facts.device?.addressee, start: facts.start, &budgets.account, now: now)
+            guard decision == .send || decision == .sendSilently else { return decision }
+        }
+        if let rate = message.rate {
+            guard budgets.pacer != nil else { return .hold(until: now + contentionWait) }
+            if let turn = budgets.pacer?.delay(rate: rate, now: now) { return .hold(until: turn) }
+        }
+        if var account = budgets.account.take() {
+            facts.personRules?.count(in: &account, now: now)
+            budgets.account = account
+        }
+        return decision
     }
 
-    /// When its sender meant it to leave, which decides whether it is older or newer than another. A turn under a `rate`
-    /// does not make old text new.
+    static func hasOptedOut(_ device: Recipient?, _ rules: PersonRules?) -> Bool {
+        device?.hasOptedOut == true || rules?.isRefused(by: device?.person) == true
+    }
+
+    /// The checks that follow her consent.
+    static func decide(
+        by rules: PersonRules, for addressee: Addressee?, start: Timestamp, _ account: inout Account?, now: Timestamp
+    ) -> Decision {
+        if rules.leavesOut(addressee, start: start) { return .end(.skipped, because: .filtered) }
+        var decision: Decision = .send
+        switch rules.quietHours(of: addressee, now: now) {
+        case (.hold, let end)?: return .holdForQuietHours(until: end)
+        case (.skip, _)?: return .end(.skipped, because: .quietHours)
+        case (.silent, _)?: decision = .sendSilently
+        case nil: break
+        }
+        if rules.needsLedger {
+            guard var held = account.take() else { return .retry(at: now + contentionWait) }
+            defer { account = held }
+            if rules.isCapped(&held, now: now) { return .end(.skipped, because: .capped) }
+        }
+        return rules.lacksTag(for: addressee) ? .end(.skipped, because: .missingTag) : decision
+    }
+
+    /// When its sender meant it to leave, which decides whether it is older or newer than another. Being held does not
+    /// make old text new.
     static func nominalDue(of push: QueuedPush, _ facts: Facts) -> Timestamp {
-        facts.message?.rate == nil ? push.firstDue : facts.start
+        facts.message?.timing.isLocal == true && facts.message?.rate == nil ? push.firstDue : facts.start
     }
 
-    /// A push that has not been tried falls due only at the end of its hold, so its time to live starts then.
+    /// A push that has not been tried falls due only at its turn, so its time to live starts then.
     static func held(_ push: QueuedPush, until time: Timestamp, lifetime: Lifetime) -> QueuedPush {
-        var held: QueuedPush = push
-        held.due = time
-        if !push.queue.lane.kind.isSecondTry { held.queue.lane.kind = .deferred }
+        var held: QueuedPush = deferring(push, until: time)
         if push.report.attempts == 0 {
             held.firstDue = time
             held.expiresAt = lifetime.deadline(from: time)
         }
         return held
     }
+
+    /// The sender's own limit keeps running. Only the default starts again at the release.
+    static func held(_ push: QueuedPush, forQuietHoursUntil time: Timestamp, message: Message) -> QueuedPush {
+        var held: QueuedPush = deferring(push, until: time)
+        held.report = Report(attempts: push.report.attempts, reason: Reason.quietHours.rawValue)
+        guard push.report.attempts == 0 else { return held }
+        if !message.timing.isLocal { held.firstDue = time }
+        if message.lifetime == .unspecified { held.expiresAt = message.lifetime.deadline(from: time) }
+        return held
+    }
+
+    private static func deferring(_ push: QueuedPush, until time: Timestamp) -> QueuedPush {
+        var deferred: QueuedPush = push
+        deferred.due = time
+        if !push.queue.lane.kind.isSecondTry { deferred.queue.lane.kind = .deferred }
+        return deferred
+    }
 }
 
 extension CollapseMark.Key {
     /// The part that all of a message's pushes share.
-    static func digest(ofCollapseID id: String, app: AppID) -> Int { digest(of: "\(app) \(id)") }
+    static func digest(ofCollapseID id: String, app: AppID) -> Int { Digest(of: "\(app) \(id)").number }
 
     init(collapse: Int, of push: QueuedPush) {
         self.init(
-            collapse: collapse, recipient: push.binding?.device.number ?? ~Self.digest(of: push.token?.text ?? ""))
-    }
-
-    /// 63 bits of SHA-256.
-    private static func digest(of text: String) -> Int {
-        Digest(of: text).prefix(8).reduce(0) { $0 << 8 | Int($1) } & .max
+            collapse: collapse, recipient: push.binding?.device.number ?? ~Digest(of: push.token?.text ?? "").number)
     }
 }

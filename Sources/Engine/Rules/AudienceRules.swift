@@ -17,6 +17,8 @@ struct Target {
     var provider: ProviderKind = .apns
     /// Where to try first, if anything is known.
     var environment: Environment?
+    /// Whether only the audience's topics reached it.
+    var isByTopic: Bool = false
 
     init(_ outcome: Outcome, device: Recipient? = nil) {
         self.outcome = outcome
@@ -48,11 +50,15 @@ struct AudienceRules {
     let message: Message?
     let acceptedAt: Timestamp
     let now: Timestamp
+    /// For a `local_time` that has no other. Nil is UTC.
+    var appZone: TimeZone?
 
     func scope(in app: AppID) -> DeviceScope {
         var scope: DeviceScope = DeviceScope(app: app)
         scope.kind = message?.tokenKind ?? .app
-        scope.isWhole = message?.filter != nil || message?.timing.isLocal == true || wantedActivity != nil
+        scope.isWhole = wantedActivity != nil
+        if let message { scope.widen(for: message) }
+        if message?.timing.isLocal == true { scope.widenFully() }
         return scope
     }
 
@@ -85,12 +91,14 @@ struct AudienceRules {
 
     /// Adds those of a user's or a group's devices that belong to the audience.
     @discardableResult
-    func add(_ devices: some Sequence<Recipient>, to targets: inout [Target]) -> UserOutcome {
+    func add(_ devices: some Sequence<Recipient>, to targets: inout [Target], isByTopic: Bool = false) -> UserOutcome {
         var best: UserOutcome = .noDevice
         for device in devices {
             switch eligibility(of: device, on: device.provider) {
             case .member(let outcome):
-                targets.append(Target(outcome, device: device))
+                var target: Target = Target(outcome, device: device)
+                target.isByTopic = isByTopic
+                targets.append(target)
                 best = .reached
             case .outsider(let reason):
                 best = max(best, reason == .filtered ? .filtered : .noDevice)
@@ -122,17 +130,19 @@ struct AudienceRules {
         }
         guard let message else { return .member(.send(due: now)) }
         guard message.suits(provider) else { return .outsider(.noActiveDevice) }
-        if let whole = device?.whole {
-            if !isNamedByToken, let wantedActivity, whole.activity != wantedActivity {
+        if let addressee = device?.addressee {
+            if !isNamedByToken, let wantedActivity, addressee.device.activity != wantedActivity {
                 return .outsider(.noActiveDevice)
             }
-            if message.filter?.admits(whole) == false { return .outsider(.filtered) }
+            if message.filter?.admits(addressee, asOf: message.timing.span(accepted: acceptedAt).first) == false {
+                return .outsider(.filtered)
+            }
         }
         if message.isSealed, device?.publicKey == nil { return .member(.skip(.noPublicKey)) }
         guard case .local(let time, let fallback) = message.timing else {
             return .member(.send(due: message.rate == nil ? message.timing.span(accepted: acceptedAt).first : now))
         }
-        let due: Timestamp = (device?.whole?.timeZone.flatMap { TimeZone.named($0.text) } ?? fallback).moment(of: time)
+        let due: Timestamp = (device?.addressee?.timeZone ?? fallback ?? appZone ?? .utc).moment(of: time)
         return .member(now - due > Timing.grace ? .skip(.localTimePassed) : .send(due: max(due, now)))
     }
 

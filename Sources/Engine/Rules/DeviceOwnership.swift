@@ -19,6 +19,30 @@ extension StoredDevice {
     }
 }
 
+extension Device {
+    /// Whether `Admission` sees no difference that could keep a push back.
+    func isJudged(like other: Device) -> Bool {
+        hasOptedOut == other.hasOptedOut && interests == other.interests && installation == other.installation
+            && locale == other.locale && timeZone == other.timeZone && appVersion == other.appVersion
+    }
+}
+
+extension PersonID {
+    /// The people without a name who end with a change to a device. Nil stands for a device that is new, or deleted. An
+    /// installation outlives its tokens, and ends when a user signs in there.
+    static func forgotten(when old: Device?, becomes new: Device?) -> [PersonID] {
+        var people: [PersonID] = []
+        if let old, case .device = PersonID(of: old), new.map(PersonID.init) != .device(old.id) {
+            people.append(.device(old.id))
+        }
+        if new?.user != nil, let installation = new?.installation, old?.user == nil || old?.installation != installation
+        {
+            people.append(.installation(installation))
+        }
+        return people
+    }
+}
+
 extension DeviceStanding {
     /// What a provider says about a token holds only while the device still has that token.
     mutating func apply(_ update: Settlement.DeviceUpdate, about token: DeviceToken, reason: String, now: Timestamp) {

@@ -12,6 +12,7 @@ extension NotificationRecord {
     init(_ id: NotificationID, accepting submission: Submission, app: AppID, now: Timestamp) {
         self.init(app: app, notification: Notification(id: id, createdAt: now))
         notification.label = submission.message.label
+        notification.purpose = submission.message.purpose
         let start: Timestamp = submission.message.timing.span(accepted: now).first
         guard start > now else { return }
         notification.status = .scheduled

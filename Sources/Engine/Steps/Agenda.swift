@@ -6,6 +6,7 @@ enum Job: Sendable {
     case send(PendingSend)
     case sends([PendingSend])
     case edit(DeviceEdit)
+    case people([PersonEdit])
     case receipt(Receipt, app: AppID)
     /// It may run more than once, so it must change nothing outside the transaction but its own result.
     case step(@Sendable (UnitOfWork) throws -> Void)
@@ -16,6 +17,7 @@ enum Job: Sendable {
 struct Agenda {
     private var sends: [PendingSend] = []
     private var edits: [DeviceEdit] = []
+    private var people: [PersonEdit] = []
     private var receipts: [(receipt: Receipt, app: AppID)] = []
     private var steps: [@Sendable (UnitOfWork) throws -> Void] = []
 
@@ -25,6 +27,7 @@ struct Agenda {
             case .send(let request): sends.append(request)
             case .sends(let requests): sends += requests
             case .edit(let edit): edits.append(edit)
+            case .people(let edits): people += edits
             case .receipt(let receipt, let app): receipts.append((receipt, app))
             case .step(let step): steps.append(step)
             }
@@ -34,6 +37,7 @@ struct Agenda {
     /// `room` is what the dispatcher can take of the sends at once.
     func run(in work: UnitOfWork, room: [LaneID: Int]) throws {
         try DeviceEdit.run(edits, in: work)
+        try PersonEdit.run(people, in: work)
         for step in steps { try step(work) }
         // What a round has left of a lane's room is the later word.
         for (lane, count) in room where work.room.all[lane] == nil { work.room[lane] = count }

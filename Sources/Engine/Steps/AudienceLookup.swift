@@ -104,7 +104,7 @@ struct AudienceLookup {
             if devices.count == crowd {
                 finding.hasCrowdedGroup = true
             } else {
-                rules.add(devices, to: &finding.targets)
+                rules.add(devices, to: &finding.targets, isByTopic: !audience.isEveryone)
             }
         }
         return finding

@@ -7,6 +7,8 @@ struct Claiming {
         let push: QueuedPush
         let notification: OpenNotification
         let device: Recipient?
+        /// See `Admission.Facts`.
+        var topics: Set<Name>?
     }
 
     private let work: UnitOfWork
@@ -36,21 +38,35 @@ struct Claiming {
         let ids: [NotificationID] = taken.flatMap { $0.pushes.map(\.notification) }
         let notifications: Deferred<Void> = try work.load(ids)
         let messages: Deferred<Void> = try work.loadMessages(ids)
+        let groups: Deferred<Void> = try work.loadGroups(
+            taken.flatMap { $0.pushes.lazy.filter(\.isByTopic).map(\.notification) })
         let devices: [Deferred<[Recipient?]>] = try taken.map { app, pushes in
-            try work.storage.recipients(withIDs: pushes.compactMap(\.binding?.device), in: DeviceScope(app: app))
+            try work.storage.recipients(withIDs: pushes.compactMap(\.binding?.device), in: scope(for: pushes, app: app))
         }
         try notifications.get()
         try messages.get()
+        try groups.get()
         var candidates: [Candidate] = []
         for (pushes, answer) in zip(taken.map(\.pushes), devices) {
             var found: IndexingIterator<[Recipient?]> = try answer.get().makeIterator()
             for push in pushes {
                 let device: Recipient? = push.binding == nil ? nil : found.next() ?? nil
                 guard let notification = work.removed(push) else { continue }
-                candidates.append(Candidate(push: push, notification: notification, device: device))
+                let topics: Set<Name>? = push.isByTopic ? work.caches.groups[push.notification]?.topicSet : nil
+                candidates.append(Candidate(push: push, notification: notification, device: device, topics: topics))
             }
         }
         return candidates
+    }
+
+    /// The devices are asked for together with the messages. So for a message that is not cached, all may be needed.
+    private func scope(for pushes: [QueuedPush], app: AppID) -> DeviceScope {
+        var scope: DeviceScope = DeviceScope(app: app)
+        scope.isWhole = pushes.contains(where: \.isByTopic)
+        for id in pushes.lazy.map(\.notification).sortedOnce {
+            if let message = work.caches.messages[id]?.message { scope.widen(for: message) } else { scope.widenFully() }
+        }
+        return scope
     }
 
     /// The candidates are in no queue. Each ends up claimed, queued or logged.
@@ -60,7 +76,10 @@ struct Claiming {
         let paced: Deferred<Void> = try work.takePacers(
             of: candidates.indices.filter { candidates[$0].notification.message?.rate != nil }
                 .map { candidates[$0].notification.id })
+        let rules: [PersonRules?] = personRules(of: candidates)
+        let counted: Deferred<Accounts> = try takeAccounts(of: candidates, by: rules)
         var collapses: Collapses = try Collapses(of: candidates, in: storage)
+        var accounts: Accounts = try counted.get()
         try paced.get()
 
         var claims: [QueuedPush] = []
@@ -73,26 +92,40 @@ struct Claiming {
             let notification: OpenNotification = candidates[index].notification
             let facts: Admission.Facts = Admission.Facts(
                 message: notification.message, isCancelled: notification.record.isCancelled,
-                start: notification.record.start,
-                device: candidates[index].device, collapseMark: collapses.mark(at: index))
-            var pacer: Pacer? = facts.message?.rate == nil ? nil : work.pacers[notification.id]
-            let decision: Admission.Decision = Admission.decide(push, facts, pacer: &pacer, now: work.now)
-            if let pacer { work.pacers[notification.id] = pacer }
+                start: notification.record.start, device: candidates[index].device,
+                collapseMark: collapses.mark(at: index), personRules: rules.isEmpty ? nil : rules[index],
+                topics: candidates[index].topics)
+            var budgets: Admission.Budgets = Admission.Budgets(
+                pacer: facts.message?.rate == nil ? nil : work.pacers[notification.id], account: accounts[index])
+            let decision: Admission.Decision = Admission.decide(push, facts, budgets: &budgets, now: work.now)
+            if let pacer = budgets.pacer { work.pacers[notification.id] = pacer }
+            if let account = budgets.account {
+                accounts.update(account, of: index, hasRecord: facts.device?.person != nil)
+            }
+            // An earlier hold is over, and says nothing of what follows.
+            if push.report.reason == Reason.quietHours.rawValue { push.report.reason = nil }
 
             switch (decision, facts.message) {
             case (.end(let status, let reason), _):
-                work.end(push, of: notification, as: status, because: reason)
+                work.end(candidates[index].push, of: notification, as: status, because: reason)
             case (.hold(let time), let message?):
                 work.enqueue(Admission.held(push, until: time, lifetime: message.lifetime), of: notification)
-            case (.send, let message?):
+            case (.holdForQuietHours(let time), let message?):
+                work.enqueue(Admission.held(push, forQuietHoursUntil: time, message: message), of: notification)
+            case (.retry(let time), _):
+                push.due = time
+                work.enqueue(push, of: notification)
+            case (.send, let shared?), (.sendSilently, let shared?):
                 // A device whose token has changed since gets the push at its new one.
                 push.binding = facts.device?.binding
+                let own: Message? = facts.personRules?.tailored(
+                    for: facts.device?.addressee, badge: budgets.account?.badge, isSilent: decision == .sendSilently)
                 claims.append(push)
-                handed.append(prepare(push, message: message, device: facts.device))
+                handed.append(prepare(push, message: own ?? shared, device: facts.device))
                 if let overtaken = collapses.leave(at: index, push: push, facts: facts) {
                     work.changes.withdrawals.pushes.insert(overtaken)
                 }
-                if message.isTracked, let device = push.binding?.device {
+                if shared.isTracked, let device = push.binding?.device {
                     tracked.append(ReceiptRecord.Key(notification: push.notification, device: device))
                 }
             case (_, nil):
@@ -101,60 +134,51 @@ struct Claiming {
         }
         try storage.addClaims(claims)
         try storage.save(collapses.changed)
+        try accounts.save(to: storage)
         try storage.expectReceipts(tracked)
         work.handOver(handed, claimedAs: claims)
+    }
+
+    /// For each candidate. Empty when no message depends on the person.
+    private func personRules(of candidates: [Candidate]) -> [PersonRules?] {
+        guard candidates.indices.contains(where: { candidates[$0].notification.message?.dependsOnPerson == true })
+        else { return [] }
+        var last: (notification: OpenNotification, rules: PersonRules?)?
+        return candidates.indices.map { index in
+            let notification: OpenNotification = candidates[index].notification
+            if last?.notification !== notification {
+                let policy: PeoplePolicy = work.apps.policy(of: notification.record.app)
+                last = (notification, notification.message.flatMap { PersonRules(of: $0, under: policy) })
+            }
+            return last?.rules
+        }
+    }
+
+    private func takeAccounts(of candidates: [Candidate], by rules: [PersonRules?]) throws -> Deferred<Accounts> {
+        guard rules.contains(where: { $0?.needsLedger == true }) else { return Deferred(ready: Accounts()) }
+        let keys: [Account.Key?] = zip(candidates, rules).map { candidate, rules in
+            guard rules?.needsLedger == true,
+                let person = candidate.device?.addressee?.id ?? candidate.push.token.map(PersonID.token)
+            else { return nil }
+            return Account.Key(
+                app: candidate.push.queue.lane.app, person: person, notification: candidate.notification.id)
+        }
+        return try Accounts.take(keys, from: work.storage)
     }
 
     private func prepare(_ push: QueuedPush, message: Message, device: Recipient?) -> Push {
         var context: RenderContext = RenderContext(
             notification: push.notification, dueAt: push.firstDue, expiresAt: push.expiresAt)
-        context.language = message.language(for: device?.locale)
+        context.language = message.language(for: device?.locale ?? device?.person?.locale)
         if message.isSealed { context.publicKey = device?.publicKey }
         var report: Report = push.report
         report.isMuted = device?.permissions?.deniesAlerts == true && message.showsAlert
+        let claim: Push.Claim = Push.Claim(
+            claimant: work.claimant, flow: push.queue.flow, due: push.due, isByTopic: push.isByTopic,
+            person: message.dependsOnPerson ? device?.addressee?.id.digest : nil)
         return Push(
-            id: push.id, claim: Push.Claim(claimant: work.claimant, flow: push.queue.flow, due: push.due),
-            message: message,
-            token: device?.token ?? push.token ?? DeviceToken(stored: ""), binding: push.binding,
-            knownEnvironment: device?.environment,
+            id: push.id, claim: claim, message: message, token: device?.token ?? push.token ?? DeviceToken(stored: ""),
+            binding: push.binding, knownEnvironment: device?.environment,
             reference: PushReference(push: push.id, salt: work.salt), context: context, report: report)
-    }
-}
-
-/// The collapse marks of a list of candidates. A list without a `collapse_id` costs nothing.
-private struct Collapses {
-    /// By the candidate's place in the list.
-    private var keys: [Int: CollapseMark.Key] = [:]
-    private var marks: [CollapseMark.Key: CollapseMark] = [:]
-    private var changedKeys: [CollapseMark.Key] = []
-
-    init(of candidates: [Claiming.Candidate], in storage: any Transaction) throws {
-        var last: (message: Message, digest: Int)?
-        for index in candidates.indices {
-            guard let message = candidates[index].notification.message, let id = message.collapseID else { continue }
-            let push: QueuedPush = candidates[index].push
-            let digest: Int =
-                last?.message === message
-                ? last?.digest ?? 0 : CollapseMark.Key.digest(ofCollapseID: id, app: push.queue.lane.app)
-            last = (message, digest)
-            keys[index] = CollapseMark.Key(collapse: digest, of: push)
-        }
-        guard !keys.isEmpty else { return }
-        for mark in try storage.collapseMarks(candidates.indices.compactMap { keys[$0] }).get() {
-            marks[mark.key] = mark
-        }
-    }
-
-    var changed: [CollapseMark] { changedKeys.distinct.compactMap { marks[$0] } }
-
-    func mark(at index: Int) -> CollapseMark? { keys.isEmpty ? nil : keys[index].flatMap { marks[$0] } }
-
-    /// Gives the earlier push that this one has overtaken, if a dispatcher still holds it. It must not leave afterwards.
-    mutating func leave(at index: Int, push: QueuedPush, facts: Admission.Facts) -> Int? {
-        guard !keys.isEmpty, let key = keys[index], marks[key]?.push != push.id else { return nil }
-        let mark: CollapseMark = CollapseMark(
-            key: key, due: Admission.nominalDue(of: push, facts), notification: push.notification, push: push.id)
-        changedKeys.append(key)
-        return marks.updateValue(mark, forKey: key).flatMap { $0.isClaimed ? $0.push : nil }
     }
 }

@@ -48,8 +48,11 @@ extension DeviceSet {
         if let joined = registration.installation, joined != current.installation {
             siblings = try members(of: joined).filter { $0.key != holder?.id }.map(\.value)
         }
-        let device: Device = try registration.applied(to: current, siblings: siblings, now: now)
-        if let holder, holder.id != device.id { delete(holder.id) }
+        var device: Device = try registration.applied(to: current, siblings: siblings, now: now)
+        if let holder, holder.id != device.id {
+            if holder.hasOptedOut { device.hasOptedOut = registration.hasOptedOut ?? true }
+            delete(holder.id)
+        }
         try save(device, after: current)
         return (device, existing == nil)
     }
@@ -91,8 +94,7 @@ extension DeviceSet {
             let existing: Device? = try device(token: row.fields.token)
             // A file may hold a token twice, and its opt-out must win whichever comes first.
             let isRepeatedOptOut: Bool =
-                row.retiredBecause == ImportedDevice.optedOut
-                && existing?.id.number ?? 0 >= progress.firstCreated?.number ?? .max
+                row.isOptOut && existing?.id.number ?? 0 >= progress.firstCreated?.number ?? .max
             let current: Device =
                 try existing
                 ?? Device(

@@ -113,10 +113,8 @@ final class DeviceSet {
             entries[id]?.current = record
             holders[old.device.token] = .some(nil)
             if let installation = old.device.installation { members[installation]?.removeValue(forKey: id) }
-            if let ended {
-                endedBindings.append(ended)
-                work.changes.withdrawals.devices.insert(id)
-            }
+            if let ended { endedBindings.append(ended) }
+            if ended != nil || new?.isJudged(like: old.device) != true { work.changes.withdrawals.devices.insert(id) }
         } else if let new {
             entries[id] = Entry(original: nil, current: StoredDevice(app: app, device: new))
             order.append(id)
@@ -129,10 +127,12 @@ final class DeviceSet {
     func write() throws {
         try load(tokens: [], ids: pendingUsers.keys.sortedOnce)
         var changes: DeviceChanges = DeviceChanges(app: app, endedBindings: endedBindings)
+        var forgotten: [PersonID] = []
         for id in order {
             guard let entry = entries[id] else { continue }
             let old: Device? = entry.original?.device
             let new: Device? = entry.current?.device
+            forgotten += PersonID.forgotten(when: old, becomes: new)
             if old?.interests.topics != new?.interests.topics {
                 changes.unsubscribed += Self.subscriptions(of: old, notOf: new)
                 changes.subscribed += Self.subscriptions(of: new, notOf: old)
@@ -150,6 +150,7 @@ final class DeviceSet {
             }
         }
         try work.storage.apply(changes)
+        try work.storage.forget(forgotten, app: app)
     }
 
     private static func subscriptions(of device: Device?, notOf other: Device?) -> [Subscription] {

@@ -36,7 +36,7 @@ struct FanOutStep {
 
     /// The timers see to an audience that is still unread at its deadline. Each of its recipients is then logged as expired.
     func setTimer() {
-        notification.record.wake(by: notification.rules(now: work.now).deadline ?? work.now + .days(1))
+        notification.record.wake(by: work.rules(of: notification).deadline ?? work.now + .days(1))
     }
 
     /// Reads up to `limit` recipients, and gives when to read on. Nil when nothing is left.
@@ -80,7 +80,7 @@ struct FanOutStep {
 
     /// How many recipients may be read now, and if none, when to ask again.
     private func allowance(of wanted: Int) throws -> (limit: Int, resumeAt: Timestamp) {
-        guard let message = notification.message, !notification.rules(now: work.now).isPastDeadline else {
+        guard let message = notification.message, !work.rules(of: notification).isPastDeadline else {
             return (wanted, work.now)
         }
         // Each device has its own hour, so all must be read before the first of them comes.
@@ -97,7 +97,7 @@ struct FanOutStep {
 
     private func read(_ parts: [FanOutPart], limit: Int) throws {
         guard let first = parts.first else { return }
-        let reader: PartReader = PartReader(source: storage, rules: notification.rules(now: work.now))
+        let reader: PartReader = PartReader(source: storage, rules: work.rules(of: notification))
         var reading: PartReader.Reading
         switch first.stage {
         case .counting, .unplanned:

@@ -128,7 +128,7 @@ struct Intake {
         throws
     {
         let tickets: [AudienceLookup.Ticket?] = try notifications.map { notification, audience in
-            try ticket(for: audience, by: notification.rules(now: work.now), app: notification.record.app)
+            try ticket(for: audience, by: work.rules(of: notification), app: notification.record.app)
         }
         try lookup.run()
         for ((notification, audience), ticket) in zip(notifications, tickets) {
@@ -164,7 +164,7 @@ struct Intake {
     ) throws {
         if let ticket {
             let finding: AudienceLookup.Finding = try lookup.finding(
-                for: ticket, of: audience, by: notification.rules(now: work.now))
+                for: ticket, of: audience, by: work.rules(of: notification))
             let targets: [Target] = finding.targets.withoutRepeats
             if finding.crowdedUsers.isEmpty, !finding.hasCrowdedGroup, targets.count <= Lane.smallLimit {
                 return try pushes.add(targets, of: notification, placement: placement)

@@ -5,6 +5,7 @@ import Model
 struct Journal {
     private struct TallyKey: Hashable {
         let app: AppID
+        let purpose: Name?
         let outcome: Tally.Outcome
     }
 
@@ -37,7 +38,7 @@ struct Journal {
         for (key, count) in counts() {
             for span in TallyRecord.spans {
                 let tally: Tally = Tally(time: now.rounded(downTo: span), outcome: key.outcome, count: count)
-                tallies.append(TallyRecord(app: key.app, span: span, tally: tally))
+                tallies.append(TallyRecord(app: key.app, span: span, purpose: key.purpose, tally: tally))
             }
             guard let name = apps.profiles[key.app]?.name else { continue }
             changes.logged.append((name, Tally(time: now, outcome: key.outcome, count: count)))
@@ -56,7 +57,7 @@ struct Journal {
         for index in entries.indices {
             let outcome: Tally.Outcome = Tally.Outcome(
                 provider: entries[index].provider, status: entries[index].status, reason: entries[index].report.reason)
-            let key: TallyKey = TallyKey(app: entries[index].app, outcome: outcome)
+            let key: TallyKey = TallyKey(app: entries[index].app, purpose: entries[index].purpose, outcome: outcome)
             if runs.last?.key == key { runs[runs.count - 1].count += 1 } else { runs.append((key, 1)) }
         }
         return Dictionary(runs.map { ($0.key, $0.count) }, uniquingKeysWith: +)

@@ -41,10 +41,6 @@ final class OpenNotification {
     }
 
     var id: NotificationID { record.notification.id }
-
-    func rules(now: Timestamp) -> AudienceRules {
-        AudienceRules(message: message, acceptedAt: record.notification.createdAt, now: now)
-    }
 }
 
 /// Open notifications by their ids. Ids mostly come in a row, so neighbours share a page, and only a change of page costs

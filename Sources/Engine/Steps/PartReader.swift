@@ -49,7 +49,7 @@ struct PartReader {
         var reading: Reading = Reading()
         let devices: ArraySlice<Recipient> = try read(
             groups.topics.first.map(DeviceGroup.topic) ?? .everyone, of: part, limit: limit, into: &reading)
-        rules.add(devices, to: &reading.targets)
+        rules.add(devices, to: &reading.targets, isByTopic: !groups.topics.isEmpty)
         reading.progress = devices.count
         return reading
     }
@@ -107,9 +107,8 @@ struct PartReader {
         var reading: Reading = Reading(progress: subscriptions)
         // The merge may have fetched an id some time ago, and its device may have left the topics since.
         rules.add(
-            devices.lazy.compactMap(\.self).filter {
-                $0.whole?.interests.topics.keys.contains(where: groups.topicSet.contains) == true
-            }, to: &reading.targets)
+            devices.lazy.compactMap(\.self).filter { $0.follows(anyOf: groups.topicSet) }, to: &reading.targets,
+            isByTopic: true)
         var part: FanOutPart = part
         part.afterDevice = merge.position
         if merge.isFinished {

@@ -41,6 +41,7 @@ struct PushMaker {
             push.firstDue = due
             push.binding = target.device?.binding
             push.token = target.token
+            push.isByTopic = target.isByTopic
             notification.record.notification.counts.queued += 1
             if kind != .deferred, work.room[lane] > 0 {
                 work.room[lane] -= 1

@@ -94,6 +94,7 @@ extension QueuedPush {
             expiresAt: push.expiresAt)
         firstDue = push.context.dueAt
         binding = push.binding
+        isByTopic = push.claim.isByTopic
         token = push.binding == nil ? push.token : nil
         report = settlement.report
     }

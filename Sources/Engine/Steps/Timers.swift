@@ -71,7 +71,7 @@ struct Timers {
             let step: FanOutStep = FanOutStep(work, notification)
             if notification.record.isCancelled {
                 try step.abandon()
-            } else if notification.rules(now: work.now).isPastDeadline, !exchange(&hasRead, with: true) {
+            } else if work.rules(of: notification).isPastDeadline, !exchange(&hasRead, with: true) {
                 if let next = try step.read(limit: budget) { notification.record.wake(by: next) }
             } else {
                 step.setTimer()
@@ -94,7 +94,7 @@ struct Timers {
 
         var starting: [(notification: OpenNotification, audience: Audience)] = []
         for notification in chosen {
-            guard work.apps.profiles[notification.record.app] != nil || notification.rules(now: work.now).isPastDeadline
+            guard work.apps.profiles[notification.record.app] != nil || work.rules(of: notification).isPastDeadline
             else {
                 notification.record.wakeAt = work.now + Self.recheck  // The app may come back into the settings.
                 continue

@@ -76,6 +76,28 @@ final class UnitOfWork {
         }
     }
 
+    /// Puts the topics of these notifications' audiences into the caches, where they can be read.
+    func loadGroups(_ ids: [NotificationID]) throws -> Deferred<Void> {
+        let ids: [NotificationID] = ids.sortedOnce
+        for id in ids { caches.groups[id]?.usedAt = now }
+        let requests: Deferred<[StoredRequest]> = try storage.audiences(of: ids.filter { caches.groups[$0] == nil })
+        return Deferred { [self] in
+            for request in try requests.get() {
+                let audience: Audience? = decoding(request.notification, request.decodeAudience)
+                caches.groups[request.notification] = audience.map { AudienceGroups(of: $0, now: now) }
+            }
+        }
+    }
+
+    func rules(of notification: OpenNotification) -> AudienceRules {
+        var rules: AudienceRules = AudienceRules(
+            message: notification.message, acceptedAt: notification.record.notification.createdAt, now: now)
+        if notification.message?.timing.isLocal == true {
+            rules.appZone = apps.policy(of: notification.record.app).timeZone
+        }
+        return rules
+    }
+
     /// Nil for a stored request that cannot be read. Only the field is logged, since a complaint may quote the message.
     func decoding<Value>(_ id: some Identifier, _ decode: () throws -> Value) -> Value? {
         do { return try decode() } catch {
@@ -138,7 +160,8 @@ final class UnitOfWork {
         log(entry, for: notification)
     }
 
-    func log(_ entry: LogEntry, for notification: OpenNotification) {
+    func log(_ entry: consuming LogEntry, for notification: OpenNotification) {
+        entry.purpose = notification.record.notification.purpose
         notification.record.notification.counts[entry.status] += 1
         journal.entries.append(entry)
     }

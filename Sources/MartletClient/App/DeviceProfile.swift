@@ -25,6 +25,8 @@ public struct DeviceProfile: Codable, Equatable, Sendable {
     public var publicKey: Data?
     public var environment: PushEnvironment?
     public var permissions: Permissions?
+    /// With `true`, the device gets no push at all until this is `false`.
+    public var optedOut: Bool?
     /// These three follow the device unless they are set.
     public var locale: String?
     public var timeZone: String?

@@ -23,6 +23,14 @@ public actor Registrar {
         var locale: String?
         var timeZone: String?
         var appVersion: String?
+        var optedOut: Bool?
+    }
+
+    private struct PreferencesBody: Encodable {
+        let installation: String
+        let preferences: JSONValue?
+        let quietHours: JSONValue?
+        let badge: Int?
     }
 
     private let gateway: Gateway
@@ -101,6 +109,40 @@ public actor Registrar {
         return try await sync.value
     }
 
+    /// What the person on this device has chosen. A token must have been registered.
+    ///
+    /// This and the three methods below need the gateway at once. They throw when it cannot be reached, and never try
+    /// again by themselves: by then another user may have signed in, or the count may have moved on.
+    public func preferences() async throws -> Preferences { try await patchPerson() }
+
+    /// Turns purposes on or off, by their names. Nil goes back to a purpose's default.
+    @discardableResult
+    public func setPreferences(_ choices: [String: Bool?]) async throws -> Preferences {
+        try await patchPerson(preferences: .object(choices.mapValues { $0.map(JSONValue.bool) ?? .null }))
+    }
+
+    /// Nil goes back to each purpose's own.
+    @discardableResult
+    public func setQuietHours(_ hours: QuietHours?) async throws -> Preferences {
+        try await patchPerson(quietHours: try hours.map(JSONValue.init(encoding:)) ?? .null)
+    }
+
+    /// Sets the count that `badge_increment` adds to. The number on the icon is the app's to set.
+    @discardableResult
+    public func setBadge(_ count: Int) async throws -> Preferences { try await patchPerson(badge: count) }
+
+    private func patchPerson(preferences: JSONValue? = nil, quietHours: JSONValue? = nil, badge: Int? = nil)
+        async throws -> Preferences
+    {
+        // While a sign-in or a sign-out is pending, the gateway would take this for another person's.
+        guard try await synchronize() != .pending else { throw URLError(.cannotConnectToHost) }
+        let body: PreferencesBody = PreferencesBody(
+            installation: try storage.makeInstallation(), preferences: preferences, quietHours: quietHours, badge: badge
+        )
+        return try Coding.decoder.decode(
+            Preferences.self, from: try await gateway.call("POST", "preferences", body: body))
+    }
+
     private func change(_ edit: (inout RegistrationState) -> Void) async throws -> Outcome {
         try editState(edit)
         return try await synchronize()
@@ -137,7 +179,7 @@ public actor Registrar {
                 activity: kind.activity,
                 userToken: userToken, topics: profile.topics, tags: profile.tags, publicKey: profile.publicKey,
                 environment: profile.environment, settings: profile.permissions, locale: profile.locale,
-                timeZone: profile.timeZone, appVersion: profile.appVersion)
+                timeZone: profile.timeZone, appVersion: profile.appVersion, optedOut: profile.optedOut)
             try await gateway.call("POST", "devices", body: body)
         }
     }

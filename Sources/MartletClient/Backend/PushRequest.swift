@@ -76,6 +76,16 @@ public struct PushRequest: Encodable, Sendable {
         case timeSensitive = "time-sensitive"
     }
 
+    enum CodingKeys: String, CodingKey, CaseIterable {
+        case to, `where`, title, subtitle, body, titleKey, titleArgs, subtitleKey, subtitleArgs, bodyKey, bodyArgs
+        case localized, badge, badgeIncrement, sound, category, threadID, interruptionLevel, relevanceScore
+        case filterCriteria, targetContentID, mutableContent, contentAvailable, data, liveActivity, apns, android
+        case pushType, priority, ttl, expiresAt, collapseID, sendAt, delay, localTime, timeZone, rate, encrypt, track
+        case label, purpose, personalize, truncate
+        case attachmentURLText = "attachmentURL"
+        case linkText = "link"
+    }
+
     public var to: Audience
     public var `where`: JSONValue?
 
@@ -90,6 +100,7 @@ public struct PushRequest: Encodable, Sendable {
     public var bodyArgs: [String]?
     public var localized: [String: Translation]?
     public var badge: Int?
+    public var badgeIncrement: Int?
     public var sound: Sound?
     public var category: String?
     public var threadID: String?
@@ -99,8 +110,9 @@ public struct PushRequest: Encodable, Sendable {
     public var targetContentID: String?
     public var mutableContent: Bool?
     public var contentAvailable: Bool?
-    public var attachmentURL: URL?
-    public var link: URL?
+    /// These two are `attachmentURL` and `link` as text. Use them for placeholders, whose braces a `URL` cannot hold.
+    public var attachmentURLText: String?
+    public var linkText: String?
     public var data: [String: JSONValue]?
     public var liveActivity: LiveActivity?
     public var apns: JSONValue?
@@ -121,6 +133,19 @@ public struct PushRequest: Encodable, Sendable {
     public var encrypt: Bool?
     public var track: Bool?
     public var label: String?
+    public var purpose: String?
+    public var personalize: Bool?
+    public var truncate: Bool?
+
+    public var attachmentURL: URL? {
+        get { attachmentURLText.flatMap(URL.init(string:)) }
+        set { attachmentURLText = newValue?.absoluteString }
+    }
+
+    public var link: URL? {
+        get { linkText.flatMap(URL.init(string:)) }
+        set { linkText = newValue?.absoluteString }
+    }
 
     public init(to: Audience, title: String? = nil, body: String? = nil) {
         (self.to, self.title, self.body) = (to, title, body)

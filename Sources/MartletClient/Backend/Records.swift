@@ -45,6 +45,7 @@ public struct SentNotification: Decodable, Sendable {
     public let id: String
     public let status: Status
     public let label: String?
+    public let purpose: String?
     public let createdAt: Date
     public let scheduledFor: Date?
     /// Nil until every recipient has an outcome.
@@ -61,6 +62,7 @@ public struct DeliveryRecord: Decodable, Sendable {
     // The decoder makes `notificationId` of `notification_id`.
     private enum CodingKeys: String, CodingKey {
         case token, user, provider, environment, status, reason, hint, attempts, finishedAt, receivedAt, openedAt
+        case purpose, nextAttemptAt
         case notificationID = "notificationId"
         case deviceID = "deviceId"
         case providerID = "providerId"
@@ -81,4 +83,7 @@ public struct DeliveryRecord: Decodable, Sendable {
     public let finishedAt: Date?
     public let receivedAt: Date?
     public let openedAt: Date?
+    public let purpose: String?
+    /// For one that is queued, such as the end of the quiet hours that hold it.
+    public let nextAttemptAt: Date?
 }

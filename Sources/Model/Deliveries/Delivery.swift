@@ -18,6 +18,7 @@ package struct Delivery: Equatable, Sendable {
     package var nextAttemptAt: Timestamp?
     package var receivedAt: Timestamp?
     package var openedAt: Timestamp?
+    package var purpose: Name?
 
     package init(notification: NotificationID, status: Status) {
         self.notification = notification

@@ -4,6 +4,10 @@ import JSON
 package enum Reason: String, CaseIterable, Sendable {
     case noActiveDevice = "NoActiveDevice"
     case filtered = "Filtered"
+    case optedOut = "OptedOut"
+    case quietHours = "QuietHours"
+    case capped = "Capped"
+    case missingTag = "MissingTag"
     case noPublicKey = "NoPublicKey"
     case localTimePassed = "LocalTimePassed"
     case cancelled = "Cancelled"
@@ -38,7 +42,17 @@ package enum Reason: String, CaseIterable, Sendable {
             No active device takes this type of push. Check that the app registered a token of that kind with this \
             user, and whether the device has been retired.
             """
-        case .filtered: "The notification's where left out every device that could have taken it."
+        case .filtered:
+            """
+            The notification's where left out every device that could have taken it, or this device left the audience \
+            while its push waited.
+            """
+        case .optedOut: "The device has opted out of all pushes, or this purpose is off for the person."
+        case .quietHours:
+            "It came within the person's quiet hours, or the purpose's. A push that is held leaves when they end."
+        case .capped: "The person has already had as many notifications of this purpose as one of its caps allows."
+        case .missingTag:
+            "A placeholder names a tag that is absent or empty for this person and device. Give it a default."
         case .noPublicKey: "The notification is sealed, and no public_key is registered for this token."
         case .localTimePassed: "In the device's zone, local_time was over an hour past."
         case .cancelled: "The notification was cancelled before this push left."

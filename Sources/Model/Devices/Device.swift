@@ -51,6 +51,8 @@ package struct Device: Equatable, Sendable {
     package var activity: Name?
     package var publicKey: PublicKey?
     package var permissions: Permissions?
+    /// It then gets nothing, whoever its user is.
+    package var hasOptedOut: Bool = false
     package let createdAt: Timestamp
     package var registeredAt: Timestamp?
     package var retirement: Retirement?

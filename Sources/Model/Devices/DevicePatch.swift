@@ -11,6 +11,7 @@ package struct DevicePatch: Sendable {
         case removeTopics = "remove_topics"
         case timeZone = "time_zone"
         case appVersion = "app_version"
+        case optedOut = "opted_out"
     }
 
     // The outer optional says whether the field was sent.
@@ -25,6 +26,7 @@ package struct DevicePatch: Sendable {
     private var activity: Name??
     private var publicKey: PublicKey??
     private var permissions: JSON??
+    private var hasOptedOut: Bool??
     private var addedTopics: [Name] = []
     private var removedTopics: [Name] = []
 
@@ -45,6 +47,7 @@ package struct DevicePatch: Sendable {
             case .publicKey: publicKey = try read(PublicKey.init(reading:))
             case .settings: permissions = try read(\.self)
             case .appVersion: appVersion = try read(Name.init(reading:))
+            case .optedOut: hasOptedOut = try read { try $0.readBool() }
             case .addTopics: addedTopics = value.isNull ? [] : try Interests.readTopics(value)
             case .removeTopics: removedTopics = value.isNull ? [] : try Interests.readTopics(value)
             }
@@ -64,6 +67,7 @@ package struct DevicePatch: Sendable {
         if let appVersion { device.appVersion = appVersion }
         if let activity { device.activity = activity }
         if let publicKey { device.publicKey = publicKey }
+        if let hasOptedOut { device.hasOptedOut = hasOptedOut ?? false }
         if let permissions {
             device.permissions = try JSON.inside("settings") {
                 try permissions.map((device.permissions ?? Permissions()).merged)

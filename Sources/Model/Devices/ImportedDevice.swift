@@ -12,6 +12,8 @@ package struct ImportedDevice: Sendable {
 
     package init(fields: Registration) { self.fields = fields }
 
+    package var isOptOut: Bool { retiredBecause == Self.optedOut || fields.hasOptedOut == true }
+
     package func applied(to current: Device, now: Timestamp) throws -> Device {
         var device = try fields.applied(to: current, siblings: [], now: now)
         device.registeredAt = [current.registeredAt, registeredAt.map { min($0, now) }].compactMap(\.self).max()

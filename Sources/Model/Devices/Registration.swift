@@ -11,6 +11,7 @@ package struct Registration: Sendable {
         case userToken = "user_token"
         case timeZone = "time_zone"
         case appVersion = "app_version"
+        case optedOut = "opted_out"
     }
 
     /// Whoever holds an installation secret can add tokens to it, so they are bounded.
@@ -32,6 +33,7 @@ package struct Registration: Sendable {
     package var activity: Name?
     package var publicKey: PublicKey?
     package var permissions: Permissions?
+    package var hasOptedOut: Bool?
     /// The device that has this token takes the new one.
     package var previousToken: DeviceToken?
 
@@ -61,6 +63,7 @@ package struct Registration: Sendable {
             case .activity: activity = try Name(reading: value)
             case .publicKey: publicKey = try PublicKey(reading: value)
             case .settings: permissions = try Permissions().merged(with: value)
+            case .optedOut: hasOptedOut = try value.readBool()
             case .previousToken: previous = value
             }
         }
@@ -107,6 +110,7 @@ package struct Registration: Sendable {
         let isReinstalled = current.installation != nil && device.installation != current.installation
         device.publicKey = publicKey ?? (isReinstalled ? nil : device.publicKey)
         device.permissions = permissions ?? device.permissions
+        device.hasOptedOut = hasOptedOut ?? device.hasOptedOut
         if let topics { device.interests.replaceTopics(with: topics, from: source) }
         if let tags { device.interests.replaceTags(with: tags, from: source) }
         try device.check()

@@ -18,6 +18,17 @@ package struct Alert: Equatable, Sendable {
 
     package var hasTitleOrBody: Bool { !title.isEmpty || !body.isEmpty }
     package var namedLines: [(name: String, line: Line)] { [("title", title), ("subtitle", subtitle), ("body", body)] }
+
+    subscript(field: Translation.Field) -> Line {
+        get { field == .title ? title : field == .subtitle ? subtitle : body }
+        set {
+            switch field {
+            case .title: title = newValue
+            case .subtitle: subtitle = newValue
+            case .body: body = newValue
+            }
+        }
+    }
 }
 
 /// One entry of `localized`. A line that it lacks stays as the plain fields have it.
@@ -29,7 +40,7 @@ package struct Translation: Equatable, Sendable {
     /// As the caller spelled it.
     package let name: String
     let tag: LanguageTag
-    private var lines: [Field: String] = [:]
+    var lines: [Field: String] = [:]
 
     static func readAll(_ json: JSON) throws -> [Translation] {
         let members = try json.readObject().filter { !$0.value.isNull }

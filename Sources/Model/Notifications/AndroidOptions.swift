@@ -27,6 +27,17 @@ package struct AndroidOptions: Sendable {
     /// For `android` itself.
     package private(set) var delivery: [JSON.Member] = []
 
+    init() {}
+
+    /// From Android 8 on, the channel has the last word on sound.
+    var silenced: AndroidOptions {
+        let loud: [Field?] = [.sound, .defaultSound, .defaultVibration, .vibration, .priority]
+        var options: AndroidOptions = self
+        options.display.removeAll { loud.contains(Field(rawValue: $0.name)) }
+        options.display.append(JSON.Member(Field.priority.rawValue, "PRIORITY_LOW"))
+        return options
+    }
+
     init(reading json: JSON) throws {
         try json.readFields { (field: Field, value: JSON) in
             let member = JSON.Member(field.rawValue, try Self.read(field, value))

@@ -30,6 +30,22 @@ package struct Content: Sendable {
 
     package func alert(in language: Int?) -> Alert { language.map { translations[$0].applied(to: alert) } ?? alert }
 
+    func translated(into language: Int?) -> Content {
+        var content: Content = self
+        if language != nil { content.alert = alert(in: language) }
+        content.translations = []
+        return content
+    }
+
+    /// Drops the end of each body that is far too long for any payload, so that truncating it costs little.
+    mutating func clipBodies() {
+        func clipped(_ text: String) -> String { text.utf8.count > 8192 ? String(utf8: text.utf8.prefix(8192)) : text }
+        alert.body.text = alert.body.text.map(clipped)
+        for place in translations.indices {
+            translations[place].lines[.body] = translations[place].lines[.body].map(clipped)
+        }
+    }
+
     /// Whether the user would notice it.
     package var isVisible: Bool { hasAlert || badge != nil || sound != nil }
 

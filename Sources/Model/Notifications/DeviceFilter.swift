@@ -1,24 +1,42 @@
+import Basics
 import JSON
 
 /// A notification's `where`. A device must fit every condition, and none of those under `not`.
 package struct DeviceFilter: Sendable {
-    package enum Field: String, Vocabulary { case tags, locales, providers, topics, not }
+    package enum Field: String, Vocabulary {
+        case tags, locales, providers, topics, not, users, devices, percentile
+        case appVersion = "app_version"
+        case seenWithin = "seen_within"
+    }
 
-    /// Each is met by any one of its values.
+    /// One that has a list is met by any one of its values.
     private enum Condition {
         case tag(Name, Set<Name>)
+        case tagNumber(Name, Comparison<Double>)
+        case tagExists(Name, Bool)
         case locales(Set<LanguageTag>)
         case providers([ProviderKind])
         case topics(Set<Name>)
+        case users(Set<Name>)
+        case devices(Set<DeviceID>)
+        case percentile(Comparison<Double>)
+        case appVersion(Comparison<AppVersion>)
+        case seenWithin(TimeSpan)
 
-        func isMet(by device: Device) -> Bool {
+        func isMet(by addressee: Addressee, asOf time: Timestamp) -> Bool {
             switch self {
-            case .tag(let name, let values):
-                device.interests.tags[name].map { values.contains(Name(stored: $0.value)) } ?? false
+            case .tag(let name, let values): addressee.tag(name).map { values.contains(Name(stored: $0)) } ?? false
+            case .tagNumber(let name, let bounds): bounds.holds(for: addressee.tag(name).flatMap(Double.init(decimal:)))
+            case .tagExists(let name, let isWanted): (addressee.tag(name) != nil) == isWanted
             case .locales(let tags):
-                device.locale.flatMap { LanguageTag($0.text) }?.fallbacks.contains(where: tags.contains) ?? false
-            case .providers(let providers): providers.contains(device.provider)
-            case .topics(let topics): device.interests.topics.keys.contains(where: topics.contains)
+                addressee.locale.flatMap { LanguageTag($0.text) }?.fallbacks.contains(where: tags.contains) ?? false
+            case .providers(let providers): providers.contains(addressee.device.provider)
+            case .topics(let topics): addressee.device.interests.topics.keys.contains(where: topics.contains)
+            case .users(let users): addressee.device.user.map(users.contains) ?? false
+            case .devices(let ids): ids.contains(addressee.device.id)
+            case .percentile(let bounds): bounds.holds(for: addressee.id.percentile)
+            case .appVersion(let bounds): bounds.holds(for: addressee.device.appVersion.flatMap { AppVersion($0.text) })
+            case .seenWithin(let span): addressee.device.registeredAt.map { $0 >= time - span } ?? false
             }
         }
     }
@@ -30,13 +48,22 @@ package struct DeviceFilter: Sendable {
 
     init(reading json: JSON, isNegated: Bool = false) throws {
         try json.readFields { (field: Field, value: JSON) in
+            func list<Item>(_ read: (JSON) throws -> Item) throws -> [Item] {
+                try value.readList(limit: Self.listLimit, read)
+            }
             switch field {
             case .tags: required += try Self.readTags(value)
-            case .locales:
-                required.append(.locales(Set(try value.readList(limit: Self.listLimit, LanguageTag.init(reading:)))))
-            case .providers:
-                required.append(.providers(try value.readList(limit: Self.listLimit) { try $0.readWord() }))
+            case .locales: required.append(.locales(Set(try list(LanguageTag.init(reading:)))))
+            case .providers: required.append(.providers(try list { try $0.readWord() }))
             case .topics: required.append(.topics(Set(try Interests.readTopics(value))))
+            case .users: required.append(.users(Set(try list(Name.init(readingUser:)))))
+            case .devices: required.append(.devices(Set(try list(DeviceID.init(reading:)))))
+            case .percentile:
+                required.append(.percentile(try Comparison(reading: value) { try $0.readNumber(in: 0...100) }))
+            case .appVersion:
+                required.append(.appVersion(try Comparison(reading: value, bound: AppVersion.init(reading:))))
+            case .seenWithin:
+                required.append(.seenWithin(.seconds(try value.readInteger(in: 1...TimeSpan.days(3650).wholeSeconds))))
             case .not:
                 guard !isNegated else { throw InputProblem("cannot stand inside another not.") }
                 excluded = try DeviceFilter(reading: value, isNegated: true).required
@@ -44,8 +71,10 @@ package struct DeviceFilter: Sendable {
         }
     }
 
-    package func admits(_ device: Device) -> Bool {
-        required.allSatisfy { $0.isMet(by: device) } && !excluded.contains { $0.isMet(by: device) }
+    /// `start` is when the notification started, from which `seen_within` counts back.
+    package func admits(_ addressee: Addressee, asOf start: Timestamp) -> Bool {
+        required.allSatisfy { $0.isMet(by: addressee, asOf: start) }
+            && !excluded.contains { $0.isMet(by: addressee, asOf: start) }
     }
 
     /// Whether any device of that provider could be admitted.
@@ -58,18 +87,26 @@ package struct DeviceFilter: Sendable {
     }
 
     private static func readTags(_ json: JSON) throws -> [Condition] {
-        let members = try json.readObject()
+        let members: [JSON.Member] = try json.readObject()
         guard members.count <= Interests.tagLimit else {
             throw InputProblem("has \(members.count) entries; the limit is \(Interests.tagLimit).")
         }
         return try members.map { member in
-            try JSON.inside(member.name) {
-                let values =
-                    member.value.elements == nil
-                    ? [try Interests.readTagValue(member.value)]
-                    : try member.value.readList(limit: listLimit, Interests.readTagValue)
-                return .tag(try Name(member.name), Set(values.map(Name.init(stored:))))
-            }
+            try JSON.inside(member.name) { try readCondition(member.value, onTag: try Name(member.name)) }
         }
+    }
+
+    private static func readCondition(_ json: JSON, onTag name: Name) throws -> Condition {
+        guard let members = json.members else {
+            let values: [String] =
+                json.elements == nil
+                ? [try Interests.readTagValue(json)] : try json.readList(limit: listLimit, Interests.readTagValue)
+            return .tag(name, Set(values.map(Name.init(stored:))))
+        }
+        guard let exists = json["exists"] else {
+            return .tagNumber(name, try Comparison(reading: json) { try $0.readNumber(in: -1e300...1e300) })
+        }
+        guard members.count == 1 else { throw InputProblem("must stand alone.", at: "exists") }
+        return .tagExists(name, try JSON.inside("exists") { try exists.readBool() })
     }
 }

@@ -5,7 +5,7 @@ import JSON
 package final class Message: Sendable {
     package enum Field: String, Vocabulary {
         case to, title, subtitle, body, badge, sound, category, link, data, priority, ttl, apns, label
-        case android, localized, delay, rate, encrypt, track
+        case android, localized, delay, rate, encrypt, track, purpose, personalize, truncate
         case filter = "where"
         case titleKey = "title_key"
         case titleArguments = "title_args"
@@ -28,6 +28,7 @@ package final class Message: Sendable {
         case sendAt = "send_at"
         case localTime = "local_time"
         case timeZone = "time_zone"
+        case badgeIncrement = "badge_increment"
 
         private static let names: [String] = allCases.map(\.rawValue)
         private static let fields: [Field] = allCases
@@ -58,6 +59,13 @@ package final class Message: Sendable {
     package let isTracked: Bool
     /// `to.channel`, the one part of an audience that changes what is sent.
     package let channel: ChannelID?
+    package let purpose: Name?
+    /// With it, the content's badge only stands for each person's own.
+    package let badgeIncrement: Int?
+    package let personalization: Personalization?
+    package let truncates: Bool
+    /// Whether who is behind a device can change what it gets. A channel has nobody behind it.
+    package let dependsOnPerson: Bool
 
     /// It does not look at the clock, so a stored request reads the same later.
     package init(reading json: JSON, from origin: RequestOrigin = .caller) throws {
@@ -65,6 +73,8 @@ package final class Message: Sendable {
         try json.readFields { (field: Field, value: JSON) in try draft.read(field, value, from: origin) }
         pushType = try draft.settledPushType()
         if origin.isCaller { try draft.check(for: pushType) }
+        personalization = draft.isPersonalized ? try Personalization(of: draft.content) : nil
+        if draft.truncates, !draft.isPersonalized { draft.content.clipBodies() }
         content = exchange(&draft.content, with: Content())
         (apnsPayload, apnsTopic) = (draft.apnsPayload, draft.apnsTopic)
         (liveActivity, android) = (draft.liveActivity, draft.android)
@@ -74,6 +84,36 @@ package final class Message: Sendable {
         lifetime = draft.lifetime ?? (isUrgent ? .nowOrNever : .unspecified)
         (collapseID, label, filter, channel) = (draft.collapseID, draft.label, draft.filter, draft.channel)
         (timing, rate, isSealed, isTracked) = (try draft.settledTiming(), draft.rate, draft.isSealed, draft.isTracked)
+        purpose = draft.purpose
+        badgeIncrement = draft.badgeIncrement
+        truncates = draft.truncates
+        dependsOnPerson =
+            channel == nil && (purpose != nil || filter != nil || badgeIncrement != nil || personalization != nil)
+    }
+
+    /// A copy that says something else, and has no placeholders left to fill.
+    init(_ base: Message, content: consuming Content, apnsPayload: JSON?, android: AndroidOptions?) {
+        self.content = content
+        self.apnsPayload = apnsPayload
+        self.android = android
+        personalization = nil
+        apnsTopic = base.apnsTopic
+        liveActivity = base.liveActivity
+        pushType = base.pushType
+        priority = base.priority
+        lifetime = base.lifetime
+        collapseID = base.collapseID
+        label = base.label
+        filter = base.filter
+        timing = base.timing
+        rate = base.rate
+        isSealed = base.isSealed
+        isTracked = base.isTracked
+        channel = base.channel
+        purpose = base.purpose
+        badgeIncrement = base.badgeIncrement
+        truncates = base.truncates
+        dependsOnPerson = base.dependsOnPerson
     }
 
     package var tokenKind: TokenKind {
@@ -86,9 +126,12 @@ package final class Message: Sendable {
         pushType == .alert && (content.hasAlert || isSealed || apnsPayload?["aps"]?["alert"] != nil)
     }
 
+    /// Whether it could wake somebody, and may wait. Calls and the updates of a Live Activity cannot.
+    package var keepsQuietHours: Bool { showsAlert || tokenKind == .liveActivityStart }
+
     /// What `time_zone` comes to at `local_time`, to be stored in case the name leaves the system's list.
     package var zoneOffset: Int? {
-        guard case .local(let time, let zone) = timing else { return nil }
+        guard case .local(let time, let zone?) = timing else { return nil }
         return time.seconds - zone.moment(of: time).unixSeconds
     }
 

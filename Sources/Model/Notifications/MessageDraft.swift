@@ -19,6 +19,10 @@ struct MessageDraft {
     var rate: Int?
     var isSealed: Bool = false
     var isTracked: Bool = false
+    var purpose: Name?
+    var badgeIncrement: Int?
+    var isPersonalized: Bool = false
+    var truncates: Bool = false
     private var timing: Timing?
     private var zone: TimeZone?
     private var pushType: PushType?
@@ -46,6 +50,9 @@ struct MessageDraft {
         case .expiresAt: try setLifetime(.until(try value.readTime()))
         case .collapseID: collapseID = try Self.readCollapseID(value)
         case .label: label = try Name(reading: value)
+        case .purpose: purpose = try Name(reading: value)
+        case .personalize: isPersonalized = try value.readBool()
+        case .truncate: truncates = try value.readBool()
         default:
             try readContent(field, value)
             firstContentField = firstContentField ?? field
@@ -57,15 +64,14 @@ struct MessageDraft {
             if liveActivity != nil { return pushType ?? .liveActivity }
             return pushType ?? (content.isAvailable && !content.isVisible ? .background : .alert)
         }
-        if let firstContentField {
-            throw InputProblem(
-                "cannot go with apns.payload, which is the whole payload.", at: firstContentField.rawValue)
+        if let field = firstContentField ?? (isPersonalized ? .personalize : truncates ? .truncate : nil) {
+            throw InputProblem("cannot go with apns.payload, which is the whole payload.", at: field.rawValue)
         }
         return pushType ?? PushType(inferredFrom: apnsPayload)
     }
 
     func settledTiming() throws -> Timing {
-        if case .local(let time, _) = timing { return .local(time, zone ?? .utc) }
+        if case .local(let time, _) = timing { return .local(time, zone) }
         guard zone == nil else { throw InputProblem("goes only with local_time.", at: "time_zone") }
         return timing ?? .now
     }
@@ -84,7 +90,9 @@ struct MessageDraft {
         guard pushType == .liveActivity else {
             throw InputProblem("must be liveactivity, or left out.", at: "push_type")
         }
-        guard content.badge == nil else { throw InputProblem("cannot go with live_activity.", at: "badge") }
+        guard content.badge == nil else {
+            throw InputProblem("cannot go with live_activity.", at: badgeIncrement == nil ? "badge" : "badge_increment")
+        }
         guard activity.event != .start || content.hasAlert else {
             throw InputProblem("or a body is required: iOS starts an activity only with an alert.", at: "title")
         }
@@ -99,6 +107,7 @@ struct MessageDraft {
         }
         var field = filter != nil ? "where" : !content.translations.isEmpty ? "localized" : nil
         if case .local = timing { field = "local_time" }
+        if isPersonalized { field = "personalize" }
         if let field { throw InputProblem("cannot go to a channel, whose devices Martlet does not know.", at: field) }
     }
 
@@ -159,7 +168,11 @@ struct MessageDraft {
             content.relevanceScore = value
         case .filterCriteria: content.filterCriteria = try value.readString()
         case .targetContentID: content.targetContentID = try value.readString()
-        case .badge: content.badge = try value.readInteger(in: 0...Int(Int32.max))
+        case .badge: try setBadge(try value.readInteger(in: 0...PersonRecord.largestBadge))
+        case .badgeIncrement:
+            let increment: Int = try value.readInteger(in: -PersonRecord.largestBadge...PersonRecord.largestBadge)
+            badgeIncrement = increment
+            try setBadge(max(0, increment))
         case .sound: content.sound = try Sound(reading: value)
         case .category: content.category = try value.readString()
         case .threadID: content.threadID = try value.readString()
@@ -190,6 +203,13 @@ struct MessageDraft {
                 apnsTopic = topic
             }
         }
+    }
+
+    private mutating func setBadge(_ value: Int) throws {
+        guard content.badge == nil else {
+            throw InputProblem("is one too many: send badge or badge_increment, not both.")
+        }
+        content.badge = value
     }
 
     private mutating func setLifetime(_ value: Lifetime) throws {

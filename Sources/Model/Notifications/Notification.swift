@@ -14,6 +14,7 @@ package struct Notification: Equatable, Sendable {
     /// Set once every recipient has an outcome.
     package var finishedAt: Timestamp?
     package var label: Name?
+    package var purpose: Name?
     /// How many devices have reported it received, and opened.
     package var received: Int = 0
     package var opened: Int = 0

@@ -6,8 +6,8 @@ package enum Timing: Sendable {
     case now
     case at(Timestamp)
     case after(TimeSpan)
-    /// In each device's zone, or else in this one.
-    case local(LocalTime, TimeZone)
+    /// In each device's zone, or else its person's, this one, or the app's.
+    case local(LocalTime, TimeZone?)
 
     /// A time that is further past than this was not meant, or no longer is.
     package static let grace: TimeSpan = .hours(1)
@@ -25,7 +25,7 @@ package enum Timing: Sendable {
         guard let time = LocalTime(try json.readString()) else {
             throw InputProblem("must be a date and a time with no offset, such as 2027-01-05T09:00.")
         }
-        self = .local(time, .utc)
+        self = .local(time, nil)
     }
 
     /// When the first and the last push can fall due, for a request that was accepted at `accepted`.

@@ -24,6 +24,7 @@ extension Device {
         json.field("created_at", createdAt)
         json.field("registered_at", registeredAt)
         json.field("retired_at", retirement?.at)
+        json.field("opted_out", json: .bool(hasOptedOut))
     }
 
     /// All that a client key is told.

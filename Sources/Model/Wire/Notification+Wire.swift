@@ -5,6 +5,7 @@ extension Notification {
         json.field("id", id.description)
         json.field("status", status.rawValue)
         json.field("label", label?.text)
+        json.field("purpose", purpose?.text)
         json.field("created_at", createdAt)
         json.field("scheduled_for", scheduledFor)
         json.field("finished_at", finishedAt)
@@ -53,6 +54,7 @@ extension Delivery {
         json.field("next_attempt_at", nextAttemptAt)
         json.field("received_at", receivedAt)
         json.field("opened_at", openedAt)
+        json.field("purpose", purpose?.text)
     }
 }
 

@@ -44,3 +44,13 @@ extension String {
     /// Letters, digits, dots, dashes and underscores, as in a bundle id. Such a name is safe in a path or a header.
     package var isPlainName: Bool { !isEmpty && utf8.allSatisfy { $0.isAlphanumeric || ".-_".utf8.contains($0) } }
 }
+
+/// Makes any text safe as one path segment or query value.
+package func percentEncoded(_ text: String) -> String {
+    var encoded: String = ""
+    for byte in text.utf8 {
+        let isSafe: Bool = byte.isAlphanumeric || "-._~".utf8.contains(byte)
+        encoded += isSafe ? String(Unicode.Scalar(byte)) : "%" + Hex.encode([byte]).uppercased()
+    }
+    return encoded
+}

@@ -28,6 +28,9 @@ package struct Digest: Sendable, Equatable {
 
     package var bytes: [UInt8] { prefix(32) }
 
+    /// Its first 64 bits, without the sign.
+    package var number: Int { (0..<8).reduce(0) { $0 << 8 | Int(storage[$1]) } & .max }
+
     package func prefix(_ count: Int) -> [UInt8] { storage.span.withUnsafeBufferPointer { Array($0.prefix(count)) } }
 
     package static func == (left: Digest, right: Digest) -> Bool {

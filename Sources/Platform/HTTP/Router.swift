@@ -19,7 +19,8 @@ package struct Router<Destination> {
         zip(patterns, destinations).map { ($0.method, $0.text, $1) }
     }
 
-    /// Where two patterns fit a path, the one added first wins.
+    /// Where two patterns fit a path, the one added first wins. A method that it lacks is looked for only in those that
+    /// have no more placeholders.
     package mutating func add(_ method: String, _ pattern: String, _ destination: Destination) {
         patterns.append(Pattern(method: method, text: pattern))
         destinations.append(destination)
@@ -28,13 +29,13 @@ package struct Router<Destination> {
     /// HEAD finds the GET route; the server leaves the body out.
     package func match(_ method: String, _ path: [String]) -> Match {
         let method = method.isSame(as: "HEAD") ? "GET" : method
-        var (allowed, found): ([String], String?) = ([], nil)
+        var (allowed, placeholderLimit): ([String], Int) = ([], .max)
         for index in patterns.indices where patterns[index].fits(path) {
-            guard found == nil || patterns[index].text == found else { continue }
+            guard patterns[index].placeholderCount <= placeholderLimit else { continue }
             if patterns[index].method == method {
                 return .found(destinations[index], arguments: patterns[index].arguments(in: path))
             }
-            found = patterns[index].text
+            if allowed.isEmpty { placeholderLimit = patterns[index].placeholderCount }
             allowed.append(patterns[index].method)
         }
         return allowed.isEmpty ? .notFound : .wrongMethod(allowed: allowed)
@@ -44,6 +45,7 @@ package struct Router<Destination> {
 private struct Pattern {
     let method: String
     let text: String
+    let placeholderCount: Int
     /// Nil for a placeholder.
     private let segments: [String?]
 
@@ -51,6 +53,7 @@ private struct Pattern {
         self.method = method
         self.text = text
         segments = text.split(separator: "/").map { $0.hasPrefix("{") ? nil : String($0) }
+        placeholderCount = segments.count { $0 == nil }
     }
 
     func fits(_ path: [String]) -> Bool {

@@ -53,11 +53,3 @@ func percentDecoded(_ text: Span<UInt8>) -> String? {
     }
     return String(validating: bytes.span)
 }
-
-/// Makes any text safe as one path segment or query value.
-package func percentEncoded(_ text: String) -> String {
-    let bytes = text.utf8.flatMap { byte -> [UInt8] in
-        byte.isAlphanumeric || "-._~".utf8.contains(byte) ? [byte] : [.ascii("%"), (byte >> 4).hexDigit, byte.hexDigit]
-    }
-    return String(utf8: bytes)
-}

@@ -14,6 +14,10 @@ final class PayloadRenderer: Sendable {
     }
 
     func render(_ message: Message, in context: RenderContext) throws -> Rendering {
+        try message.fitted(in: context, by: renderWhole)
+    }
+
+    private func renderWhole(_ message: Message, in context: RenderContext) throws -> Rendering {
         let payload = try payload(of: message, in: context)
         let limit = message.pushType == .voip || message.channel != nil ? 5120 : 4096
         guard payload.count <= limit else {

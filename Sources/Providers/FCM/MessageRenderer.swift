@@ -7,7 +7,19 @@ import ProviderSupport
 enum MessageRenderer {
     private static let sizeLimit: Int = 4096
 
+    /// A body that may be cut is cut to fit an iPhone too, where that can be done.
     static func render(_ message: Message, in context: RenderContext) throws -> [UInt8] {
+        if message.truncates,
+            let forBoth = try? message.fitted(in: context, by: { try renderWhole($0, in: $1, mustFitIPhones: true) })
+        {
+            return forBoth
+        }
+        return try message.fitted(in: context) { try renderWhole($0, in: $1, mustFitIPhones: false) }
+    }
+
+    private static func renderWhole(_ message: Message, in context: RenderContext, mustFitIPhones: Bool) throws
+        -> [UInt8]
+    {
         guard message.suits(.fcm) else {
             guard message.apnsPayload != nil || message.pushType != .alert else {
                 throw InputProblem("has nothing for Android. Give a title, a body or data.", code: "empty_notification")
@@ -28,7 +40,8 @@ enum MessageRenderer {
         let size: Int = (notification + data).reduce(0) {
             $0 + $1.name.utf8.count + ($1.value.string?.utf8.count ?? 0)
         }
-        guard size <= sizeLimit else {
+        let fitsIPhones: Bool = iPhonesSize(of: message, beside: data, in: context) <= sizeLimit
+        guard size <= sizeLimit, fitsIPhones || !mustFitIPhones else {
             throw InputProblem(
                 "makes an FCM payload of \(size) bytes; the limit is \(sizeLimit).", code: "payload_too_large")
         }
@@ -45,22 +58,23 @@ enum MessageRenderer {
                         android.field("notification", json: .object(display))
                     }
                 }
-                writeAPNsBlock(of: message, beside: data, in: context, to: &json)
+                // What is too large for an iPhone must still reach Android.
+                if fitsIPhones { writeAPNsBlock(of: message, in: context, to: &json) }
             }
         }
     }
 
-    /// Android ignores this block. An iPhone that has an FCM token needs it for all but a title and a body.
-    private static func writeAPNsBlock(
-        of message: Message, beside data: [JSON.Member], in context: RenderContext, to json: inout JSONWriter
-    ) {
-        let aps: APSWriter = APSWriter(message: message, context: context)
-        // FCM puts the data beside `aps`. What is too large for an iPhone must still reach Android.
-        let iPhonesPayload: [UInt8] = JSONWriter.object { payload in
-            payload.field("aps", object: aps.write)
+    /// FCM puts the data beside `aps`.
+    private static func iPhonesSize(of message: Message, beside data: [JSON.Member], in context: RenderContext) -> Int {
+        JSONWriter.object { payload in
+            payload.field("aps", object: APSWriter(message: message, context: context).write)
             payload.members(data)
-        }
-        guard iPhonesPayload.count <= sizeLimit else { return }
+        }.count
+    }
+
+    /// Android ignores this block. An iPhone that has an FCM token needs it for all but a title and a body.
+    private static func writeAPNsBlock(of message: Message, in context: RenderContext, to json: inout JSONWriter) {
+        let aps: APSWriter = APSWriter(message: message, context: context)
         // FCM allows only priority 5 for a message that shows nothing.
         let isNoticed: Bool = message.content.isVisible || message.showsAlert
         let headers: [Header] = message.appleHeaders(as: isNoticed ? .alert : .background, expiresAt: context.expiresAt)

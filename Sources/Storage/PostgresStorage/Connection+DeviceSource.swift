@@ -73,6 +73,14 @@
             }
         }
 
+        func badges(of people: [PersonID], app: AppID) throws -> Deferred<[Int]> {
+            let sql: String = """
+                SELECT place, badge FROM unnest($1) WITH ORDINALITY AS asked (key, place)
+                CROSS JOIN LATERAL (SELECT badge FROM ledgers WHERE person = key AND app = $2 LIMIT 1) AS found
+                """
+            return try grouped(for: people.map(\.key), sql, [app]) { $0.int("badge") }.map { $0.map { $0.first ?? 0 } }
+        }
+
         /// It seeks from head to head, and reads no other row.
         func queueHeads(in lanes: Range<Int>) throws -> Deferred<[QueueHead]> {
             let sql: String = """

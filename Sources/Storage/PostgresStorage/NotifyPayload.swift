@@ -25,6 +25,7 @@
             words += changes.withdrawals.devices.map { "w:\($0.number)" }
             words += changes.withdrawals.notifications.map { "x:\($0.number)" }
             words += changes.withdrawals.pushes.map { "p:\($0)" }
+            words += changes.withdrawals.people.map { "u:\($0)" }
             if let time = changes.nextTimer { words.append("t:\(time.milliseconds)") }
             return stride(from: 0, to: words.count, by: wordLimit).map {
                 "\(process) " + words[$0...].prefix(wordLimit).joined(separator: " ")
@@ -64,6 +65,7 @@
             case "w": changes.withdrawals.devices.insert(DeviceID(number: number))
             case "x": changes.withdrawals.notifications.insert(NotificationID(number: number))
             case "p": changes.withdrawals.pushes.insert(number)
+            case "u": changes.withdrawals.people.insert(number)
             case "t": changes.nextTimer = earliest(changes.nextTimer, Timestamp(milliseconds: number))
             default: break
             }

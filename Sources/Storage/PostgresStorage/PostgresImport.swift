@@ -44,8 +44,10 @@
             }
             try connection.send("UPDATE counters SET salt = $1", [salt])
             try connection.send("SELECT setval(pg_get_serial_sequence('apps', 'id'), max(id)) FROM apps")
-            try connection.send(
-                "SELECT setval(pg_get_serial_sequence('channels', 'number'), max(number)) FROM channels")
+            for table in ["channels", "people"] {
+                try connection.send(
+                    "SELECT setval(pg_get_serial_sequence('\(table)', 'number'), max(number)) FROM \(table)")
+            }
         }
     }
 #endif

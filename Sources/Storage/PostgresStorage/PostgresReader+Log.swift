@@ -27,14 +27,14 @@
                 }
             let sql: String = """
                 SELECT id, app = $1 AND status = coalesce($2, status) AND ($3 IS NULL OR reason = $3)
-                    AND finished_at >= $4 AND finished_at < $5 AS may_match
+                    AND ($10 IS NULL OR purpose = $10) AND finished_at >= $4 AND finished_at < $5 AS may_match
                 FROM deliveries WHERE \(condition)
                 ORDER BY \(order) LIMIT $9
                 """
             let parameters: [any Parameter] = [
                 app, query.status?.code, query.reason, query.period.since?.milliseconds ?? .min,
                 query.period.until?.milliseconds ?? .max,
-                query.notification, ids.lowerBound, ids.upperBound, limit,
+                query.notification, ids.lowerBound, ids.upperBound, limit, query.purpose,
             ]
             return try all(sql, parameters, Candidate.init)
         }
@@ -71,14 +71,17 @@
             try receiptRecords(keys).map { $0.flatMap(\.self) }
         }
 
-        func tallies(in period: Range<Timestamp>, span: TimeSpan, step: TimeSpan, app: AppID) throws -> [Tally] {
+        func tallies(in period: Range<Timestamp>, span: TimeSpan, step: TimeSpan, purpose: Name?, app: AppID) throws
+            -> [Tally]
+        {
             let sql: String = """
                 SELECT start / $1 * $1 AS time, provider, status, reason, CAST(sum(count) AS bigint) AS count FROM tallies
-                WHERE app = $2 AND span = $3 AND start >= $4 AND start < $5
+                WHERE app = $2 AND span = $3 AND start >= $4 AND start < $5 AND purpose = coalesce($6, purpose)
                 GROUP BY 1, 2, 3, 4 ORDER BY 1
                 """
             return try all(
-                sql, [step.milliseconds, app, span.milliseconds, period.lowerBound, period.upperBound], Tally.init)
+                sql, [step.milliseconds, app, span.milliseconds, period.lowerBound, period.upperBound, purpose],
+                Tally.init)
         }
 
         func waitingPushes(before: Cursor, firstNotification: Int, limit: Int) throws -> [QueuedPush] {

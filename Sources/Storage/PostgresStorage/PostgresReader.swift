@@ -84,6 +84,22 @@
             return try query(for: bindings.map(\.device), sql, [bindings.map(\.version)], BindingRecord.init)
         }
 
+        // MARK: People
+
+        func record(ofUser user: Name, app: AppID) throws -> StoredPerson? {
+            let sql: String = #"SELECT \#(PeopleRows.columns) FROM people WHERE "user" = $1 AND app + 0 = $2"#
+            return try all(sql, [user, app], StoredPerson.init).first
+        }
+
+        func users(before: Int, app: AppID, limit: Int) throws -> [StoredPerson] {
+            let sql: String = """
+                SELECT \(PeopleRows.columns) FROM people
+                WHERE app = $1 AND "user" IS NOT NULL AND number < $2
+                ORDER BY number DESC LIMIT $3
+                """
+            return try all(sql, [app, before, limit], StoredPerson.init)
+        }
+
         // MARK: Notifications
 
         func notifications(_ ids: [NotificationID], app: AppID) throws -> [Notification] {
@@ -102,13 +118,17 @@
         func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws
             -> [Candidate]
         {
+            let index: String =
+                query.label != nil
+                ? "AND label = $5 AND app = $1" : query.purpose != nil ? "AND purpose = $5 AND app = $1" : ""
             let sql: String = """
                 SELECT id, app = $1 AND status = coalesce($2, status) AS may_match FROM notifications
-                WHERE id >= $3 AND id < $4 \(query.label == nil ? "" : "AND label = $5 AND app = $1")
+                WHERE id >= $3 AND id < $4 \(index)
                 ORDER BY id DESC LIMIT $6
                 """
             return try all(
-                sql, [app, query.status?.code, ids.lowerBound, ids.upperBound, query.label, limit], Candidate.init)
+                sql, [app, query.status?.code, ids.lowerBound, ids.upperBound, query.label ?? query.purpose, limit],
+                Candidate.init)
         }
 
         func oldestNotifications(after: Int, limit: Int) throws -> [(record: NotificationRecord, isKeyed: Bool)] {

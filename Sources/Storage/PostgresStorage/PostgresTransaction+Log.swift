@@ -15,7 +15,7 @@
             try insert(
                 tallies, into: LogRows.tallies.adding([.integer("writer") { [key = writerKeys.upperBound] _ in key }]),
                 onConflict:
-                    "(app, span, start, provider, status, reason, writer) DO UPDATE SET count = tallies.count + excluded.count"
+                    "(app, span, start, provider, status, reason, purpose, writer) DO UPDATE SET count = tallies.count + excluded.count"
             )
         }
 
@@ -101,6 +101,7 @@
                 case .idempotencyKeys: ("idempotency_keys", "day < $1 / 86400000")
                 case .formerBindings: ("former_bindings", "ended_at < $1")
                 case .collapseMarks: ("collapse_marks", "due < $1")
+                case .ledgers: ("ledgers", "badge = 0 AND needed_until < $1")
                 case .tallies:
                     (
                         "tallies",
@@ -111,7 +112,7 @@
         }
 
         /// Removes up to `$2` rows, passing over those that another node is removing.
-        private func remove(from table: String, where condition: String, _ parameters: [any Parameter]) throws
+        func remove(from table: String, where condition: String, _ parameters: [any Parameter]) throws
             -> Deferred<Int>
         {
             let sql: String =

@@ -7,7 +7,8 @@ import Model
 /// The rows that hold devices. A list of columns is what its decoder reads.
 package enum DeviceRows {
     private static let sendingColumns: String = """
-        id, binding, owner_binding, token, provider, environment, kind, retired_at, permissions, locale, public_key
+        id, binding, owner_binding, token, provider, environment, kind, retired_at, permissions, locale, public_key,
+        opted_out
         """
     package static let wholeColumns: String =
         sendingColumns + """
@@ -15,7 +16,14 @@ package enum DeviceRows {
             """
     package static let standingColumns: String = "id, token, registered_at, environment, retired_at, retired_reason"
 
-    package static func columns(for scope: DeviceScope) -> String { scope.isWhole ? wholeColumns : sendingColumns }
+    package static func columns(for scope: DeviceScope) -> String {
+        let own: String = scope.isWhole ? wholeColumns : sendingColumns
+        return switch scope.person {
+        case .never: own
+        case .withoutLocale: own + ", CASE WHEN locale IS NULL THEN \(PeopleRows.recordOfDevice) END AS person"
+        case .always: own + ", \(PeopleRows.recordOfDevice) AS person"
+        }
+    }
 
     /// What may change without a change to an index.
     package static let profile: Table<StoredDevice> = Table(
@@ -27,6 +35,7 @@ package enum DeviceRows {
             .integer("environment") { $0.device.environment?.code },
             .integer("retired_at") { $0.device.retirement?.at.milliseconds },
             .integer("permissions") { $0.device.permissions?.code },
+            .integer("opted_out") { $0.device.hasOptedOut ? 1 : nil },
             .text("locale") { $0.device.locale?.text },
             .text("time_zone") { $0.device.timeZone?.text },
             .text("app_version") { $0.device.appVersion?.text },
@@ -87,7 +96,9 @@ extension Recipient {
         permissions = try row.optionalInt("permissions").map(Permissions.init(code:))
         locale = row.name("locale")
         publicKey = row.bytes("public_key").map(PublicKey.init(stored:))
-        if scope.isWhole { whole = try Device(row, sending: self) }
+        hasOptedOut = row.flag("opted_out")
+        if scope.person != .never { person = try row.bytes("person").map(Person.init(stored:)) }
+        if scope.isWhole { addressee = Addressee(device: try Device(row, sending: self), person: person) }
     }
 }
 
@@ -110,6 +121,7 @@ extension Device {
         locale = recipient.locale
         publicKey = recipient.publicKey
         permissions = recipient.permissions
+        hasOptedOut = recipient.hasOptedOut
         user = row.name("user")
         installation = row.bytes("installation").map(Installation.init)
         timeZone = row.name("time_zone")

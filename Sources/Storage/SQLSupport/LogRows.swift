@@ -6,7 +6,7 @@ import Model
 package enum LogRows {
     package static let columns: String = """
         id, app, notification_id, status, finished_at, push_id, device_id, binding, provider, environment, attempts,
-        provider_status, muted, reason, provider_id, token, "user", detail, apns_unique_id
+        provider_status, muted, reason, provider_id, token, "user", detail, apns_unique_id, purpose
         """
     package static let eventColumns: String = "id, app, hook, kind, subject, health, created_at, failures"
 
@@ -32,8 +32,9 @@ package enum LogRows {
             .text("user") { $0.user?.text },
             .text("detail") { $0.report.detail },
             .text("apns_unique_id") { $0.report.apnsUniqueID },
+            .text("purpose") { $0.purpose?.text },
         ])
-    /// Its key cannot hold nulls, so -1 and the empty text stand for no provider and no reason.
+    /// Its key cannot hold nulls, so -1 and the empty text stand for no provider, reason or purpose.
     package static let tallies: Table<TallyRecord> = Table(
         "tallies",
         [
@@ -43,6 +44,7 @@ package enum LogRows {
             .integer("provider") { $0.tally.outcome.provider?.code ?? -1 },
             .integer("status") { $0.tally.outcome.status.code },
             .text("reason") { $0.tally.outcome.reason ?? "" },
+            .text("purpose") { $0.purpose?.text ?? "" },
             .integer("count") { $0.tally.count },
         ])
     package static let receipts: Table<ReceiptRecord> = Table(
@@ -82,6 +84,7 @@ extension LogEntry {
         environment = try row.optionalWord("environment")
         token = row.token("token")
         user = row.name("user")
+        purpose = row.name("purpose")
         report = Report(
             attempts: row.int("attempts"), reason: row.text("reason"),
             providerStatus: row.optionalInt("provider_status"))

@@ -7,7 +7,7 @@ import Model
 package enum NotificationRows {
     package static let columns: String = """
         id, app, created_at, status, queued, accepted, failed, expired, cancelled, skipped, received, opened, starts_at,
-        finished_at, wake_at, label, audience_size, audience_read, open_parts, is_cut_short
+        finished_at, wake_at, label, audience_size, audience_read, open_parts, is_cut_short, purpose
         """
     package static let scheduleColumns: String = "id, app, created_at, request, zone_offset, next_at, last_notification"
 
@@ -37,6 +37,7 @@ package enum NotificationRows {
         .integer("created_at") { $0.notification.createdAt.milliseconds },
         .integer("starts_at") { $0.notification.scheduledFor?.milliseconds },
         .text("label") { $0.notification.label?.text },
+        .text("purpose") { $0.notification.purpose?.text },
     ])
     package static let audiences: Table<StoredRequest> = Table(
         "requests",
@@ -103,6 +104,7 @@ extension NotificationRecord {
         notification.scheduledFor = row.optionalTime("starts_at")
         notification.finishedAt = row.optionalTime("finished_at")
         notification.label = row.name("label")
+        notification.purpose = row.name("purpose")
         notification.reading.size = row.int("audience_size")
         notification.reading.read = row.int("audience_read")
         notification.reading.openParts = row.int("open_parts")

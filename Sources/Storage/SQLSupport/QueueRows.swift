@@ -6,7 +6,8 @@ import Model
 /// The rows that hold waiting work. A list of columns is what its decoder reads.
 package enum QueueRows {
     package static let columns: String = """
-        id, notification_id, lane, flow, due, first_due, expires_at, attempts, device_id, binding, provider_status, token, reason, detail
+        id, notification_id, lane, flow, due, first_due, expires_at, attempts, device_id, binding, provider_status, token,
+        reason, detail, by_topic
         """
     package static let partColumns: String =
         "id, notification_id, stage, app, flow, position, after_device, last_device, names"
@@ -28,6 +29,7 @@ package enum QueueRows {
             .text("token") { $0.token?.text },
             .text("reason") { $0.report.reason },
             .text("detail") { $0.report.detail },
+            .integer("by_topic") { $0.isByTopic ? 1 : nil },
         ])
 
     package static func claims(of claimant: Claimant) -> Table<QueuedPush> {
@@ -94,6 +96,7 @@ extension QueuedPush {
             attempts: row.int("attempts"), reason: row.text("reason"),
             providerStatus: row.optionalInt("provider_status"))
         report.detail = row.text("detail")
+        isByTopic = row.flag("by_topic")
     }
 }
 

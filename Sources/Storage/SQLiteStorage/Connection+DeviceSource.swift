@@ -66,6 +66,11 @@ extension Connection: DeviceSource {
             })
     }
 
+    func badges(of people: [PersonID], app: AppID) throws -> Deferred<[Int]> {
+        let sql: String = "SELECT badge FROM ledgers WHERE person = ?1 AND app = ?2"
+        return Deferred(ready: try map(people.map(\.key), sql, [app]) { try $0.first { $0.int("badge") } ?? 0 })
+    }
+
     /// The first queue after another, and so on, among these lanes. It seeks from head to head, and reads no other row.
     func queueHeads(in lanes: Range<Int>) throws -> [QueueHead] {
         let sql: String = """

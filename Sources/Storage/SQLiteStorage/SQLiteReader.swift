@@ -79,6 +79,22 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
         return Deferred(ready: try bindings.compactMap { try first(sql, [$0.device, $0.version], BindingRecord.init) })
     }
 
+    // MARK: People
+
+    func record(ofUser user: Name, app: AppID) throws -> StoredPerson? {
+        try first(
+            "SELECT \(PeopleRows.columns) FROM people WHERE user = ? AND app = ?", [user, app], StoredPerson.init)
+    }
+
+    func users(before: Int, app: AppID, limit: Int) throws -> [StoredPerson] {
+        let sql: String = """
+            SELECT \(PeopleRows.columns) FROM people INDEXED BY people_by_app
+            WHERE app = ? AND user IS NOT NULL AND number < ?
+            ORDER BY number DESC LIMIT ?
+            """
+        return try all(sql, [app, before, limit], StoredPerson.init)
+    }
+
     // MARK: Notifications
 
     func notifications(_ ids: [NotificationID], app: AppID) throws -> [Notification] {
@@ -92,13 +108,17 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
     func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws
         -> [Candidate]
     {
+        let index: String =
+            query.label != nil
+            ? "label = ?5 AND app = ?1" : query.purpose != nil ? "purpose = ?5 AND app = ?1" : "?5 IS NULL"
         let sql: String = """
             SELECT id, app = ?1 AND status = coalesce(?2, status) AS may_match FROM notifications
-            WHERE id >= ?3 AND id < ?4 AND \(query.label == nil ? "?5 IS NULL" : "label = ?5 AND app = ?1")
+            WHERE id >= ?3 AND id < ?4 AND \(index)
             ORDER BY id DESC LIMIT ?6
             """
         return try all(
-            sql, [app, query.status?.code, ids.lowerBound, ids.upperBound, query.label, limit], Candidate.init)
+            sql, [app, query.status?.code, ids.lowerBound, ids.upperBound, query.label ?? query.purpose, limit],
+            Candidate.init)
     }
 
     func oldestNotifications(after: Int, limit: Int) throws -> [(record: NotificationRecord, isKeyed: Bool)] {

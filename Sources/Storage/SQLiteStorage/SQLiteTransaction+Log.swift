@@ -33,9 +33,16 @@ extension SQLiteTransaction: LogWriting {
     }
 
     func removeReceipts(of ids: [NotificationID], limit: Int) throws -> Deferred<Int> {
+        try removeRows(of: ids, from: "receipts", keyedAlsoBy: "device_id", limit: limit)
+    }
+
+    /// For a table whose key is a notification and one more column.
+    func removeRows(of ids: [NotificationID], from table: String, keyedAlsoBy column: String, limit: Int) throws
+        -> Deferred<Int>
+    {
         let sql: String = """
-            DELETE FROM receipts WHERE (notification_id, device_id) IN (
-                SELECT notification_id, device_id FROM receipts WHERE notification_id BETWEEN ? AND ? LIMIT ?)
+            DELETE FROM \(table) WHERE (notification_id, \(column)) IN (
+                SELECT notification_id, \(column) FROM \(table) WHERE notification_id BETWEEN ? AND ? LIMIT ?)
             """
         var removed: Int = 0
         for ids in ids.map(\.number).runs where removed < limit {
@@ -84,9 +91,10 @@ extension SQLiteTransaction: LogWriting {
             case .idempotencyKeys: ("idempotency_keys", "day, key, app", "day < ?1 / 86400000")
             case .formerBindings: ("former_bindings", "device_id, binding", "ended_at < ?1")
             case .collapseMarks: ("collapse_marks", "collapse, recipient", "due < ?1")
+            case .ledgers: ("ledgers", "id", "badge = 0 AND needed_until < ?1")
             case .tallies:
                 (
-                    "tallies", "app, span, start, provider, status, reason",
+                    "tallies", "app, span, start, provider, status, reason, purpose",
                     "app IN (SELECT id FROM apps) AND span IN (60000, 3600000) AND start < ?1 AND start + span < ?1"
                 )
             }

@@ -60,7 +60,7 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
         let reserved: [Int] = isUsedUp ? lastIDs.map { $0 + Self.reservedIDs } : savedIDs
         if isUsedUp {
             try run(
-                "UPDATE counters SET device = ?, notification = ?, push = ?, delivery = ?, schedule = ?, event = ?",
+                "UPDATE counters SET device = ?, notification = ?, push = ?, delivery = ?, schedule = ?, event = ?, ledger = ?",
                 reserved)
         }
         try run("COMMIT")

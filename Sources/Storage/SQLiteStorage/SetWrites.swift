@@ -10,6 +10,10 @@ final class SetWrites {
     let standings: RowUpdate<DeviceStanding>
     let formerBindings: BulkInsert<(app: AppID, record: BindingRecord)>
     let subscriptions: BulkInsert<(app: AppID, subscription: Subscription)>
+    let people: BulkInsert<StoredPerson>
+    let personRecords: RowUpdate<StoredPerson>
+    let ledgers: BulkInsert<StoredLedger>
+    let ledgerEntries: BulkInsert<StoredLedgerEntry>
     let notifications: BulkInsert<NotificationRecord>
     let notificationStandings: RowUpdate<NotificationRecord>
     let requests: BulkInsert<StoredRequest>
@@ -44,6 +48,12 @@ final class SetWrites {
         standings = try update(DeviceRows.standings)
         formerBindings = try insert(DeviceRows.formerBindings)
         subscriptions = try insert(DeviceRows.subscriptions)
+        people = try insert(PeopleRows.newPeople, onConflict: "NOTHING")
+        personRecords = try update(PeopleRows.records)
+        ledgers = try insert(
+            PeopleRows.ledgers,
+            onConflict: "UPDATE SET badge = excluded.badge, uses = excluded.uses, needed_until = excluded.needed_until")
+        ledgerEntries = try insert(PeopleRows.ledgerEntries)
         notifications = try insert(NotificationRows.whole)
         notificationStandings = try update(NotificationRows.standings)
         requests = try insert(NotificationRows.requests)

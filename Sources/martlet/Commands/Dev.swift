@@ -63,11 +63,24 @@ struct Demo {
                 ["token": $0.token.prefix(8) + "...", "answer": $0.rejection?.reason ?? "accepted"])
         }
         settings.apps = [try apple.map { AppSettings(name: "demo", apns: $0) } ?? Self.start(simulator, logger: logger)]
+        settings.apps[0].policy = Self.policy
         node = try await Node(logger: logger) { [settings] in settings }
         node.gateway.isSimulated = isSimulated
         for route in simulator.controlRoutes where isSimulated {
             node.gateway.mount(route.method, route.path, parameters: route.parameters, use: route.handle)
         }
+    }
+
+    /// One purpose of each usual kind, to play with.
+    private static var policy: PeoplePolicy {
+        var orders: Purpose = Purpose(name: Name(stored: "orders"))
+        orders.isRequired = true
+        var chat: Purpose = Purpose(name: Name(stored: "chat"))
+        chat.duringQuietHours = .silent
+        var marketing: Purpose = Purpose(name: Name(stored: "marketing"))
+        marketing.quietHours = QuietHours(from: 21 * 60, to: 8 * 60)
+        marketing.caps = [Purpose.Cap(count: 2, per: .hours(24))]
+        return PeoplePolicy(purposes: [orders, chat, marketing])
     }
 
     /// The gateway reaches the simulator as it would a provider: over verified TLS, with a signed token.
@@ -98,6 +111,7 @@ struct Demo {
         let facts = [
             ("Console", "\(url)/console#key=\(keys.api)"), ("App", "demo"), ("API key", keys.api),
             ("Client key", keys.client), ("User token secret", keys.userToken),
+            ("Purposes", "orders (required), chat, marketing (2 a day, and held from 21:00 to 08:00)"),
         ]
         let inbox = "\nSee what arrived:\n\n  curl \(url)/simulator/pushes -H 'Authorization: Bearer \(keys.api)'\n"
         return """

@@ -3,7 +3,7 @@ import JSON
 
 extension Command {
     static let `import`: Command = Command(
-        name: "import", summary: "Import devices from a file of Martlet's or of another service",
+        name: "import", summary: "Import devices or users from a file of Martlet's or of another service",
         details:
             """
             It takes CSV, JSON or JSON Lines, gzipped or not; - is standard input. The status is 1 if a row was \
@@ -11,7 +11,8 @@ extension Command {
             """,
         operand: "FILE",
         options: [
-            Option("overwrite", help: "Update the devices whose tokens are known"),
+            Option("users", help: "The file has users' records, as `export --users` writes them"),
+            Option("overwrite", help: "Update the devices whose tokens are known, or the users who have a record"),
             Option("dry-run", help: "Only tell what would happen"), .json,
         ] + Option.remote
     ) { arguments in
@@ -20,7 +21,9 @@ extension Command {
         do { file = try InputFile(path) } catch { throw UsageError("\(path): \(error).") }
         let flags = ["overwrite", "dry-run"].filter(arguments.has).map { ($0.replacing("-", with: "_"), "true") }
         defer { Terminal.showProgress("") }
-        let result = try await Remote(arguments).call("devices/import", query: flags) {
+        let result = try await Remote(arguments).call(
+            arguments.has("users") ? "users/import" : "devices/import", query: flags
+        ) {
             var progress = Progress("Imported", total: Files.size(of: path))
             return .stream { limit in
                 let piece = try file.read(atMost: limit)

@@ -57,9 +57,10 @@ extension Command {
     }
 
     static let export: Command = Command(
-        name: "export", summary: "Write every device, or every delivery, to standard output",
+        name: "export", summary: "Write every device, user or delivery to standard output",
         options: [
             Option("format", "NAME", help: "csv (the default) or ndjson"),
+            Option("users", help: "Users' records: their tags, preferences, quiet hours and badges"),
             Option("deliveries", help: "The delivery log, with the filters of `logs`"), .json,
         ]
             + Option.deviceFilters
@@ -68,8 +69,13 @@ extension Command {
     ) { arguments in
         let filters = arguments.filters(Option.deviceFilters + Option.deliveryFilters)
         let format = arguments["format"] ?? (arguments.has("json") ? "ndjson" : "csv")
-        try await Remote(arguments).download(
-            arguments.has("deliveries") ? "deliveries" : "devices", query: filters + [("format", format)])
+        let lists: [String] = ["users", "deliveries"].filter(arguments.has)
+        guard lists.count <= 1 else { throw UsageError("give --users or --deliveries, not both.") }
+        let remote: Remote = try await Remote(arguments)
+        try await remote.download(lists.first ?? "devices", query: filters + [("format", format)])
+        if lists.isEmpty, filters.isEmpty, try await !remote.items("users", query: [], limit: 1).isEmpty {
+            Terminal.complain("Users' preferences are not in this file. Export them with --users.")
+        }
     }
 }
 
@@ -85,6 +91,7 @@ extension Command.Option {
         recipientFilters + [
             Self("notification", "ID", help: "Only this notification's deliveries"),
             Self("device", "ID", help: "Only this device's deliveries"),
+            Self("purpose", "NAME", help: "Only the deliveries of this purpose"),
             Self("since", "TIME", help: "From an RFC 3339 time, or from 15m, 2h or 7d ago"),
             Self("until", "TIME", help: "Up to such a time"),
         ]

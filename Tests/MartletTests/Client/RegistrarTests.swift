@@ -143,7 +143,7 @@ struct RegistrarTests {
     }
 
     @Test func everyFieldOfTheAPIHasAProperty() {
-        let names = Mirror(reflecting: PushRequest(to: .everyone)).children.compactMap { $0.label?.lowercased() }
+        let names = PushRequest.CodingKeys.allCases.map { $0.rawValue.lowercased() }
         #expect(OpenAPI.properties(of: "NotificationRequest").filter { !names.contains($0.filter { $0 != "_" }) } == [])
     }
 

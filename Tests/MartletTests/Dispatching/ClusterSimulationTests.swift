@@ -65,12 +65,16 @@ private final class Cluster {
     /// By which node each push was accepted, and how often that node had crashed by then.
     private var accepted: [String: (node: Int, crashes: Int)] = [:]
     private var crashes = [0, 0, 0]
+    private let people: PeopleWitness
+    private var choices: [String: Bool] = [:]
+    private let users = Dictionary(uniqueKeysWithValues: devices.map { (token($0), "u\($0)") })
 
     private var clock: ManualClock { nodes[0].test.clock }
 
     init(seed: Int) async throws {
         self.seed = "seed \(seed)"
         random = SeededRandom(seed: seed)
+        people = PeopleWitness(seed: "seed \(seed)")
         let first = try await TestEngine(.postgres, hooks: [.notificationDone: ["hook"]])
         nodes = try await [first, TestEngine(joining: first), TestEngine(joining: first)].map(SimulatedNode.init)
     }
@@ -84,6 +88,7 @@ private final class Cluster {
                 return Task { try await act(choice, on: place) }
             }
             for action in actions { try await action.value }
+            if random.chance(25) { try await changeAMind() }
             clock.advance(by: random.pick([.milliseconds(1), .milliseconds(100), .seconds(2)]))
         }
         try await finish()
@@ -98,8 +103,25 @@ private final class Cluster {
         nodes[place].start { [unowned self] push in
             let key = "\(push.notification) \(push.token.text)"
             references[key, default: []].insert(push.reference)
+            people.saw(push, for: users[push.token.text] ?? "", now: clock.now)
             guard let earlier = accepted[key] else { return }
             #expect(crashes[earlier.node] > earlier.crashes, "\(seed): repeated without a crash")
+        }
+    }
+
+    /// The other nodes hear of it in real time, which the test waits for.
+    private func changeAMind() async throws {
+        let user = "u\(random.below(5))"
+        let (place, isOn) = (random.below(nodes.count), choices[user] == false)
+        choices[user] = isOn
+        let digest = PersonID.user(try Name(user)).digest
+        let signals = nodes.map { node in
+            let signal = Signal()
+            node.test.engine.observe { if $0.withdrawals.people.contains(digest) { signal.raise() } }
+            return signal
+        }
+        try await people.choose(isOn, for: user, on: nodes[place].test) {
+            for signal in signals { await signal.wait() }
         }
     }
 
@@ -126,15 +148,19 @@ private final class Cluster {
 
     private func send(on node: SimulatedNode) async throws {
         // Keys come again, on any node and at the same moment.
-        let key = random.below(16)
+        let key = random.below(28)
         let numbers = key % 4 == 0 ? 0..<5 : key % 4 == 1 ? 0..<250 : Self.devices
         let users = #"{"users":\#(list(numbers.map { "u\($0)" }))}"#
         let audience = [users, users, #"{"all":true}"#, #"{"users":["u1"],"topics":["t0","t1","t2"]}"#][key % 4]
-        let fields = ["", #","rate":200"#, #","delay":3"#, #","collapse_id":"score""#][key / 4]
+        let fields =
+            key < 16
+            ? #""body":"Hi""# + ["", #","rate":200"#, #","delay":3"#, #","collapse_id":"score""#][key / 4]
+            : PeopleWitness.fields
         let submission = try Submission(
-            reading: json(#"{"to":\#(audience),"body":"Hi"\#(fields)}"#), idempotencyKey: "\(key)")
+            reading: json(#"{"to":\#(audience),\#(fields)}"#), idempotencyKey: "\(key)")
         switch try await node.test.engine.accept(submission, app: "shop") {
         case .accepted(let notification):
+            people.sending(notification.id, at: notification.createdAt)
             sent.append(Sent(id: notification.id, tokens: Set(numbers.map(token))))
             byKey["\(key)", default: []].insert(notification.id)
         case .replayed(let notification): byKey["\(key)", default: []].insert(notification.id)
@@ -193,6 +219,7 @@ private final class Cluster {
                     accepted["\(entry.id) \(row.token?.text ?? "")"] != nil, "\(seed): logged as accepted, but was not")
             }
         }
+        try await people.check(test, log: log.values.flatMap(\.self))
         #expect(references.values.allSatisfy { $0.count == 1 }, "\(seed): an apns-id changed")
         #expect(byKey.values.allSatisfy { $0.count == 1 }, "\(seed): one key made two notifications")
         #expect(try await test.engine.backlog(app: "shop").count == 0, "\(seed): the depths differ from the queue")

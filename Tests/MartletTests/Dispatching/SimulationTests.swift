@@ -4,7 +4,7 @@ import EventLoop
 import Model
 import Testing
 
-/// The real dispatcher, engine and storage under a fake clock, with seeded faults, crashes, changes of user and retention.
+/// The real dispatcher, engine and storage under a fake clock, with seeded faults, crashes, changes of user and of mind, and retention.
 @Loop
 struct SimulationTests {
     @Test(arguments: StoreKind.allCases, 0..<8)
@@ -48,10 +48,14 @@ private final class Simulation {
     private var prunedNotifications: [NotificationID: Notification] = [:]
     /// Enough devices for a fan-out, in every fourth run.
     private let subscribers: Range<Int>
+    /// Two people with two devices each, which never change hands.
+    private let regulars = 400..<404
+    private let people: PeopleWitness
 
     init(_ kind: StoreKind, seed: Int) async throws {
         (self.seed, random) = ("seed \(seed)", SeededRandom(seed: seed))
         subscribers = 200..<(seed % 4 == 0 ? 310 : 204)
+        people = PeopleWitness(seed: "seed \(seed)")
         test = try await TestEngine(kind)
         watched = WatchedEngine(test.engine)
     }
@@ -60,8 +64,10 @@ private final class Simulation {
         start()
         for number in 0..<6 { try await register(number) }
         try await test.register(many: subscribers) { $0 % 2 == 0 ? #""topics":["a","b"]"# : #""topics":["b"]"# }
+        try await test.register(many: regulars) { #""user":"p\#($0 % 2)""# }
         for _ in 0..<60 {
             try await act()
+            if random.chance(20) { try await actForPeople() }
             if random.chance(70) { await watched.rest() }
         }
         try await finish()
@@ -84,6 +90,9 @@ private final class Simulation {
             #expect(test.clock.now < push.expiresAt, "\(seed): sent after it expired")
             latestTime = max(latestTime, test.clock.now)
             #expect(latestTime >= localTimes[push.notification] ?? .distantPast, "\(seed): sent before its local time")
+            if let number = regulars.first(where: { token($0) == push.token.text }) {
+                people.saw(push, for: "p\(number % 2)", now: test.clock.now)
+            }
             if push.message.collapseID != nil { checkOrder(of: push) }
             guard let user = push.message.label?.text else { return }
             #expect(owners[push.token.text]?.contains(user) == true, "\(seed): reached a later user")
@@ -118,7 +127,8 @@ private final class Simulation {
             random.pick(links).outage = random.chance(40) ? ProviderError(reason: "ConnectFailed", hint: "") : nil
         case ..<87:
             watched.isStreaming.toggle()
-            test.clock.advance(by: .milliseconds(20))  // The real engine's stream ends with a commit, which wakes the dispatcher.
+            // The real engine's stream ends with a commit, which wakes the dispatcher.
+            test.clock.advance(by: .milliseconds(20))
         case ..<89: random.pick(links).streams = random.pick([1, 4, 64])
         case ..<92: watched.isFailing = random.chance(40)
         case ..<95 where !sent.isEmpty:
@@ -126,6 +136,14 @@ private final class Simulation {
         case ..<96: test.clock.setWallClock(by: .seconds(random.below(120) - 60))
         default: try await crash()
         }
+    }
+
+    private func actForPeople() async throws {
+        let user = "p\(random.below(2))"
+        guard random.chance(75) else { return try await people.choose(random.chance(50), for: user, on: test) }
+        let notification = try await test.send(to: #"{"users":["\#(user)"]}"#, PeopleWitness.fields)
+        people.sending(notification.id, at: notification.createdAt)
+        sent.append(Sent(notification: notification))
     }
 
     private func register(_ number: Int) async throws {
@@ -232,6 +250,7 @@ private final class Simulation {
 
     private func check() async throws {
         let log = Dictionary(grouping: try await wholeLog(), by: \.notification)
+        try await people.check(test, log: log.values.flatMap(\.self))
         let retired = Set(try await test.devices { $0.status = .retired }.map(\.token.text))
         for entry in sent {
             let id = entry.notification.id

@@ -192,7 +192,8 @@ struct APITests {
         ("AndroidOptions", AndroidOptions.Field.words), ("Receipt", Receipt.Field.words),
         ("ScheduleRequest", Recurrence.Field.words),
         ("LiveActivity", LiveActivity.Field.words), ("Filter", DeviceFilter.Field.words),
-        ("Permissions", Permissions.Field.words),
+        ("Permissions", Permissions.Field.words), ("UserPatch", PersonPatch.Field.words),
+        ("PreferencesRequest", PreferencesRequest.Field.words),
     ])
     func theFieldsAndTheDocumentAgree(schema: String, fields: [String]) {
         #expect(OpenAPI.properties(of: schema).symmetricDifference(fields) == [])

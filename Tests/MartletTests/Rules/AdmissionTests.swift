@@ -8,7 +8,7 @@ struct AdmissionTests {
     private let now = Timestamp(milliseconds: 1_800_000_000_000)
     private var push: QueuedPush
     private var facts: Admission.Facts
-    private var pacer: Pacer?
+    private var budgets = Admission.Budgets()
 
     init() throws {
         let lane = LaneID(app: 1, provider: .apns, environment: .production, kind: .small)
@@ -27,7 +27,7 @@ struct AdmissionTests {
     }
 
     private mutating func decide(after wait: TimeSpan = .zero) -> Admission.Decision {
-        Admission.decide(push, facts, pacer: &pacer, now: now + wait)
+        Admission.decide(push, facts, budgets: &budgets, now: now + wait)
     }
 
     private mutating func mark(due offset: TimeSpan, notification: Int) {
@@ -80,7 +80,7 @@ struct AdmissionTests {
 
     @Test mutating func aPushThatEndsUsesUpNoTurn() throws {
         facts.message = try Message(reading: json(#"{"body":"Hi","rate":1}"#))
-        pacer = Pacer()
+        budgets.pacer = Pacer()
         _ = decide(after: .hours(1))
         #expect(
             [decide(), decide(), decide()] == [.send, .hold(until: now + .seconds(1)), .hold(until: now + .seconds(2))])

@@ -16,8 +16,9 @@ struct AudienceTests {
         let id = DeviceID(number: 1)
         let device = Recipient(
             binding: Binding(device: id, version: 0), ownerVersion: 0, token: DeviceToken(stored: token(1)))
-        device.whole = Device(id: id, token: device.token, createdAt: now)
-        device.whole?.locale = Name(stored: locale)
+        var whole = Device(id: id, token: device.token, createdAt: now)
+        whole.locale = Name(stored: locale)
+        device.addressee = Addressee(device: whole, person: nil)
         return device
     }
 

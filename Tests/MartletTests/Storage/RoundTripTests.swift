@@ -15,6 +15,7 @@
         enum Step: CaseIterable {
             case sends, keyedSends, registrations, receipts, names, everyone, topics, claims, pacedClaims
             case settlements, retirements, scheduledStarts, expiries, cancellation, recovery, events, retention
+            case patches, countedClaims
         }
 
         @Test(arguments: Step.allCases)
@@ -60,8 +61,16 @@
                     to: #"{"users":\#(list((-1..<1100).map { "u\(numbers.lowerBound + $0)" }))}"#)
             case .everyone: return try await fanOut(to: #"{"all":true}"#)
             case .topics: return try await fanOut(to: #"{"topics":\#(list(["t0", "t1"]))}"#)
-            case .claims, .pacedClaims:
-                try await sendToEach(step == .claims ? #","collapse_id":"c","track":true"# : #","rate":1000"#)
+            case .patches:
+                let edits = try numbers.map {
+                    PersonEdit(try PersonPatch(reading: json(#"{"badge":1}"#)), to: .user(try Name("u\($0)")), app: 1)
+                }
+                return { try await engine.commits.commit(.people(edits)) }
+            case .claims, .pacedClaims, .countedClaims:
+                let counted = #","purpose":"offers","badge_increment":1"#
+                try await sendToEach(
+                    step == .claims
+                        ? #","collapse_id":"c","track":true"# : step == .pacedClaims ? #","rate":1000"# : counted)
                 let queue = Changes.Queue(lane: Lane(TestEngine.production, .small), flow: .shared)
                 return {
                     let changes = try await test.run { $0.claims = [(queue, 1000)] }

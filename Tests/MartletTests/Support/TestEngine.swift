@@ -22,6 +22,14 @@ enum StoreKind: CaseIterable {
 final class TestEngine {
     static let production = Route(app: "shop", provider: .apns, environment: .production)
 
+    /// `offers` allows two an hour, and `news` is held from 21:00 to 08:00. The clock starts at 08:00.
+    static var policy: PeoplePolicy {
+        var (offers, news) = (Purpose(name: Name(stored: "offers")), Purpose(name: Name(stored: "news")))
+        offers.caps = [Purpose.Cap(count: 2, per: .hours(1))]
+        news.quietHours = QuietHours(from: 21 * 60, to: 8 * 60)
+        return PeoplePolicy(purposes: [offers, news])
+    }
+
     let clock: ManualClock
     let log = CapturedLog()
     let folder: TemporaryFolder
@@ -82,6 +90,7 @@ final class TestEngine {
             ["shop", "other"].map {
                 var profile = AppProfile(name: $0, environments: [.apns: Environment.allCases], maxQueued: maxQueued)
                 profile.hooks = hooks
+                profile.policy = Self.policy
                 return profile
             })
     }
@@ -102,6 +111,15 @@ final class TestEngine {
         for task in numbers.map({ number in Task { try await self.register(number, fields(number)) } }) {
             _ = try await task.value
         }
+    }
+
+    func patch(_ user: String, _ fields: String, app: String = "shop") async throws {
+        let change = try await engine.patch([UserPatch(reading: json(#"{"id":"\#(user)",\#(fields)}"#))], app: app)[0]
+        if case .refused(let problem) = change { throw problem }
+    }
+
+    func record(of user: String, app: String = "shop") async throws -> PersonRecord? {
+        try await engine.user(Name(user), app: app)?.record
     }
 
     func device(_ number: Int, app: String = "shop") async throws -> Device? {

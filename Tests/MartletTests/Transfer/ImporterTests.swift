@@ -7,16 +7,16 @@ import Transfer
 
 struct ImporterTests {
     private func read(_ bytes: [UInt8], pieceSize: Int = 1 << 20, expansionLimit: Int = 1 << 30) throws
-        -> Importer.Batch
+        -> Importer<DeviceColumn>.Batch
     {
-        let importer = Importer(providers: ProviderKind.allCases, expansionLimit: expansionLimit)
-        var all = Importer.Batch()
+        let importer = Importer<DeviceColumn>(expansionLimit: expansionLimit)
+        var all = Importer<DeviceColumn>.Batch()
         for piece in stride(from: 0, to: bytes.count, by: pieceSize).map({ Array(bytes[$0...].prefix(pieceSize)) }) + [
             nil
         ] {
             importer.feed(piece)
             while let batch = try importer.next() {
-                all.devices += batch.devices
+                all.items += batch.items
                 all.rejected += batch.rejected
                 all.skipped += batch.skipped
             }
@@ -29,7 +29,7 @@ struct ImporterTests {
     {
         let spelled = text.replacing(/T(\d)(?!\d)/) { token(Int($0.1) ?? 0) }.replacing("A1", with: androidToken(1))
         let batch = try read(Array(#require(spelled.data(using: encoding))), pieceSize: pieceSize)
-        let devices = batch.devices.map { device in
+        let devices = batch.items.map { _, device in
             let fields = device.fields
             let parts: [String?] = [
                 fields.provider == .fcm ? "A1" : "T" + fields.token.text.suffix(1), fields.user?.text,
@@ -102,7 +102,7 @@ struct ImporterTests {
         try folder.write("a", "token\n" + (0..<3000).map { token($0) + "\n" }.joined())
         _ = try await Program("/bin/sh", ["-c", #"cd "$0" && gzip -c a a > a.gz"#, folder.path]).finish()
         let packed = try Files.read(folder.path + "/a.gz")
-        #expect(try read(packed, pieceSize: 1001).devices.count == 6000)
+        #expect(try read(packed, pieceSize: 1001).items.count == 6000)
         #expect(
             #expect(throws: ImportFailure.self) { try read(packed, expansionLimit: 100_000) }?.complaint.contains(
                 "unpacks") == true)
@@ -117,7 +117,7 @@ struct ImporterTests {
         let users = (0..<2000).map { _ in (0...random.below(3)).map { _ in random.pick(parts) }.joined() }
         let items = users.map { (["token": .string(token(1)), "user": .string($0)] as JSON).bytes }
         let file = try ExportFormat.csv.head(like: items[0]) + items.flatMap(ExportFormat.csv.line)
-        #expect(try read(file).devices.map { $0.fields.user } == users.map(Name.init(stored:)))
+        #expect(try read(file).items.map(\.item.fields.user) == users.map(Name.init(stored:)))
         #expect(
             !users.contains {
                 Cell.written($0).utf8.first { $0 != 0x22 }.map("=+-@".utf8.contains) == true

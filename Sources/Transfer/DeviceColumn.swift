@@ -1,10 +1,10 @@
-import Basics
+import Model
 
 /// What a column or a field says, under every name that the known sources give it.
-enum Column: CaseIterable {
+package enum DeviceColumn: ImportColumn {
     case token, provider, kind, environment, user, topics, tags, locale, timeZone, appVersion, activity, publicKey,
         settings
-    case status, reason, time
+    case status, reason, time, optedOut
     /// Two ways to say opted out, and OneSignal's third.
     case isActive, isInvalid, notificationTypes
     case platform, endpoint
@@ -27,6 +27,7 @@ enum Column: CaseIterable {
         case .settings: ["settings"]
         case .status: ["status"]
         case .reason: ["reason"]
+        case .optedOut: ["optedout"]
         case .time: ["registeredat", "lastactive", "updatedat", "datecreated"]
         case .isActive: ["active", "enabled"]
         case .isInvalid: ["invalididentifier"]
@@ -36,22 +37,14 @@ enum Column: CaseIterable {
         }
     }
 
-    private static let byName: [String: (column: Column, rank: Int)] = Dictionary(
-        allCases.flatMap { column in column.names.enumerated().map { ($1, (column, $0)) } }
-    ) { first, _ in first }
+    package static let key: DeviceColumn = .token
+    package static let keyComplaint: String =
+        "has no header with a column of tokens. Name it token; device_token, identifier and registration_id do too."
+    package static let byName: [String: (column: DeviceColumn, rank: Int)] = index(names: \.names)
 
-    var marksOptOuts: Bool { [.status, .isActive, .isInvalid, .notificationTypes].contains(self) }
+    package static func isBareKey(_ line: String) -> Bool { (try? DeviceToken(anyProvider: line)) != nil }
+    package static func item(of record: ImportRecord<DeviceColumn>) throws -> ImportedDevice? { try record.device() }
 
-    /// Case, spaces and punctuation do not count.
-    static func named(_ name: some Sequence<UInt8>) -> (column: Column, rank: Int)? {
-        byName[String(utf8: name.filter(\.isAlphanumeric).map(\.lowercased))]
-    }
-
-    /// Where each column is among `names`.
-    static func places(among names: [[UInt8]]) -> [(column: Column, index: Int)] {
-        let found = names.enumerated().compactMap { index, name in
-            named(name).map { ($0.column, (index: index, rank: $0.rank)) }
-        }
-        return Dictionary(found) { $1.rank < $0.rank ? $1 : $0 }.map { ($0, $1.index) }.sorted { $0.index < $1.index }
-    }
+    package var marksOptOuts: Bool { [.status, .isActive, .isInvalid, .notificationTypes, .optedOut].contains(self) }
+    package var holdsUsers: Bool { self == .user }
 }

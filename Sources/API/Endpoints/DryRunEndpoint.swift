@@ -1,0 +1,89 @@
+import Basics
+import Engine
+import EventLoop
+import HTTP
+import JSON
+import Model
+
+/// A send with `dry_run`: how many it would reach, and what they would get.
+@Loop
+struct DryRunEndpoint {
+    unowned let gateway: Gateway
+
+    func serve(_ call: Call, app: App) async throws -> Response {
+        let user: User? = try await user(of: call, app: app)
+        return try await gateway.bodies.read(call) { (json: JSON) -> (SendRequest, [JSON.Member]) in
+            let request: SendRequest = try SendRequest(reading: json, of: call, app: app)
+            guard request.obstacle == nil else { return (request, []) }
+            return (request, try Self.previews(of: request.submission, as: user, app: app, now: call.now))
+        } use: { request, previews in
+            let submission: Submission = request.submission
+            try await app.checkChannel(of: submission.message, in: gateway.engine)
+            if let obstacle = request.obstacle { throw obstacle }
+            let counts: Counts = try await gateway.engine.countRecipients(of: submission, app: app.name)
+            let rejected: [RejectedToken] = submission.audience.rejected
+            return try await gateway.answers.response(of: rejected, entries: rejected.count) { json, rejected in
+                json.field("rejected", each: rejected) { $1.write(to: &$0) }
+                json.field("counts") { json in
+                    json.field("total", counts.total)
+                    json.field("skipped", counts.skipped)
+                }
+                json.members(previews)
+            }
+        }
+    }
+
+    /// A preview shows her tags, so a key that may only send cannot have one.
+    private func user(of call: Call, app: App) async throws -> User? {
+        guard let name = try call.query.name("as_user") else { return nil }
+        guard call.has(.read) || call.has(.devices) else {
+            throw Problem(403, "forbidden", "as_user shows a user's tags, so it needs the scope read or devices too.")
+        }
+        guard let user = try await gateway.engine.user(name, app: app.name) else { throw Self.noDevice }
+        return user
+    }
+
+    private nonisolated static var noDevice: Problem {
+        Query.problem("as_user", "names a user without an active device that takes this push.")
+    }
+
+    /// Without a user, placeholders take their defaults, or stay as they are written.
+    private nonisolated static func previews(of submission: Submission, as user: User?, app: App, now: Timestamp) throws
+        -> [JSON.Member]
+    {
+        let message: Message = submission.message
+        guard let user else {
+            let providers: [any Provider] = app.providers(for: submission).filter { message.suits($0.kind) }
+            return [try renderings(of: message, by: providers, app: app, now: now)]
+        }
+        guard let preview = Preview(of: message, as: user, under: app.policy, now: now) else { throw noDevice }
+        let providers: [any Provider] = app.providers.filter { $0.kind == preview.device.provider }
+        let subject: JSON = [
+            "device_id": .string(preview.device.id.description),
+            "reason": preview.reason.map { .string($0.rawValue) } ?? .null,
+        ]
+        return [
+            try renderings(of: preview.message, by: providers, app: app, now: now), JSON.Member("as_user", subject),
+        ]
+    }
+
+    /// For each provider, what it would be sent, or why it would be sent nothing.
+    private nonisolated static func renderings(
+        of message: Message, by providers: [any Provider], app: App, now: Timestamp
+    )
+        throws -> JSON.Member
+    {
+        let members: [JSON.Member] = try providers.map { provider in
+            do {
+                let rendering: Rendering = try app.render(message, with: provider, now: now, values: \.fallback)
+                let headers: JSON = .object(rendering.headers.map { JSON.Member($0.name, .string($0.value)) })
+                return JSON.Member(
+                    provider.kind.rawValue, ["headers": headers, "payload": try JSON(parsing: rendering.payload)])
+            } catch let problem as InputProblem {
+                let error: [UInt8] = JSONWriter.object { Problem(problem)?.write(to: &$0) }
+                return JSON.Member(provider.kind.rawValue, ["error": try JSON(parsing: error)])
+            }
+        }
+        return JSON.Member("preview", .object(members))
+    }
+}

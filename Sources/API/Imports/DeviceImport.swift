@@ -1,0 +1,64 @@
+import Engine
+import EventLoop
+import JSON
+import Model
+import Transfer
+
+@Loop
+final class DeviceImport: ImportJob {
+    static let noun: String = "devices"
+
+    /// Rows are sorted by token so many at a time. Each commit then writes a narrow part of the tokens' index, where
+    /// rows in the file's order would each dirty a page of their own. Both limits count a row by its `weight`.
+    private static let gatheredLimit: Int = 80_000
+    private static let commitLength: Int = 2000
+
+    let importer: Importer<DeviceColumn>
+    private let app: App
+    private let engine: Engine
+    private var gathered: [ImportedDevice] = []
+    private var gatheredWeight: Int = 0
+
+    init(into app: App, engine: Engine) {
+        self.app = app
+        self.engine = engine
+        importer = Importer { @Sendable [providers = app.providers.map(\.kind)] device in
+            guard providers.contains(device.fields.provider) else {
+                throw InputProblem("is for \(device.fields.provider), for which this app has no settings.")
+            }
+        }
+    }
+
+    func add(_ rows: [(row: Int, item: ImportedDevice)], to report: inout ImportReport, on worker: Worker) async throws
+    {
+        for (_, device) in rows where !report.skipsAsRepeat(device.fields.token) {
+            gathered.append(device)
+            gatheredWeight += device.weight
+        }
+        if gatheredWeight >= Self.gatheredLimit { try await finish(&report, on: worker) }
+    }
+
+    /// The sort is stable, so of two rows with one token the first stays first.
+    func finish(_ report: inout ImportReport, on worker: Worker) async throws {
+        let devices: [ImportedDevice] = exchange(&gathered, with: [])
+        gatheredWeight = 0
+        var rest: ArraySlice<Int> = try await worker.run {
+            let tokens: [String] = devices.map(\.fields.token.text)
+            return tokens.indices.sorted { tokens[$0] < tokens[$1] }[...]
+        }
+        while !rest.isEmpty {
+            var slice: [ImportedDevice] = []
+            var weight: Int = 0
+            while weight < Self.commitLength, let index = rest.popFirst() {
+                slice.append(devices[index])
+                weight += devices[index].weight
+            }
+            report.progress = try await engine.add(slice, to: report.progress, app: app.name)
+        }
+    }
+}
+
+extension ImportedDevice {
+    /// What it takes to hold and to write, in plain rows.
+    fileprivate var weight: Int { 1 + ((fields.topics?.count ?? 0) + (fields.tags?.count ?? 0)) / 2 }
+}

@@ -1,0 +1,57 @@
+import EventLoop
+import JSON
+import Model
+import Transfer
+
+/// Stores the rows of one file.
+@Loop
+protocol ImportJob: AnyObject, Sendable {
+    associatedtype Column: ImportColumn
+
+    /// What the rows are, in the plural.
+    static var noun: String { get }
+    var importer: Importer<Column> { get }
+
+    /// It may keep them for later.
+    func add(_ rows: [(row: Int, item: Column.Item)], to report: inout ImportReport, on worker: Worker) async throws
+    /// Stores what it has kept.
+    func finish(_ report: inout ImportReport, on worker: Worker) async throws
+}
+
+/// What an import has done so far.
+struct ImportReport: Sendable {
+    private static let namedRowLimit: Int = 10_000
+    private static let rememberedLimit: Int = 2_000_000
+
+    var progress: ImportProgress
+    private(set) var rejected: [(row: Int, detail: String)] = []
+    private var rejectedCount: Int = 0
+    private var seen: Set<Int> = []
+
+    init(progress: ImportProgress) { self.progress = progress }
+
+    mutating func reject(_ rows: [(row: Int, detail: String)]) {
+        rejectedCount += rows.count
+        rejected += rows.prefix(Self.namedRowLimit - rejected.count)
+    }
+
+    /// A dry run stores nothing, so it tells a repeated key by its hash, and counts that row as skipped.
+    mutating func skipsAsRepeat(_ key: some Hashable) -> Bool {
+        guard progress.isDryRun, seen.count < Self.rememberedLimit, !seen.insert(key.hashValue).inserted else {
+            return false
+        }
+        progress.skipped += 1
+        return true
+    }
+
+    func write(to json: inout JSONWriter) {
+        json.field("created", progress.created)
+        json.field("updated", progress.updated)
+        json.field("skipped", progress.skipped)
+        json.field("rejected_count", rejectedCount)
+        json.field("rejected", each: rejected.sorted { $0.row < $1.row }) { json, rejection in
+            json.field("row", rejection.row)
+            json.field("detail", rejection.detail)
+        }
+    }
+}

@@ -1,0 +1,36 @@
+import Engine
+import EventLoop
+import JSON
+import Model
+import Transfer
+
+@Loop
+final class UserImport: ImportJob {
+    static let noun: String = "users"
+
+    let importer: Importer<UserColumn> = Importer()
+    private let app: App
+    private let engine: Engine
+
+    init(into app: App, engine: Engine) {
+        self.app = app
+        self.engine = engine
+    }
+
+    func add(_ rows: [(row: Int, item: UserPatch)], to report: inout ImportReport, on worker: Worker) async throws {
+        let rows: [(row: Int, item: UserPatch)] = rows.filter { !report.skipsAsRepeat($0.item.user) }
+        let changes: [PersonChange] = try await engine.patch(
+            rows.map(\.item), overwrites: report.progress.overwrites, isDryRun: report.progress.isDryRun, app: app.name)
+        for (row, change) in zip(rows.map(\.row), changes) {
+            switch change {
+            case .created: report.progress.created += 1
+            case .updated: report.progress.updated += 1
+            case .skipped, .unknownInstallation: report.progress.skipped += 1
+            case .refused(let problem): report.reject([(row, problem.detail(about: "The row"))])
+            }
+        }
+    }
+
+    /// It keeps nothing.
+    func finish(_ report: inout ImportReport, on worker: Worker) {}
+}

@@ -1,0 +1,72 @@
+import Basics
+import Model
+
+/// A user's record, with her newest devices.
+package struct User: Sendable {
+    package static let deviceLimit: Int = 100
+
+    package let record: PersonRecord
+    package let devices: [Device]
+}
+
+extension Engine {
+    /// Answers in order. Many are committed in steps, between other callers' work.
+    package func patch(_ users: [UserPatch], overwrites: Bool = true, isDryRun: Bool = false, app: String) async throws
+        -> [PersonChange]
+    {
+        let app: AppID = try id(of: app)
+        var changes: [PersonChange] = []
+        while changes.count < users.count {
+            if !changes.isEmpty { try checkRunning() }
+            var edits: [PersonEdit] = []
+            var cost: Int = 0
+            for entry in users[changes.count...] where cost < commits.batchSize {
+                edits.append(
+                    PersonEdit(entry.patch, to: .user(entry.user), app: app, overwrites: overwrites, isDryRun: isDryRun)
+                )
+                cost += entry.patch.weight
+            }
+            try await commits.commit(.people(edits), .cost(cost))
+            changes += edits.map(\.change)
+        }
+        return changes
+    }
+
+    package func patch(_ request: PreferencesRequest, app: String) async throws -> PersonChange {
+        let edit: PersonEdit = PersonEdit(request.patch, to: .installation(request.installation), app: try id(of: app))
+        try await commits.commit(.people([edit]))
+        return edit.change
+    }
+
+    /// Nil when she has neither a record nor a device.
+    package func user(_ name: Name, app: String) async throws -> User? {
+        try await search(in: app, isBrief: true) { search in
+            var query: DeviceQuery = DeviceQuery()
+            query.user = name
+            let devices: [Device] = try search.devices(query, page: PageRequest(limit: User.deviceLimit)).items
+            let stored: StoredPerson? = try search.reader.record(ofUser: name, app: search.app)
+            guard stored != nil || !devices.isEmpty else { return nil }
+            let records: [PersonRecord] = try search.records(of: [
+                stored ?? StoredPerson(app: search.app, id: .user(name))
+            ])
+            return records.first.map { User(record: $0, devices: devices) }
+        }
+    }
+
+    /// Those who have a record.
+    package func users(page request: PageRequest, app: String) async throws -> Page<PersonRecord> {
+        try await search(in: app) { search in
+            let stored: [StoredPerson] = try search.reader.users(
+                before: request.cursor?.major ?? .max, app: search.app, limit: request.limit + 1)
+            return Page(Array(zip(stored.map(\.number), try search.records(of: stored))), limit: request.limit)
+        }
+    }
+}
+
+extension Search {
+    fileprivate func records(of people: [StoredPerson]) throws -> [PersonRecord] {
+        zip(people, try reader.badges(of: people.map(\.id), app: app).get()).map {
+            PersonRecord(id: $0.id, person: $0.person, badge: $1)
+        }
+    }
+}

@@ -1,0 +1,28 @@
+import Model
+
+/// A person's row. Only a user or an installation can have one.
+package struct StoredPerson: Sendable {
+    /// The storage's own, which orders the list. It is 0 until the row has been added.
+    package var number: Int = 0
+    package let app: AppID
+    package let id: PersonID
+    package var person: Person
+
+    package init(app: AppID, id: PersonID, person: Person = Person()) {
+        self.app = app
+        self.id = id
+        self.person = person
+    }
+}
+
+package struct StoredLedger: Sendable {
+    package let app: AppID
+    package let person: PersonID
+    package var ledger: Ledger
+}
+
+package struct StoredLedgerEntry: Sendable {
+    package let notification: NotificationID
+    package let ledger: Int
+    package let entry: Ledger.Entry
+}

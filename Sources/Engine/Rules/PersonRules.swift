@@ -1,0 +1,62 @@
+import Basics
+import Model
+
+/// What the person behind a device has to say about one message. `Admission` asks, in the order of this file.
+struct PersonRules {
+    let message: Message
+    let purpose: Purpose?
+    private let appZone: TimeZone
+
+    /// Nil for a message that is the same to everybody.
+    init?(of message: Message, under policy: PeoplePolicy) {
+        guard message.dependsOnPerson else { return nil }
+        self.message = message
+        purpose = message.purpose.map(policy.purpose(named:))
+        appZone = policy.timeZone
+    }
+
+    /// Whether anything is counted for her.
+    var needsLedger: Bool { message.badgeIncrement != nil || purpose?.caps.isEmpty == false }
+
+    func isRefused(by person: Person?) -> Bool { purpose?.isEnabled(for: person) == false }
+
+    /// `start` is when the notification started. A token that is not registered has nothing to be filtered by.
+    func leavesOut(_ addressee: Addressee?, start: Timestamp) -> Bool {
+        addressee.flatMap { message.filter?.admits($0, asOf: start) } == false
+    }
+
+    /// What to do about the quiet hours that it is now, and when they end. Nil outside them.
+    func quietHours(of addressee: Addressee?, now: Timestamp) -> (action: Purpose.QuietAction, end: Timestamp)? {
+        guard let purpose, let hours = purpose.quietHours(for: addressee?.person), message.keepsQuietHours else {
+            return nil
+        }
+        return hours.end(ofWindowAt: now, in: addressee?.timeZone ?? appZone).map { (purpose.duringQuietHours, $0) }
+    }
+
+    /// A refusal is noted in the account too, so that all her devices get the notification or none does.
+    func isCapped(_ account: inout Account, now: Timestamp) -> Bool {
+        if account.entry == nil, let purpose, account.ledger.hasReachedCap(of: purpose, now: now) {
+            account.entry = .capped
+            account.ledger.neededUntil = max(account.ledger.neededUntil, now)
+        }
+        return account.entry == .capped
+    }
+
+    func lacksTag(for addressee: Addressee?) -> Bool {
+        message.personalization?.lacksTag(for: addressee, language: message.language(for: addressee?.locale)) == true
+    }
+
+    /// To call as a push leaves. Only her first push of the notification counts.
+    func count(in account: inout Account, now: Timestamp) {
+        guard account.entry == nil else { return }
+        account.entry = account.ledger.count(purpose: purpose, badgeIncrement: message.badgeIncrement, now: now)
+    }
+
+    /// Her own copy of the message, in her language. Nil when the shared one will do.
+    func tailored(for addressee: Addressee?, badge: Int?, isSilent: Bool) -> Message? {
+        guard message.personalization != nil || badge != nil || isSilent else { return nil }
+        return message.tailored(
+            language: message.language(for: addressee?.locale), values: Personalization.values(for: addressee),
+            badge: badge, isSilent: isSilent)
+    }
+}

@@ -1,0 +1,89 @@
+import Model
+
+/// The ledgers of the people behind a list of candidates, read and locked. A list that counts nothing costs nothing.
+struct Accounts {
+    private struct Owner: Hashable {
+        let app: AppID
+        let person: PersonID
+    }
+
+    /// One person and one notification.
+    private struct Slot {
+        let notification: NotificationID
+        let ledger: Int
+        var entry: Ledger.Entry?
+    }
+
+    /// For each candidate, its place in `slots`. A candidate whose ledger another writer holds has none.
+    private var places: [Int?] = []
+    private var slots: [Slot] = []
+    private var ledgers: [StoredLedger] = []
+    private var isChanged: [Bool] = []
+    private var newEntries: [StoredLedgerEntry] = []
+    /// Users who have no record, and now have a badge to be exported and erased with it.
+    private var newUsers: [StoredPerson] = []
+
+    init() {}
+
+    /// `keys` has nil for a candidate that needs no ledger.
+    static func take(_ keys: [Account.Key?], from storage: any Transaction) throws -> Deferred<Accounts> {
+        var asked: [Account.Key] = []
+        var known: [Account.Key: Int] = Dictionary(minimumCapacity: keys.count)
+        let questions: [Int?] = keys.map { key in
+            guard let key else { return nil }
+            if let place = known[key] { return place }
+            known[key] = asked.count
+            asked.append(key)
+            return asked.count - 1
+        }
+        let found: Deferred<[Account?]> = try storage.takeAccounts(asked)
+        return Deferred {
+            var accounts: Accounts = Accounts()
+            var owners: [Owner: Int] = Dictionary(minimumCapacity: asked.count)
+            let slots: [Int?] = zip(asked, try found.get()).map { key, account in
+                account.map { accounts.add($0, for: key, owners: &owners) }
+            }
+            accounts.places = questions.map { $0.flatMap { slots[$0] } }
+            return accounts
+        }
+    }
+
+    /// Notifications to one person share her ledger.
+    private mutating func add(_ account: Account, for key: Account.Key, owners: inout [Owner: Int]) -> Int {
+        let owner: Owner = Owner(app: key.app, person: key.person)
+        let ledger: Int = owners[owner] ?? ledgers.count
+        if ledger == ledgers.count {
+            owners[owner] = ledger
+            ledgers.append(StoredLedger(app: key.app, person: key.person, ledger: account.ledger))
+            isChanged.append(false)
+        }
+        slots.append(Slot(notification: key.notification, ledger: ledger, entry: account.entry))
+        return slots.count - 1
+    }
+
+    subscript(candidate: Int) -> Account? {
+        guard !places.isEmpty, let place = places[candidate] else { return nil }
+        return Account(ledger: ledgers[slots[place].ledger].ledger, entry: slots[place].entry)
+    }
+
+    /// A ledger changes only together with a new entry.
+    mutating func update(_ account: Account, of candidate: Int, hasRecord: Bool) {
+        guard let place = places[candidate], slots[place].entry == nil, let entry = account.entry else { return }
+        let owner: Int = slots[place].ledger
+        slots[place].entry = entry
+        ledgers[owner].ledger = account.ledger
+        isChanged[owner] = true
+        newEntries.append(
+            StoredLedgerEntry(notification: slots[place].notification, ledger: account.ledger.id, entry: entry))
+        if !hasRecord, account.badge != nil, case .user = ledgers[owner].person {
+            newUsers.append(StoredPerson(app: ledgers[owner].app, id: ledgers[owner].person))
+        }
+    }
+
+    func save(to storage: any Transaction) throws {
+        guard !newEntries.isEmpty else { return }
+        try storage.save(zip(ledgers, isChanged).filter(\.1).map(\.0))
+        try storage.add(newEntries)
+        try storage.addUnlessKnown(newUsers)
+    }
+}

@@ -1,0 +1,50 @@
+import Basics
+
+/// What is known of a person, and what she has chosen. It outlives her devices.
+package struct Person: Equatable, Sendable {
+    package var tags: [Name: String] = [:]
+    package var timeZone: Name?
+    package var locale: Name?
+    /// By purpose. It holds only what she chose.
+    package var preferences: [Name: Bool] = [:]
+    package var quietHours: QuietHours?
+
+    package init() {}
+}
+
+/// A person as the API shows her. The badge is stored apart, since sending changes it.
+package struct PersonRecord: Equatable, Sendable {
+    package static let largestBadge: Int = Int(Int32.max)
+
+    package let id: PersonID
+    package var person: Person
+    package var badge: Int
+
+    package init(id: PersonID, person: Person = Person(), badge: Int = 0) {
+        self.id = id
+        self.person = person
+        self.badge = badge
+    }
+}
+
+/// A device together with its person, as `where`, placeholders and quiet hours see them.
+package struct Addressee: Sendable {
+    package let device: Device
+    package let person: Person?
+
+    package init(device: Device, person: Person?) {
+        self.device = device
+        self.person = person
+    }
+
+    package var id: PersonID { PersonID(of: device) }
+    package var locale: Name? { device.locale ?? person?.locale }
+
+    /// A zone that this machine does not know counts as none.
+    package var timeZone: TimeZone? {
+        device.timeZone.flatMap { TimeZone.named($0.text) } ?? person?.timeZone.flatMap { TimeZone.named($0.text) }
+    }
+
+    /// The person's wins, since a client can set a device's.
+    package func tag(_ name: Name) -> String? { person?.tags[name] ?? device.interests.tags[name]?.value }
+}

@@ -1,0 +1,75 @@
+import Basics
+import JSON
+
+/// A kind of notification that people can turn on and off, with the rules that keep it bearable.
+package struct Purpose: Equatable, Sendable {
+    package enum QuietAction: String, Vocabulary { case hold, skip, silent }
+
+    /// At most `count` notifications for each person, in any stretch of time as long as `per`.
+    package struct Cap: Equatable, Sendable {
+        package static let counts: ClosedRange<Int> = 1...1000
+        package static let windows: ClosedRange<TimeSpan> = .seconds(1) ... .days(30)
+
+        package let count: Int
+        package let per: TimeSpan
+
+        package init(count: Int, per: TimeSpan) {
+            self.count = count
+            self.per = per
+        }
+    }
+
+    package let name: Name
+    package var isRequired: Bool = false
+    package var isOptIn: Bool = false
+    package var quietHours: QuietHours?
+    package var duringQuietHours: QuietAction = .hold
+    package var caps: [Cap] = []
+
+    package init(name: Name) { self.name = name }
+
+    package func isEnabled(for person: Person?) -> Bool { isRequired || person?.preferences[name] ?? !isOptIn }
+
+    package func quietHours(for person: Person?) -> QuietHours? { isRequired ? nil : person?.quietHours ?? quietHours }
+}
+
+/// What one app's settings say about people.
+package final class PeoplePolicy: Sendable {
+    package static let purposeLimit: Int = 100
+    /// For an app that says nothing.
+    package static let standard: PeoplePolicy = PeoplePolicy()
+
+    package let purposes: [Purpose]
+    package let requiresPurpose: Bool
+    /// For people whose zone is not known.
+    package let timeZone: TimeZone
+
+    package init(purposes: [Purpose] = [], requiresPurpose: Bool = false, timeZone: TimeZone = .utc) {
+        self.purposes = purposes
+        self.requiresPurpose = requiresPurpose
+        self.timeZone = timeZone
+    }
+
+    /// One that has left the settings has no rules of its own any more, but people's choices still hold.
+    package func purpose(named name: Name) -> Purpose { purposes.first { $0.name == name } ?? Purpose(name: name) }
+
+    /// Throws unless the app has that purpose.
+    @discardableResult
+    package func require(_ name: Name) throws(InputProblem) -> Purpose {
+        if let purpose = purposes.first(where: { $0.name == name }) { return purpose }
+        let advice: String =
+            purposes.isEmpty ? "Its settings have none." : suggestion(for: name.text, among: purposes.map(\.name.text))
+        throw InputProblem("is not one of the app's purposes. " + advice, code: "unknown_purpose")
+    }
+
+    /// Throws for a notification whose `purpose` these settings refuse.
+    package func check(_ message: Message) throws {
+        if let name = message.purpose {
+            try JSON.inside("purpose") { _ = try require(name) }
+        } else if requiresPurpose {
+            throw InputProblem(
+                "is required in this app: \(alternatives(purposes.map(\.name.text))).", at: "purpose",
+                code: "purpose_required")
+        }
+    }
+}

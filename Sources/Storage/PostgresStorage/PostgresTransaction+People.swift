@@ -1,0 +1,88 @@
+#if Postgres
+    import Basics
+    import Engine
+    import Model
+    import SQLSupport
+
+    /// Rows are locked and added in sorted order, so that two nodes seldom deadlock.
+    extension PostgresTransaction: PeopleWriting {
+        /// The rows of the users `$1` and the installations `$2`, in the app `$3`.
+        private static let peopleByKey: String = """
+            number = ANY (ARRAY(
+                SELECT (SELECT number FROM people WHERE "user" = key AND app = $3) FROM unnest($1) AS key
+                UNION ALL SELECT (SELECT number FROM people WHERE installation = key AND app = $3) FROM unnest($2) AS key))
+            """
+
+        func lockPeople(_ ids: [PersonID], app: AppID) throws -> Deferred<[StoredPerson]> {
+            try query(
+                "SELECT \(PeopleRows.columns) FROM people WHERE \(Self.peopleByKey) ORDER BY number FOR UPDATE",
+                Self.keys(of: ids, app: app), StoredPerson.init)
+        }
+
+        func add(_ people: [StoredPerson]) throws { try insert(people, into: PeopleRows.newPeople) }
+
+        func addUnlessKnown(_ people: [StoredPerson]) throws {
+            try insert(people, into: PeopleRows.newPeople, onConflict: "DO NOTHING")
+        }
+
+        func save(_ people: [StoredPerson]) throws { try update(people, in: PeopleRows.records) }
+
+        func setBadges(_ badges: [PersonID: Int], app: AppID, now: Timestamp) throws {
+            let sorted: [(key: String, badge: Int)] = badges.map { ($0.key, $1) }.sorted { $0.key < $1.key }
+            let sql: String = """
+                INSERT INTO ledgers (id, app, person, badge, needed_until)
+                SELECT nextval('ledger_ids'), $3, person, badge, $4 FROM unnest($1, $2) AS new (person, badge)
+                ON CONFLICT (person, app) DO UPDATE SET badge = excluded.badge
+                """
+            try send(for: sorted.map(\.key), sql, [sorted.map(\.badge), app, now])
+        }
+
+        func forget(_ people: [PersonID], app: AppID) throws {
+            guard !people.isEmpty else { return }
+            try send("DELETE FROM people WHERE \(Self.peopleByKey)", Self.keys(of: people, app: app))
+            try send(for: people.map(\.key), "DELETE FROM ledgers WHERE person = ANY ($1) AND app = $2", [app])
+        }
+
+        /// It reads after it has locked, in a statement of its own, and so sees the entries of whoever held a ledger last.
+        func takeAccounts(_ keys: [Account.Key]) throws -> Deferred<[Account?]> {
+            let people: [String] = keys.map(\.person.key)
+            let apps: [AppID] = keys.map(\.app)
+            try send(
+                for: people,
+                """
+                INSERT INTO ledgers (id, app, person, badge, needed_until)
+                SELECT nextval('ledger_ids'), owner, key, 0, 0 FROM (
+                    SELECT key, owner FROM unnest($1, $2) AS asked (key, owner)
+                    WHERE NOT EXISTS (SELECT 1 FROM ledgers WHERE person = key AND app = owner OFFSET 0)
+                    ORDER BY key) AS missing
+                ON CONFLICT DO NOTHING
+                """, [apps])
+            let lock: String = """
+                SELECT place, id FROM unnest($1, $2) WITH ORDINALITY AS asked (key, owner, place)
+                CROSS JOIN LATERAL (SELECT id FROM ledgers WHERE person = key AND app = owner FOR UPDATE SKIP LOCKED) AS found
+                """
+            let held: Deferred<[[Int]]> = try grouped(for: people, lock, [apps]) { $0.int("id") }
+            let read: String = """
+                SELECT place, found.* FROM unnest($1, $2, $3) WITH ORDINALITY AS asked (key, owner, notification, place)
+                CROSS JOIN LATERAL (
+                    SELECT \(PeopleRows.accountColumns)
+                    FROM ledgers LEFT JOIN ledger_entries ON notification_id = notification AND ledger_id = id
+                    WHERE person = key AND app = owner LIMIT 1) AS found
+                """
+            return try grouped(for: people, read, [apps, keys.map(\.notification)], Account.init).map { accounts in
+                zip(try held.get(), accounts).map { $0.isEmpty ? nil : $1.first }
+            }
+        }
+
+        func save(_ ledgers: [StoredLedger]) throws { try update(ledgers, in: PeopleRows.ledgerCounts) }
+        func add(_ entries: [StoredLedgerEntry]) throws { try insert(entries, into: PeopleRows.ledgerEntries) }
+
+        func removeLedgerEntries(of ids: [NotificationID], limit: Int) throws -> Deferred<Int> {
+            try remove(from: "ledger_entries", where: "notification_id = ANY ($1)", [ids, limit])
+        }
+
+        private static func keys(of people: [PersonID], app: AppID) -> [any Parameter] {
+            [people.compactMap(\.user), people.compactMap(\.installation).map { Blob($0.digest) }, app]
+        }
+    }
+#endif

@@ -1,0 +1,59 @@
+import Basics
+import Engine
+import Model
+import SQLSupport
+
+extension SQLiteTransaction: PeopleWriting {
+    func lockPeople(_ ids: [PersonID], app: AppID) throws -> Deferred<[StoredPerson]> {
+        let select: String = "SELECT \(PeopleRows.columns) FROM people WHERE app = ?2 AND "
+        return Deferred(
+            ready: try rows(for: ids.compactMap(\.user), select + "user = ?1", [app], StoredPerson.init)
+                + rows(for: Self.installations(among: ids), select + "installation = ?1", [app], StoredPerson.init))
+    }
+
+    func add(_ people: [StoredPerson]) throws { try writes.people(people) }
+    func addUnlessKnown(_ people: [StoredPerson]) throws { try writes.people(people) }
+    func save(_ people: [StoredPerson]) throws { try writes.personRecords(people) }
+
+    func setBadges(_ badges: [PersonID: Int], app: AppID, now: Timestamp) throws {
+        let sql: String = """
+            INSERT INTO ledgers (id, app, person, badge, needed_until) VALUES (?, ?, ?, ?, ?)
+            ON CONFLICT (person, app) DO UPDATE SET badge = excluded.badge
+            """
+        for (person, badge) in badges { try run(sql, [nextID(.ledger), app, person.key, badge, now]) }
+    }
+
+    func forget(_ people: [PersonID], app: AppID) throws {
+        try run("DELETE FROM people WHERE user = ?1 AND app = ?2", for: people.compactMap(\.user), [app])
+        try run(
+            "DELETE FROM people WHERE installation = ?1 AND app = ?2", for: Self.installations(among: people), [app])
+        try run("DELETE FROM ledgers WHERE person = ?1 AND app = ?2", for: people.map(\.key), [app])
+    }
+
+    func takeAccounts(_ keys: [Account.Key]) throws -> Deferred<[Account?]> {
+        let statement: Statement = try statement(
+            """
+            SELECT \(PeopleRows.accountColumns)
+            FROM ledgers LEFT JOIN ledger_entries ON notification_id = ?3 AND ledger_id = id
+            WHERE person = ?1 AND app = ?2
+            """)
+        return Deferred(
+            ready: try keys.map { key in
+                statement.bind(key.person.key, at: 1)
+                statement.bind(key.app, at: 2)
+                statement.bind(key.notification.number, at: 3)
+                return try statement.first(Account.init) ?? Account(ledger: Ledger(id: nextID(.ledger)))
+            })
+    }
+
+    func save(_ ledgers: [StoredLedger]) throws { try writes.ledgers(ledgers) }
+    func add(_ entries: [StoredLedgerEntry]) throws { try writes.ledgerEntries(entries) }
+
+    func removeLedgerEntries(of ids: [NotificationID], limit: Int) throws -> Deferred<Int> {
+        try removeRows(of: ids, from: "ledger_entries", keyedAlsoBy: "ledger_id", limit: limit)
+    }
+
+    private static func installations(among people: [PersonID]) -> [Blob] {
+        people.compactMap(\.installation).map { Blob($0.digest) }
+    }
+}
