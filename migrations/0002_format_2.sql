@@ -141,6 +141,9 @@ DROP TABLE old_receipts;
 
 ALTER TABLE devices ADD COLUMN opted_out INTEGER;
 ALTER TABLE notifications ADD COLUMN purpose TEXT;
+-- 1 when the purpose was opt-in, for the day when it has left the settings.
+ALTER TABLE notifications ADD COLUMN is_opt_in INTEGER;
+ALTER TABLE schedules ADD COLUMN is_opt_in INTEGER;
 CREATE INDEX notifications_by_purpose ON notifications (purpose, app) WHERE purpose IS NOT NULL;
 
 ALTER TABLE tallies RENAME TO old_tallies;
@@ -181,7 +184,6 @@ CREATE TABLE ledgers (
     uses         TEXT  -- JSON: a purpose, its time, and so on
 ) STRICT;
 CREATE UNIQUE INDEX ledgers_by_person ON ledgers (person, app);
-CREATE INDEX ledgers_by_need ON ledgers (needed_until) WHERE badge = 0;
 
 -- What was decided for a person at the first push of a notification.
 CREATE TABLE ledger_entries (

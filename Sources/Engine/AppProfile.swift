@@ -41,6 +41,11 @@ final class AppDirectory: Sendable {
 
     func policy(of app: AppID) -> PeoplePolicy { profiles[app]?.policy ?? .standard }
 
+    /// Whether a message has a purpose that is opt-in, or was so before it left the settings.
+    func isOptIn(_ message: Message, app: AppID, wasOptIn: Bool = false) -> Bool {
+        message.purpose.map { policy(of: app).purpose(named: $0, wasOptIn: wasOptIn).isOptIn } ?? false
+    }
+
     func byID(_ room: [(lane: Lane, room: Int)]) -> [LaneID: Int] {
         Dictionary(room.compactMap { lane, count in id(of: lane).map { ($0, count) } }) { first, _ in first }
     }

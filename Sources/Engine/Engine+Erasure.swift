@@ -170,13 +170,15 @@ extension Erasure {
 
     fileprivate func edit(_ schedule: ScheduleRecord, logger: Logger) throws -> ScheduleEdit {
         guard let request = Self.parse(schedule.requestJSON, of: schedule.id, logger: logger),
-            let notification = request["notification"],
-            let audience = notification["to"],
-            case let rest = Self.closingGaps(in: applied(to: audience)), rest != audience
+            let notification = request["notification"], let audience = notification["to"]
         else { return .unchanged }
+        let rest: JSON = Self.closingGaps(in: applied(to: audience))
+        let edited: JSON = notification.replacing("to", with: rest)
+            .replacing("where", with: applied(toFilter: notification["where"] ?? .null))
+        guard edited != notification else { return .unchanged }
         let left: Audience = try Audience(stored: rest)
         guard left.namedCount > 0 || left.hasGroups else { return .leavesNobody }
-        return .changed(request.replacing("notification", with: notification.replacing("to", with: rest)).bytes)
+        return .changed(request.replacing("notification", with: edited).bytes)
     }
 
     /// One damaged row must not stop an erasure, but the operator must know that it could not be searched.

@@ -3,12 +3,16 @@ import Model
 
 /// Removing what is old, a little at a time and oldest first.
 extension Engine {
+    private static let ledgerWindowsEachPass: Int = 50
+
     /// Removes what finished before `cutoff`.
     package func removeExpired(before cutoff: Timestamp) async throws {
         // Notifications go first, so that one which is spared has been marked before the log forgets whom it named.
         let oldestSending: Timestamp? = try await removeNotifications(before: cutoff)
         try await trimLog(before: cutoff)
         try await remove(from: .events, before: clock.now - Event.lifetime)
+        // A notification that still sends needs its entries, and so their ledgers.
+        try await sweepLedgers(before: min(cutoff, oldestSending ?? cutoff))
         for kind in Leftovers.allCases {
             let cutoff: Timestamp = kind.cutoff(forLogCutoff: cutoff, oldestSending: oldestSending, now: clock.now)
             try await removeInSteps { try $0.storage.remove(kind, before: cutoff, limit: $1).get() }
@@ -49,6 +53,19 @@ extension Engine {
             }
         }
         return oldestSending
+    }
+
+    /// An index on their age would cost every counted push more than this costs. Each pass goes on where the last ended.
+    private func sweepLedgers(before cutoff: Timestamp) async throws {
+        let limit: Int = RetentionWalk.windowSize
+        for _ in 0..<Self.ledgerWindowsEachPass {
+            try checkRunning()
+            let last: Int? = try await write(cost: limit) { [lastSweptLedger] in
+                try $0.storage.sweepLedgers(after: lastSweptLedger, cutoff: cutoff, limit: limit).get()
+            }
+            lastSweptLedger = last ?? 0
+            if last == nil { return }
+        }
     }
 
     private func trimLog(before cutoff: Timestamp) async throws {

@@ -9,6 +9,7 @@ extension Engine {
         return try await write(cost: 1 + request.count / 1024) { work in
             let id: ScheduleID = ScheduleID(number: try work.storage.nextID(.schedule))
             var record: ScheduleRecord = ScheduleRecord(id: id, app: app, createdAt: work.now, requestJSON: request)
+            record.isOptIn = work.apps.isOptIn(recurrence.submission.message, app: app)
             record.plan(recurrence, after: work.now)
             try work.storage.add(record)
             work.changes.nextTimer = earliest(work.changes.nextTimer, record.nextAt)

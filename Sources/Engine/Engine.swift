@@ -15,6 +15,7 @@ package final class Engine {
     let logger: Logger
     let salt: Int
     let upkeep: Worker = Worker(name: "store-upkeep")
+    var lastSweptLedger: Int = 0
     /// Work of many steps gives up once this is set. It can be asked for again.
     private var isStopping: Bool = false
 

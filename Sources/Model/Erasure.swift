@@ -20,6 +20,14 @@ package struct Erasure: Sendable {
         }
     }
 
+    /// A `where` without the user. A list that is left empty matches nobody.
+    package func applied(toFilter filter: JSON) -> JSON {
+        guard filter.members != nil else { return filter }
+        return filter.replacing("not", with: applied(toFilter: filter["not"] ?? .null)).mappingLists { name, entries in
+            name == "users" ? entries.filter { (try? Name(readingUser: $0)) != user } : entries
+        }
+    }
+
     package func applied(to audience: Audience) -> Audience {
         var rest: Audience = audience
         rest.users.removeAll { $0 == user }

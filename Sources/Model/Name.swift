@@ -42,7 +42,12 @@ package struct Name: Hashable, Comparable, Sendable, CustomStringConvertible {
 
     package var description: String { text }
 
-    package static func == (left: Name, right: Name) -> Bool { left.text.utf8.elementsEqual(right.text.utf8) }
+    package static func == (left: Name, right: Name) -> Bool {
+        let own: Span<UInt8> = left.text.utf8.span
+        let other: Span<UInt8> = right.text.utf8.span
+        return own.count == other.count && own.indices.allSatisfy { own[$0] == other[$0] }
+    }
+
     package static func < (left: Name, right: Name) -> Bool {
         left.text.utf8.lexicographicallyPrecedes(right.text.utf8)
     }

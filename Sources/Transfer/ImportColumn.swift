@@ -14,6 +14,8 @@ package protocol ImportColumn: CaseIterable, Hashable, Sendable {
 
     /// Whether a file that starts with this line has no header, and a key on each line.
     static func isBareKey(_ line: String) -> Bool
+    /// Continues "The file …", for a column that is not known and must not just be ignored.
+    static func refusal(ofColumn name: String) -> String?
     /// Nil for a row that is of no concern here.
     static func item(of record: ImportRecord<Self>) throws -> Item?
 
@@ -23,6 +25,8 @@ package protocol ImportColumn: CaseIterable, Hashable, Sendable {
 }
 
 extension ImportColumn {
+    package static func refusal(ofColumn name: String) -> String? { nil }
+
     static func index(names: (Self) -> [String]) -> [String: (column: Self, rank: Int)] {
         Dictionary(allCases.flatMap { column in names(column).enumerated().map { ($1, (column, $0)) } }) { first, _ in
             first

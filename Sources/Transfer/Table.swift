@@ -27,6 +27,7 @@ struct Table<Column: ImportColumn> {
         (reader, header, places) = (
             CSVReader(separator: best.separator), best.row, Column.places(among: best.row.cells)
         )
+        if let refusal = ignoredColumns.compactMap(Column.refusal(ofColumn:)).first { throw ImportFailure(refusal) }
         let known = header.cells.compactMap { cell in Column.named(cell).map { ("\($0.column) \($0.rank)", cell) } }
         if let twice = Dictionary(grouping: known, by: \.0).values.first(where: { $0.count > 1 }) {
             throw ImportFailure("has two columns named \(String(utf8: twice[0].1).quoted). Remove one.")

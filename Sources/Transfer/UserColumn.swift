@@ -1,3 +1,4 @@
+import Basics
 import JSON
 import Model
 
@@ -13,6 +14,12 @@ package enum UserColumn: ImportColumn {
 
     package static func isBareKey(_ line: String) -> Bool { false }
 
+    package static func refusal(ofColumn name: String) -> String? {
+        guard name.lowercased().hasPrefix("preference") else { return nil }
+        return
+            "has the column \(name.quoted). Put all choices into one column, preferences, as JSON: {\"news\": false}."
+    }
+
     package static func item(of record: ImportRecord<UserColumn>) throws -> UserPatch? {
         guard let user = try record.read(.id, Name.init(readingUser:)) else {
             throw InputProblem("is missing.", at: "id")
@@ -20,8 +27,9 @@ package enum UserColumn: ImportColumn {
         var patch: PersonPatch = PersonPatch()
         try record.read(.timeZone) { try patch.read(.timeZone, $0) }
         try record.read(.locale) { try patch.read(.locale, $0) }
+        try record.read(.badge) { try patch.read(.badge, $0.string.map(JSON.number) ?? $0) }
         let structured: [(UserColumn, PersonPatch.Field)] = [
-            (.tags, .tags), (.preferences, .preferences), (.quietHours, .quietHours), (.badge, .badge),
+            (.tags, .tags), (.preferences, .preferences), (.quietHours, .quietHours),
         ]
         for (column, field) in structured {
             try record.read(column) { try patch.read(field, try ImportRecord<UserColumn>.nested($0)) }

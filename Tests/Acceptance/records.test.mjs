@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import { test } from "node:test";
 import { promisify } from "node:util";
-import { ADMIN_KEY, assert, freePort, Gateway, launch, token, withoutProxies, World } from "./lib/world.mjs";
+import { ADMIN_KEY, assert, freePort, Gateway, launch, token, until, withoutProxies, World } from "./lib/world.mjs";
 
 const PURPOSES = { orders: { required: true }, news: {}, offers: { caps: [{ count: 1, per: "1h" }] } };
 const withPurposes = (world) => Object.assign(world.config.apps.shop, { purposes: PURPOSES });
@@ -179,4 +179,52 @@ test("the recipes of docs/people.md run as written", async (t) => {
     deliveries.filter((d) => d.purpose === purpose && (d.reason ?? d.status) === outcome).length;
   assert.deepEqual([count("chat", "accepted"), count(null, "accepted"), count("orders", "accepted")], [3, 1, 2]);
   assert.match(stdout, /Zoë, your offer/);
+});
+
+test("an opt-out in a file arrives although she has a record, and a column of choices is not ignored", async (t) => {
+  const { gateway } = await launch(t, withPurposes);
+  await gateway.expect(200, "PATCH", "users/u1", { locale: "fr", preferences: { offers: true } });
+  await gateway.expect(200, "POST", "users/import", {
+    id: "u1",
+    locale: "de",
+    preferences: { news: false, offers: false },
+  });
+  const { locale, preferences } = await gateway.get("users/u1");
+  assert.deepEqual([locale, preferences], ["fr", { news: false, offers: true }]);
+  assert.match(
+    (await gateway.expect(422, "POST", "users/import", "id,preferences.news\nu2,false\n")).detail,
+    /one column/,
+  );
+});
+
+test("a schedule stays opt-in when its purpose leaves the settings, and loses an erased user", async (t) => {
+  const { world, gateway } = await launch(
+    t,
+    (world) => Object.assign(world.config.apps.shop, { purposes: { offers: { opt_in: true } } }),
+  );
+  await gateway.register({ token: token(1), user: "u1" });
+  const notification = { to: { all: true }, where: { not: { users: [2, "u3"] } }, body: "Hi", purpose: "offers" };
+  const { id } = await gateway.expect(201, "POST", "schedules", { every: 1, notification });
+  world.config.apps.shop.purposes = {};
+  world.writeConfig(gateway.port);
+  await gateway.expect(204, "POST", "/v1/reload");
+  const since = new Date().toISOString();
+  const delivery = await until("a firing", async () => (await gateway.list(`deliveries?since=${since}`))[0]);
+  assert.equal(delivery.reason, "OptedOut");
+  await gateway.expect(204, "DELETE", "users/2");
+  assert.deepEqual((await gateway.get(`schedules/${id}`)).notification.where, { not: { users: ["u3"] } });
+});
+
+test("as_user looks at quiet hours at her own local_time", async (t) => {
+  const { gateway } = await launch(t, withPurposes);
+  await gateway.register({ token: token(1), user: "u1" });
+  await gateway.expect(200, "PATCH", "users/u1", RECORD);
+  const day = new Date(Date.now() + 3 * 86_400e3).toISOString().slice(0, 10);
+  for (const [time, reason] of [["12:00", null], ["23:00", "QuietHours"]]) {
+    const push = { to: { all: true }, body: "Hi", purpose: "offers", local_time: `${day}T${time}` };
+    assert.equal(
+      (await gateway.expect(200, "POST", "notifications?dry_run=true&as_user=u1", push)).as_user.reason,
+      reason,
+    );
+  }
 });

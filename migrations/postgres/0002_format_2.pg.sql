@@ -33,7 +33,8 @@ ALTER TABLE notifications
     ADD COLUMN audience_read BIGINT NOT NULL DEFAULT 0,
     ADD COLUMN open_parts BIGINT NOT NULL DEFAULT 0,
     ADD COLUMN is_cut_short BIGINT NOT NULL DEFAULT 0,
-    ADD COLUMN purpose TEXT COLLATE "C";
+    ADD COLUMN purpose TEXT COLLATE "C",
+    ADD COLUMN is_opt_in BIGINT;
 CREATE INDEX notifications_by_purpose ON notifications (purpose, app, id) WHERE purpose IS NOT NULL;
 
 -- What a node has changed of a notification whose row another node held. NotificationDeltas.swift explains them.
@@ -53,7 +54,7 @@ CREATE INDEX withdrawals_by_transaction ON withdrawals (written_by);
 CREATE INDEX withdrawals_by_age ON withdrawals (written_at);
 
 ALTER TABLE requests ADD COLUMN format BIGINT NOT NULL DEFAULT 1, ADD COLUMN zone_offset BIGINT;
-ALTER TABLE schedules ADD COLUMN zone_offset BIGINT;
+ALTER TABLE schedules ADD COLUMN zone_offset BIGINT, ADD COLUMN is_opt_in BIGINT;
 
 -- A node takes the ids of pushes a block at a time.
 ALTER SEQUENCE push_ids INCREMENT BY 65536;
@@ -180,9 +181,8 @@ CREATE TABLE ledgers (
     badge        BIGINT NOT NULL,
     needed_until BIGINT NOT NULL,
     uses         TEXT
-);
+) WITH (fillfactor = 70);  -- so that a row's next version fits on its page, and the indexes stay as they are
 CREATE UNIQUE INDEX ledgers_by_person ON ledgers (person, app);
-CREATE INDEX ledgers_by_need ON ledgers (needed_until) WHERE badge = 0;
 
 CREATE TABLE ledger_entries (
     notification_id BIGINT NOT NULL,

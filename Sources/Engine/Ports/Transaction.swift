@@ -61,6 +61,9 @@ package protocol PeopleWriting: AnyObject {
     func takeAccounts(_ keys: [Account.Key]) throws -> Deferred<[Account?]>
     func save(_ ledgers: [StoredLedger]) throws
     func add(_ entries: [StoredLedgerEntry]) throws
+    /// Looks at the next `limit` ledgers, and removes those without a badge that were not needed after `cutoff`. Gives the
+    /// id of the last that it looked at.
+    func sweepLedgers(after id: Int, cutoff: Timestamp, limit: Int) throws -> Deferred<Int?>
     /// Gives how many it removed.
     func removeLedgerEntries(of ids: [NotificationID], limit: Int) throws -> Deferred<Int>
 }
@@ -190,4 +193,4 @@ package protocol LogWriting: AnyObject {
 }
 
 /// The records that only ever go by their age.
-package enum Leftovers: CaseIterable, Sendable { case idempotencyKeys, formerBindings, tallies, collapseMarks, ledgers }
+package enum Leftovers: CaseIterable, Sendable { case idempotencyKeys, formerBindings, tallies, collapseMarks }

@@ -18,6 +18,7 @@ package struct Preview: Sendable {
         else { return nil }
         let addressee: Addressee = Addressee(device: device, person: user.record.person)
         let start: Timestamp = shared.timing.span(accepted: now).first
+        let due: Timestamp = max(start, shared.timing.localMoment(for: addressee, appZone: policy.timeZone) ?? start)
         var ledger: Ledger = Ledger(id: 0)
         ledger.badge = user.record.badge
         var account: Account? = Account(ledger: ledger)
@@ -25,7 +26,9 @@ package struct Preview: Sendable {
         let decision: Admission.Decision =
             device.hasOptedOut || rules?.isRefused(by: addressee.person) == true
             ? .end(.skipped, because: .optedOut)
-            : rules.map { Admission.decide(by: $0, for: addressee, start: start, &account, now: start) } ?? .send
+            : shared.isSealed && device.publicKey == nil
+                ? .end(.skipped, because: .noPublicKey)
+                : rules.map { Admission.decide(by: $0, for: addressee, start: start, &account, now: due) } ?? .send
         _ = ledger.count(purpose: nil, badgeIncrement: shared.badgeIncrement, now: now)
 
         self.device = device

@@ -8,6 +8,8 @@ package struct NotificationRecord: Equatable, Sendable {
     package var notification: Notification
     /// When to look at it unasked: to start it, or to end what nobody has claimed.
     package var wakeAt: Timestamp?
+    /// Whether its purpose was opt-in, for the day when the settings no longer say.
+    package var isOptIn: Bool = false
 
     package init(app: AppID, notification: Notification, wakeAt: Timestamp? = nil) {
         self.app = app
@@ -92,6 +94,8 @@ package struct ScheduleRecord: Sendable {
     package let createdAt: Timestamp
     package var requestJSON: [UInt8]
     package var zoneOffset: Int?
+    /// As in `NotificationRecord`.
+    package var isOptIn: Bool = false
     package var nextAt: Timestamp?
     package var lastNotification: NotificationID?
 

@@ -139,10 +139,10 @@ struct AudienceRules {
             }
         }
         if message.isSealed, device?.publicKey == nil { return .member(.skip(.noPublicKey)) }
-        guard case .local(let time, let fallback) = message.timing else {
+        guard message.timing.isLocal, let due = message.timing.localMoment(for: device?.addressee, appZone: appZone)
+        else {
             return .member(.send(due: message.rate == nil ? message.timing.span(accepted: acceptedAt).first : now))
         }
-        let due: Timestamp = (device?.addressee?.timeZone ?? fallback ?? appZone ?? .utc).moment(of: time)
         return .member(now - due > Timing.grace ? .skip(.localTimePassed) : .send(due: max(due, now)))
     }
 

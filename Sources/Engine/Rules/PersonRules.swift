@@ -2,16 +2,16 @@ import Basics
 import Model
 
 /// What the person behind a device has to say about one message. `Admission` asks, in the order of this file.
-struct PersonRules {
+final class PersonRules {
     let message: Message
     let purpose: Purpose?
     private let appZone: TimeZone
 
-    /// Nil for a message that is the same to everybody.
-    init?(of message: Message, under policy: PeoplePolicy) {
+    /// Nil for a message that is the same to everybody. `wasOptIn` is about its purpose, when it was accepted.
+    init?(of message: Message, under policy: PeoplePolicy, wasOptIn: Bool = false) {
         guard message.dependsOnPerson else { return nil }
         self.message = message
-        purpose = message.purpose.map(policy.purpose(named:))
+        purpose = message.purpose.map { policy.purpose(named: $0, wasOptIn: wasOptIn) }
         appZone = policy.timeZone
     }
 

@@ -74,8 +74,8 @@ extension Leftovers {
         // A day's grace, for a push that was queued under a binding and logged after it had ended.
         case .formerBindings: cutoff - .days(1)
         case .tallies: cutoff
-        // A mark matters only to pushes that fell due before it, and a ledger's entries to notifications that still send.
-        case .collapseMarks, .ledgers: min(cutoff, oldestSending ?? cutoff)
+        // A mark matters only to pushes that fell due before it.
+        case .collapseMarks: min(cutoff, oldestSending ?? cutoff)
         }
     }
 }

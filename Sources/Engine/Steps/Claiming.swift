@@ -148,7 +148,12 @@ struct Claiming {
             let notification: OpenNotification = candidates[index].notification
             if last?.notification !== notification {
                 let policy: PeoplePolicy = work.apps.policy(of: notification.record.app)
-                last = (notification, notification.message.flatMap { PersonRules(of: $0, under: policy) })
+                last = (
+                    notification,
+                    notification.message.flatMap {
+                        PersonRules(of: $0, under: policy, wasOptIn: notification.record.isOptIn)
+                    }
+                )
             }
             return last?.rules
         }

@@ -13,11 +13,14 @@ final class PendingSend: @unchecked Sendable {
     let submission: Submission
     let app: AppID
     let placement: Placement
+    /// For the firing of a schedule, whose purpose may have left the settings.
+    let wasOptIn: Bool
     var outcome: Outcome = .queueFull
     /// Nil for a replay, whose notification must be read.
     private(set) var acceptance: Acceptance?
 
-    init(_ submission: Submission, app: AppID, placement: Placement) {
+    init(_ submission: Submission, app: AppID, placement: Placement, wasOptIn: Bool = false) {
+        self.wasOptIn = wasOptIn
         self.submission = submission
         self.app = app
         self.placement = placement
@@ -148,6 +151,8 @@ struct Intake {
         let id: NotificationID = NotificationID(number: try work.storage.nextID(.notification))
         let notification: OpenNotification = OpenNotification(
             new: NotificationRecord(id, accepting: submission, app: request.app, now: work.now))
+        notification.record.isOptIn = work.apps.isOptIn(
+            submission.message, app: request.app, wasOptIn: request.wasOptIn)
         work.keepOpen(notification)
         notification.message = submission.message
         guard !notification.record.isScheduled else { return notification }

@@ -88,21 +88,25 @@ private struct PersonSet {
 
     mutating func apply(_ edit: PersonEdit, to id: PersonID) throws -> PersonChange {
         let isNew: Bool = current[id] == nil
-        guard isNew || edit.overwrites else { return .skipped }
         var stored: StoredPerson = current[id] ?? StoredPerson(app: app, id: id)
+        // An empty record, such as counting a badge leaves, has nothing to protect. No record keeps an opt-out from arriving.
+        let isProtected: Bool = !edit.overwrites && stored.person != Person()
+        guard let patch = isProtected ? edit.patch.optOuts(notChosenBy: stored.person) : edit.patch else {
+            return .skipped
+        }
         do {
-            stored.person = try edit.patch.applied(to: stored.person, under: work.apps.policy(of: app))
+            stored.person = try patch.applied(to: stored.person, under: work.apps.policy(of: app))
         } catch let problem as InputProblem {
             return .refused(problem)
         }
         if !edit.isDryRun {
             // An app that only looks at its settings leaves no record behind.
-            if case .installation = edit.subject, isNew, stored.person == Person(), edit.patch.badge ?? 0 == 0 {
+            if case .installation = edit.subject, isNew, stored.person == Person(), patch.badge ?? 0 == 0 {
                 current[id] = nil
             } else {
                 current[id] = stored
             }
-            if let badge = edit.patch.badge { newBadges[id] = badge }
+            if let badge = patch.badge { newBadges[id] = badge }
         }
         let record: PersonRecord = PersonRecord(
             id: id, person: stored.person, badge: newBadges[id] ?? storedBadges[id] ?? 0)
@@ -111,9 +115,10 @@ private struct PersonSet {
 
     func write() throws {
         let changed: [StoredPerson] = ids.compactMap { current[$0]?.person == original[$0]?.person ? nil : current[$0] }
+        // Ledgers come before new records, as when a badge is counted, so that the two cannot deadlock.
+        try work.storage.setBadges(newBadges.filter { storedBadges[$0.key] != $0.value }, app: app, now: work.now)
         try work.storage.add(changed.filter { original[$0.id] == nil })
         try work.storage.save(changed.filter { original[$0.id] != nil })
-        try work.storage.setBadges(newBadges.filter { storedBadges[$0.key] != $0.value }, app: app, now: work.now)
         work.changes.withdrawals.people.formUnion(changed.map(\.id.digest))
     }
 }

@@ -127,11 +127,14 @@ struct Timers {
         let placement: Placement = Self.placement(
             forNames: firings.reduce(0) { $0 + $1.recurrence.submission.audience.namedCount }, of: due.count)
         let requests: [PendingSend] = firings.map {
-            PendingSend($0.recurrence.submission, app: schedules[$0.place].app, placement: placement)
+            PendingSend(
+                $0.recurrence.submission, app: schedules[$0.place].app, placement: placement,
+                wasOptIn: schedules[$0.place].isOptIn)
         }
         try Intake(work).accept(requests)
         for ((place, recurrence), request) in zip(firings, requests) {
             guard case .accepted(let notification) = request.outcome else { continue }
+            schedules[place].isOptIn = notification.record.isOptIn
             schedules[place].lastNotification = notification.id
             schedules[place].plan(recurrence, after: work.now)
         }

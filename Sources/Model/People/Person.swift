@@ -27,8 +27,9 @@ package struct PersonRecord: Equatable, Sendable {
     }
 }
 
-/// A device together with its person, as `where`, placeholders and quiet hours see them.
-package struct Addressee: Sendable {
+/// A device together with its person, as `where`, placeholders and quiet hours see them. A class, because a copy
+/// would retain each of its many parts.
+package final class Addressee: Sendable {
     package let device: Device
     package let person: Person?
 

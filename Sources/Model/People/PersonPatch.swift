@@ -43,6 +43,16 @@ package struct PersonPatch: Sendable {
     /// About how many plain rows it is worth.
     package var weight: Int { 1 + (tags.flatMap(\.self)?.count ?? 0) / 8 }
 
+    /// Only its opt-outs from purposes on which she has made no choice. Nil when there are none.
+    package func optOuts(notChosenBy person: Person) -> PersonPatch? {
+        let choices: [Name: Bool?] = (preferences.flatMap(\.self) ?? [:]).filter {
+            $0.value == false && person.preferences[$0.key] == nil
+        }
+        var patch: PersonPatch = PersonPatch()
+        patch.preferences = choices
+        return choices.isEmpty ? nil : patch
+    }
+
     package func applied(to current: Person, under policy: PeoplePolicy) throws -> Person {
         var person: Person = current
         if let locale { person.locale = locale }

@@ -50,8 +50,13 @@ package final class PeoplePolicy: Sendable {
         self.timeZone = timeZone
     }
 
-    /// One that has left the settings has no rules of its own any more, but people's choices still hold.
-    package func purpose(named name: Name) -> Purpose { purposes.first { $0.name == name } ?? Purpose(name: name) }
+    /// One that has left the settings has no quiet hours or caps any more. It still reaches only those who agreed to it.
+    package func purpose(named name: Name, wasOptIn: Bool) -> Purpose {
+        if let known = purposes.first(where: { $0.name == name }) { return known }
+        var departed: Purpose = Purpose(name: name)
+        departed.isOptIn = wasOptIn
+        return departed
+    }
 
     /// Throws unless the app has that purpose.
     @discardableResult

@@ -42,6 +42,12 @@ package enum Timing: Sendable {
         }
     }
 
+    /// When a local time comes for one device. Nil for any other timing.
+    package func localMoment(for addressee: Addressee?, appZone: TimeZone?) -> Timestamp? {
+        guard case .local(let time, let zone) = self else { return nil }
+        return (addressee?.timeZone ?? zone ?? appZone ?? .utc).moment(of: time)
+    }
+
     package var isLocal: Bool { if case .local = self { true } else { false } }
 
     var fieldName: String? {

@@ -101,7 +101,6 @@
                 case .idempotencyKeys: ("idempotency_keys", "day < $1 / 86400000")
                 case .formerBindings: ("former_bindings", "ended_at < $1")
                 case .collapseMarks: ("collapse_marks", "due < $1")
-                case .ledgers: ("ledgers", "badge = 0 AND needed_until < $1")
                 case .tallies:
                     (
                         "tallies",

@@ -7,9 +7,10 @@ import Model
 package enum NotificationRows {
     package static let columns: String = """
         id, app, created_at, status, queued, accepted, failed, expired, cancelled, skipped, received, opened, starts_at,
-        finished_at, wake_at, label, audience_size, audience_read, open_parts, is_cut_short, purpose
+        finished_at, wake_at, label, audience_size, audience_read, open_parts, is_cut_short, purpose, is_opt_in
         """
-    package static let scheduleColumns: String = "id, app, created_at, request, zone_offset, next_at, last_notification"
+    package static let scheduleColumns: String =
+        "id, app, created_at, request, zone_offset, next_at, last_notification, is_opt_in"
 
     /// What changes.
     package static let standings: Table<NotificationRecord> = Table(
@@ -38,6 +39,7 @@ package enum NotificationRows {
         .integer("starts_at") { $0.notification.scheduledFor?.milliseconds },
         .text("label") { $0.notification.label?.text },
         .text("purpose") { $0.notification.purpose?.text },
+        .integer("is_opt_in") { $0.isOptIn ? 1 : nil },
     ])
     package static let audiences: Table<StoredRequest> = Table(
         "requests",
@@ -69,6 +71,7 @@ package enum NotificationRows {
         [
             .integer("id") { $0.id.number },
             .integer("zone_offset") { $0.zoneOffset },
+            .integer("is_opt_in") { $0.isOptIn ? 1 : nil },
             .integer("next_at") { $0.nextAt?.milliseconds },
             .integer("last_notification") { $0.lastNotification?.number },
         ])
@@ -109,6 +112,7 @@ extension NotificationRecord {
         notification.reading.read = row.int("audience_read")
         notification.reading.openParts = row.int("open_parts")
         notification.reading.isCutShort = row.flag("is_cut_short")
+        isOptIn = row.flag("is_opt_in")
         wakeAt = row.optionalTime("wake_at")
     }
 }
@@ -161,6 +165,7 @@ extension ScheduleRecord {
             id: ScheduleID(number: row.int("id")), app: row.int("app"), createdAt: row.time("created_at"),
             requestJSON: row.bytes("request") ?? [])
         zoneOffset = row.optionalInt("zone_offset")
+        isOptIn = row.flag("is_opt_in")
         nextAt = row.optionalTime("next_at")
         lastNotification = row.optionalInt("last_notification").map(NotificationID.init)
     }

@@ -91,7 +91,6 @@ extension SQLiteTransaction: LogWriting {
             case .idempotencyKeys: ("idempotency_keys", "day, key, app", "day < ?1 / 86400000")
             case .formerBindings: ("former_bindings", "device_id, binding", "ended_at < ?1")
             case .collapseMarks: ("collapse_marks", "collapse, recipient", "due < ?1")
-            case .ledgers: ("ledgers", "id", "badge = 0 AND needed_until < ?1")
             case .tallies:
                 (
                     "tallies", "app, span, start, provider, status, reason, purpose",

@@ -101,13 +101,15 @@ struct PeopleContractTests {
 
         test.clock.advance(by: .minutes(2))
         try await test.engine.removeExpired(before: test.clock.now)
-        let left = try await test.engine.write { [now = test.clock.now] work in
-            try work.storage.remove(.ledgers, before: now + .days(99), limit: 9).get()
-                + work.storage.removeLedgerEntries(
-                    of: (0..<9).map { NotificationID(number: first.id.number + $0) }, limit: 9
-                ).get()
+        let (entries, secondLedger) = try await test.engine.write { work in
+            let firstLedger = try work.storage.sweepLedgers(after: 0, cutoff: .distantPast, limit: 1).get() ?? 0
+            let ids = (0..<9).map { NotificationID(number: first.id.number + $0) }
+            return (
+                try work.storage.removeLedgerEntries(of: ids, limit: 9).get(),
+                try work.storage.sweepLedgers(after: firstLedger, cutoff: .distantPast, limit: 1).get()
+            )
         }
-        #expect(left == 0)
+        #expect(entries == 0 && secondLedger == nil)
         #expect(try await test.engine.users(page: PageRequest(), app: "shop").items.map(\.badge) == [4])
     }
 
