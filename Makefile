@@ -3,7 +3,7 @@ PACKAGES := ca-certificates pkg-config libnghttp2-dev libssl-dev libsqlite3-dev 
 RELEASE := -c release --static-swift-stdlib --product martlet  
 SWIFT_FILES := Package.swift Plugins Sources Tests
 
-.PHONY: run build build-postgres test test-postgres test-asan test-acceptance fuzz soak soak-postgres bench bench-postgres install package
+.PHONY: run build build-postgres test test-postgres test-asan test-acceptance test-browser fuzz soak soak-postgres bench bench-postgres install package
 .PHONY: check-package check-image check-debian13 check-upgrade check-apple lint format setup setup-node setup-bench clean
 
 ## Builds and starts the gateway with its APNs simulator. Flags go in ARGS.
@@ -48,6 +48,11 @@ soak-postgres: build-postgres
 ## The black-box suites, against the release binary. Name suites in ARGS.
 test-acceptance: build setup-node
 	Tests/Acceptance/run $(ARGS)
+
+## Web Push in a real Firefox, on a network that has only loopback.
+test-browser: build setup-node
+	scripts/install-packages firefox-esr iproute2
+	scripts/loopback-only node --test --test-reporter=spec Tests/Browser/firefox.test.mjs
 
 ## The benchmarks. ARGS=--help lists them.
 bench: build setup-bench

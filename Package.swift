@@ -30,7 +30,7 @@ let http: [Target.Dependency] = ["EventLoop", "Networking", "HTTP"]
 let model: [Target.Dependency] = values + ["Model"]
 let engine: [Target.Dependency] = model + ["EventLoop", "Engine"]
 let edge: [Target.Dependency] = engine + ["Networking", "HTTP"]
-let configured: [Target.Dependency] = edge + ["Access", "APNs", "FCM", "Webhooks"]
+let configured: [Target.Dependency] = edge + ["Access", "APNs", "FCM", "WebPush", "Webhooks"]
 let storage: [Target.Dependency] = ["SQLSupport", "SQLiteStorage", "PostgresStorage"]
 let gateway: [Target.Dependency] = configured + storage + ["API", "Configuration", "Simulator", "WebClient"]
 
@@ -67,6 +67,7 @@ let package = Package(
         module("Providers/ProviderSupport", uses: edge),
         module("Providers/APNs", uses: edge + ["ProviderSupport"]),
         module("Providers/FCM", uses: edge + ["ProviderSupport"]),
+        module("Providers/WebPush", uses: edge + ["ProviderSupport"]),
         module("Access", uses: model + ["EventLoop", "Networking"]),
         module("Webhooks", uses: engine + ["WebClient"]),
         module("Transfer", uses: model + ["CZlib"]),

@@ -38,3 +38,9 @@ apps:
       service_account_file: ${FCM_SERVICE_ACCOUNT_FILE}
       url: ${FCM_URL}
       ca_file: ${FCM_CA_FILE}
+    webpush:
+      subject: ${WEBPUSH_SUBJECT}
+      key: ${WEBPUSH_KEY}
+      key_file: ${WEBPUSH_KEY_FILE}
+      origins: ${WEBPUSH_ORIGINS}
+      hosts: ${WEBPUSH_HOSTS}

@@ -39,6 +39,7 @@ apps:
 
     # For Android.
     # fcm: {service_account_file: firebase-key.json}
+    # webpush: {subject: "mailto:ops@shop.example", key_file: vapid.pem, origins: ["https://shop.example"]}
 
     # These let the app register by itself. The client key ships inside the app, so it is no secret.
     # client_key: shop-ios

@@ -22,7 +22,7 @@ ALTER TABLE queue RENAME TO old_queue;
 DROP INDEX queue_by_notification;
 CREATE TABLE queue (
     lane            INTEGER NOT NULL,  -- app, provider, environment and kind
-    flow            INTEGER NOT NULL,  -- the large request that it is part of, or 0
+    flow            INTEGER NOT NULL,  -- the large request that it is part of, or 0. Negative when it is parked
     due             INTEGER NOT NULL,
     id              INTEGER NOT NULL,
     notification_id INTEGER NOT NULL,
@@ -140,6 +140,8 @@ SELECT notification_id, device_id, received_at, opened_at FROM old_receipts;
 DROP TABLE old_receipts;
 
 ALTER TABLE devices ADD COLUMN opted_out INTEGER;
+-- A browser's auth secret, and then its public key.
+ALTER TABLE devices ADD COLUMN subscription_keys BLOB;
 ALTER TABLE notifications ADD COLUMN purpose TEXT;
 -- 1 when the purpose was opt-in, for the day when it has left the settings.
 ALTER TABLE notifications ADD COLUMN is_opt_in INTEGER;

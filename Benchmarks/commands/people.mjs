@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { ADMIN_KEY, range } from "../../Tests/Acceptance/lib/world.mjs";
 import { fanOut, measureCost, poll, waitForPushes } from "../lib/cost.mjs";
-import { formatCost, median, percentile, round } from "../lib/figures.mjs";
+import { formatCost, median, round } from "../lib/figures.mjs";
 import { CONTENT, importNumberedUsers } from "../lib/installation.mjs";
 import { Probe } from "../lib/probe.mjs";
 import { Rig } from "../lib/rig.mjs";
@@ -49,18 +49,9 @@ async function cost({ rig, gateway, devices, rounds }) {
   return { cost: round(median(ratios), 2) };
 }
 
-/** The 95th percentile of the small sends during `work`. */
-async function besides(bench, name, work) {
-  const { waits, failures, seconds } = await bench.probe.during(work, 0.2);
-  if (failures.length) throw new Error(`A small send failed: ${failures[0]}`);
-  const p95 = percentile(waits, 95);
-  console.log(`${name.padEnd(8)} p95 ${p95.toFixed(1)} ms, of ${waits.length} in ${seconds.toFixed(1)} s`);
-  return p95;
-}
-
 async function overPlain(bench, name, work) {
-  const p95 = await besides(bench, name, work);
-  bench.plainP95 ??= await besides(bench, "plain", () => fanOut(bench.gateway, PLAIN, bench.devices));
+  const p95 = await bench.probe.percentileDuring(name, work);
+  bench.plainP95 ??= await bench.probe.percentileDuring("plain", () => fanOut(bench.gateway, PLAIN, bench.devices));
   return { [name]: round(p95 / bench.plainP95, 2) };
 }
 

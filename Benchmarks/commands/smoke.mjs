@@ -9,13 +9,15 @@ import { neighbours } from "./neighbours.mjs";
 import { people } from "./people.mjs";
 import { scale } from "./scale.mjs";
 import { upkeep } from "./upkeep.mjs";
+import { web } from "./web.mjs";
 
-const COMMANDS = [cpu, neighbours, people, scale, upkeep, cluster];
+const COMMANDS = [cpu, neighbours, people, web, scale, upkeep, cluster];
 const COMMAND_LINES = [
   ["cpu"],
   ["cpu", "--against", MARTLET, "--delay-ms", "1", "fanout"],
   ["neighbours"],
   ["people"],
+  ["web"],
   ["scale", "--nodes", usesPostgres ? "2" : "1"],
   ["upkeep", "--from", MARTLET],
   ...(usesPostgres ? [["cluster"]] : []),

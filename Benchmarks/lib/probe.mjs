@@ -1,6 +1,7 @@
 // Times small sends while something else is going on.
 import { Gateway, sleep } from "../../Tests/Acceptance/lib/world.mjs";
 import { secondsSince } from "./cost.mjs";
+import { percentile } from "./figures.mjs";
 
 const INTERVAL_MS = 25;
 
@@ -34,6 +35,15 @@ export class Probe {
     } finally {
       clearInterval(timer);
     }
+  }
+
+  /** Prints and returns the 95th percentile of the small sends during `work`. None may fail. */
+  async percentileDuring(name, work) {
+    const { waits, failures, seconds } = await this.during(work, 0.2);
+    if (failures.length) throw new Error(`A small send failed: ${failures[0]}`);
+    const p95 = percentile(waits, 95);
+    console.log(`${name.padEnd(8)} p95 ${p95.toFixed(1)} ms, of ${waits.length} in ${seconds.toFixed(1)} s`);
+    return p95;
   }
 
   async #send(failures) {

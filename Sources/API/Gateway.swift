@@ -55,6 +55,7 @@ package final class Gateway: Handler {
         StatsEndpoint(gateway: self).add(to: &router)
         metrics.add(to: &router)
         ServiceEndpoints(gateway: self).add(to: &router)
+        WebEndpoints.add(to: &router)
         Console.add(to: &router)
     }
 
@@ -71,12 +72,16 @@ package final class Gateway: Handler {
         router.add(method, path, for: .admin, parameters: parameters) { try handler($0.request) }
     }
 
+    /// Adds the page on which a person can subscribe their own browser to the app `demo`.
+    package func mountDemoPage() { router.add("GET", "/demo") { _ in try Console.file("demo.html") } }
+
     /// Answers those who wait, and fails `/readyz` from now on.
     package func prepareToStop() { waiters.stop() }
 
     package func respond(to request: Request, then send: @escaping @Loop (Response) -> Void) {
         let reply: Reply = Reply(to: request, through: self, deliver: send)
         do {
+            if let answer = try preflight(request, for: reply) { return reply.send(answer) }
             let (endpoint, call): (Endpoint, Call) = try admit(request, for: reply, isPreview: false)
             switch endpoint.handler {
             case .global(let handler):
@@ -100,6 +105,7 @@ package final class Gateway: Handler {
     package func screen(_ request: Request) -> Response? {
         let reply: Reply = Reply(to: request, through: self) { _ in }
         do {
+            if let answer = try preflight(request, for: reply) { return noted(answer, for: reply) }
             let (endpoint, _) = try admit(request, for: reply, isPreview: true)
             let hasBody = request.headers["content-length"] ?? "0" != "0" || !request.body.isEmpty
             guard endpoint.permission.needsKey || !hasBody else {
@@ -128,7 +134,22 @@ package final class Gateway: Handler {
         let now: TimeSpan = clock.uptime
         metrics.count(status: answer.status, after: now - reply.startedAt)
         requestLog.note(&answer, for: reply, now: now)
+        if let origin = reply.origin { answer.headers += CrossOrigin.headers(for: origin) }
         return answer
+    }
+
+    /// Nil for a request that is none.
+    private func preflight(_ request: Request, for reply: Reply) throws(Problem) -> Response? {
+        guard let method = CrossOrigin.method(askedBy: request) else { return nil }
+        if case .found(let endpoint, let arguments) = router.match(method, Target(request.target)?.segments ?? []) {
+            reply.origin = CrossOrigin.allowedOrigin(
+                of: request, to: endpoint, in: arguments.first.flatMap { apps[$0] })
+        }
+        guard reply.origin != nil else {
+            throw Problem(
+                403, "forbidden", "Only the app's webpush.origins may call from a page, and only client routes.")
+        }
+        return CrossOrigin.preflightAnswer(method: method)
     }
 
     private func admit(_ request: Request, for reply: Reply, isPreview: Bool) throws -> (Endpoint, Call) {
@@ -146,6 +167,7 @@ package final class Gateway: Handler {
         case .found(let endpoint, let arguments):
             reply.endpoint = endpoint
             let app = if case .app = endpoint.handler { arguments.first } else { String?.none }
+            reply.origin = CrossOrigin.allowedOrigin(of: request, to: endpoint, in: app.flatMap { apps[$0] })
             let caller = try gatekeeper.admit(
                 request, to: endpoint.permission, app: app, now: reply.startedAt, isPreview: isPreview)
             // Probes and browsers add parameters of their own to the routes that need no key.

@@ -10,6 +10,8 @@ final class Reply {
     let requestID: String?
     let peer: IPAddress
     var endpoint: Endpoint?
+    /// The page that may read the answer, whatever it is.
+    var origin: String?
     private let gateway: Gateway
     private let deliver: @Loop (Response) -> Void
 

@@ -6,11 +6,12 @@ import Engine
 import FCM
 import JSON
 import Model
+import WebPush
 import Webhooks
 
 extension Settings {
     private enum Key: String, Vocabulary {
-        case apns, fcm, webhooks, purposes
+        case apns, fcm, webpush, webhooks, purposes
         case timeZone = "time_zone"
         case requirePurpose = "require_purpose"
         case clientKey = "client_key"
@@ -36,12 +37,16 @@ extension Settings {
                 )
             }
             let section = try setting.section(Key.self)
-            guard section[.apns].isSet || section[.fcm].hasValues else {
-                throw section[.apns].missing("bundle_id, team_id, key_id and key_file, unless the app has only fcm")
+            guard section[.apns].isSet || section[.fcm].hasValues || section[.webpush].hasValues else {
+                throw section[.apns].missing(
+                    "bundle_id, team_id, key_id and key_file, unless the app has only fcm or webpush")
             }
             var app = AppSettings(name: name, apns: nil)
             if section[.fcm].hasValues { app.fcm = try FCMSettings(reading: section[.fcm], redial: retry.probing) }
-            if section[.apns].hasValues || app.fcm == nil {
+            if section[.webpush].hasValues {
+                app.webPush = try WebPushSettings(reading: section[.webpush], app: name, redial: retry.probing)
+            }
+            if section[.apns].hasValues || app.fcm == nil && app.webPush == nil {
                 app.apns = try APNsSettings(reading: section[.apns], redial: retry.probing)
             }
             if let key = try Self.readAttachmentKey(section[.attachmentKey]) { app.apns?.attachmentKey = key }

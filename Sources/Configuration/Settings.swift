@@ -6,6 +6,7 @@ import FCM
 import HTTP
 import Model
 import Networking
+import WebPush
 import Webhooks
 
 /// All that a gateway is told, checked, with its keys and certificates loaded.
@@ -35,6 +36,7 @@ package struct AppSettings: Sendable {
     package let name: String
     package var apns: APNsSettings?
     package var fcm: FCMSettings?
+    package var webPush: WebPushSettings?
     package var webhooks: [Webhook] = []
     package var policy: PeoplePolicy = .standard
 

@@ -14,6 +14,8 @@ package final class App: Sendable {
 
     package func provider(_ kind: ProviderKind?) -> (any Provider)? { providers.first { $0.kind == kind } }
 
+    package var pageProvider: (any PageProvider)? { provider(.webpush) as? any PageProvider }
+
     package func hint(reason: String, from kind: ProviderKind?, status: Int? = nil) -> String? {
         Reason(rawValue: reason)?.hint ?? provider(kind)?.hint(reason: reason, status: status)
     }

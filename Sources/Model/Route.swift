@@ -1,10 +1,13 @@
+import Cryptography
 import JSON
 
 package enum ProviderKind: String, Vocabulary {
-    case apns, fcm
+    case apns, fcm, webpush
 
     /// Whether it knows a push by our `PushReference`, and not by an id of its own making.
     package var takesReferences: Bool { self == .apns }
+    /// Whether each push is encrypted to its device's own keys, so that a token alone reaches nobody.
+    package var needsKeys: Bool { self == .webpush }
 }
 
 package enum Environment: String, Vocabulary {
@@ -62,9 +65,29 @@ package struct Flow: Hashable, Comparable, Sendable {
     /// All small requests share one, so that they leave in the order in which they came.
     package static var shared: Flow { Flow(number: 0) }
 
+    fileprivate static let ownBits: Int = 16
+
     package let number: Int
 
     package init(number: Int) { self.number = number }
 
+    /// Set for a flow of pushes that were parked because their destination had no room.
+    package var destination: Destination? { number < 0 ? Destination(digest: ~number >> Self.ownBits) : nil }
+
+    /// Where this flow's pushes for one destination wait, out of the way of all others. Its number is the complement of
+    /// the destination's digest and the low bits of this one's, which is enough for requests to take turns.
+    package func parked(for destination: Destination) -> Flow {
+        let own: Int = (number < 0 ? ~number : number) & (1 << Self.ownBits - 1)
+        return Flow(number: ~(destination.digest << Self.ownBits | own))
+    }
+
     package static func < (left: Flow, right: Flow) -> Bool { left.number < right.number }
+}
+
+/// One of a route's many servers, known by a digest of its name.
+package struct Destination: Hashable, Sendable {
+    fileprivate let digest: Int
+
+    fileprivate init(digest: Int) { self.digest = digest }
+    package init(name: String) { digest = Digest(of: name).number >> Flow.ownBits }
 }

@@ -1,4 +1,4 @@
-/// One of Apple's or Google's refusals.
+/// One of a provider's refusals.
 package struct Rejection: Error, Equatable, Sendable {
     /// What Google says of a field that it refuses.
     struct Violation: Equatable, Sendable {
@@ -32,18 +32,20 @@ package struct Rejection: Error, Equatable, Sendable {
             "InvalidPushType", "DuplicateHeaders", "MissingDeviceToken", "MissingTopic", "PayloadEmpty", "BadTopic",
             "TopicDisallowed", "IdleTimeout", "FeatureNotEnabled", "BroadcastFeatureNotEnabled", "ChannelNotRegistered",
             "BadChannelId", "MissingChannelId", "MissingPushType", "BadRequestParams", "BadRequestPayload",
-            "CannotCreateChannelConfig", "INVALID_ARGUMENT", "UNSPECIFIED_ERROR",
+            "CannotCreateChannelConfig", "INVALID_ARGUMENT", "UNSPECIFIED_ERROR", "BadTtl", "BadUrgency",
+            "BadWebPushRequest", "BadWebPushTopic",
         ],
         401: ["UNAUTHENTICATED", "THIRD_PARTY_AUTH_ERROR"],
         403: [
             "ExpiredProviderToken", "InvalidProviderToken", "MissingProviderToken", "UnrelatedKeyIdInToken",
             "Forbidden",
             "BadEnvironmentKeyIdInToken", "BadEnvironmentKeyInToken", "BadCertificate", "BadCertificateEnvironment",
-            "TopicMismatch", "SENDER_ID_MISMATCH", "PERMISSION_DENIED",
+            "TopicMismatch", "SENDER_ID_MISMATCH", "PERMISSION_DENIED", "BadJwtToken", "BadAuthorizationHeader",
+            "BadVapidPublicKey", "VapidPkHashMismatch",
         ],
         404: ["BadPath", "UNREGISTERED", "NOT_FOUND"],
         405: ["MethodNotAllowed"],
-        410: ["Unregistered", "ExpiredToken"],
+        410: ["Unregistered", "ExpiredToken", "Gone"],
         413: ["PayloadTooLarge"],
         429: ["TooManyRequests", "TooManyProviderTokenUpdates", "QUOTA_EXCEEDED"],
         500: ["InternalServerError", "INTERNAL"],

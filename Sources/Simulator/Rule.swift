@@ -59,6 +59,9 @@ package struct Rule: Sendable {
         guard status == nil || reason != nil else { throw InputProblem("is required with a status.", at: "reason") }
     }
 
+    /// The reason of a GOAWAY is not the answer's.
+    var rejection: Rejection? { action == .goaway ? nil : reason.map { Rejection($0, status: status) } }
+
     func applies(to token: String, in environment: SimulatedEnvironment) -> Bool {
         (self.token == nil || self.token == token.lowercased()) && self.environment ?? environment == environment
             && Double.random(in: 0..<1) < chance

@@ -20,6 +20,9 @@ extension Simulator {
                 self.clearInbox()
                 return .noContent
             },
+            ControlRoute(method: "POST", path: "/simulator/subscriptions") { _ in
+                Response(status: 201, json: (self.webPush?.subscription() ?? .null).bytes)
+            },
             ControlRoute(method: "POST", path: "/simulator/rules") { request in
                 try self.add(try Rule(reading: try JSON(parsing: normalizedUTF8(request.body))))
                 return .noContent
@@ -45,7 +48,7 @@ extension Simulator {
                     item.field("environment", push.environment.rawValue)
                     item.field("headers", json: .object(push.headers.map { .init($0.name, .string($0.value)) }))
                     item.field("payload", json: (try? JSON(parsing: push.payload)) ?? .null)
-                    item.field("status", push.rejection?.status ?? 200)
+                    item.field("status", push.rejection?.status ?? (push.provider == "webpush" ? 201 : 200))
                     item.field("reason", push.rejection?.reason)
                     item.field("received_at", push.at)
                 }

@@ -19,7 +19,7 @@ package struct Arrival: Sendable {
     package let rejection: Rejection?
 }
 
-/// A stand-in for APNs and FCM: it checks what they check, keeps what arrived, and misbehaves on request.
+/// A stand-in for APNs, FCM and a Web Push service: it checks what they check, keeps what arrived, and misbehaves on request.
 @Loop
 package final class Simulator {
     static let inboxLimit: Int = 10_000
@@ -27,6 +27,7 @@ package final class Simulator {
 
     package var keys: [DeveloperKey]
     package var google: GoogleRules = GoogleRules()
+    package var webPush: WebPushRules?
     /// Once a connection has shown a good token. Until then it is 1, as at Apple.
     package var streamLimit: Int = 1000
     /// Hears of each push as it arrives.
@@ -68,6 +69,9 @@ package final class Simulator {
         -> Response?
     {
         if request.target == GoogleRules.loginPath { return google.logIn(request, now: clock.now) }
+        if let webPush, request.target.hasPrefix(WebPushRules.path) {
+            return await receive(request, for: webPush, on: stream, in: environment)
+        }
         let isFCM: Bool = request.target.hasPrefix(GoogleRules.projectsPath)
         let trust: ConnectionTrust? = stream.map { self.trust(of: $0.connection) }
         guard isFCM || trust != nil else { return nil }
@@ -81,14 +85,14 @@ package final class Simulator {
             } else {
                 try trust?.check(authorization: request.headers["authorization"], keys: keys, now: clock.now)
             }
-            if let trust, !exchange(&trust.hasStreams, with: true) { stream?.connection.setStreamLimit(streamLimit) }
+            allowStreams(on: stream)
             if isFCM {
                 try FCMMessageRules.check(body?["message"])
             } else if let answer = try checkForApple(request, in: environment) {
                 return answer
             }
             rule = takeRule(for: token, in: environment, isHTTP2: trust != nil)
-            if rule?.action != .goaway { rejection = rule?.reason.map { Rejection($0, status: rule?.status) } }
+            rejection = rule?.rejection
         } catch {
             rejection = error
         }
@@ -106,6 +110,41 @@ package final class Simulator {
         return isFCM
             ? GoogleRules.answer(rejection: rejection, retryAfter: rule?.retryAfter)
             : answer(request, in: environment, rejection: rejection, timestamp: rule?.timestamp)
+    }
+
+    private func receive(
+        _ request: Request, for service: WebPushRules, on stream: SimulatedStream?, in environment: SimulatedEnvironment
+    ) async -> Response {
+        allowStreams(on: stream)
+        let endpoint: String = String(service.endpoint(of: request).prefix(4096))
+        var plaintext: [UInt8] = []
+        var rejection: Rejection?
+        var rule: Rule?
+        do {
+            plaintext = try service.open(request, now: clock.now)
+            rule = takeRule(for: endpoint, in: environment, isHTTP2: stream != nil)
+            rejection = rule?.rejection
+        } catch {
+            rejection = error
+        }
+        if rule?.action != .refuseStream {
+            record(
+                Arrival(
+                    token: endpoint, provider: "webpush", environment: environment,
+                    connection: stream?.connection.trust?.number,
+                    headers: request.headers.filter { ["ttl", "urgency", "topic"].contains($0.name) },
+                    payload: plaintext,
+                    at: clock.now, rejection: rejection))
+        }
+        if let rule { await perform(rule, on: stream) }
+        return service.answer(rejection: rejection, retryAfter: rule?.retryAfter)
+    }
+
+    private func allowStreams(on stream: SimulatedStream?) {
+        guard let connection = stream?.connection, !exchange(&trust(of: connection).hasStreams, with: true) else {
+            return
+        }
+        connection.setStreamLimit(streamLimit)
     }
 
     private static func appleToken(of request: Request) -> String {

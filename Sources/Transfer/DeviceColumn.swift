@@ -7,12 +7,14 @@ package enum DeviceColumn: ImportColumn {
     case status, reason, time, optedOut
     /// Two ways to say opted out, and OneSignal's third.
     case isActive, isInvalid, notificationTypes
-    case platform, endpoint
+    case platform, endpointARN
+    /// The keys of a Web Push subscription.
+    case p256dh, auth
 
     /// The first is Martlet's own. Where a source has several, the earlier wins: OneSignal's `timezone` is an offset.
     private var names: [String] {
         switch self {
-        case .token: ["token", "devicetoken", "pushtoken", "apnstoken", "identifier", "registrationid"]
+        case .token: ["token", "devicetoken", "pushtoken", "apnstoken", "identifier", "registrationid", "endpoint"]
         case .provider: ["provider"]
         case .kind: ["kind"]
         case .environment: ["environment"]
@@ -33,7 +35,9 @@ package enum DeviceColumn: ImportColumn {
         case .isInvalid: ["invalididentifier"]
         case .notificationTypes: ["notificationtypes"]
         case .platform: ["devicetype", "platform"]
-        case .endpoint: ["endpointarn"]
+        case .endpointARN: ["endpointarn"]
+        case .p256dh: ["p256dh", "webp256", "keysp256dh", "p256dhkey"]
+        case .auth: ["auth", "webauth", "keysauth", "authkey"]
         }
     }
 

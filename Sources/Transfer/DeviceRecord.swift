@@ -9,10 +9,11 @@ extension ImportRecord<DeviceColumn> {
     /// Its other negative values stand for a permission that was denied, or a token that is dead.
     private static var unsubscriptions: [Double] { [-2, -22, -31] }
 
-    /// Nil for a row that is no push device: an e-mail address, a browser, or an app that never had a token.
+    /// Nil for a row that is no push device: an e-mail address, a browser without its keys, or an app that never had a token.
     func device() throws -> ImportedDevice? {
-        let platform = try read(.platform, Self.platform) ?? read(.endpoint, Self.endpointPlatform)
+        let platform = try read(.platform, Self.platform) ?? read(.endpointARN, Self.endpointPlatform)
         if platform == .other || platform != nil && values[.token] == nil { return nil }
+        if platform == .browser, values[.p256dh] == nil || values[.auth] == nil { return nil }
         let named: ProviderKind? = try read(.provider) { try Self.word($0) } ?? platform?.provider
         let token = try read(.token) { json in
             if case .number = json { throw InputProblem("is a number, which has lost digits.") }
@@ -23,7 +24,8 @@ extension ImportRecord<DeviceColumn> {
         guard let token else { throw InputProblem("is missing.", at: "token") }
 
         var fields = Registration(token: token)
-        fields.provider = named ?? (token.text.utf8.allSatisfy { $0.hexValue != nil } ? .apns : .fcm)
+        fields.provider = named ?? token.likelyProvider
+        if fields.provider.needsKeys { fields.subscriptionKeys = try subscriptionKeys() }
         if case .apple(let environment, let kind) = platform { (fields.environment, fields.kind) = (environment, kind) }
         fields.environment =
             try read(.environment) { try Environment(reading: .string(Self.text($0))) } ?? fields.environment
@@ -49,6 +51,13 @@ extension ImportRecord<DeviceColumn> {
         return device
     }
 
+    private func subscriptionKeys() throws -> SubscriptionKeys {
+        guard let key = try read(.p256dh, PublicKey.init(reading:)),
+            let auth = try read(.auth, SubscriptionKeys.readAuth)
+        else { throw InputProblem("is a browser's, and needs its keys too, as p256dh and auth.") }
+        return SubscriptionKeys(publicKey: key, auth: auth)
+    }
+
     private func retirement() throws -> String? {
         if try notificationTypes() ?? 0 < 0 || read(.isActive, Self.flag) == false
             || read(.isInvalid, Self.flag) == true
@@ -71,9 +80,9 @@ extension ImportRecord<DeviceColumn> {
 extension ImportRecord<DeviceColumn> {
     private enum Platform: Equatable {
         case apple(Environment?, TokenKind?)
-        case android, other
+        case android, browser, other
 
-        var provider: ProviderKind { self == .android ? .fcm : .apns }
+        var provider: ProviderKind { self == .android ? .fcm : self == .browser ? .webpush : .apns }
     }
 
     private static func text(_ json: JSON) -> String { (json.string ?? json.text).lowercased() }
@@ -85,9 +94,10 @@ extension ImportRecord<DeviceColumn> {
         switch text(json).replacing(".0", with: "") {
         case "0", "9", "ios", "ipados", "osx", "macos", "tvos", "watchos", "apns", "apple": return .apple(nil, nil)
         case "1", "android", "fcm", "gcm": return .android
-        case "web", "email", "sms", "winrt", "winphone", "dotnet", "embedded": return .other
+        case "5", "7", "8", "17", "web", "webpush": return .browser
+        case "email", "sms", "winrt", "winphone", "dotnet", "embedded": return .other
         case let number where Int(number) != nil: return .other
-        default: throw InputProblem("is not a platform that Martlet knows. Use ios or android.")
+        default: throw InputProblem("is not a platform that Martlet knows. Use ios, android or web.")
         }
     }
 

@@ -53,9 +53,10 @@ package struct ImportRecord<Column: ImportColumn> {
 
     init() {}
 
-    /// SNS keeps most fields under `Attributes`.
+    /// SNS keeps most fields under `Attributes`, and a Web Push subscription has an object of `keys`.
     init(_ json: JSON) throws {
-        let members = try json.readObject() + (json["Attributes"]?.members ?? [])
+        let nested: [JSON?] = [json["Attributes"], json["subscription"], (json["subscription"] ?? json)["keys"]]
+        let members: [JSON.Member] = try json.readObject() + nested.flatMap { $0?.members ?? [] }
         for (column, index) in Column.places(among: members.map { Array($0.name.utf8) }) {
             set(column, named: members[index].name, to: members[index].value)
         }

@@ -9,6 +9,7 @@ import FCM
 import HTTP
 import Model
 import Networking
+import WebPush
 import Webhooks
 
 /// One running gateway. This is where the modules are wired together.
@@ -142,7 +143,8 @@ final class Node: Host {
     private func limits(of settings: Settings) -> ServerLimits {
         var limits = settings.limits
         let descriptors = Process.raiseDescriptorLimit()
-        let reserved = 64 + 32 * settings.apps.count + webhooks.descriptorsNeeded
+        let forWebPush: Int = ConnectionBudget.limit * settings.apps.count { $0.webPush != nil }
+        let reserved = 64 + 32 * settings.apps.count + forWebPush + webhooks.descriptorsNeeded
         limits.connections = min(limits.connections, descriptors - min(descriptors / 2, reserved))
         return limits
     }
@@ -163,6 +165,11 @@ extension App {
             providers.append(
                 earlier.first { ($0 as? FCMProvider)?.settings == fcm }
                     ?? FCMProvider(settings: fcm, trust: trust, clock: clock))
+        }
+        if let web = settings.webPush {
+            providers.append(
+                earlier.first { ($0 as? WebPushProvider)?.settings == web }
+                    ?? WebPushProvider(settings: web, trust: trust, clock: clock))
         }
         self.init(name: settings.name, providers: providers, policy: settings.policy)
     }

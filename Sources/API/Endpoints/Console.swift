@@ -27,7 +27,7 @@ enum Console {
         router.add("GET", "/console/{file}") { try file($0.arguments[0]) }
     }
 
-    private static func file(_ name: String) throws(Problem) -> Response {
+    static func file(_ name: String) throws(Problem) -> Response {
         guard let text = embeddedFiles.first(where: { $0.name == name })?.text,
             let type = name.split(once: ".").flatMap({ types[$0.after] })
         else {

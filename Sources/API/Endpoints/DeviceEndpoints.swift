@@ -86,11 +86,12 @@ struct DeviceEndpoints {
             guard let (name, value) = tag.string?.split(once: ":") else { throw InputProblem("must be name:value.") }
             return (try Name(name), value)
         }
+        let showsKeys: Bool = try call.has(.devices) && call.query.name("format") != nil
         let listing = Listing(
             name: "devices",
             sample: Device(id: DeviceID(number: 0), token: DeviceToken(stored: ""), createdAt: call.now),
             fetch: { [engine = gateway.engine, query] in try await engine.devices(query, page: $0, app: app.name) },
-            write: { $1.write(to: &$0) })
+            write: { json, device in showsKeys ? device.writeWithKeys(to: &json) : device.write(to: &json) })
         return try await listing.response(to: call, answers: gateway.answers)
     }
 
@@ -130,6 +131,9 @@ extension DeviceEndpoints {
             try UserToken.user(in: try $0.readString(), secret: policy?.userTokenSecret, now: call.now)
         }
         try app.require(registration.provider)
+        do { try app.provider(registration.provider)?.check(registration.token) } catch let problem as InputProblem {
+            throw json["subscription"] == nil ? problem.under("token") : problem.under("endpoint").under("subscription")
+        }
         if call.isClient {
             registration.source = .client
             try policy?.check(registration)

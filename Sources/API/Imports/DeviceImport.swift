@@ -22,10 +22,11 @@ final class DeviceImport: ImportJob {
     init(into app: App, engine: Engine) {
         self.app = app
         self.engine = engine
-        importer = Importer { @Sendable [providers = app.providers.map(\.kind)] device in
-            guard providers.contains(device.fields.provider) else {
+        importer = Importer { @Sendable device in
+            guard let provider = app.provider(device.fields.provider) else {
                 throw InputProblem("is for \(device.fields.provider), for which this app has no settings.")
             }
+            try provider.check(device.fields.token)
         }
     }
 

@@ -1,4 +1,5 @@
 import Basics
+import Cryptography
 import Model
 
 /// A waiting delivery that the dispatcher has claimed. It must come back to the engine as a `Settlement`.
@@ -21,6 +22,7 @@ package final class Push: Sendable {
     let claim: Claim
     package let message: Message
     package let token: DeviceToken
+    package let subscriptionKeys: SubscriptionKeys?
     /// Nil for a token that is not registered.
     package let binding: Binding?
     /// The environment that its device is registered with, or was found to be in.
@@ -31,13 +33,15 @@ package final class Push: Sendable {
     package let report: Report
 
     package init(
-        id: Int, claim: Claim = .none, message: Message, token: DeviceToken, binding: Binding?,
+        id: Int, claim: Claim = .none, message: Message, token: DeviceToken, subscriptionKeys: SubscriptionKeys? = nil,
+        binding: Binding?,
         knownEnvironment: Environment? = nil, reference: PushReference, context: RenderContext, report: Report
     ) {
         self.id = id
         self.claim = claim
         self.message = message
         self.token = token
+        self.subscriptionKeys = subscriptionKeys
         self.binding = binding
         self.knownEnvironment = knownEnvironment
         self.reference = reference

@@ -8,7 +8,7 @@ import Model
 ///
 /// One device's quota and the whole project's can get the same answer. What tells them apart is how many devices
 /// get it. Times are uptimes.
-struct QuotaThrottle {
+package struct QuotaThrottle {
     /// The refusals since the route last looked healthy.
     private struct Evidence {
         let since: TimeSpan
@@ -33,10 +33,12 @@ struct QuotaThrottle {
     private var hold: (cause: ProviderError, until: TimeSpan)?
     private var slice: (end: TimeSpan, used: Int) = (.zero, 0)
 
-    func trouble(now: TimeSpan) -> ProviderError? { hold.flatMap { now < $0.until ? $0.cause : nil } }
+    package init() {}
+
+    package func trouble(now: TimeSpan) -> ProviderError? { hold.flatMap { now < $0.until ? $0.cause : nil } }
 
     /// How many pushes may be sent now.
-    func allowance(now: TimeSpan) -> Int {
+    package func allowance(now: TimeSpan) -> Int {
         guard let hold, now < hold.until + Self.rampLength else { return .max }
         guard now >= hold.until else { return 0 }
         let doublings: Int = (now - hold.until).milliseconds / Self.doublingTime.milliseconds
@@ -44,19 +46,20 @@ struct QuotaThrottle {
     }
 
     /// When more may be sent. Nil while there is an allowance.
-    func nextAllowance(now: TimeSpan) -> TimeSpan? {
+    package func nextAllowance(now: TimeSpan) -> TimeSpan? {
         guard let hold, allowance(now: now) == 0 else { return nil }
         return max(hold.until, slice.end)
     }
 
-    mutating func sending(now: TimeSpan) {
+    package mutating func sending(now: TimeSpan) {
         guard hold != nil else { return }
         if now >= slice.end { slice = (now + Self.sliceLength, 0) }
         slice.used += 1
     }
 
-    mutating func answered(_ verdict: Answer.Verdict, for token: DeviceToken, now: TimeSpan, cause: () -> ProviderError)
-    {
+    package mutating func answered(
+        _ verdict: Answer.Verdict, for token: DeviceToken, now: TimeSpan, cause: () -> ProviderError
+    ) {
         // An answer to a push that left before the wait says nothing new.
         guard trouble(now: now) == nil else { return }
         if let evidence, now >= evidence.since + Self.evidenceLife { self.evidence = nil }

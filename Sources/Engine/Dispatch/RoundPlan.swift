@@ -62,15 +62,20 @@ struct RoundPlan {
     mutating func addClaims(of sender: RouteSender, besideFanOut: Bool) {
         for buffer in sender.lanes where track.includes(buffer.kind) && buffer.hasQueued && buffer.settled.isEmpty {
             let limit: Int = min(sender.claimLimit(for: buffer, uptime: uptime), buffer.kind.isBulk ? batchSize : .max)
-            let flowCount: Int = min(buffer.flows.dueCount, Self.flowsAtOnce, limit)
-            guard flowCount > 0, !buffer.kind.isBulk || claimBudget > 0 else { continue }
-            let share: Int = max(1, limit / (flowCount + (besideFanOut && buffer.kind == .bulk ? 1 : 0)))
-            for case let flow? in (0..<flowCount).map({ _ in buffer.flows.takeNext() }) {
-                round.claims.append((Changes.Queue(lane: buffer.lane, flow: flow), share))
+            guard !buffer.kind.isBulk || claimBudget > 0 else { continue }
+            let flows: [(flow: Flow, room: Int)] = (0..<min(Self.flowsAtOnce, limit)).compactMap { _ in
+                sender.takeNextFlow(of: buffer, now: now)
+            }
+            guard !flows.isEmpty else { continue }
+            let share: Int = max(1, limit / (flows.count + (besideFanOut && buffer.kind == .bulk ? 1 : 0)))
+            var claimed: Int = 0
+            for (flow, room) in flows {
+                round.claims.append((Changes.Queue(lane: buffer.lane, flow: flow), min(share, room)))
+                claimed += min(share, room)
             }
             // A lane that is limited to a few at a time leaves the budget to the others.
-            if buffer.kind.isBulk { claimBudget -= flowCount * share / 2 }
-            spare[ObjectIdentifier(buffer)] = limit - flowCount * share
+            if buffer.kind.isBulk { claimBudget -= claimed / 2 }
+            spare[ObjectIdentifier(buffer)] = limit - claimed
             buffer.isClaiming = true
             claiming.append(buffer)
         }

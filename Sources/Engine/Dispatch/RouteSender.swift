@@ -22,6 +22,8 @@ final class RouteSender {
     private var provider: (any Provider)?
     /// Nil when the settings no longer have this route.
     private var link: (any Link)?
+    /// The same, if it leads to many servers.
+    private var branches: (any BranchingLink)?
     private var role: EnvironmentRole
     private var pause: PauseStateMachine = PauseStateMachine()
     private var quota: QuotaThrottle = QuotaThrottle()
@@ -44,6 +46,7 @@ final class RouteSender {
         link?.close()
         provider = newProvider
         link = newProvider?.makeLink(to: route.environment)
+        branches = link as? any BranchingLink
         link?.changed = { [weak self, weak dispatcher] in if let self { dispatcher?.activate(self) } }
         role = EnvironmentRole(of: route.environment, among: newProvider?.environments ?? [])
         pause = PauseStateMachine()
@@ -79,6 +82,19 @@ final class RouteSender {
         var wanted = min(link.room + min(link.capacity, Self.claimLimit), allowance(uptime: uptime))
         if lane.kind.isSecondTry { wanted = min(wanted, 2 * secondTryLimit) }
         return min(max(0, wanted - lane.ready.count), Self.claimLimit)
+    }
+
+    /// The next of a lane's flows to claim from, and how many of its pushes could be sent. Parked flows whose
+    /// destinations are still full are put off, which costs no query.
+    func takeNextFlow(of lane: LaneBuffer, now: Timestamp) -> (flow: Flow, room: Int)? {
+        while let flow = lane.flows.takeNext() {
+            guard let destination = flow.destination, let vacancy = branches?.vacancy(at: destination) else {
+                return (flow, .max)
+            }
+            if case let room = vacancy.room(for: lane.kind), room > 0 { return (flow, room) }
+            lane.flows.add(flow, due: now + max(vacancy.wait, .milliseconds(1)), now: now)
+        }
+        return nil
     }
 
     /// Sends what there is room for, and gives back what cannot be sent soon, so that the engine can expire it.
@@ -143,6 +159,7 @@ final class RouteSender {
 
     private func send(_ push: Push, in lane: LaneBuffer, on link: any Link, now: Timestamp, uptime: TimeSpan) {
         guard now < push.expiresAt else { return lane.settled.append(released(push, lane)) }
+        if let parking = parking(push, in: lane.kind) { return lane.settled.append(parking) }
         lane.inFlight += 1
         pause.sending(push: push.id)
         quota.sending(now: uptime)
@@ -159,6 +176,20 @@ final class RouteSender {
             if lane.kind.isSecondTry { updateSecondTryLimit(after: answer.verdict) }
             dispatcher.activate(self)
         }
+    }
+
+    /// Nil when its destination has room. The log shows the destination's trouble for as long as the push waits.
+    private func parking(_ push: Push, in lane: Lane.Kind) -> Settlement? {
+        guard let branches else { return nil }
+        let destination: Destination = branches.destination(of: push)
+        let vacancy: Vacancy = branches.vacancy(at: destination)
+        guard vacancy.room(for: lane) == 0 else { return nil }
+        var report: Report = push.report
+        if let trouble = vacancy.trouble, report.attempts == 0 {
+            report.reason = trouble.reason
+            report.detail = trouble.detail
+        }
+        return Settlement(push, .parked(for: destination), report: report)
     }
 
     private func updateSecondTryLimit(after verdict: Answer.Verdict) {

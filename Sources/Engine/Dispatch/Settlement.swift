@@ -7,6 +7,8 @@ package struct Settlement: Sendable {
         case finished(Delivery.Status, in: Environment)
         /// Back to the queue, on the same route or in its other environment. Without a time, it keeps its place.
         case waits(in: Environment, Lane.Kind, until: Timestamp?)
+        /// Back to its lane, but among those that wait for the same destination.
+        case parked(for: Destination)
     }
 
     /// What the answer teaches about the device. It holds only while the device has the token that was tried.

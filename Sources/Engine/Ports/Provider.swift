@@ -14,6 +14,8 @@ package protocol Provider: AnyObject, Sendable {
     nonisolated func render(_ message: Message, in context: RenderContext) throws -> Rendering
     /// True only if `render` cannot throw for it, in any language. It spares most requests a rendering that nobody uses.
     nonisolated func surelyCarries(_ submission: Submission) -> Bool
+    /// Throws an `InputProblem` for a token that it would never send to.
+    nonisolated func check(_ token: DeviceToken) throws
     /// What to do about one of the provider's answers, in plain words.
     nonisolated func hint(reason: String, status: Int?) -> String
 
@@ -25,6 +27,15 @@ package protocol Provider: AnyObject, Sendable {
 
 extension Provider {
     package nonisolated func surelyCarries(_ submission: Submission) -> Bool { false }
+    package nonisolated func check(_ token: DeviceToken) throws {}
+}
+
+/// A provider whose devices subscribe from web pages.
+package protocol PageProvider: Provider {
+    /// What a page subscribes with, in base64url.
+    nonisolated var publicKey: String { get }
+    /// The pages that may call the client routes.
+    nonisolated var origins: [String] { get }
 }
 
 /// A provider that has broadcast channels. Both calls go to its servers, and throw a `ProviderError`.
@@ -35,7 +46,7 @@ package protocol Broadcaster: Provider {
     func deleteChannel(_ id: ChannelID) async throws(ProviderError)
 }
 
-/// The connections of one route. It queues nothing and retries nothing: both are the dispatcher's business.
+/// The connections of one route. It holds only what it will soon send, and retries nothing: that is the dispatcher's business.
 @Loop
 package protocol Link: AnyObject, Sendable {
     /// Called when anything below may have changed, and when a `grow` that did nothing is worth repeating.
@@ -52,6 +63,34 @@ package protocol Link: AnyObject, Sendable {
     /// Calls `completion` exactly once, even after `close`.
     func send(_ push: Push, completion: @escaping @Loop (Answer) -> Void)
     func close()
+}
+
+/// A link to many servers. Its own `room` says nothing of theirs, so each is asked about before it is given a push. What
+/// finds no vacancy is parked in the queue, where it holds up nothing that is for another.
+@Loop
+package protocol BranchingLink: Link {
+    func destination(of push: Push) -> Destination
+    func vacancy(at destination: Destination) -> Vacancy
+}
+
+/// How one destination of a `BranchingLink` stands.
+package struct Vacancy: Sendable {
+    /// How many pushes it can hold, and how many more just now.
+    package let capacity: Int
+    package let room: Int
+    /// When it is worth asking again, if there is no room.
+    package let wait: TimeSpan
+    package let trouble: ProviderError?
+
+    package init(capacity: Int, room: Int, wait: TimeSpan, trouble: ProviderError? = nil) {
+        self.capacity = capacity
+        self.room = room
+        self.wait = wait
+        self.trouble = trouble
+    }
+
+    /// Bulk leaves a little free, so that a small send finds room however long the line is.
+    func room(for lane: Lane.Kind) -> Int { max(0, room - (lane.isBulk ? capacity / 16 : 0)) }
 }
 
 /// How one attempt ended, in terms that every provider shares.

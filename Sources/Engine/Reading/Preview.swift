@@ -26,7 +26,7 @@ package struct Preview: Sendable {
         let decision: Admission.Decision =
             device.hasOptedOut || rules?.isRefused(by: addressee.person) == true
             ? .end(.skipped, because: .optedOut)
-            : shared.isSealed && device.publicKey == nil
+            : shared.lacksKey(on: device.provider, hasPublicKey: device.publicKey != nil, hasSubscriptionKeys: true)
                 ? .end(.skipped, because: .noPublicKey)
                 : rules.map { Admission.decide(by: $0, for: addressee, start: start, &account, now: due) } ?? .send
         _ = ledger.count(purpose: nil, badgeIncrement: shared.badgeIncrement, now: now)

@@ -30,6 +30,7 @@ package final class Recipient {
     package var permissions: Permissions?
     package var locale: Name?
     package var publicKey: PublicKey?
+    package var subscriptionKeys: SubscriptionKeys?
     package var hasOptedOut: Bool = false
     /// Her record, if she has one and `DeviceScope.person` asked for it.
     package var person: Person?
@@ -44,6 +45,13 @@ package final class Recipient {
 
     func follows(anyOf topics: Set<Name>) -> Bool {
         addressee?.device.interests.topics.keys.contains(where: topics.contains) == true
+    }
+}
+
+extension Message {
+    func lacksKey(of device: Recipient?, on provider: ProviderKind) -> Bool {
+        lacksKey(
+            on: provider, hasPublicKey: device?.publicKey != nil, hasSubscriptionKeys: device?.subscriptionKeys != nil)
     }
 }
 

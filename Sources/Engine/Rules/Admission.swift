@@ -60,7 +60,9 @@ enum Admission {
         if let topics = facts.topics, facts.device?.follows(anyOf: topics) == false {
             return .end(.skipped, because: .filtered)
         }
-        if message.isSealed, facts.device?.publicKey == nil { return .end(.skipped, because: .noPublicKey) }
+        if message.lacksKey(of: facts.device, on: push.queue.lane.provider) {
+            return .end(.skipped, because: .noPublicKey)
+        }
 
         var decision: Decision = .send
         if let rules = facts.personRules {

@@ -138,7 +138,7 @@ struct AudienceRules {
                 return .outsider(.filtered)
             }
         }
-        if message.isSealed, device?.publicKey == nil { return .member(.skip(.noPublicKey)) }
+        if message.lacksKey(of: device, on: provider) { return .member(.skip(.noPublicKey)) }
         guard message.timing.isLocal, let due = message.timing.localMoment(for: device?.addressee, appZone: appZone)
         else {
             return .member(.send(due: message.rate == nil ? message.timing.span(accepted: acceptedAt).first : now))

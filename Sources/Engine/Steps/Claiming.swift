@@ -183,7 +183,7 @@ struct Claiming {
             person: message.dependsOnPerson ? device?.addressee?.id.digest : nil)
         return Push(
             id: push.id, claim: claim, message: message, token: device?.token ?? push.token ?? DeviceToken(stored: ""),
-            binding: push.binding, knownEnvironment: device?.environment,
+            subscriptionKeys: device?.subscriptionKeys, binding: push.binding, knownEnvironment: device?.environment,
             reference: PushReference(push: push.id, salt: work.salt), context: context, report: report)
     }
 }

@@ -54,6 +54,10 @@ struct Settling {
             push.queue.lane.kind = kind
             push.due = until ?? min(push.due, work.now)
             requeue(push, of: notification)
+        case .parked(let destination):
+            push.queue = QueueID(lane: lane, flow: push.queue.flow.parked(for: destination))
+            push.due = min(push.due, work.now)
+            requeue(push, of: notification)
         }
     }
 

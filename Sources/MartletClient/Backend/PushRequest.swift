@@ -10,7 +10,7 @@ public struct PushRequest: Encodable, Sendable {
         public var tokens: [String]?
         public var all: Bool?
         public var channel: String?
-        /// Of `tokens`: `apns` or `fcm`.
+        /// Of `tokens`: `apns`, `fcm` or `webpush`.
         public var provider: String?
         public var environment: PushEnvironment?
 

@@ -23,6 +23,7 @@ package enum Reason: String, CaseIterable, Sendable {
     case messageTooLarge = "MessageTooLarge"
     case reservedDataKey = "ReservedDataKey"
     case invalidAndroidOption = "InvalidAndroidOption"
+    case endpointNotAllowed = "EndpointNotAllowed"
 
     /// For what `Provider.render` threw.
     package init(unrenderable error: any Error) {
@@ -53,7 +54,16 @@ package enum Reason: String, CaseIterable, Sendable {
         case .capped: "The person has already had as many notifications of this purpose as one of its caps allows."
         case .missingTag:
             "A placeholder names a tag that is absent or empty for this person and device. Give it a default."
-        case .noPublicKey: "The notification is sealed, and no public_key is registered for this token."
+        case .noPublicKey:
+            """
+            No key is registered for this token. A sealed notification needs its public_key, and a browser its whole \
+            subscription.
+            """
+        case .endpointNotAllowed:
+            """
+            The subscription's host is not among webpush.hosts, or is there only by a wildcard and has no public \
+            address. To call it, name it exactly in hosts.
+            """
         case .localTimePassed: "In the device's zone, local_time was over an hour past."
         case .cancelled: "The notification was cancelled before this push left."
         case .superseded:

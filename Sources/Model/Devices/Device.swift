@@ -50,6 +50,8 @@ package struct Device: Equatable, Sendable {
     /// The caller's name for the Live Activity whose token this is.
     package var activity: Name?
     package var publicKey: PublicKey?
+    /// A browser's, which go with its endpoint.
+    package var subscriptionKeys: SubscriptionKeys?
     package var permissions: Permissions?
     /// It then gets nothing, whoever its user is.
     package var hasOptedOut: Bool = false
@@ -71,6 +73,9 @@ package struct Device: Equatable, Sendable {
         guard provider == .apns || kind == .app else {
             throw InputProblem("must be app: the other kinds are Apple's.", at: "kind")
         }
+        guard subscriptionKeys != nil || !provider.needsKeys else {
+            throw InputProblem("is required for a new endpoint, with its keys p256dh and auth.", at: "subscription")
+        }
         guard activity == nil || kind == .liveActivity else {
             throw InputProblem("goes only with the kind liveactivity.", at: "activity")
         }
@@ -86,7 +91,8 @@ package struct Device: Equatable, Sendable {
 extension PublicKey {
     package init(reading json: JSON) throws {
         guard let key = Base64.decode(try json.readString().trimmed).flatMap({ PublicKey($0) }) else {
-            throw InputProblem("must be a P-256 public key in base64: the 65 bytes of its x963Representation.")
+            throw InputProblem(
+                "must be a P-256 public key in base64: the 65 bytes of an uncompressed point (x963Representation).")
         }
         self = key
     }

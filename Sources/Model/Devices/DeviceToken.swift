@@ -15,6 +15,10 @@ package struct DeviceToken: Hashable, Sendable {
 
     /// The one reader of tokens. Its errors say what the text is instead, and never repeat it.
     package init(_ written: String, for provider: ProviderKind) throws {
+        guard provider != .webpush else {
+            text = try Self.endpoint(written)
+            return
+        }
         if provider == .apns ? Self.isStoredForm(written) : Self.isPlainFCMToken(written) {
             text = written
             return
@@ -22,15 +26,15 @@ package struct DeviceToken: Hashable, Sendable {
         guard written.utf8.count <= 4096 else { throw InputProblem.token("is far too long to be a device token.") }
         let bare = Self.unwrapped(written)
         try Self.refuseLookalikes(bare)
-        switch provider {
-        case .apns: text = try Self.apns(bare)
-        case .fcm: text = try Self.fcm(bare)
+        guard !Self.isEndpoint(bare) else {
+            throw InputProblem.token("is a Web Push endpoint. Set provider to webpush.")
         }
+        text = provider == .apns ? try Self.apns(bare) : try Self.fcm(bare)
     }
 
     /// For looking a device up, where the caller need not say whose token it is.
     package init(anyProvider written: String) throws {
-        do { try self.init(written, for: .apns) } catch {
+        do { try self.init(written, for: Self.isEndpoint(written.trimmed) ? .webpush : .apns) } catch {
             guard let token = try? DeviceToken(written, for: .fcm),
                 token.text.contains(":") || token.text.hasPrefix("APA91")
                     || token.isInstallationID
@@ -39,12 +43,19 @@ package struct DeviceToken: Hashable, Sendable {
         }
     }
 
+    /// Whose token it looks like.
+    package var likelyProvider: ProviderKind {
+        Self.isEndpoint(text) ? .webpush : text.utf8.allSatisfy { $0.hexValue != nil } ? .apns : .fcm
+    }
+
+    package static func isEndpoint(_ text: String) -> Bool { text.utf8.starts(with: "https://".utf8) }
+
     /// For FCM: a Firebase installation id has 22 characters, and registration tokens are longer.
     package var isInstallationID: Bool { text.utf8.count == 22 }
 
     private static let hexLengths: ClosedRange<Int> = 32...1024
     /// Ten times what Google gives out. PostgreSQL cannot index a text of over 2,700 bytes.
-    private static let fcmLengthLimit: Int = 2048
+    private static let lengthLimit: Int = 2048
 
     private static func isStoredForm(_ text: String) -> Bool {
         hexLengths.contains(text.utf8.count) && text.utf8.count.isMultiple(of: 2)
@@ -55,7 +66,7 @@ package struct DeviceToken: Hashable, Sendable {
     private static func isPlainFCMToken(_ text: String) -> Bool {
         let bytes: Span<UInt8> = text.utf8.span
         // Without brackets, quotes and dots, there is nothing to unwrap, and no Expo token or ellipsis.
-        guard (22...fcmLengthLimit).contains(bytes.count),
+        guard (22...lengthLimit).contains(bytes.count),
             !bytes.contains(where: { !$0.isAlphanumeric && $0 != .ascii("-") && $0 != .ascii("_") && $0 != .ascii(":") }
             )
         else { return false }
@@ -159,6 +170,21 @@ package struct DeviceToken: Hashable, Sendable {
         return bytes
     }
 
+    /// It is kept as the browser spelled it. The provider judges its host.
+    private static func endpoint(_ written: String) throws -> String {
+        let text: String = written.trimmed
+        guard isEndpoint(text) else {
+            throw InputProblem("must be a URL that starts with https://.", code: "endpoint_not_allowed")
+        }
+        guard text.utf8.count <= lengthLimit else {
+            throw InputProblem.token("is \(text.utf8.count) bytes long; the limit is \(lengthLimit).")
+        }
+        guard text.utf8.allSatisfy({ $0 > 0x20 && $0 < 0x7F && $0 != .ascii("#") }) else {
+            throw InputProblem.token("is not an endpoint: it has a space, a # or a character that is not ASCII.")
+        }
+        return text
+    }
+
     private static func fcm(_ text: String) throws -> String {
         if text.utf8.count >= 32, text.utf8.allSatisfy({ $0.hexValue != nil }) {
             throw InputProblem.token("is all hex digits, as an APNs token is. FCM takes only its own tokens.")
@@ -166,8 +192,8 @@ package struct DeviceToken: Hashable, Sendable {
         guard text.utf8.count >= 22, text.utf8.allSatisfy({ $0.isAlphanumeric || "-_:.".utf8.contains($0) }) else {
             throw InputProblem.token("is not an FCM token: those are 22 or more letters, digits, dashes and colons.")
         }
-        guard text.utf8.count <= fcmLengthLimit else {
-            throw InputProblem.token("is \(text.utf8.count) characters long; the limit is \(fcmLengthLimit).")
+        guard text.utf8.count <= lengthLimit else {
+            throw InputProblem.token("is \(text.utf8.count) characters long; the limit is \(lengthLimit).")
         }
         return text
     }

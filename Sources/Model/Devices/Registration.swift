@@ -6,6 +6,7 @@ import JSON
 package struct Registration: Sendable {
     package enum Field: String, Vocabulary {
         case token, provider, kind, environment, user, installation, topics, tags, locale, activity, settings
+        case subscription
         case previousToken = "previous_token"
         case publicKey = "public_key"
         case userToken = "user_token"
@@ -32,6 +33,7 @@ package struct Registration: Sendable {
     package var appVersion: Name?
     package var activity: Name?
     package var publicKey: PublicKey?
+    package var subscriptionKeys: SubscriptionKeys?
     package var permissions: Permissions?
     package var hasOptedOut: Bool?
     /// The device that has this token takes the new one.
@@ -46,6 +48,7 @@ package struct Registration: Sendable {
         self.init(token: DeviceToken(stored: ""))
         var (written, previous): (JSON?, JSON?)
         var provenUser: Name?
+        var subscription: WebSubscription?
         try json.readFields { (field: Field, value: JSON) in
             switch field {
             case .token: written = value
@@ -65,10 +68,22 @@ package struct Registration: Sendable {
             case .settings: permissions = try Permissions().merged(with: value)
             case .optedOut: hasOptedOut = try value.readBool()
             case .previousToken: previous = value
+            case .subscription: subscription = try WebSubscription(reading: value)
             }
         }
-        guard let written else { throw InputProblem("is required.", at: "token") }
-        token = try JSON.inside("token") { try DeviceToken(reading: written, for: provider) }
+        if let subscription {
+            guard written == nil else { throw InputProblem("cannot go with subscription.", at: "token") }
+            guard provider == .webpush || json["provider"]?.isNull != false else {
+                throw InputProblem("must be webpush for a subscription.", at: "provider")
+            }
+            provider = .webpush
+            token = subscription.endpoint
+            subscriptionKeys = subscription.keys
+        } else if let written {
+            token = try JSON.inside("token") { try DeviceToken(reading: written, for: provider) }
+        } else {
+            throw InputProblem("is required.", at: provider == .webpush ? "subscription" : "token")
+        }
         previousToken = try JSON.inside("previous_token") {
             try previous.map { try DeviceToken(reading: $0, for: provider) }
         }
@@ -97,6 +112,7 @@ package struct Registration: Sendable {
         }
         var device = current
         device.setUser(user ?? siblings.first.flatMap(\.self) ?? current.user)
+        device.subscriptionKeys = subscriptionKeys ?? (token == current.token ? current.subscriptionKeys : nil)
         device.token = token
         device.provider = provider
         device.kind = kind ?? device.kind

@@ -34,6 +34,7 @@ package struct Audience: Sendable {
             case .environment: environment = try Environment(reading: value)
             }
         }
+        if Self.areEndpoints(written, in: json) { provider = .webpush }
         var firstProblem: InputProblem?
         var details: [String: String] = [:]
         for (index, entry) in written.enumerated() {
@@ -78,6 +79,7 @@ package struct Audience: Sendable {
             case .environment: environment = try Environment(reading: value)
             }
         }
+        if Self.areEndpoints(json["tokens"]?.elements ?? [], in: json) { provider = .webpush }
         if let channel { address(channel) }
     }
 
@@ -88,6 +90,12 @@ package struct Audience: Sendable {
             "devices": .array(devices.map { .string($0.description) }), "provider": .string(provider.rawValue),
             "environment": environment.map { .string($0.rawValue) } ?? .null,
         ]
+    }
+
+    /// An endpoint says by itself whose it is, so a list of them needs no `provider`. A null has been erased.
+    private static func areEndpoints(_ tokens: [JSON], in audience: JSON) -> Bool {
+        !tokens.isEmpty && tokens.allSatisfy { $0.string.map(DeviceToken.isEndpoint) ?? $0.isNull }
+            && tokens.contains { !$0.isNull } && audience["provider"]?.isNull != false
     }
 
     /// From here on a channel travels as a token that is not registered.

@@ -5,7 +5,7 @@ import JSON
 package final class Message: Sendable {
     package enum Field: String, Vocabulary {
         case to, title, subtitle, body, badge, sound, category, link, data, priority, ttl, apns, label
-        case android, localized, delay, rate, encrypt, track, purpose, personalize, truncate
+        case android, localized, delay, rate, encrypt, track, purpose, personalize, truncate, web
         case filter = "where"
         case titleKey = "title_key"
         case titleArguments = "title_args"
@@ -45,6 +45,7 @@ package final class Message: Sendable {
     package let apnsPayload: JSON?
     package let apnsTopic: String?
     package let android: AndroidOptions?
+    package let web: WebOptions?
     package let liveActivity: LiveActivity?
     package let pushType: PushType
     package let priority: Priority
@@ -78,6 +79,7 @@ package final class Message: Sendable {
         content = exchange(&draft.content, with: Content())
         (apnsPayload, apnsTopic) = (draft.apnsPayload, draft.apnsTopic)
         (liveActivity, android) = (draft.liveActivity, draft.android)
+        web = draft.web
         priority = draft.priority ?? (pushType == .background ? .normal : .high)
         // A call that rings late is worse than none.
         let isUrgent = pushType == .voip || pushType == .pushtotalk || draft.channel != nil
@@ -97,6 +99,7 @@ package final class Message: Sendable {
         self.apnsPayload = apnsPayload
         self.android = android
         personalization = nil
+        web = base.web
         apnsTopic = base.apnsTopic
         liveActivity = base.liveActivity
         pushType = base.pushType
@@ -139,7 +142,16 @@ package final class Message: Sendable {
         switch provider {
         case .apns: true
         case .fcm: apnsPayload == nil && (pushType == .background || pushType == .alert && saysAnythingToAndroid)
+        case .webpush where web?.isDataOnly == true:
+            apnsPayload == nil && (pushType == .background || pushType == .alert)
+        // Browsers punish a push that shows nothing, and have no strings for keys to name.
+        case .webpush: pushType == .alert && (content.alert.title.text ?? content.alert.body.text) != nil
         }
+    }
+
+    /// Whether it needs a key that its recipient lacks. What is encrypted to a subscription needs no seal besides.
+    package func lacksKey(on provider: ProviderKind, hasPublicKey: Bool, hasSubscriptionKeys: Bool) -> Bool {
+        provider.needsKeys ? !hasSubscriptionKeys : isSealed && !hasPublicKey
     }
 
     /// The place in the content's translations of the closest: `fr-CA`, then `fr`. Nil for the plain fields.

@@ -13,6 +13,7 @@ struct MessageDraft {
     var collapseID: String?
     var label: Name?
     var android: AndroidOptions?
+    var web: WebOptions?
     var liveActivity: LiveActivity?
     var filter: DeviceFilter?
     var channel: ChannelID?
@@ -35,6 +36,7 @@ struct MessageDraft {
             guard let id = value["channel"], !id.isNull else { break }
             channel = try JSON.inside("channel") { try ChannelID(reading: id) }
         case .android: android = try AndroidOptions(reading: value)
+        case .web: web = try WebOptions(reading: value)
         case .filter: filter = try DeviceFilter(reading: value)
         case .sendAt: try setTiming(.at(try value.readTime()))
         case .delay: try setTiming(try Timing(readingDelay: value))
@@ -81,6 +83,7 @@ struct MessageDraft {
         if channel != nil { try checkBroadcast(for: pushType) }
         if let liveActivity { try check(liveActivity, for: pushType) }
         if isSealed { try checkSealing() }
+        try web?.check(hasCollapseID: collapseID != nil)
         if isTracked, apnsPayload?["martlet"] != nil {
             throw InputProblem("is also written by track. Send one of them.", at: "apns", "payload", "martlet")
         }

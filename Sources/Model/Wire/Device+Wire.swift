@@ -27,6 +27,13 @@ extension Device {
         json.field("opted_out", json: .bool(hasOptedOut))
     }
 
+    /// With what another gateway needs to reach it. Whoever has these and the VAPID key can push to a browser.
+    package func writeWithKeys(to json: inout JSONWriter) {
+        write(to: &json)
+        json.field("p256dh", subscriptionKeys.map { Base64.encodeURL($0.publicKey.bytes) })
+        json.field("auth", subscriptionKeys.map { Base64.encodeURL($0.auth) })
+    }
+
     /// All that a client key is told.
     package func writeForClient(to json: inout JSONWriter) {
         json.field("id", id.description)

@@ -2,6 +2,7 @@
 #include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
+#include <openssl/kdf.h>
 #include <openssl/pem.h>
 #include <openssl/pkcs12.h>
 #include <openssl/provider.h>
@@ -21,6 +22,23 @@ static inline int shim_sha256(const void *message, size_t length, unsigned char 
     SHA256_CTX context;
     return SHA256_Init(&context) && SHA256_Update(&context, message, length) && SHA256_Final(digest, &context);
 #pragma clang diagnostic pop
+}
+
+static inline int shim_hkdf(EVP_KDF *algorithm, int mode, const void *key, size_t key_length, const void *salt,
+                            size_t salt_length, const void *info, size_t info_length, unsigned char *output,
+                            size_t length) {
+    OSSL_PARAM parameters[] = {
+        OSSL_PARAM_int("mode", &mode),
+        OSSL_PARAM_utf8_string("digest", "SHA256", 6),
+        OSSL_PARAM_octet_string("key", (void *)key, key_length),
+        OSSL_PARAM_octet_string("salt", (void *)salt, salt_length),
+        OSSL_PARAM_octet_string("info", (void *)info, info_length),
+        OSSL_PARAM_END,
+    };
+    EVP_KDF_CTX *context = EVP_KDF_CTX_new(algorithm);
+    int result = context ? EVP_KDF_derive(context, output, length, parameters) : 0;
+    EVP_KDF_CTX_free(context);
+    return result;
 }
 
 static inline long shim_require_tls12(SSL_CTX *context) {

@@ -11,7 +11,13 @@ package final class PrivateKey: @unchecked Sendable {
     deinit { EVP_PKEY_free(handle) }
 
     package static func generateP256() throws(CryptographyError) -> PrivateKey {
-        guard let handle = shim_generate_p256() else { throw .openSSL("cannot make a key") }
+        // Copying the curve from another key costs less than setting it up by name.
+        let context: OpaquePointer? = EVP_PKEY_CTX_new_from_pkey(nil, PublicKey.curve, nil)
+        defer { EVP_PKEY_CTX_free(context) }
+        var made: OpaquePointer?
+        guard EVP_PKEY_keygen_init(context) == 1, EVP_PKEY_generate(context, &made) == 1, let handle = made else {
+            throw .openSSL("cannot make a key")
+        }
         return PrivateKey(owning: handle)
     }
 
@@ -85,13 +91,7 @@ extension PrivateKey {
     }
 
     package func verifies(_ signature: [UInt8], of message: [UInt8]) -> Bool {
-        let context = EVP_MD_CTX_new()
-        defer {
-            EVP_MD_CTX_free(context)
-            ERR_clear_error()
-        }
-        return EVP_DigestVerifyInit(context, nil, EVP_sha256(), nil, handle) == 1
-            && EVP_DigestVerify(context, signature, signature.count, message, message.count) == 1
+        verify(signature, of: message, with: handle)
     }
 }
 
@@ -109,9 +109,25 @@ extension PrivateKey {
     }
 
     package func verifiesES256(_ raw: [UInt8], of message: [UInt8]) -> Bool {
+        publicKey.verifiesES256(raw, of: message)
+    }
+}
+
+extension PublicKey {
+    package func verifiesES256(_ raw: [UInt8], of message: [UInt8]) -> Bool {
         guard raw.count == 64, let signature = ECDSA_SIG_new() else { return false }
         defer { ECDSA_SIG_free(signature) }  // Frees the two numbers as well.
         ECDSA_SIG_set0(signature, BN_bin2bn(Array(raw[..<32]), 32, nil), BN_bin2bn(Array(raw[32...]), 32, nil))
-        return verifies(encodeDER { i2d_ECDSA_SIG(signature, $0) }, of: message)
+        return withHandle { verify(encodeDER { i2d_ECDSA_SIG(signature, $0) }, of: message, with: $0) } == true
     }
+}
+
+private func verify(_ signature: [UInt8], of message: [UInt8], with key: OpaquePointer) -> Bool {
+    let context = EVP_MD_CTX_new()
+    defer {
+        EVP_MD_CTX_free(context)
+        ERR_clear_error()
+    }
+    return EVP_DigestVerifyInit(context, nil, EVP_sha256(), nil, key) == 1
+        && EVP_DigestVerify(context, signature, signature.count, message, message.count) == 1
 }

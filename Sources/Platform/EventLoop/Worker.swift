@@ -1,4 +1,5 @@
 import Basics
+import Glibc
 
 /// Runs blocking calls off the loop, one at a time and in order, on a thread that it shares with nothing. The thread
 /// ends when the worker has been released and has finished what it was given.
@@ -12,6 +13,8 @@ package final class Worker: Sendable {
         var hasThread: Bool = false
         var isReleased: Bool = false
     }
+
+    package static var processorCount: Int { max(1, sysconf(Int32(_SC_NPROCESSORS_ONLN))) }
 
     private let name: String
     private let state: Monitor<State> = Monitor(State())

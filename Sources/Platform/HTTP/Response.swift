@@ -20,6 +20,13 @@ package struct Response: Sendable {
 
     package static var noContent: Response { Response(status: 204) }
 
+    /// The wait that `Retry-After` asks for, up to a day.
+    package func retryAfter(now: Timestamp) -> TimeSpan? {
+        headers["retry-after"]
+            .flatMap { Int($0).map(TimeSpan.seconds) ?? Timestamp(httpDate: $0).map { $0 - now } }
+            .map { min(max($0, .zero), .days(1)) }
+    }
+
     /// The reason phrase of RFC 9110.
     package static func title(of status: Int) -> String {
         switch status {

@@ -23,11 +23,11 @@ package struct ClientTLS: Sendable {
 
     /// The handshake fails unless the server's certificate names `host`.
     @Loop
-    package func session(to host: String) throws(NetworkError) -> TLSSession {
+    package func session(to host: String, offersHTTP1: Bool = false) throws(NetworkError) -> TLSSession {
         let context: TLSContext
         do { context = try trust.context(extraRoots: extraRoots, identity: identity) } catch {
             throw NetworkError(.tls, error.description)
         }
-        return try .connecting(to: host, with: context)
+        return try .connecting(to: host, with: context, offersHTTP1: offersHTTP1)
     }
 }

@@ -14,12 +14,13 @@ package final class Dialer {
     private var lastFailure: String = "it has no address"
 
     package init(
-        to endpoint: HostAndPort, clock: any Clock, finish: @escaping @Loop (Result<Socket, NetworkError>) -> Void
+        to endpoint: HostAndPort, reach: Reach = .anywhere, clock: any Clock,
+        finish: @escaping @Loop (Result<Socket, NetworkError>) -> Void
     ) {
         self.endpoint = endpoint
         self.clock = clock
         self.finish = finish
-        Resolver.shared.resolve(endpoint) { [self] result in
+        reach.resolve(endpoint) { [self] result in
             switch result {
             case .failure(let error): end(with: .failure(error))
             case .success(let addresses):

@@ -2,6 +2,8 @@
 package struct NetworkError: Error, Equatable, CustomStringConvertible {
     package enum Kind: Sendable {
         case nameLookup, connect, proxy, certificate, tls, broken
+        /// The host may be called only at a public address, and has none.
+        case privateAddress
         /// A connection did not open in time.
         case timedOut
         /// An open connection brought no answer in time.

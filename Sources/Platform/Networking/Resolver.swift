@@ -11,6 +11,7 @@ final class Resolver {
     typealias Answer = Result<[IPAddress], NetworkError>
 
     static let shared: Resolver = Resolver(limit: 64) { systemLookUp($0) }
+    static let forStrangers: Resolver = Resolver(limit: 128) { systemLookUp($0) }
 
     private let limit: Int
     private let lookUp: @Sendable (String) -> Answer

@@ -27,20 +27,33 @@ package final class TLSSession {
     }
 
     /// The handshake fails unless the server's certificate names `host`.
-    static func connecting(to host: String, with context: TLSContext) throws(NetworkError) -> TLSSession {
+    static func connecting(to host: String, with context: TLSContext, offersHTTP1: Bool) throws(NetworkError)
+        -> TLSSession
+    {
         let session = try TLSSession(context: context)
         let isNamed =
             IPAddress(host) == nil
             ? shim_set_server_name(session.handle, host) == 1 && SSL_set1_host(session.handle, host) == 1
             : X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session.handle), host) == 1
-        guard isNamed else { throw setupFailure() }
+        // This one call returns 0 for success.
+        guard isNamed, !offersHTTP1 || SSL_set_alpn_protos(session.handle, "\u{2}h2\u{8}http/1.1", 12) == 0 else {
+            throw setupFailure()
+        }
         SSL_set_connect_state(session.handle)
         ERR_clear_error()
         try session.check(SSL_do_handshake(session.handle))
         return session
     }
 
-    var isEstablished: Bool { SSL_is_init_finished(handle) == 1 }
+    package var isEstablished: Bool { SSL_is_init_finished(handle) == 1 }
+
+    /// Whether the handshake chose HTTP/2.
+    package var speaksHTTP2: Bool {
+        var name: UnsafePointer<UInt8>?
+        var length: UInt32 = 0
+        SSL_get0_alpn_selected(handle, &name, &length)
+        return UnsafeBufferPointer(start: name, count: Int(length)).elementsEqual("h2".utf8)
+    }
 
     func receive(_ ciphertext: ArraySlice<UInt8>) {
         if ciphertext.count > 4096 { hasGrown = true }

@@ -42,10 +42,7 @@ struct FCMResponse {
             fields.isEmpty
             ? json?["error"]?["message"]?.string?.hasPrefix("The registration token is not a valid") == true
             : fields == ["message.token"] || fields == ["message.fid"]
-        retryAfter = response.headers["retry-after"].flatMap {
-            Int($0).map(TimeSpan.seconds) ?? Timestamp(httpDate: $0).map { $0 - now }
-        }
-        .map { min(max($0, .zero), .days(1)) }
+        retryAfter = response.retryAfter(now: now)
     }
 
     /// The violations come first, since a long message would push them past the limit of a detail.

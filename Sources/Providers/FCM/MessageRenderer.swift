@@ -33,7 +33,8 @@ enum MessageRenderer {
         let isShown = alert.hasTitleOrBody && !message.isSealed
         let notification =
             isShown
-            ? members(["title": alert.title.text, "body": alert.body.text, "image": content.attachmentURL]) : []
+            ? JSON.Member.present(["title": alert.title.text, "body": alert.body.text, "image": content.attachmentURL])
+            : []
         try message.android.map(checkForFCM)
         let data = try data(of: message, isShown: isShown, in: context)
 
@@ -88,9 +89,9 @@ enum MessageRenderer {
     }
 
     private static func data(of message: Message, isShown: Bool, in context: RenderContext) throws -> [JSON.Member] {
-        let envelope = members(["martlet": try Envelope.make(for: message, in: context)?.text])
+        let envelope = JSON.Member.present(["martlet": try Envelope.make(for: message, in: context)?.text])
         guard !message.isSealed else { return envelope }
-        let own = members([
+        let own = JSON.Member.present([
             "link": message.content.link, "attachment_url": isShown ? nil : message.content.attachmentURL,
         ])
         let data = try message.content.data.map { member in
@@ -111,7 +112,7 @@ enum MessageRenderer {
     /// The caller's own options win over what follows from the common fields.
     private static func display(of message: Message, alert: Alert) -> [JSON.Member] {
         // A notification ignores collapse_key. Its tag is what makes it replace an earlier one.
-        var mapped = members([
+        var mapped = JSON.Member.present([
             "title_loc_key": alert.title.key, "body_loc_key": alert.body.key, "sound": message.content.sound?.name,
             "tag": message.collapseID,
         ])
@@ -132,9 +133,5 @@ enum MessageRenderer {
         case .span, .until:
             min(max(0, (context.expiresAt - context.dueAt).wholeSeconds), TimeSpan.days(28).wholeSeconds)
         }
-    }
-
-    private static func members(_ texts: KeyValuePairs<String, String?>) -> [JSON.Member] {
-        texts.compactMap { name, text in text.map { JSON.Member(name, .string($0)) } }
     }
 }

@@ -33,6 +33,7 @@ extension ProviderError {
             case .nameLookup: ("NameLookupFailed", "Check the url and this machine's DNS.")
             case .connect, .timedOut, .unanswered:
                 ("ConnectFailed", "Check that the firewall lets this machine out, or set proxy if it must use one.")
+            case .privateAddress: (Reason.endpointNotAllowed.rawValue, Reason.endpointNotAllowed.hint)
             case .proxy:
                 ("ProxyFailed", "Check the proxy's address and login, and that it allows CONNECT to this host.")
             case .certificate:

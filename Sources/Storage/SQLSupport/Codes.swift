@@ -15,7 +15,7 @@ extension Coded {
     }
 }
 
-extension ProviderKind: Coded { package static let storedOrder: [Self] = [.apns, .fcm] }
+extension ProviderKind: Coded { package static let storedOrder: [Self] = [.apns, .fcm, .webpush] }
 extension Environment: Coded { package static let storedOrder: [Self] = [.production, .sandbox] }
 extension Lane.Kind: Coded {
     package static let storedOrder: [Self] = [.small, .bulk, .smallSecondTry, .bulkSecondTry, .deferred]

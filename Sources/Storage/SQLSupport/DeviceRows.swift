@@ -8,7 +8,7 @@ import Model
 package enum DeviceRows {
     private static let sendingColumns: String = """
         id, binding, owner_binding, token, provider, environment, kind, retired_at, permissions, locale, public_key,
-        opted_out
+        opted_out, subscription_keys
         """
     package static let wholeColumns: String =
         sendingColumns + """
@@ -41,6 +41,7 @@ package enum DeviceRows {
             .text("app_version") { $0.device.appVersion?.text },
             .text("activity") { $0.device.activity?.text },
             .blob("public_key") { $0.device.publicKey?.bytes },
+            .blob("subscription_keys") { $0.device.subscriptionKeys.map { $0.auth + $0.publicKey.bytes } },
             .text("retired_reason") { $0.device.retirement?.reason },
             .integer("registered_at") { $0.device.registeredAt?.milliseconds },
             .utf8("interests") { $0.device.interests.stored },
@@ -96,6 +97,7 @@ extension Recipient {
         permissions = try row.optionalInt("permissions").map(Permissions.init(code:))
         locale = row.name("locale")
         publicKey = row.bytes("public_key").map(PublicKey.init(stored:))
+        subscriptionKeys = row.bytes("subscription_keys").map(SubscriptionKeys.init(stored:))
         hasOptedOut = row.flag("opted_out")
         if scope.person != .never { person = try row.bytes("person").map(Person.init(stored:)) }
         if scope.isWhole { addressee = Addressee(device: try Device(row, sending: self), person: person) }
@@ -120,6 +122,7 @@ extension Device {
         environment = recipient.environment
         locale = recipient.locale
         publicKey = recipient.publicKey
+        subscriptionKeys = recipient.subscriptionKeys
         permissions = recipient.permissions
         hasOptedOut = recipient.hasOptedOut
         user = row.name("user")
@@ -130,6 +133,14 @@ extension Device {
         registeredAt = row.optionalTime("registered_at")
         if let json = row.bytes("interests") { interests = try Interests(stored: json) }
         if !recipient.isActive { retirement = Retirement(row) }
+    }
+}
+
+extension SubscriptionKeys {
+    fileprivate init(stored bytes: [UInt8]) {
+        self.init(
+            publicKey: PublicKey(stored: Array(bytes.dropFirst(Self.authLength))),
+            auth: Array(bytes.prefix(Self.authLength)))
     }
 }
 

@@ -41,6 +41,9 @@ extension Command {
                         failures += 1
                         Terminal.complain("\(subject): \(trouble.reason.quoted). \(trouble.hint)")
                         if let detail = trouble.detail { Terminal.complain("  In the provider's words: \(detail)") }
+                    } else if let pages = provider as? any PageProvider {
+                        Terminal.say(
+                            "\(subject): the key is sound. No service was asked. Public key: \(pages.publicKey)")
                     } else {
                         Terminal.say("\(subject): the credential is accepted.")
                     }

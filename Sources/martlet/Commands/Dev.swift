@@ -11,24 +11,27 @@ import HTTP
 import Model
 import Networking
 import Simulator
+import WebPush
 
 extension Command {
     static let dev: Command = Command(
         name: "dev",
-        summary: "Run a gateway with a built-in simulator of APNs and FCM: no configuration, no Apple account",
+        summary: "Run a gateway with a built-in simulator of the providers: no configuration, no Apple account",
         details: "With --key-file, --key-id, --team-id and --bundle-id it sends to Apple's sandbox instead.",
         options: [
             Option(
                 "listen", "ADDR",
                 help: "Where to listen (default: 127.0.0.1:8080). Beyond loopback, the keys are random"),
             Option("data", "DIR", help: "Where to keep the database (default: a temporary folder, removed at the end)"),
+            Option("web-push", help: "Call the browser vendors' real push services, for browsers subscribed at /demo"),
         ] + Option.signingKey
     ) { arguments in
         let events = Process.events()
         let folder = try DataFolder(arguments["data"])
         defer { folder.removeIfTemporary() }
         let demo = try await Demo(
-            listen: try arguments.address("listen"), folder: folder.path, apple: try arguments.appleSandbox())
+            listen: try arguments.address("listen"), folder: folder.path, apple: try arguments.appleSandbox(),
+            callsBrowsers: arguments.has("web-push"))
         Terminal.say(demo.welcome)
         await demo.node.run(until: events)
     }
@@ -42,7 +45,7 @@ struct Demo {
     private let keys: (api: String, client: String, userToken: String)
 
     init(
-        listen: SocketAddress?, folder: String, apple: APNsSettings?,
+        listen: SocketAddress?, folder: String, apple: APNsSettings?, callsBrowsers: Bool = false,
         logger: Logger = Logger(level: .info, format: .text)
     ) async throws {
         var settings = Settings(database: .sqlite(path: folder + "/martlet.db"))
@@ -64,8 +67,16 @@ struct Demo {
         }
         settings.apps = [try apple.map { AppSettings(name: "demo", apns: $0) } ?? Self.start(simulator, logger: logger)]
         settings.apps[0].policy = Self.policy
+        var web: WebPushSettings = WebPushSettings(
+            key: try SimulatorFiles(folder: folder).makeVAPIDKey(), subject: "mailto:dev@example.com",
+            defaultTitle: "Martlet")
+        web.origins = ["http://\(settings.listen.reachable)"]
+        web.hosts = HostRule((isSimulated ? ["127.0.0.1"] : []) + (callsBrowsers ? HostRule.vendorHosts : []))
+        web.transport.extraRoots = settings.apps[0].apns?.transport.extraRoots ?? []
+        settings.apps[0].webPush = web
         node = try await Node(logger: logger) { [settings] in settings }
         node.gateway.isSimulated = isSimulated
+        node.gateway.mountDemoPage()
         for route in simulator.controlRoutes where isSimulated {
             node.gateway.mount(route.method, route.path, parameters: route.parameters, use: route.handle)
         }
@@ -97,6 +108,7 @@ struct Demo {
         var apns = APNsSettings(bundleID: "com.example.demo", servers: servers)
         apns.transport.extraRoots = [identity.certificate]
 
+        simulator.webPush = WebPushRules(key: identity.key, origin: servers[0].address.description)
         let googleKey = try PrivateKey.generateRSA()
         simulator.google.key = googleKey
         let account = GoogleRules.accountFile(key: googleKey, origin: servers[0].address.description)
@@ -109,7 +121,8 @@ struct Demo {
         let url = "http://" + node.address.reachable.description
         let token = isSimulated ? String(repeating: "a1b2c3d4", count: 8) : "THE_DEVICE_TOKEN"
         let facts = [
-            ("Console", "\(url)/console#key=\(keys.api)"), ("App", "demo"), ("API key", keys.api),
+            ("Console", "\(url)/console#key=\(keys.api)"), ("Web Push", "\(url)/demo#key=\(keys.client)"),
+            ("App", "demo"), ("API key", keys.api),
             ("Client key", keys.client), ("User token secret", keys.userToken),
             ("Purposes", "orders (required), chat, marketing (2 a day, and held from 21:00 to 08:00)"),
         ]

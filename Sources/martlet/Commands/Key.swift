@@ -10,8 +10,21 @@ extension Command {
             Option("name", "NAME", help: "What the configuration calls it (default: backend)"),
             Option(
                 "scopes", "LIST", help: "Of \(alternatives(Scope.words)), between commas (default: send,devices,read)"),
+            Option("vapid", help: "Make a key for Web Push instead, and print it as a file for key_file"),
         ]
     ) { arguments in
+        guard !arguments.has("vapid") else {
+            guard arguments["name"] == nil, arguments["scopes"] == nil else {
+                throw UsageError("--vapid takes neither --name nor --scopes.")
+            }
+            let key: PrivateKey = try .generateP256()
+            Terminal.say(key.pem.trimmed)
+            return Terminal.complain(
+                """
+                Keep this key: browsers that subscribed with it take pushes from no other. Its public half is
+                \(Base64.encodeURL(key.publicKey.bytes))
+                """)
+        }
         let name =
             try arguments.value("name", "letters, digits, dots and dashes") { $0.isPlainName ? $0 : nil } ?? "backend"
         let scopes = try arguments.value("scopes", "a list of \(alternatives(Scope.words))") { text -> [String]? in

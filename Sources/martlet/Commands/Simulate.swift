@@ -6,10 +6,11 @@ import HTTP
 import JSON
 import Networking
 import Simulator
+import WebPush
 
 extension Command {
     static let simulate: Command = Command(
-        name: "simulate", summary: "Run the simulator of APNs and FCM alone, for any test suite",
+        name: "simulate", summary: "Run the simulator of APNs, FCM and Web Push alone, for any test suite",
         details:
             """
             It writes its certificate and, unless --key-file names one, a signing key into the data folder, and uses \
@@ -49,6 +50,8 @@ extension Command {
             urls.append((environment.rawValue, "https://\(listener.address.reachable)"))
         }
         simulator.google.key = try files.googleKey(origin: urls[0].url)
+        simulator.webPush = WebPushRules(key: identity.key, origin: urls[0].url)
+        try files.makeVAPIDKey()
         Terminal.say(
             """
             # The simulator is running. See what arrived with:
@@ -66,18 +69,24 @@ extension Command {
               service_account_file: \(files.accountPath)
               ca_file: \(files.certificatePath)
               url: \(urls[0].url)
+            webpush:
+              subject: mailto:ops@example.com
+              key_file: \(files.vapidKeyPath)
+              ca_file: \(files.certificatePath)
+              hosts: ["\(WebAddress(urls[0].url)?.endpoint.host ?? "")"]
             """)
         for await event in events where event == .stop { break }
     }
 }
 
 /// What the simulator keeps between runs, so that its clients' settings stay good.
-private struct SimulatorFiles {
+struct SimulatorFiles {
     let folder: String
 
     var certificatePath: String { folder + "/simulator.crt" }
     var accountPath: String { folder + "/service-account.json" }
     var signingKeyPath: String { folder + "/AuthKey_SIMULATOR1.p8" }
+    var vapidKeyPath: String { folder + "/vapid.pem" }
 
     func identity(hosts: [String]) throws -> SimulatorIdentity {
         let keyPath = folder + "/simulator.key"
@@ -101,6 +110,16 @@ private struct SimulatorFiles {
                 try Files.write(try PrivateKey.generateP256().pem, to: signingKeyPath, secret: true)
             }
             return .simulated(try signingKey(in: try Files.read(signingKeyPath)))
+        }
+    }
+
+    @discardableResult
+    func makeVAPIDKey() throws -> PrivateKey {
+        try describing(vapidKeyPath) {
+            if !Files.exists(vapidKeyPath) {
+                try Files.write(try PrivateKey.generateP256().pem, to: vapidKeyPath, secret: true)
+            }
+            return try vapidKey(in: try Files.read(vapidKeyPath))
         }
     }
 

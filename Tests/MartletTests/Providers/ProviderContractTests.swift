@@ -20,7 +20,7 @@ struct ProviderContractTests {
         let refusal: String
         let forbidden: String
 
-        var audience: String { #"{"tokens":["\#(token)"],"provider":"\#(kind)"}"# }
+        var audience: String { #"{"topics":["\#(kind)"]}"# }
         var testDescription: String { kind.rawValue }
     }
 
@@ -33,13 +33,39 @@ struct ProviderContractTests {
             refusal: "SENDER_ID_MISMATCH", forbidden: "PERMISSION_DENIED"),
     ]
 
+    /// Browsers have their own tokens, and no refusal that pauses the route: each subscription has its own key.
+    nonisolated static let all =
+        providers + [
+            Words(
+                kind: .webpush, token: "", gone: "Gone", busy: "TooManyRequests", broken: "InternalServerError",
+                refusal: "Forbidden", forbidden: "")
+        ]
+
+    /// With one device of that provider, which `audience` reaches.
+    private func run(_ words: Words, clock: any Clock = SystemClock(), _ body: @Loop (TestGateway) async throws -> Void)
+        async throws
+    {
+        let web = """
+            webpush: {subject: "mailto:a@shop.example", key_file: simulator.key, ca_file: simulator.crt, hosts: 127.0.0.1}
+            """
+        try await TestGateway.run(clock: clock, app: web) { gateway in
+            let address =
+                words.kind == .webpush
+                ? #""subscription":\#(gateway.simulator.webPush?.subscription().text ?? "")"#
+                : #""token":"\#(words.token)""#
+            try await gateway.call(
+                "POST", "devices", #"{\#(address),"provider":"\#(words.kind)","topics":["\#(words.kind)"]}"#)
+            try await body(gateway)
+        }
+    }
+
     private func health(_ reply: Reply, _ words: Words) -> JSON? {
         reply["health"]?.elements?.first { $0["provider"]?.string == words.kind.rawValue }
     }
 
-    @Test(arguments: providers)
+    @Test(arguments: all)
     func aPassingFaultIsRetriedToOneOutcome(words: Words) async throws {
-        try await TestGateway.run { gateway in
+        try await run(words) { gateway in
             for (fault, attempts) in [
                 (#""reason":"\#(words.busy)""#, 2), (#""reason":"\#(words.broken)""#, 2),
                 (#""action":"disconnect""#, 2), (#""action":"refuse_stream""#, 1), (#""action":"goaway""#, 1),
@@ -54,23 +80,22 @@ struct ProviderContractTests {
         }
     }
 
-    @Test(arguments: providers)
+    @Test(arguments: all)
     func onlyAGoneTokenRetiresItsDevice(words: Words) async throws {
-        try await TestGateway.run { gateway in
-            try await gateway.call("POST", "devices", #"{"token":"\#(words.token)","provider":"\#(words.kind)"}"#)
+        try await run(words) { gateway in
             for (reason, status) in [(words.refusal, "active"), (words.gone, "retired")] {
                 try gateway.rule(#"{"reason":"\#(reason)","times":1}"#)
                 let sent = try await gateway.send(to: #"{"all":true}"#)
                 #expect(sent.text("deliveries/0/status") == "failed" && sent.text("deliveries/0/reason") == reason)
                 #expect(sent.text("deliveries/0/hint")?.contains("Martlet know") == false)
-                #expect(try await gateway.call("GET", "devices?token=" + words.token).text("items/0/status") == status)
+                #expect(try await gateway.call("GET", "devices").text("items/0/status") == status)
             }
         }
     }
 
     @Test(arguments: providers)
     func aRefusedCredentialPausesAndLosesNothing(words: Words) async throws {
-        try await TestGateway.run { gateway in
+        try await run(words) { gateway in
             let (keys, googleKey) = (gateway.simulator.keys, gateway.simulator.google.key)
             let provider = try #require(gateway.node?.gateway.apps["shop"]?.provider(words.kind))
             (gateway.simulator.keys, gateway.simulator.google.key) = ([], nil)
@@ -87,9 +112,9 @@ struct ProviderContractTests {
         }
     }
 
-    @Test(arguments: providers)
+    @Test(arguments: all)
     func aServerThatIsGoneShowsAsUnreachable(words: Words) async throws {
-        try await TestGateway.run { gateway in
+        try await run(words) { gateway in
             await gateway.simulatorServers[0].stop(grace: .zero)
             try await gateway.enqueue(to: words.audience)
             try await gateway.poll("/v1/apps/shop") { health($0, words)?["state"] == "unreachable" }
@@ -97,10 +122,10 @@ struct ProviderContractTests {
         }
     }
 
-    @Test(arguments: providers)
+    @Test(arguments: all)
     func aServerThatAnswersNothingShowsAsUnreachableUntilItAnswers(words: Words) async throws {
         let clock = ManualClock()
-        try await TestGateway.run(clock: clock) { gateway in
+        try await run(words, clock: clock) { gateway in
             try gateway.rule(#"{"action":"stall","times":1}"#)
             let sent = try await gateway.enqueue(to: words.audience)
             await gateway.arrivals(1)
@@ -114,9 +139,9 @@ struct ProviderContractTests {
         }
     }
 
-    @Test(arguments: providers)
+    @Test(arguments: all)
     func aServerThatBreaksEveryConnectionShowsAsUnreachable(words: Words) async throws {
-        try await TestGateway.run { gateway in
+        try await run(words) { gateway in
             try gateway.rule(#"{"action":"disconnect"}"#)
             let sent = try await gateway.enqueue(to: words.audience)
             try await gateway.poll("/v1/apps/shop") { health($0, words)?["reason"] == "NoAnswer" }
@@ -125,9 +150,9 @@ struct ProviderContractTests {
         }
     }
 
-    @Test(arguments: providers)
+    @Test(arguments: all)
     func whatIsPreviewedIsWhatIsSentAndTooMuchIsRefused(words: Words) async throws {
-        try await TestGateway.run { gateway in
+        try await run(words) { gateway in
             let fields = #""title":"é\"","link":"a://b","data":{"n":1.50}"#
             let run = try await gateway.call(
                 "POST", "notifications?dry_run=true", #"{"to":\#(words.audience),\#(fields)}"#)
@@ -135,7 +160,8 @@ struct ProviderContractTests {
             #expect(
                 gateway.simulator.inbox.last?.text.replacing(#","token":"\#(words.token)""#, with: "")
                     == run["preview/\(words.kind)/payload"]?.text)
-            let long = #"{"to":\#(words.audience),"body":"\#(String(repeating: "x", count: 4096))"}"#
+            let long =
+                #"{"to":\#(words.audience),"where":{"providers":["\#(words.kind)"]},"body":"\#(String(repeating: "x", count: 4096))"}"#
             #expect(try await gateway.call("POST", "notifications", long).text("code") == "payload_too_large")
         }
     }

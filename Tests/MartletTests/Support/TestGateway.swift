@@ -76,6 +76,7 @@ final class TestGateway {
                 $0, on: Listener(on: SocketAddress(ip: .loopback, port: 0)), as: identity, isControllable: true,
                 logger: quietLogger)
         }
+        simulator.webPush = WebPushRules(key: identity.key, origin: simulatorOrigin)
         simulator.google.key = try Self.googleKey.get()
         try folder.write("google.json", GoogleRules.accountFile(key: Self.googleKey.get(), origin: simulatorOrigin))
     }

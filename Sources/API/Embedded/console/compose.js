@@ -1,5 +1,5 @@
 import { h, show } from "./dom.js";
-import { action, card, code, confirmed, heading, number, plural } from "./parts.js";
+import { action, card, code, confirmed, heading, number, plural, providerNames } from "./parts.js";
 
 /** Sending to more devices than this asks first. */
 const MANY = 10;
@@ -66,7 +66,11 @@ function payloads({ preview }) {
     h(
       "details",
       { open: provider === Object.keys(preview)[0] || Boolean(error) },
-      h("summary", provider === "apns" ? "APNs" : "FCM", payload && ` · ${size(payload)} of 4,096 bytes`),
+      h(
+        "summary",
+        providerNames[provider],
+        payload && ` · ${size(payload)} of ${provider === "webpush" ? "3,993" : "4,096"} bytes`,
+      ),
       payload ? code(payload) : h("p.error", error.detail),
     )
   );

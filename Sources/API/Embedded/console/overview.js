@@ -1,6 +1,6 @@
 import { chart } from "./chart.js";
 import { h } from "./dom.js";
-import { badge, card, choices, code, duration, empty, heading, number, STATUSES } from "./parts.js";
+import { badge, card, choices, code, duration, empty, heading, number, providerNames, STATUSES } from "./parts.js";
 
 const PERIODS = { "1h": [1, "1m"], "24h": [24, "30m"], "7d": [168, "6h"], "30d": [720, "1d"] };
 
@@ -23,7 +23,7 @@ function providers(app) {
         "li",
         h(
           "div.line.spread",
-          h("span", h("strong", route.provider === "apns" ? "APNs" : "FCM"), " ", route.environment),
+          h("span", h("strong", providerNames[route.provider]), " ", route.environment),
           badge(route.state),
         ),
         route.hint && h("p.hint", h("strong", route.reason), " ", route.hint),

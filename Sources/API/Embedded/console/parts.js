@@ -109,3 +109,5 @@ export function timeline(view, deliveries) {
     );
   return h("ol.timeline", deliveries.map(entry));
 }
+
+export const providerNames = { apns: "APNs", fcm: "FCM", webpush: "Web Push" };

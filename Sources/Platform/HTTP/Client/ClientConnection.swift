@@ -2,7 +2,7 @@ import Basics
 import EventLoop
 import Networking
 
-/// One HTTP/2 connection to a server.
+/// One connection to a server, in HTTP/2 or, where the settings allow it, HTTP/1.1.
 ///
 ///     opening (look-up, TCP, proxy, TLS, the server's SETTINGS) → ready → draining → closed
 @Loop
@@ -27,6 +27,8 @@ package final class ClientConnection: ConnectionDelegate {
     private(set) var hasTimedOut: Bool = false
     /// The debug data of the server's GOAWAY, once one has come.
     private(set) var goAwayData: [UInt8]?
+    /// Whether it served HTTP/1.1, whose servers close connections as a matter of routine.
+    private(set) var isHTTP1: Bool = false
     /// The owner sets this when an answer shows the connection to be of use.
     package var isProven: Bool = false
     /// The owner's own, for as long as the connection lasts.
@@ -41,7 +43,9 @@ package final class ClientConnection: ConnectionDelegate {
     private var dialer: Dialer?
     private var connection: Connection?
     private var tunnel: ProxyHandshake?
-    private var session: HTTP2Session?
+    /// Set while the handshake has yet to choose the protocol.
+    private var negotiation: TLSSession?
+    private var session: (any ClientSession)?
     private var peerStreamLimit: Int = 0
     private var inFlight: Int = 0
     private var highestAnsweredStream: Int32 = 0
@@ -61,7 +65,7 @@ package final class ClientConnection: ConnectionDelegate {
         openedAt = clock.uptime
         lastHeardAt = openedAt
         alarm = Alarm(clock: clock)
-        dialer = Dialer(to: (settings.proxy ?? settings.server).endpoint, clock: clock) { self.dialed($0) }
+        dial()
         checkDeadlines()
     }
 
@@ -104,25 +108,61 @@ package final class ClientConnection: ConnectionDelegate {
 
     // MARK: Opening
 
-    private func dialed(_ result: Result<Socket, NetworkError>) {
+    private func dial() {
+        let server: HostAndPort = settings.server.endpoint
+        guard settings.proxy != nil, settings.reach != .anywhere else { return dial(server) }
+        // The proxy is asked for an address that has been checked. Given the name, it might find another.
+        settings.reach.resolve(server) { [self] answer in
+            switch answer {
+            case .failure(let error): close(error)
+            case .success(let addresses): dial(HostAndPort(host: addresses[0].ip.description, port: server.port))
+            }
+        }
+    }
+
+    private func dial(_ target: HostAndPort) {
+        guard state == .opening else { return }
+        let proxy: WebAddress? = settings.proxy
+        dialer = Dialer(to: proxy?.endpoint ?? target, reach: proxy == nil ? settings.reach : .anywhere, clock: clock) {
+            self.dialed($0, for: target)
+        }
+    }
+
+    private func dialed(_ result: Result<Socket, NetworkError>, for target: HostAndPort) {
         do {
             let connection = try Connection(result.get())
             connection.delegate = self
             self.connection = connection
-            guard let proxy = settings.proxy else { return try startHTTP2() }
+            guard let proxy = settings.proxy else { return try startTLS() }
             tunnel = ProxyHandshake()
-            connection.write { $0.append(text: ProxyHandshake.request(to: settings.server.endpoint, through: proxy)) }
+            connection.write { $0.append(text: ProxyHandshake.request(to: target, through: proxy)) }
         } catch {
             close(settings.proxy == nil ? error : NetworkError(.proxy, "the proxy: \(error)"))
         }
     }
 
-    private func startHTTP2() throws(NetworkError) {
+    private func startTLS() throws(NetworkError) {
         tunnel = nil
-        if let tls = settings.tls { connection?.startTLS(try tls.session(to: settings.server.endpoint.host)) }
-        session = try HTTP2Session(
-            role: .client(keptHeaders: settings.keptHeaders.map { Array($0.utf8) }), streamLimit: 0,
-            headerLimit: 64 << 10, bodyLimit: settings.responseLimit)
+        let tls: TLSSession? = try settings.tls?.session(
+            to: settings.server.endpoint.host, offersHTTP1: settings.allowsHTTP1)
+        if let tls { connection?.startTLS(tls) }
+        if settings.allowsHTTP1, let tls { negotiation = tls } else { try startSession() }
+    }
+
+    private func endNegotiation() throws(NetworkError) {
+        guard let tls = negotiation, tls.isEstablished else { return }
+        negotiation = nil
+        isHTTP1 = !tls.speaksHTTP2
+        try startSession()
+    }
+
+    private func startSession() throws(NetworkError) {
+        session =
+            isHTTP1
+            ? HTTP1Session(keptHeaders: settings.keptHeaders, bodyLimit: settings.responseLimit)
+            : try HTTP2Session(
+                role: .client(keptHeaders: settings.keptHeaders.map { Array($0.utf8) }), streamLimit: 0,
+                headerLimit: 64 << 10, bodyLimit: settings.responseLimit)
         connection?.scheduleFlush()
     }
 
@@ -132,7 +172,8 @@ package final class ClientConnection: ConnectionDelegate {
         lastHeardAt = clock.uptime
         pingSentAt = nil
         do {
-            if try tunnel?.receive(bytes) == true { return try startHTTP2() }
+            if try tunnel?.receive(bytes) == true { return try startTLS() }
+            try endNegotiation()
             try session?.receive(bytes)
             handleEvents()
             connection?.scheduleFlush()
@@ -142,6 +183,7 @@ package final class ClientConnection: ConnectionDelegate {
     }
 
     package func readyToWrite() {
+        do { try endNegotiation() } catch { return close(error) }
         guard let session, connection?.writeFrames(of: session) == true else { return }
         handleEvents()
         if state == .draining, inFlight == 0 {
@@ -153,7 +195,11 @@ package final class ClientConnection: ConnectionDelegate {
         }
     }
 
-    package func peerFinished() { close(NetworkError(.broken, "the server closed the connection")) }
+    package func peerFinished() {
+        session?.receiveEnd()
+        handleEvents()
+        close(NetworkError(.broken, "the server closed the connection"))
+    }
 
     package func closed(_ error: NetworkError?) {
         guard state != .closed else { return }
@@ -184,8 +230,11 @@ package final class ClientConnection: ConnectionDelegate {
                 if state == .opening { state = .ready }
                 checkDeadlines()
                 changed?(self)
+            case .progress(let stream) where stream.discardsBody:
+                session.reset(stream.id, .cancel)
+                finish(stream, .answered(Response(status: stream.status, headers: stream.headers, body: stream.body)))
             case .goAway(let debugData):
-                goAwayData = debugData
+                if !isHTTP1 { goAwayData = debugData }
                 retire()
             case .settings, .progress: break
             }
@@ -220,7 +269,7 @@ package final class ClientConnection: ConnectionDelegate {
         completion(result)
     }
 
-    private func timeOut(_ stream: Exchange, in session: HTTP2Session, now: TimeSpan) {
+    private func timeOut(_ stream: Exchange, in session: any ClientSession, now: TimeSpan) {
         let error: NetworkError = NetworkError(.unanswered, "no answer within \(settings.transport.requestTimeout)")
         // Unless later requests were answered, the connection is dead or leads nowhere, even if it answers PINGs.
         if state == .ready, stream.id > highestAnsweredStream {
@@ -249,8 +298,10 @@ package final class ClientConnection: ConnectionDelegate {
         let deadlines: [TimeSpan] = waiting.map { flow.deadline(of: $0.ticket) }
         let overdue: [Exchange] = zip(waiting, deadlines).filter { $1 <= now }.map(\.0)
         for stream in overdue { timeOut(stream, in: session, now: now) }
+        if !session.canPing { lastHeardAt = now }
         // A time-out may be the first sign of a dead connection.
-        if pingSentAt == nil, !overdue.isEmpty || now >= lastHeardAt + settings.transport.pingInterval {
+        if session.canPing, pingSentAt == nil, !overdue.isEmpty || now >= lastHeardAt + settings.transport.pingInterval
+        {
             session.ping()
             pingSentAt = now
         }

@@ -1,7 +1,7 @@
 import Basics
 import Networking
 
-/// How to reach one HTTP/2 server.
+/// How to reach one server.
 package struct ClientSettings: Sendable {
     package let server: WebAddress
     /// Nil for cleartext HTTP/2.
@@ -9,7 +9,11 @@ package struct ClientSettings: Sendable {
     package let transport: TransportSettings
     /// The response headers that the owner reads.
     package var keptHeaders: [String] = []
+    /// An answer's body is cut off here.
     package var responseLimit: Int = 64 << 10
+    /// Whether a server that lacks HTTP/2 is spoken to in HTTP/1.1.
+    package var allowsHTTP1: Bool = false
+    package var reach: Reach = .anywhere
 
     package init(server: WebAddress, tls: ClientTLS?, transport: TransportSettings = TransportSettings()) {
         self.server = server

@@ -2,7 +2,7 @@ import Basics
 import EventLoop
 import Networking
 
-/// The HTTP/2 connections to one server. It opens them one at a time as its owner runs out of streams, and queues
+/// The connections to one server. It opens them one at a time as its owner runs out of streams, and queues
 /// nothing: a request waits with its owner until there is `room`.
 @Loop
 package final class ConnectionPool {
@@ -10,6 +10,8 @@ package final class ConnectionPool {
     package var changed: @Loop () -> Void = {}
     /// Why there is no connection, from a failed attempt until one succeeds.
     package private(set) var failure: NetworkError?
+    /// Those that hold a descriptor, or soon will.
+    package private(set) var connectionCount: Int = 0
 
     /// A server that restarts may break a new connection or two.
     private static let persistentFailures: Int = 3
@@ -43,6 +45,8 @@ package final class ConnectionPool {
     package var capacity: Int { min(streamLimit, flow.limit) }
     /// How many more can be sent now.
     package var room: Int { flow.room(streams: streamLimit) }
+    /// On connections that still take requests.
+    package var inFlight: Int { flow.inFlight }
     /// How the last request was lost, while the server answers none.
     package var silence: NetworkError? { flow.silence?.cause }
 
@@ -68,6 +72,7 @@ package final class ConnectionPool {
         let settled = ready.filter { !$0.isProven }.map { $0.openedAt + .seconds(1) }.max() ?? .zero
         let notBefore = max(redial.notBefore, settled)
         guard clock.uptime >= notBefore else { return alarm.ring(by: notBefore) { self.changed() } }
+        connectionCount += 1
         opening = ClientConnection(settings: settings, flow: flow, clock: clock) { self.update($0) }
     }
 
@@ -97,6 +102,7 @@ package final class ConnectionPool {
     }
 
     private func update(_ connection: ClientConnection) {
+        if connection.state == .closed { connectionCount -= 1 }
         let wasOpening = connection === opening
         if wasOpening { opening = nil }
         if connection.state == .ready {
@@ -118,6 +124,11 @@ package final class ConnectionPool {
 
     private func backOff(after connection: ClientConnection, wasOpening: Bool) {
         let now: TimeSpan = clock.uptime
+        // An HTTP/1.1 server may close each connection after one answer.
+        if connection.isHTTP1, connection.isProven {
+            redial = RedialPolicy(backoff: settings.transport.redial)
+            return
+        }
         let ending: RedialPolicy.Ending = connection.isProven ? .served : connection.hasTimedOut ? .timedOut : .failed
         redial.connectionEnded(ending, openedAt: connection.openedAt, now: now, jitter: .random(in: 0..<1))
         // A server that lets connections open and then breaks each one is as good as silent.

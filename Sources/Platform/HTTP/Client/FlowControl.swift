@@ -23,7 +23,7 @@ final class FlowControl {
     private var window: RequestWindow = RequestWindow()
     private var line: LineProgress
     /// Only those on connections that still take requests, so that what is stuck on a dead one holds up nothing.
-    private var inFlight: Int = 0
+    private(set) var inFlight: Int = 0
     private var lastSent: Int = 0
     private var highestAnswered: Int = 0
 

@@ -1,7 +1,7 @@
 import Basics
 
 /// An HTTP/1.1 request line and headers, and what they say about the body and the connection.
-package struct RequestHead: Equatable {
+package struct RequestHead: MessageHead {
     package let method: String
     package let target: String
     package let isHTTP10: Bool
@@ -11,7 +11,7 @@ package struct RequestHead: Equatable {
     package private(set) var keepsAlive: Bool
     package private(set) var expectsContinue: Bool = false
 
-    init(requestLine line: Span<UInt8>) throws(Refusal) {
+    package init(firstLine line: Span<UInt8>) throws(Refusal) {
         let methodEnd = line.place(of: .ascii(" "), from: 0)
         let targetEnd = line.place(of: .ascii(" "), from: methodEnd + 1)
         let path = line.extracting(first: targetEnd).extracting(droppingFirst: methodEnd + 1)
@@ -52,8 +52,7 @@ package struct RequestHead: Equatable {
         return String(utf8: bytes.span.extracting(first: name.count))
     }
 
-    /// To call once all the headers are in.
-    mutating func settleFraming() throws(Refusal) {
+    package mutating func settleFraming() throws(Refusal) {
         var (hosts, lengths, codings): (Int, Int, Int) = (0, 0, 0)
         for header in headers {
             switch header.name {

@@ -207,6 +207,9 @@ package final class HTTP2Session: SessionCallbacks {
         guard let stream, !stream.discardsBody else { return }
         if stream.body.count + bytes.count <= bodyLimit {
             stream.body += bytes
+        } else if case .client = role {
+            stream.body += bytes.prefix(bodyLimit - stream.body.count)
+            stream.discardsBody = true
         } else {
             (stream.body, stream.discardsBody) = ([], true)
         }

@@ -40,6 +40,16 @@ package struct HeaderBlock: Sendable {
         fields += other.fields
     }
 
+    var list: [Header] {
+        var rest: ArraySlice<UInt8> = bytes[...]
+        return fields.map { field in
+            defer { rest = rest.dropFirst(field.nameLength + field.valueLength) }
+            return Header(
+                String(utf8: rest.prefix(field.nameLength)),
+                String(utf8: rest.dropFirst(field.nameLength).prefix(field.valueLength)))
+        }
+    }
+
     package mutating func removeAll() {
         bytes.removeAll(keepingCapacity: true)
         fields.removeAll(keepingCapacity: true)

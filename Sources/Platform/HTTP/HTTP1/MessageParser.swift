@@ -1,14 +1,27 @@
 import Basics
 
-/// Reads HTTP/1.1 requests (RFC 9112) from bytes that arrive in any pieces. It is strict wherever two readers could
-/// disagree about where a request ends, because that is how requests are smuggled past a proxy.
+/// The first line and the headers of a request or a response.
+package protocol MessageHead: Equatable {
+    var headers: [Header] { get set }
+    /// Nil for a chunked body.
+    var contentLength: Int? { get }
+
+    init(firstLine: Span<UInt8>) throws(Refusal)
+    /// To call once all the headers are in.
+    mutating func settleFraming() throws(Refusal)
+}
+
+package typealias RequestParser = MessageParser<RequestHead>
+
+/// Reads HTTP/1.1 messages (RFC 9112) from bytes that arrive in any pieces. It is strict wherever two readers could
+/// disagree about where a message ends, because that is how requests are smuggled past a proxy.
 ///
 ///     head ─┬─────────────────────────────────────────────────┬→ complete → head
 ///           ├→ content ───────────────────────────────────────┤
 ///           └→ chunkSize ⇄ (content → chunkEnd) → trailers ───┘
-package struct RequestParser {
+package struct MessageParser<Head: MessageHead> {
     package enum Event: Equatable {
-        case head(RequestHead)
+        case head(Head)
         case body(ArraySlice<UInt8>)
         case end
     }
@@ -24,7 +37,7 @@ package struct RequestParser {
     private var position: Int = 0
     /// How far past `position` there is known to be no line end, so that a trickle is not searched again and again.
     private var searched: Int = 0
-    private var head: RequestHead?
+    private var head: Head?
     private var headerBytes: Int = 0
 
     package init(headerLimit: Int) { self.headerLimit = headerLimit }
@@ -76,10 +89,10 @@ package struct RequestParser {
         }
     }
 
-    private mutating func extendHead(with line: Range<Int>) throws(Refusal) -> RequestHead? {
+    private mutating func extendHead(with line: Range<Int>) throws(Refusal) -> Head? {
         guard hasHead else {
             // Blank lines may come first.
-            if !line.isEmpty { head = try RequestHead(requestLine: buffer.span.extracting(line)) }
+            if !line.isEmpty { head = try Head(firstLine: buffer.span.extracting(line)) }
             return nil
         }
         guard line.isEmpty, var finished = head.take() else {

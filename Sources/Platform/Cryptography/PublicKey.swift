@@ -1,0 +1,69 @@
+import COpenSSL
+
+/// A point of P-256 in its uncompressed form (X9.63), which is CryptoKit's `x963Representation`.
+package struct PublicKey: Hashable, Sendable {
+    package let bytes: [UInt8]
+
+    /// For a key that was checked when it came in.
+    package init(stored bytes: [UInt8]) { self.bytes = bytes }
+
+    /// Nil unless the point is on the curve.
+    package init?(_ bytes: [UInt8]) {
+        self.bytes = bytes
+        guard bytes.count == 65, bytes[0] == 4, withHandle({ _ in true }) == true else { return nil }
+    }
+
+    /// Where new keys get their curve from. It is only read.
+    nonisolated(unsafe) static let curve: OpaquePointer? = shim_generate_p256()
+
+    func withHandle<Value>(_ use: (OpaquePointer) -> Value?) -> Value? {
+        let handle = EVP_PKEY_new()
+        defer {
+            EVP_PKEY_free(handle)
+            ERR_clear_error()
+        }
+        guard let handle, let curve = Self.curve, EVP_PKEY_copy_parameters(handle, curve) == 1,
+            EVP_PKEY_set1_encoded_public_key(handle, bytes, bytes.count) == 1
+        else { return nil }
+        return use(handle)
+    }
+}
+
+extension PrivateKey {
+    /// A P-256 key from its 32 bytes alone, as libraries for Web Push print it. Nil for bytes that are no key.
+    package convenience init?(p256Scalar scalar: [UInt8]) {
+        // The ECPrivateKey of RFC 5915 without its public half, which OpenSSL then works out.
+        let der: [UInt8] =
+            [0x30, 0x31, 2, 1, 1, 4, 32] + scalar + [0xA0, 10, 6, 8, 0x2A, 0x86, 0x48, 0xCE, 0x3D, 3, 1, 7]
+        guard scalar.count == 32, let handle = decodeDER(der, with: { d2i_PrivateKey(EVP_PKEY_EC, nil, $0, $1) }) else {
+            return nil
+        }
+        self.init(owning: handle)
+        let context = EVP_PKEY_CTX_new(handle, nil)
+        defer {
+            EVP_PKEY_CTX_free(context)
+            ERR_clear_error()
+        }
+        guard EVP_PKEY_check(context) == 1 else { return nil }
+    }
+
+    /// For a P-256 key.
+    package var publicKey: PublicKey {
+        var (bytes, length) = ([UInt8](repeating: 0, count: 65), 0)
+        EVP_PKEY_get_octet_string_param(handle, "encoded-pub-key", &bytes, bytes.count, &length)
+        return PublicKey(stored: bytes)
+    }
+
+    func agree(with peer: PublicKey) -> [UInt8]? {
+        peer.withHandle { peer in
+            let context = EVP_PKEY_CTX_new(handle, nil)
+            defer { EVP_PKEY_CTX_free(context) }
+            var (secret, length) = ([UInt8](repeating: 0, count: 32), 32)
+            // Decoding has put the point on the curve, which for P-256 is all the checking there is to do.
+            let isAgreed =
+                EVP_PKEY_derive_init(context) == 1 && EVP_PKEY_derive_set_peer_ex(context, peer, 0) == 1
+                && EVP_PKEY_derive(context, &secret, &length) == 1
+            return isAgreed ? secret : nil
+        }
+    }
+}

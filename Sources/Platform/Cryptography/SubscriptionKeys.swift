@@ -1,0 +1,58 @@
+/// What a browser gives out with a push subscription, and the encryption to it: one `aes128gcm` record (RFC 8291).
+package struct SubscriptionKeys: Hashable, Sendable {
+    package static let authLength: Int = 16
+    /// What fits the 4,096 bytes that every push service takes.
+    package static let plaintextLimit: Int = recordSize - headerLength - AESGCM.tagLength - 1
+
+    private static let recordSize: Int = 4096
+    private static let saltLength: Int = 16
+    /// The salt, the record size, and the sender's key after its length.
+    private static let headerLength: Int = saltLength + 4 + 1 + 65
+    /// Follows the plaintext of the last record.
+    private static let delimiter: UInt8 = 2
+
+    package let publicKey: PublicKey
+    package let auth: [UInt8]
+
+    package init(publicKey: PublicKey, auth: [UInt8]) {
+        self.publicKey = publicKey
+        self.auth = auth
+    }
+
+    /// With a new key pair and salt.
+    package func encrypt(_ plaintext: [UInt8]) throws(CryptographyError) -> [UInt8] {
+        try encrypt(plaintext, as: try .generateP256(), salt: randomBytes(Self.saltLength))
+    }
+
+    /// Neither `sender` nor `salt` may ever be used twice.
+    package func encrypt(_ plaintext: [UInt8], as sender: PrivateKey, salt: [UInt8]) throws(CryptographyError)
+        -> [UInt8]
+    {
+        let senderKey: PublicKey = sender.publicKey
+        guard let agreed = sender.agree(with: publicKey),
+            let record = cipher(agreed: agreed, sender: senderKey, salt: salt).seal(plaintext + [Self.delimiter])
+        else { throw .openSSL("cannot encrypt") }
+        let sizes: [UInt8] = [0, 0, UInt8(Self.recordSize >> 8), 0, UInt8(senderKey.bytes.count)]
+        return salt + sizes + senderKey.bytes + record
+    }
+
+    /// The browser's side. Nil for a body that was altered, or is for other keys.
+    package func decrypt(_ body: [UInt8], with receiver: PrivateKey) -> [UInt8]? {
+        guard body.count > Self.headerLength, let sender = PublicKey(Array(body[..<Self.headerLength].suffix(65))),
+            let agreed = receiver.agree(with: sender),
+            let padded = cipher(agreed: agreed, sender: sender, salt: Array(body[..<Self.saltLength]))
+                .open(Array(body[Self.headerLength...])),
+            let end = padded.lastIndex(where: { $0 != 0 }), padded[end] == Self.delimiter
+        else { return nil }
+        return Array(padded[..<end])
+    }
+
+    private func cipher(agreed: [UInt8], sender: PublicKey, salt: [UInt8]) -> AESGCM {
+        let info: [UInt8] = Array("WebPush: info\0".utf8) + publicKey.bytes + sender.bytes
+        let material: [UInt8] = HKDF.expand(HKDF.extract(agreed, salt: auth), info: info, length: 32)
+        let secret: [UInt8] = HKDF.extract(material, salt: salt)
+        return AESGCM(
+            key: HKDF.expand(secret, info: Array("Content-Encoding: aes128gcm\0".utf8), length: 16),
+            nonce: HKDF.expand(secret, info: Array("Content-Encoding: nonce\0".utf8), length: 12))
+    }
+}

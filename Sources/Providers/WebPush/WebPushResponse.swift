@@ -1,0 +1,36 @@
+import Basics
+import Engine
+import HTTP
+import JSON
+import Model
+import ProviderSupport
+
+extension Answer {
+    /// Apple's word for a `Topic` that it does not like.
+    static let topicRefusal: String = "BadWebPushTopic"
+
+    /// What a push service's answer means. Its reason is the status's name: a stranger's own words, which may differ with
+    /// each answer, go only into the detail.
+    init(_ response: Response, to endpoint: DeviceToken, now: Timestamp) {
+        let status: Int = response.status
+        guard !(200..<300).contains(status) else {
+            let name: String? = response.headers["location"]?.split(separator: "/").last.map(String.init)
+            // Some services name a message after its endpoint, which erasure could not find here.
+            let id: String? = name.flatMap { endpoint.text.contains($0) ? nil : providerDetail($0) }
+            self.init(.accepted, status: status, providerID: id)
+            return
+        }
+        let wait: TimeSpan = response.retryAfter(now: now) ?? .zero
+        let verdict: Verdict =
+            switch status {
+            case 404, 410: .tokenGone(since: nil)
+            case 429, 500...: .retry(atLeast: wait)
+            default: .rejected
+            }
+        var words: String = String(utf8: response.body).replacing(endpoint.text, with: "<token>")
+        for part in endpoint.text.split(whereSeparator: "/?=&".contains).dropFirst(2) where part.utf8.count >= 12 {
+            words = words.replacing(part, with: "<token>")
+        }
+        self.init(verdict, reason: WebPushHints.reason(for: status), status: status, detail: providerDetail(words))
+    }
+}
