@@ -13,7 +13,7 @@ FROM debian:bookworm-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
         ca-certificates curl tzdata \
-        libcurl4 libjemalloc2 libnghttp2-14 libpq5 libsqlite3-0 libssl3 libstdc++6 libyaml-0-2 zlib1g \
+        libcctz2 libcurl4 libicu72 libjemalloc2 libnghttp2-14 libpq5 libsqlite3-0 libssl3 libstdc++6 libyaml-0-2 zlib1g \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system --uid 10001 --home-dir /data martlet \
     && install -d -o martlet -m 700 /data

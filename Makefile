@@ -1,4 +1,4 @@
-PACKAGES := ca-certificates pkg-config libnghttp2-dev libssl-dev libsqlite3-dev libyaml-dev libcurl4-openssl-dev zlib1g-dev libjemalloc-dev tzdata
+PACKAGES := ca-certificates pkg-config libnghttp2-dev libssl-dev libsqlite3-dev libyaml-dev libcurl4-openssl-dev zlib1g-dev libjemalloc-dev libcctz-dev libicu-dev tzdata
 
 RELEASE := -c release --static-swift-stdlib --product martlet  
 SWIFT_FILES := Package.swift Plugins Sources Tests

@@ -17,6 +17,11 @@ func library(_ name: String, pkgConfig: String? = nil, apt: String? = nil) -> Ta
         name: name, path: "Sources/Platform/" + name, pkgConfig: pkgConfig, providers: apt.map { [.apt([$0])] })
 }
 
+/// A few C functions over a library whose own interface Swift cannot call.
+func shim(_ name: String, linking library: String) -> Target {
+    .target(name: name, path: "Sources/Platform/" + name, linkerSettings: [.linkedLibrary(library)])
+}
+
 /// A module is named after the last part of its path under Sources.
 func module(_ path: String, uses dependencies: [Target.Dependency] = [], embedsFiles: Bool = false) -> Target {
     .target(
@@ -32,7 +37,7 @@ let engine: [Target.Dependency] = model + ["EventLoop", "Engine"]
 let edge: [Target.Dependency] = engine + ["Networking", "HTTP"]
 let configured: [Target.Dependency] = edge + ["Access", "APNs", "FCM", "WebPush", "Webhooks"]
 let storage: [Target.Dependency] = ["SQLSupport", "SQLiteStorage", "PostgresStorage"]
-let gateway: [Target.Dependency] = configured + storage + ["API", "Configuration", "Simulator", "WebClient"]
+let gateway: [Target.Dependency] = configured + storage + ["API", "Configuration", "Gorush", "Simulator", "WebClient"]
 
 let package = Package(
     name: "martlet",
@@ -49,16 +54,18 @@ let package = Package(
         library("CCurl", pkgConfig: "libcurl", apt: "libcurl4-openssl-dev"),
         library("CZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
         library("CLinux"),
+        shim("CCivilTime", linking: "cctz"),
+        shim("CUnicode", linking: "icuuc"),
         // Without pkgConfig, which would warn of a missing libpq in builds that do not use it.
         library("CPostgres"),
 
         // These know nothing of pushes.
-        module("Platform/Basics", uses: ["CLinux"]),
+        module("Platform/Basics", uses: ["CLinux", "CCivilTime", "CUnicode", "COpenSSL"]),
         module("Platform/JSON", uses: ["Basics"]),
         module("Platform/Cryptography", uses: ["Basics", "COpenSSL"]),
         module("Platform/EventLoop", uses: ["Basics", "CLinux"]),
         module("Platform/Networking", uses: ["Basics", "Cryptography", "EventLoop"]),
-        module("Platform/HTTP", uses: ["Basics", "Cryptography", "EventLoop", "Networking", "CNghttp2"]),
+        module("Platform/HTTP", uses: ["Basics", "Cryptography", "EventLoop", "Networking", "CNghttp2", "CCurl"]),
         module("Platform/WebClient", uses: ["Basics", "EventLoop", "CCurl", "COpenSSL"]),
 
         // The gateway.
@@ -80,6 +87,7 @@ let package = Package(
         .target(
             name: "API", dependencies: edge + ["Access", "Transfer"], exclude: ["Embedded"], swiftSettings: settings,
             plugins: ["EmbedFiles"]),
+        module("Gorush", uses: edge + ["Access", "Transfer", "API"]),
         module("Simulator", uses: values + http),
         module("Configuration", uses: configured + ["CYAML"]),
         .executableTarget(
@@ -98,5 +106,6 @@ let package = Package(
             name: "MartletTests",
             dependencies: gateway + ["ProviderSupport", "Transfer", "martlet", "MartletClient", "FuzzTargets"],
             swiftSettings: settings),
-    ]
+    ],
+    cxxLanguageStandard: .cxx17
 )

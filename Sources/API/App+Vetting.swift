@@ -17,7 +17,10 @@ extension App {
         try submission.message.checkTimes(now: now)
         try policy.check(submission.message)
         if !submission.audience.tokens.isEmpty { try JSON.inside("to") { try require(submission.audience.provider) } }
-        guard let first = providers(for: submission).first, !first.surelyCarries(submission) else { return }
+        let candidates: [any Provider] = providers(for: submission)
+        guard let first = candidates.first(where: { submission.message.suits($0.kind) }) ?? candidates.first,
+            !first.surelyCarries(submission)
+        else { return }
         // What does not fit even with empty placeholders fits nobody.
         _ = try render(submission.message, with: first, now: now, values: { _ in "" })
     }

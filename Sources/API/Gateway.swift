@@ -73,7 +73,7 @@ package final class Gateway: Handler {
     }
 
     /// Adds the page on which a person can subscribe their own browser to the app `demo`.
-    package func mountDemoPage() { router.add("GET", "/demo") { _ in try Console.file("demo.html") } }
+    package func mountDemoPage() { router.add("GET", "/demo") { _ in try Console.file("demo.html", hasWorker: true) } }
 
     /// Answers those who wait, and fails `/readyz` from now on.
     package func prepareToStop() { waiters.stop() }
@@ -119,6 +119,11 @@ package final class Gateway: Handler {
 
     package func response(for refusal: Refusal) -> Response {
         Problem(refusal.status, refusal.code, refusal.detail).response
+    }
+
+    func admit(_ request: Request, toSendFor app: String) throws(Problem) {
+        _ = try gatekeeper.admit(
+            request, to: Permission(scopes: [.send]), app: app, now: clock.uptime, isPreview: false)
     }
 
     func health(of app: App) -> [Health] { host?.health(of: app.name) ?? [] }

@@ -1,5 +1,5 @@
+import Basics
 import Cryptography
-import Model
 
 /// What an app may do for itself with its public key.
 package struct ClientPolicy: Sendable {

@@ -11,7 +11,7 @@ import Webhooks
 
 extension Settings {
     private enum Key: String, Vocabulary {
-        case apns, fcm, webpush, webhooks, purposes
+        case apns, fcm, webpush, gorush, webhooks, purposes
         case timeZone = "time_zone"
         case requirePurpose = "require_purpose"
         case clientKey = "client_key"

@@ -58,6 +58,7 @@ extension Settings {
         }
         try readApps(root[.apps])
         try readKeys(root[.apiKeys])
+        try readGorush(ofApps: root[.apps])
         warnings = root.parent.source.warnings
     }
 

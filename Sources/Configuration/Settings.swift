@@ -37,6 +37,7 @@ package struct AppSettings: Sendable {
     package var apns: APNsSettings?
     package var fcm: FCMSettings?
     package var webPush: WebPushSettings?
+    package var gorush: GorushSettings?
     package var webhooks: [Webhook] = []
     package var policy: PeoplePolicy = .standard
 

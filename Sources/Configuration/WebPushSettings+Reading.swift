@@ -71,12 +71,15 @@ extension WebPushSettings {
     }
 
     private static func readHosts(_ setting: Setting) throws(ConfigurationError) -> [String] {
-        try setting.value("a host with no scheme or port, such as push.example.org or *.example.org; or vendors") {
+        try setting.value(
+            "a host with no scheme, such as push.example.org, push.example.org:443 or *.example.org; or vendors"
+        ) {
             text in
             let pattern: String = text.lowercased()
             if pattern == "vendors" { return HostRule.vendorHosts }
             let isHost: Bool =
-                IPAddress(pattern) != nil || pattern.replacing("*", with: "x").replacing("?", with: "x").isPlainName
+                IPAddress(pattern) != nil
+                || HostAndPort(pattern.replacing("*", with: "x").replacing("?", with: "x"), defaultPort: 443) != nil
             return isHost ? [pattern] : nil
         } ?? []
     }

@@ -21,6 +21,9 @@ struct YAML {
 
 extension YAML {
     init(parsing bytes: [UInt8]) throws(SyntaxError) {
+        guard !normalizedUTF8(bytes).contains(0) else {
+            throw SyntaxError(line: 1, problem: "it has zero bytes, as UTF-16 without its mark does. Save it as UTF-8")
+        }
         // Bytes that are not UTF-8 become U+FFFD: harmless in a comment, and refused in a value.
         let lines = String(utf8: normalizedUTF8(bytes)).split(omittingEmptySubsequences: false) {
             $0 == "\n" || $0 == "\r\n" || $0 == "\r"

@@ -22,6 +22,12 @@ package final class App: Sendable {
 
     /// What to do about a delivery. One that waits behind a route in trouble gets that route's hint.
     package func hint(for delivery: Delivery, health: [Health]) -> String? {
+        let advice: String? = advice(on: delivery, health: health)
+        guard let caveat = delivery.report.detail.flatMap(Caveat.hint) else { return advice }
+        return advice.map { $0 + " " + caveat } ?? caveat
+    }
+
+    private func advice(on delivery: Delivery, health: [Health]) -> String? {
         let isHeld: Bool = delivery.report.reason == Reason.quietHours.rawValue
         if isHeld, delivery.status == .expired { return "Its time ran out while it was held for quiet hours." }
         if delivery.status == .queued, !isHeld,

@@ -33,8 +33,8 @@ extension Engine {
     package func accept(batch: [Submission], app: String) async throws -> [Acceptance] {
         let appID: AppID = try id(of: app)
         let isSmall: Bool = batch.reduce(0) { $0 + $1.audience.readingCost } <= Lane.smallLimit
-        // The flows of single requests have their notifications' ids, which are positive.
-        let placement: Placement = isSmall ? .small : .bulk(Flow(number: .random(in: -(1 << 62)..<0)))
+        // The flows of single requests have their notifications' ids, which stay far below these.
+        let placement: Placement = isSmall ? .small : .bulk(Flow(number: .random(in: (1 << 62)..<Int.max)))
         var answers: [Acceptance] = []
         while answers.count < batch.count {
             var requests: [PendingSend] = []

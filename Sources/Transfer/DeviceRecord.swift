@@ -9,46 +9,72 @@ extension ImportRecord<DeviceColumn> {
     /// Its other negative values stand for a permission that was denied, or a token that is dead.
     private static var unsubscriptions: [Double] { [-2, -22, -31] }
 
-    /// Nil for a row that is no push device: an e-mail address, a browser without its keys, or an app that never had a token.
-    func device() throws -> ImportedDevice? {
-        let platform = try read(.platform, Self.platform) ?? read(.endpointARN, Self.endpointPlatform)
-        if platform == .other || platform != nil && values[.token] == nil { return nil }
-        if platform == .browser, values[.p256dh] == nil || values[.auth] == nil { return nil }
+    func device() throws -> ImportedDevice {
+        var fields: Registration = try address()
+        try readProfile(into: &fields)
+        // A file can set an opt-out, and never clears one.
+        if try read(.optedOut, DumpedValue.flag) == true
+            || notificationTypes().map(Self.unsubscriptions.contains) == true
+        {
+            fields.hasOptedOut = true
+        }
+        var device: ImportedDevice = ImportedDevice(fields: fields)
+        device.retiredBecause = try retirement()
+        if let time = values[.time]?.value {
+            device.registeredAt = DumpedValue.time(time)
+            if device.registeredAt == nil { notes.note(.time, about: DumpedValue.text(time)) }
+        }
+        _ = try device.applied(
+            to: Device(id: DeviceID(number: 0), token: fields.token, createdAt: .distantPast), now: .distantPast)
+        return device
+    }
+
+    /// The token, and all that says where it leads.
+    private func address() throws -> Registration {
+        let platform: Platform? =
+            try read(.platform, Platform.init(named:)) ?? read(.endpointARN, Platform.init(arn:))
+            ?? read(.model, Platform.init(model:)) ?? nil
+        if platform == .other { throw SkipCause.otherPlatform }
+        if platform != nil, values[.token] == nil { throw SkipCause.noToken }
+        if platform == .browser, values[.p256dh] == nil || values[.auth] == nil { throw SkipCause.noKeys }
         let named: ProviderKind? = try read(.provider) { try Self.word($0) } ?? platform?.provider
-        let token = try read(.token) { json in
+        let token: DeviceToken? = try read(.token) { json in
             if case .number = json { throw InputProblem("is a number, which has lost digits.") }
-            let text = try json.readString()
+            let text: String = try json.readString()
             guard !Cell.looksConverted(text[...]) else { throw Self.converted }
             return try named.map { try DeviceToken(text, for: $0) } ?? DeviceToken(anyProvider: text)
         }
         guard let token else { throw InputProblem("is missing.", at: "token") }
 
-        var fields = Registration(token: token)
+        var fields: Registration = Registration(token: token)
         fields.provider = named ?? token.likelyProvider
         if fields.provider.needsKeys { fields.subscriptionKeys = try subscriptionKeys() }
-        if case .apple(let environment, let kind) = platform { (fields.environment, fields.kind) = (environment, kind) }
-        fields.environment =
-            try read(.environment) { try Environment(reading: .string(Self.text($0))) } ?? fields.environment
-        fields.kind = try read(.kind) { try Self.word($0) } ?? fields.kind
-        (fields.user, fields.topics) = (try read(.user, Name.init(readingUser:)), try read(.topics, Self.topics))
-        fields.tags = try read(.tags) { try Interests.readTags(Self.nested($0)) }
-        (fields.locale, fields.activity) = (
-            try read(.locale, Name.init(reading:)), try read(.activity, Name.init(reading:))
-        )
-        fields.appVersion = try read(.appVersion) { try Name($0.string ?? $0.text) }
-        fields.timeZone = try read(.timeZone) { Int($0.string ?? $0.text) == nil ? try Name(reading: $0) : nil } ?? nil
-        fields.publicKey = try read(.publicKey, PublicKey.init(reading:))
-        fields.permissions = try read(.settings) { try Permissions().merged(with: Self.nested($0)) }
-        // A file can set an opt-out, and never clears one.
-        if try read(.optedOut, Self.flag) == true || notificationTypes().map(Self.unsubscriptions.contains) == true {
-            fields.hasOptedOut = true
+        if case .apple(let environment, let kind) = platform {
+            fields.environment = environment
+            fields.kind = kind
         }
+        fields.environment =
+            try read(.environment) { try Environment(reading: .string(DumpedValue.text($0).lowercased())) }
+            ?? fields.environment
+        fields.kind = try read(.kind) { try Self.word($0) } ?? fields.kind
+        return fields
+    }
 
-        var device = ImportedDevice(fields: fields)
-        (device.registeredAt, device.retiredBecause) = (values[.time].flatMap { Self.time($0.value) }, try retirement())
-        _ = try device.applied(
-            to: Device(id: DeviceID(number: 0), token: token, createdAt: .distantPast), now: .distantPast)
-        return device
+    private func readProfile(into fields: inout Registration) throws {
+        fields.user = try read(.user, DumpedValue.user)
+        fields.topics = try read(.topics) { try Interests.readTopics(try DumpedValue.list($0)) }
+        fields.tags = try tags(in: .tags).map { tags in try JSON.inside("tags") { try Interests.readTags(tags) } }
+        fields.locale = try locale(in: .locale) ?? locale(in: .language)
+        fields.activity = try read(.activity, Name.init(reading:))
+        fields.appVersion = try read(.appVersion) { try Name(DumpedValue.text($0)) }
+        fields.publicKey = try read(.publicKey, PublicKey.init(reading:))
+        fields.permissions = try read(.settings) { try Permissions().merged(with: DumpedValue.object($0)) }
+
+        // A name is better than an offset, which knows nothing of daylight saving.
+        let zones: [Name] = try [.zoneName, .timeZone].compactMap { try read($0, DumpedValue.zone) }
+        let known: Name? = zones.first { TimeZone.named($0.text) != nil }
+        fields.timeZone = known ?? zones.first
+        if known == nil, let zone = zones.first { notes.note(.zone, about: zone.text) }
     }
 
     private func subscriptionKeys() throws -> SubscriptionKeys {
@@ -59,8 +85,8 @@ extension ImportRecord<DeviceColumn> {
     }
 
     private func retirement() throws -> String? {
-        if try notificationTypes() ?? 0 < 0 || read(.isActive, Self.flag) == false
-            || read(.isInvalid, Self.flag) == true
+        if try notificationTypes() ?? 0 < 0 || read(.isActive, DumpedValue.flag) == false
+            || read(.isEnabled, DumpedValue.flag) == false || read(.isInvalid, DumpedValue.flag) == true
         {
             return ImportedDevice.optedOut
         }
@@ -70,68 +96,53 @@ extension ImportRecord<DeviceColumn> {
 
     private func notificationTypes() throws -> Double? {
         try read(.notificationTypes) { json in
-            guard let types = Double(json.string ?? json.text) else { throw InputProblem("must be a number.") }
+            guard let types = Double(DumpedValue.text(json)) else { throw InputProblem("must be a number.") }
             return types
         }
     }
+
+    private static func word<Word: Vocabulary>(_ json: JSON) throws -> Word {
+        try JSON.string(DumpedValue.text(json).lowercased()).readWord()
+    }
 }
 
-/// The readers of single values.
-extension ImportRecord<DeviceColumn> {
-    private enum Platform: Equatable {
-        case apple(Environment?, TokenKind?)
-        case android, browser, other
+/// What a source says of the kind of device.
+private enum Platform: Equatable {
+    case apple(Environment?, TokenKind?)
+    case android, browser, other
 
-        var provider: ProviderKind { self == .android ? .fcm : self == .browser ? .webpush : .apns }
-    }
-
-    private static func text(_ json: JSON) -> String { (json.string ?? json.text).lowercased() }
-
-    private static func word<Word: Vocabulary>(_ json: JSON) throws -> Word { try JSON.string(text(json)).readWord() }
+    var provider: ProviderKind { self == .android ? .fcm : self == .browser ? .webpush : .apns }
 
     /// OneSignal's numbers, or a name.
-    private static func platform(_ json: JSON) throws -> Platform {
-        switch text(json).replacing(".0", with: "") {
-        case "0", "9", "ios", "ipados", "osx", "macos", "tvos", "watchos", "apns", "apple": return .apple(nil, nil)
-        case "1", "android", "fcm", "gcm": return .android
-        case "5", "7", "8", "17", "web", "webpush": return .browser
-        case "email", "sms", "winrt", "winphone", "dotnet", "embedded": return .other
-        case let number where Int(number) != nil: return .other
+    init(named json: JSON) throws {
+        switch DumpedValue.text(json).lowercased().replacing(".0", with: "") {
+        case "0", "9", "ios", "ipados", "osx", "macos", "tvos", "watchos", "apns", "apple": self = .apple(nil, nil)
+        case "1", "android", "fcm", "gcm": self = .android
+        case "5", "7", "8", "17", "web", "webpush": self = .browser
+        case "email", "sms", "winrt", "winphone", "dotnet", "embedded": self = .other
+        case let number where Int(number) != nil: self = .other
         default: throw InputProblem("is not a platform that Martlet knows. Use ios, android or web.")
         }
     }
 
-    private static func endpointPlatform(_ json: JSON) throws -> Platform {
-        let name = text(json).split(separator: "/").dropFirst().first ?? ""
-        guard name.hasPrefix("apns") || name.hasPrefix("macos") else {
-            return ["gcm", "fcm"].contains(name) ? .android : .other
-        }
-        return .apple(name.hasSuffix("sandbox") ? .sandbox : .production, name.contains("voip") ? .voip : nil)
-    }
-
-    private static func flag(_ json: JSON) throws -> Bool {
-        switch text(json) {
-        case "t", "true", "1", "1.0", "yes", "y": true
-        case "f", "false", "0", "0.0", "no", "n": false
-        default: throw InputProblem("must be true or false. Has a spreadsheet translated it?")
+    /// Of an SNS endpoint.
+    init(arn json: JSON) {
+        let name: Substring = DumpedValue.text(json).lowercased().split(separator: "/").dropFirst().first ?? ""
+        if name.hasPrefix("apns") || name.hasPrefix("macos") {
+            self = .apple(name.hasSuffix("sandbox") ? .sandbox : .production, name.contains("voip") ? .voip : nil)
+        } else {
+            self = ["gcm", "fcm"].contains(name) ? .android : .other
         }
     }
 
-    /// A list, or names between commas. Parse's empty channel means everyone, which needs no topic here.
-    private static func topics(_ json: JSON) throws -> [Name] {
-        let typed = json.string.flatMap {
-            $0.hasPrefix("[") ? nil : $0.split(whereSeparator: ",;|".contains).map { JSON.string($0.trimmed) }
+    /// Of a row of Django's `dumpdata`. Nil for any other model.
+    init?(model json: JSON) {
+        switch json.string {
+        case "push_notifications.apnsdevice": self = .apple(nil, nil)
+        case "push_notifications.gcmdevice": self = .android
+        case "push_notifications.webpushdevice": self = .browser
+        case "push_notifications.wnsdevice": self = .other
+        default: return nil
         }
-        let list = try typed.map(JSON.array) ?? nested(json)
-        return try Interests.readTopics(list.elements.map { .array($0.filter { $0 != "" }) } ?? list)
-    }
-
-    /// Without an offset it is UTC. One that cannot be read is none, which only lets an old 410 retire the device.
-    private static func time(_ json: JSON) -> Timestamp? {
-        let text = json["iso"]?.string ?? json.string ?? json.text
-        if let number = Int(text), (1_000_000_000..<10_000_000_000_000).contains(number) {
-            return Timestamp(milliseconds: number < 100_000_000_000 ? number * 1000 : number)
-        }
-        return ["", "Z", ":00"].lazy.compactMap { Timestamp(rfc3339: text + $0) }.first
     }
 }

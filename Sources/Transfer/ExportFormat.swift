@@ -19,7 +19,7 @@ package enum ExportFormat: String, Vocabulary {
     package func line(of item: [UInt8]) throws -> [UInt8] {
         guard self == .csv else { return item + [0x0A] }
         let cells = (try JSON(parsing: item).members ?? []).map {
-            $0.value.isNull ? "" : Cell.written($0.value.string ?? $0.value.text)
+            $0.value.isNull ? "" : Cell.written($0.value.string ?? $0.value.text, isText: $0.value.string != nil)
         }
         return Array((cells.joined(separator: ",") + "\r\n").utf8)
     }

@@ -1,5 +1,4 @@
 import Basics
-import JSON
 
 /// The columns of one kind of file, and what a row of them makes.
 package protocol ImportColumn: CaseIterable, Hashable, Sendable {
@@ -16,8 +15,8 @@ package protocol ImportColumn: CaseIterable, Hashable, Sendable {
     static func isBareKey(_ line: String) -> Bool
     /// Continues "The file …", for a column that is not known and must not just be ignored.
     static func refusal(ofColumn name: String) -> String?
-    /// Nil for a row that is of no concern here.
-    static func item(of record: ImportRecord<Self>) throws -> Item?
+    /// Throws a `SkipCause` for a row that is of no concern here.
+    static func item(of record: ImportRecord<Self>) throws -> Item
 
     /// A row that ends before such a column is refused, so that no opt-out is lost.
     var marksOptOuts: Bool { get }
@@ -44,42 +43,5 @@ extension ImportColumn {
             named(name).map { ($0.column, (index: index, rank: $0.rank)) }
         }
         return Dictionary(found) { $1.rank < $0.rank ? $1 : $0 }.map { ($0, $1.index) }.sorted { $0.index < $1.index }
-    }
-}
-
-/// One row or object of an export, whoever wrote it. A cell of a CSV file is a string.
-package struct ImportRecord<Column: ImportColumn> {
-    private(set) var values: [Column: (name: String, value: JSON)] = [:]
-
-    init() {}
-
-    /// SNS keeps most fields under `Attributes`, and a Web Push subscription has an object of `keys`.
-    init(_ json: JSON) throws {
-        let nested: [JSON?] = [json["Attributes"], json["subscription"], (json["subscription"] ?? json)["keys"]]
-        let members: [JSON.Member] = try json.readObject() + nested.flatMap { $0?.members ?? [] }
-        for (column, index) in Column.places(among: members.map { Array($0.name.utf8) }) {
-            set(column, named: members[index].name, to: members[index].value)
-        }
-    }
-
-    mutating func set(_ column: Column, named name: String, to value: JSON) {
-        if !value.isNull, value != "" { values[column] = (name, value) }
-    }
-
-    func read<Value>(_ column: Column, _ reader: (JSON) throws -> Value) throws -> Value? {
-        try values[column].map { name, value in try JSON.inside(name) { try reader(value) } }
-    }
-
-    /// JSON, or JSON in a cell.
-    static func nested(_ json: JSON) throws -> JSON {
-        guard let text = json.string else { return json }
-        do { return try JSON(parsing: Array(text.utf8)) } catch {
-            throw InputProblem("must be JSON, but has \(error).")
-        }
-    }
-
-    static var converted: InputProblem {
-        InputProblem(
-            "has been turned into a number by a spreadsheet or a script. Export it again, with the column as text.")
     }
 }

@@ -1,5 +1,6 @@
 import Basics
 import JSON
+import Model
 
 /// What keeps the rest of a file from being read. It continues "The file …".
 package struct ImportFailure: Error {
@@ -19,7 +20,7 @@ package final class Importer<Column: ImportColumn>: @unchecked Sendable {
     package struct Batch: Sendable {
         package var items: [(row: Int, item: Column.Item)] = []
         /// Rows that are of no concern here, such as devices that take no pushes.
-        package var skipped: Int = 0
+        package var skipped: [SkipCause: Int] = [:]
         package var rejected: [(row: Int, detail: String)] = []
 
         package init() {}
@@ -40,17 +41,29 @@ package final class Importer<Column: ImportColumn>: @unchecked Sendable {
     /// Nil until the first bytes have shown whether it is gzip.
     private var inflater: Inflater??
     private var expanded: Int = 0
-    private var decoder: TextDecoder = TextDecoder()
+    private let notes: ImportNotes
+    private var hasItems: Bool = false
+    private var decoder: TextDecoder?
     private var start: [UInt8] = []
     private var format: Format?
 
     /// `check` throws an `InputProblem` to reject a row.
-    package init(expansionLimit: Int = 8 << 30, check: @escaping (Column.Item) throws -> Void = { _ in }) {
+    package init(
+        tagColumns: [Name] = [], expansionLimit: Int = 8 << 30, check: @escaping (Column.Item) throws -> Void = { _ in }
+    ) {
         self.check = check
+        notes = ImportNotes(tagColumns: tagColumns)
         self.expansionLimit = expansionLimit
     }
 
-    package var ignoredColumns: [String] { if case .table(let table) = format { table.ignoredColumns } else { [] } }
+    /// Or the fields of JSON objects.
+    package var ignoredColumns: [String] { notes.ignored }
+
+    package var warnings: [String] {
+        let anonymous: String =
+            "No row has a user, so no send to users will reach these devices. Name that column user."
+        return (hasItems && !notes.hasUsers ? [anonymous] : []) + notes.warnings
+    }
 
     /// Nil says that the file has ended.
     package func feed(_ bytes: [UInt8]?) {
@@ -63,13 +76,21 @@ package final class Importer<Column: ImportColumn>: @unchecked Sendable {
         let piece = try nextPiece()
         guard piece != nil || hasAllInput else { return nil }
         isFinished = piece == nil
-        var text = decoder.decode(piece ?? [], isLast: isFinished)
-        if format == nil {
-            start += text
-            guard start.count >= Self.pieceSize || isFinished else { return Batch() }
-            (format, text) = (try Self.format(of: start), exchange(&start, with: []))
-        }
+        guard format == nil else { return try read(try decoded(piece ?? [])) }
+        start += piece ?? []
+        guard start.count >= Self.pieceSize || isFinished else { return Batch() }
+        decoder = TextDecoder(start: start)
+        let text: [UInt8] = try decoded(exchange(&start, with: []))
+        format = try format(of: text)
         return try read(text)
+    }
+
+    private func decoded(_ piece: [UInt8]) throws(ImportFailure) -> [UInt8] {
+        guard let decoder else { return piece }
+        guard let text = decoder.decode(piece, isLast: isFinished) else {
+            throw ImportFailure("starts as UTF-16, but is damaged or cut short. Save it again as CSV UTF-8.")
+        }
+        return text
     }
 
     private func nextPiece() throws(ImportFailure) -> [UInt8]? {
@@ -93,13 +114,16 @@ package final class Importer<Column: ImportColumn>: @unchecked Sendable {
         return piece
     }
 
-    private static func format(of start: [UInt8]) throws(ImportFailure) -> Format {
+    private func format(of start: [UInt8]) throws(ImportFailure) -> Format {
         guard let first = start.first(where: { $0 > 0x20 }) else { throw ImportFailure("is empty.") }
         guard !start.starts(with: "PK\u{3}\u{4}".utf8), !start.starts(with: [0xD0, 0xCF, 0x11, 0xE0]) else {
             throw ImportFailure("is a workbook or a zip archive. Save it as CSV UTF-8, or unpack it.")
         }
+        guard !start.prefix(16).contains(0) else {
+            throw ImportFailure("has zero bytes, as UTF-16 without its byte order mark does. Save it as CSV UTF-8.")
+        }
         return first == .ascii("{") || first == .ascii("[")
-            ? .json(JSONSplitter(start: start)) : .table(try Table(start: start))
+            ? .json(JSONSplitter(start: start)) : .table(try Table(start: start, notes: notes))
     }
 
     private func read(_ text: [UInt8]) throws(ImportFailure) -> Batch {
@@ -112,8 +136,9 @@ package final class Importer<Column: ImportColumn>: @unchecked Sendable {
             format = .table(table)
         case .json(var splitter):
             for piece in try splitter.read(text, isLast: isFinished) {
-                add(line: piece.line, to: &batch) { try ImportRecord(try JSON(parsing: piece.bytes)) }
+                add(line: piece.line, to: &batch) { try ImportRecord(try JSON(parsing: piece.bytes), notes: notes) }
             }
+            for name in splitter.wrapperFields { notes.ignore(name) }
             format = .json(splitter)
         case nil: break
         }
@@ -121,13 +146,14 @@ package final class Importer<Column: ImportColumn>: @unchecked Sendable {
     }
 
     private func add(line: Int, to batch: inout Batch, record: () throws -> ImportRecord<Column>) {
+        notes.line = line
         do {
-            guard let item = try Column.item(of: record()) else {
-                batch.skipped += 1
-                return
-            }
+            let item: Column.Item = try Column.item(of: record())
             try check(item)
             batch.items.append((line, item))
+            hasItems = true
+        } catch let cause as SkipCause {
+            batch.skipped[cause, default: 0] += 1
         } catch let problem as InputProblem {
             batch.rejected.append((line, problem.detail(about: "The row")))
         } catch {

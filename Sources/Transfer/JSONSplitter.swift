@@ -12,6 +12,9 @@ struct JSONSplitter {
         Array($0.utf8)
     }
 
+    /// The other fields of the outer objects that held lists, such as SNS's `NextToken`.
+    private(set) var wrapperFields: [String] = []
+    private var outerFields: [String] = []
     private let isByLines: Bool
     private var depth: Int = 0
     /// The depth of the list whose elements are wanted, while inside it.
@@ -58,7 +61,7 @@ struct JSONSplitter {
     private mutating func take(_ byte: UInt8) -> Bool {
         if isInString {
             (isInString, isEscaped) = (isEscaped || byte != .ascii("\""), !isEscaped && byte == .ascii("\\"))
-            if depth == 1, isInString, lastName.count < 16 { lastName.append(byte) }
+            if depth == 1, isInString, lastName.count < 100 { lastName.append(byte) }
         } else {
             switch byte {
             case .ascii("\""): (isInString, lastName) = (true, [])
@@ -66,6 +69,10 @@ struct JSONSplitter {
                 depth += 1
                 (listDepth, isOuterObjectAWrapper, piece) = (depth, depth == 2, [])
                 return false
+            case .ascii(":") where depth == 1 && listDepth == nil:
+                if outerFields.count < 100, !Self.listNames.contains(lastName) {
+                    outerFields.append(String(utf8: lastName))
+                }
             case .ascii(",") where depth == listDepth: return true
             case .ascii("]") where depth == listDepth:
                 (listDepth, depth) = (nil, depth - 1)
@@ -73,7 +80,12 @@ struct JSONSplitter {
             case .ascii("{"), .ascii("["): depth += 1
             case .ascii("}") where depth == 1 && listDepth == nil:
                 depth = 0
-                if !exchange(&isOuterObjectAWrapper, with: false) { keep(byte) }
+                if exchange(&isOuterObjectAWrapper, with: false) {
+                    wrapperFields = Array((wrapperFields + outerFields).distinct.prefix(100))
+                } else {
+                    keep(byte)
+                }
+                outerFields = []
                 return true
             case .ascii("}"), .ascii("]"): depth = max(0, depth - 1)
             default: break

@@ -1,14 +1,18 @@
 import Basics
 import JSON
+import Model
 
 /// A CSV file's separator and header, found among its first lines, and the reading of its rows by them.
 struct Table<Column: ImportColumn> {
     private var reader: CSVReader
     private let header: CSVReader.Row
     private let places: [(column: Column, index: Int)]
+    private let names: [String]
+    private var tagPlaces: [(tag: Name, index: Int)] = []
+    private let notes: ImportNotes
 
     /// `start` is the beginning of the text. A title and empty rows may come before the header.
-    init(start: [UInt8]) throws(ImportFailure) {
+    init(start: [UInt8], notes: ImportNotes) throws(ImportFailure) {
         var best: (separator: UInt8, row: CSVReader.Row, known: Int)?
         for separator in ",;\t|".utf8 {
             var trial = CSVReader(separator: separator)
@@ -24,19 +28,27 @@ struct Table<Column: ImportColumn> {
             best = (.ascii(","), CSVReader.Row(line: 0, cells: [Array("\(Column.key)".utf8)]), 1)
         }
         guard let best else { throw ImportFailure(Column.keyComplaint) }
-        (reader, header, places) = (
-            CSVReader(separator: best.separator), best.row, Column.places(among: best.row.cells)
-        )
-        if let refusal = ignoredColumns.compactMap(Column.refusal(ofColumn:)).first { throw ImportFailure(refusal) }
+        reader = CSVReader(separator: best.separator)
+        header = best.row
+        places = Column.places(among: header.cells)
+        names = header.cells.map { String(utf8: $0) }
+        self.notes = notes
+        let used: Set<Int> = Set(places.map(\.index))
+        for (index, name) in names.enumerated() {
+            if let tag = notes.tag(ofColumn: name) {
+                tagPlaces.append((tag, index))
+            } else if !used.contains(index) {
+                if let refusal = Column.refusal(ofColumn: name) { throw ImportFailure(refusal) }
+                notes.ignore(name)
+            }
+        }
+        if let missing = notes.missingTagColumns.first {
+            throw ImportFailure("has no column \(missing.text.quoted), which tag_columns names.")
+        }
         let known = header.cells.compactMap { cell in Column.named(cell).map { ("\($0.column) \($0.rank)", cell) } }
         if let twice = Dictionary(grouping: known, by: \.0).values.first(where: { $0.count > 1 }) {
             throw ImportFailure("has two columns named \(String(utf8: twice[0].1).quoted). Remove one.")
         }
-    }
-
-    var ignoredColumns: [String] {
-        header.cells.indices.filter { index in !places.contains { $0.index == index } }.prefix(100)
-            .map { String(String(utf8: header.cells[$0]).trimmed.prefix(100)) }.filter { !$0.isEmpty }
     }
 
     /// Leaves out the header, also where it comes again, and rows with nothing in them.
@@ -51,24 +63,31 @@ struct Table<Column: ImportColumn> {
             throw InputProblem(
                 "has \(row.cells.count) cells, and the header \(header.cells.count). Does a cell lack its quotes?")
         }
-        var record: ImportRecord<Column> = ImportRecord()
+        var record: ImportRecord<Column> = ImportRecord(notes: notes)
         for (column, index) in places {
-            let name = String(utf8: header.cells[index])
-            guard index < row.cells.count else {
-                if column.marksOptOuts { throw InputProblem("is missing: the row is cut short.", at: name) }
-                continue
+            if index >= row.cells.count, column.marksOptOuts {
+                throw InputProblem("is missing: the row is cut short.", at: names[index])
             }
-            guard let cell = String(validating: row.cells[index], as: UTF8.self) else {
-                throw InputProblem(
-                    "is not UTF-8, and which encoding it is would be a guess. Save the file as CSV UTF-8.", at: name)
-            }
-            guard let (text, isGuarded) = Cell.read(cell) else { continue }
+            guard let (text, isGuarded) = try cell(index, of: row) else { continue }
             if column.holdsUsers, !isGuarded, Cell.looksConverted(text[...]) {
-                throw ImportRecord<Column>.converted.under(name)
+                throw ImportRecord<Column>.converted.under(names[index])
             }
-            record.set(column, named: name, to: .string(text))
+            record.set(column, named: names[index], to: .string(text))
+        }
+        for (tag, index) in tagPlaces {
+            if let text = try cell(index, of: row)?.text { record.add(tag: tag, .string(text)) }
         }
         return record
+    }
+
+    private func cell(_ index: Int, of row: CSVReader.Row) throws -> (text: String, isGuarded: Bool)? {
+        guard index < row.cells.count, !row.cells[index].isEmpty else { return nil }
+        guard let cell = String(validating: row.cells[index], as: UTF8.self) else {
+            throw InputProblem(
+                "is not UTF-8, and which encoding it is would be a guess. Save the file as CSV UTF-8.", at: names[index]
+            )
+        }
+        return Cell.read(cell)
     }
 
     private static func hasText(_ cell: [UInt8]) -> Bool { cell.contains { $0 > 0x20 } }

@@ -9,7 +9,12 @@ package enum UserColumn: ImportColumn {
     package static let key: UserColumn = .id
     package static let keyComplaint: String = "has no header with a column of users. Name it id or user."
     package static let byName: [String: (column: UserColumn, rank: Int)] = index { column in
-        column == .id ? ["user", "userid", "externalid", "externaluserid", "id"] : ["\(column)".lowercased()]
+        switch column {
+        case .id: ["user", "userid", "externalid", "externaluserid", "id"]
+        case .locale: ["locale", "language"]
+        case .timeZone: ["timezoneid", "timezone"]
+        default: ["\(column)".lowercased()]
+        }
     }
 
     package static func isBareKey(_ line: String) -> Bool { false }
@@ -20,20 +25,17 @@ package enum UserColumn: ImportColumn {
             "has the column \(name.quoted). Put all choices into one column, preferences, as JSON: {\"news\": false}."
     }
 
-    package static func item(of record: ImportRecord<UserColumn>) throws -> UserPatch? {
-        guard let user = try record.read(.id, Name.init(readingUser:)) else {
+    package static func item(of record: ImportRecord<UserColumn>) throws -> UserPatch {
+        guard let user = try record.read(.id, DumpedValue.user) else {
             throw InputProblem("is missing.", at: "id")
         }
         var patch: PersonPatch = PersonPatch()
-        try record.read(.timeZone) { try patch.read(.timeZone, $0) }
-        try record.read(.locale) { try patch.read(.locale, $0) }
+        try record.read(.timeZone) { try patch.read(.timeZone, .string(try DumpedValue.zone($0).text)) }
+        if let locale = try record.locale(in: .locale) { try patch.read(.locale, .string(locale.text)) }
         try record.read(.badge) { try patch.read(.badge, $0.string.map(JSON.number) ?? $0) }
-        let structured: [(UserColumn, PersonPatch.Field)] = [
-            (.tags, .tags), (.preferences, .preferences), (.quietHours, .quietHours),
-        ]
-        for (column, field) in structured {
-            try record.read(column) { try patch.read(field, try ImportRecord<UserColumn>.nested($0)) }
-        }
+        if let tags = try record.tags(in: .tags) { try JSON.inside("tags") { try patch.read(.tags, tags) } }
+        try record.read(.preferences) { try patch.read(.preferences, try DumpedValue.object($0)) }
+        try record.read(.quietHours) { try patch.read(.quietHours, try DumpedValue.object($0)) }
         return UserPatch(user: user, patch: patch)
     }
 

@@ -24,6 +24,7 @@ final class Node: Host {
     private let dispatcher: Dispatcher
     private let retention: RetentionTask
     private let webhooks: WebhookService
+    private let gorush: GorushPorts
     private let clock: any Clock
     private let load: @Sendable () throws -> Settings
     private let loader: Worker = Worker(name: "configuration")
@@ -46,6 +47,7 @@ final class Node: Host {
         }
         dispatcher = Dispatcher(source: engine, clock: clock, logger: self.logger)
         gateway = Gateway(engine: engine, clock: clock, logger: self.logger)
+        gorush = GorushPorts(gateway: gateway, clock: clock, logger: self.logger)
         retention = RetentionTask(engine: engine, clock: clock, logger: self.logger)
         webhooks = WebhookService(
             outbox: engine, descriptorLimit: Process.raiseDescriptorLimit(), clock: clock, logger: self.logger)
@@ -84,7 +86,8 @@ final class Node: Host {
             logger.info("reloaded the configuration", ["apps": "\(settings.apps.count)"])
         } catch {
             logger.error("cannot reload; keeping the old settings", ["cause": "\(error)"])
-            throw error is ConfigurationError ? Problem(422, "invalid_configuration", "\(error)") : error
+            throw error is ConfigurationError || error is Failure
+                ? Problem(422, "invalid_configuration", "\(error)") : error
         }
     }
 
@@ -104,8 +107,10 @@ final class Node: Host {
         retention.keep(for: nil)
         async let calls: Void = webhooks.stop()
         async let requests: Void? = server?.stop(grace: Self.grace)
+        async let relayed: Void = gorush.stop(grace: Self.grace)
         await dispatcher.stop(grace: Self.grace)
         await requests
+        await relayed
         await calls
         await engine.close()
         logger.info("stopped")
@@ -117,8 +122,14 @@ final class Node: Host {
             let earlier: [String: [any Provider]] = Dictionary(old.map { ($0.name, $0.providers) }, uniquingKeysWith: +)
             return try settings.apps.map { try App($0, reusing: earlier[$0.name] ?? [], trust: trust, clock: clock) }
         }
-        try await engine.configure(
-            zip(apps, settings.apps).map { AppProfile($0, webhooks: $1.webhooks, maxQueued: settings.maxQueued) })
+        let listeners: [SocketAddress: Listener] = try gorush.listeners(for: settings)
+        do {
+            try await engine.configure(
+                zip(apps, settings.apps).map { AppProfile($0, webhooks: $1.webhooks, maxQueued: settings.maxQueued) })
+        } catch {
+            for listener in listeners.values { listener.close() }
+            throw error
+        }
         self.apps = apps
         trust.replaceSystemRoots(with: roots)
         retention.keep(for: settings.retention)
@@ -126,6 +137,7 @@ final class Node: Host {
         dispatcher.configure(
             Dictionary(apps.map { ($0.name, $0.providers) }, uniquingKeysWith: +), policy: settings.retry)
         gateway.configure(apps: apps, access: settings.access)
+        try gorush.configure(settings, listeners: listeners, grace: Self.grace)
         warnOfExpiry(in: settings)
         for warning in settings.warnings { logger.warning("check the configuration", ["finding": warning]) }
     }
@@ -144,7 +156,8 @@ final class Node: Host {
         var limits = settings.limits
         let descriptors = Process.raiseDescriptorLimit()
         let forWebPush: Int = ConnectionBudget.limit * settings.apps.count { $0.webPush != nil }
-        let reserved = 64 + 32 * settings.apps.count + forWebPush + webhooks.descriptorsNeeded
+        let forGorush: Int = GorushPorts.connectionLimit * settings.apps.count { $0.gorush != nil }
+        let reserved = 64 + 32 * settings.apps.count + forWebPush + forGorush + webhooks.descriptorsNeeded
         limits.connections = min(limits.connections, descriptors - min(descriptors / 2, reserved))
         return limits
     }

@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
+import http2 from "node:http2";
 import https from "node:https";
 import net from "node:net";
 import { test } from "node:test";
@@ -209,4 +210,34 @@ test("an app with only webpush: options, data_only, sizes, and a key from martle
 
   world.config.apps.shop.webpush.key_file = world.write("new.pem", world.run(["key", "--vapid"]).stdout);
   assert.match(world.run(["check", "--config", world.writeConfig(1)]).stdout, /webpush production: the key is sound/);
+});
+
+test("a cancellation and a 429 both stop what waits in a service's line", async (t) => {
+  const { world, gateway, add, at } = await launchWithWeb(t, { max_connections: 1 });
+  const waiting = [];
+  const server = https.createServer(world.tls, (request, response) => waiting.push(response) && request.resume());
+  const port = await listen(t, server);
+  await add(range(200).map((n) => at(`https://localhost:${port}`, `/${n}`)));
+  const sent = await gateway.enqueue(hi);
+  await until("the first push", () => waiting.length);
+  await gateway.expect(200, "POST", `notifications/${sent.id}/cancel`);
+  waiting[0].writeHead(201).end();
+  assert.deepEqual([(await gateway.finished(sent)).counts.cancelled, waiting.length], [199, 1]);
+
+  server.on("request", (_, response) => response.writeHead(429, { "retry-after": "60" }).end());
+  await gateway.enqueue(hi);
+  const isTold = ({ reason }) => reason === "TooManyRequests";
+  await until(
+    "all to wait",
+    async () => (await gateway.list("deliveries?status=queued")).filter(isTold).length === 200,
+  );
+  assert.equal(waiting.length, 1 + 20);
+});
+
+test("a service that allows no request gives its pushes back", async (t) => {
+  const { world, gateway, add, at } = await launchWithWeb(t, { request_timeout: "200ms" });
+  const port = await listen(t, http2.createSecureServer({ ...world.tls, settings: { maxConcurrentStreams: 0 } }));
+  await add([at(`https://localhost:${port}`)]);
+  const { deliveries: [{ status, reason }] } = await gateway.send({ ...hi, ttl: 2 });
+  assert.deepEqual([status, reason], ["expired", "NoAnswer"]);
 });

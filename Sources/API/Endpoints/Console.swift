@@ -9,11 +9,11 @@ enum Console {
         "html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml",
     ]
 
-    /// Nothing inline, nothing from elsewhere, and no text ever parsed as HTML.
+    /// Nothing inline, and nothing from elsewhere. `file` adds that no text is ever parsed as HTML.
     private static let policy: String = [
         "default-src 'none'", "script-src 'self'", "style-src 'self'", "img-src 'self'", "connect-src 'self'",
         "base-uri 'none'",
-        "form-action 'none'", "frame-ancestors 'none'", "require-trusted-types-for 'script'",
+        "form-action 'none'", "frame-ancestors 'none'",
     ].joined(separator: "; ")
 
     static func add(to router: inout Router<Endpoint>) {
@@ -27,14 +27,16 @@ enum Console {
         router.add("GET", "/console/{file}") { try file($0.arguments[0]) }
     }
 
-    static func file(_ name: String) throws(Problem) -> Response {
+    /// Registering a service worker is among the things that trusted types forbid.
+    static func file(_ name: String, hasWorker: Bool = false) throws(Problem) -> Response {
         guard let text = embeddedFiles.first(where: { $0.name == name })?.text,
             let type = name.split(once: ".").flatMap({ types[$0.after] })
         else {
             throw .notFound("file")
         }
         let headers = [
-            Header("content-type", type + "; charset=utf-8"), Header("content-security-policy", policy),
+            Header("content-type", type + "; charset=utf-8"),
+            Header("content-security-policy", policy + (hasWorker ? "" : "; require-trusted-types-for 'script'")),
             Header("cache-control", "no-cache"),
             Header("x-content-type-options", "nosniff"), Header("referrer-policy", "no-referrer"),
         ]

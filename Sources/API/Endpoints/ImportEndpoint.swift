@@ -17,13 +17,25 @@ final class ImportEndpoint {
     init(gateway: Gateway) { self.gateway = gateway }
 
     func add(to router: inout Router<Endpoint>) {
-        let parameters: [String] = ["overwrite", "dry_run"]
+        let parameters: [String] = ["overwrite", "dry_run", "tag_columns"]
         router.add("POST", inApp: "/devices/import", for: .devices, parameters: parameters, streamsBody: true) {
-            [self] call, app in try await serve(call, DeviceImport(into: app, engine: gateway.engine))
+            [self] call, app in
+            try await serve(call, DeviceImport(into: app, engine: gateway.engine, tagColumns: try tagColumns(of: call)))
         }
         router.add("POST", inApp: "/users/import", for: .devices, parameters: parameters, streamsBody: true) {
-            [self] call, app in try await serve(call, UserImport(into: app, engine: gateway.engine))
+            [self] call, app in
+            try await serve(call, UserImport(into: app, engine: gateway.engine, tagColumns: try tagColumns(of: call)))
         }
+    }
+
+    private func tagColumns(of call: Call) throws -> [Name] {
+        let lists: [[Name]] = try call.query.all("tag_columns") { list in
+            try list.readString().split(separator: ",").map { try Name($0.trimmed) }
+        }
+        guard lists.joined().count <= Interests.tagLimit else {
+            throw Query.problem("tag_columns", "names over \(Interests.tagLimit) columns.")
+        }
+        return Array(lists.joined()).distinct
     }
 
     private func serve<Job: ImportJob>(_ call: Call, _ job: Job) async throws -> Response {
@@ -43,7 +55,7 @@ final class ImportEndpoint {
             while true {
                 try await worker.run { [piece] in importer.feed(piece) }
                 while let batch = try await worker.run({ try importer.next() }) {
-                    report.progress.skipped += batch.skipped
+                    report.progress.skipped.merge(batch.skipped, uniquingKeysWith: +)
                     report.reject(batch.rejected)
                     try await job.add(batch.items, to: &report, on: worker)
                 }
@@ -59,11 +71,14 @@ final class ImportEndpoint {
                 ? "" : " \(stored) \(Job.noun) before that were imported, and importing them again does no harm."
             throw Problem(422, "invalid_file", "The file " + failure.complaint + note)
         }
-        let ignored: [String] = try await worker.run { importer.ignoredColumns }
+        let (ignored, warnings): ([String], [String]) = try await worker.run {
+            (importer.ignoredColumns, importer.warnings)
+        }
         return try await gateway.answers.response(of: report, entries: report.rejected.count + ignored.count) {
             json, report in
             report.write(to: &json)
             json.field("ignored_columns", json: .array(ignored.map(JSON.string)))
+            json.field("warnings", json: .array(warnings.map(JSON.string)))
         }
     }
 }

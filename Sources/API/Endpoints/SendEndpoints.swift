@@ -153,7 +153,7 @@ struct SendEndpoints {
         }
     }
 
-    private nonisolated static func notification(of acceptance: Acceptance) throws(Problem) -> Notification {
+    nonisolated static func notification(of acceptance: Acceptance) throws(Problem) -> Notification {
         switch acceptance {
         case .accepted(let notification), .replayed(let notification): return notification
         case .idempotencyMismatch:

@@ -19,10 +19,10 @@ final class DeviceImport: ImportJob {
     private var gathered: [ImportedDevice] = []
     private var gatheredWeight: Int = 0
 
-    init(into app: App, engine: Engine) {
+    init(into app: App, engine: Engine, tagColumns: [Name]) {
         self.app = app
         self.engine = engine
-        importer = Importer { @Sendable device in
+        importer = Importer(tagColumns: tagColumns) { @Sendable device in
             guard let provider = app.provider(device.fields.provider) else {
                 throw InputProblem("is for \(device.fields.provider), for which this app has no settings.")
             }

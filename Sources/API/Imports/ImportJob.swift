@@ -40,14 +40,18 @@ struct ImportReport: Sendable {
         guard progress.isDryRun, seen.count < Self.rememberedLimit, !seen.insert(key.hashValue).inserted else {
             return false
         }
-        progress.skipped += 1
+        progress.skipped[.known, default: 0] += 1
         return true
     }
 
     func write(to json: inout JSONWriter) {
         json.field("created", progress.created)
         json.field("updated", progress.updated)
-        json.field("skipped", progress.skipped)
+        json.field("skipped", progress.skipped.values.reduce(0, +))
+        let causes: [JSON.Member] = SkipCause.allCases.compactMap { cause in
+            progress.skipped[cause].map { JSON.Member(cause.rawValue, .integer($0)) }
+        }
+        json.field("skipped_by", json: .object(causes))
         json.field("rejected_count", rejectedCount)
         json.field("rejected", each: rejected.sorted { $0.row < $1.row }) { json, rejection in
             json.field("row", rejection.row)

@@ -8,13 +8,14 @@ import Transfer
 final class UserImport: ImportJob {
     static let noun: String = "users"
 
-    let importer: Importer<UserColumn> = Importer()
+    let importer: Importer<UserColumn>
     private let app: App
     private let engine: Engine
 
-    init(into app: App, engine: Engine) {
+    init(into app: App, engine: Engine, tagColumns: [Name]) {
         self.app = app
         self.engine = engine
+        importer = Importer(tagColumns: tagColumns)
     }
 
     func add(_ rows: [(row: Int, item: UserPatch)], to report: inout ImportReport, on worker: Worker) async throws {
@@ -25,7 +26,7 @@ final class UserImport: ImportJob {
             switch change {
             case .created: report.progress.created += 1
             case .updated: report.progress.updated += 1
-            case .skipped, .unknownInstallation: report.progress.skipped += 1
+            case .skipped, .unknownInstallation: report.progress.skipped[.known, default: 0] += 1
             case .refused(let problem): report.reject([(row, problem.detail(about: "The row"))])
             }
         }

@@ -6,9 +6,9 @@ import Model
 
 /// An error as callers see it (RFC 9457). `code` is for programs, and never changes.
 package struct Problem: Error, Sendable {
-    let status: Int
+    package let status: Int
     let code: String
-    let detail: String
+    package let detail: String
     var pointer: String?
     var headers: [Header] = []
 
@@ -20,7 +20,7 @@ package struct Problem: Error, Sendable {
     }
 
     /// Nil for an error that is no caller's business.
-    init?(_ error: any Error) {
+    package init?(_ error: any Error) {
         switch error {
         case let problem as Problem: self = problem
         case let problem as InputProblem: self.init(422, problem.code, problem.detail, pointer: problem.pointer)

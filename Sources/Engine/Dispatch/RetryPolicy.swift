@@ -27,7 +27,7 @@ package struct RetryPolicy: Equatable, Sendable {
             report = Report(attempts: push.report.attempts + 1, reason: answer.reason, providerStatus: answer.status)
             report.providerID = answer.providerID
             report.apnsUniqueID = answer.apnsUniqueID
-            report.detail = answer.detail
+            report.detail = answer.detail ?? push.report.caveat
             report.isMuted = push.report.isMuted
         }
         func finish(as status: Delivery.Status, deviceUpdate: Settlement.DeviceUpdate? = nil) -> Settlement {

@@ -127,6 +127,7 @@ final class RouteSender {
 
     func release(where condition: (Push) -> Bool) {
         for lane in lanes { lane.settleReady(where: condition) { released($0, lane) } }
+        branches?.withdraw(where: condition)
     }
 
     private var isDown: Bool { link?.capacity == 0 && link?.outage != nil }

@@ -71,6 +71,8 @@ package protocol Link: AnyObject, Sendable {
 package protocol BranchingLink: Link {
     func destination(of push: Push) -> Destination
     func vacancy(at destination: Destination) -> Vacancy
+    /// Answers `notSent` for those of the pushes that it holds and has not sent that `condition` picks.
+    func withdraw(where condition: (Push) -> Bool)
 }
 
 /// How one destination of a `BranchingLink` stands.

@@ -124,6 +124,7 @@ enum Admission {
     static func held(_ push: QueuedPush, forQuietHoursUntil time: Timestamp, message: Message) -> QueuedPush {
         var held: QueuedPush = deferring(push, until: time)
         held.report = Report(attempts: push.report.attempts, reason: Reason.quietHours.rawValue)
+        held.report.detail = push.report.caveat
         guard push.report.attempts == 0 else { return held }
         if !message.timing.isLocal { held.firstDue = time }
         if message.lifetime == .unspecified { held.expiresAt = message.lifetime.deadline(from: time) }

@@ -33,6 +33,9 @@ final class PersonRules {
         return hours.end(ofWindowAt: now, in: addressee?.timeZone ?? appZone).map { (purpose.duringQuietHours, $0) }
     }
 
+    /// For quiet hours that are not by her own zone.
+    func caveat(for addressee: Addressee?) -> String? { Caveat.zone(of: addressee, fallback: appZone) }
+
     /// A refusal is noted in the account too, so that all her devices get the notification or none does.
     func isCapped(_ account: inout Account, now: Timestamp) -> Bool {
         if account.entry == nil, let purpose, account.ledger.hasReachedCap(of: purpose, now: now) {

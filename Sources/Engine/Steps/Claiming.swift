@@ -106,11 +106,15 @@ struct Claiming {
             if push.report.reason == Reason.quietHours.rawValue { push.report.reason = nil }
 
             switch (decision, facts.message) {
+            case (.end(let status, .quietHours), _):
+                push.report.detail = facts.personRules?.caveat(for: facts.device?.addressee)
+                work.end(push, of: notification, as: status, because: .quietHours)
             case (.end(let status, let reason), _):
                 work.end(candidates[index].push, of: notification, as: status, because: reason)
             case (.hold(let time), let message?):
                 work.enqueue(Admission.held(push, until: time, lifetime: message.lifetime), of: notification)
             case (.holdForQuietHours(let time), let message?):
+                push.report.detail = facts.personRules?.caveat(for: facts.device?.addressee)
                 work.enqueue(Admission.held(push, forQuietHoursUntil: time, message: message), of: notification)
             case (.retry(let time), _):
                 push.due = time
@@ -120,6 +124,9 @@ struct Claiming {
                 push.binding = facts.device?.binding
                 let own: Message? = facts.personRules?.tailored(
                     for: facts.device?.addressee, badge: budgets.account?.badge, isSilent: decision == .sendSilently)
+                if !shared.content.translations.isEmpty, push.report.detail == nil {
+                    push.report.detail = Caveat.locale(facts.device?.locale ?? facts.device?.person?.locale)
+                }
                 claims.append(push)
                 handed.append(prepare(push, message: own ?? shared, device: facts.device))
                 if let overtaken = collapses.leave(at: index, push: push, facts: facts) {

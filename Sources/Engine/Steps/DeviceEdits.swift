@@ -99,11 +99,9 @@ extension DeviceSet {
                 try existing
                 ?? Device(
                     id: progress.isDryRun ? DeviceID(number: 0) : newID(), token: row.fields.token, createdAt: now)
-            // A row that would break a rule between a device's fields is counted as skipped.
-            guard existing == nil || progress.overwrites || isRepeatedOptOut,
-                let device = try? row.applied(to: current, now: now)
-            else {
-                progress.skipped += 1
+            let isWanted: Bool = existing == nil || progress.overwrites || isRepeatedOptOut
+            guard isWanted, let device = try? row.applied(to: current, now: now) else {
+                progress.skipped[isWanted ? .conflict : .known, default: 0] += 1
                 continue
             }
             if existing == nil { progress.created += 1 } else { progress.updated += 1 }

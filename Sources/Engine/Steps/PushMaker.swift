@@ -42,6 +42,7 @@ struct PushMaker {
             push.binding = target.device?.binding
             push.token = target.token
             push.isByTopic = target.isByTopic
+            push.report.detail = message.timing.caveat(for: target.device?.addressee, appZone: profile?.policy.timeZone)
             notification.record.notification.counts.queued += 1
             if kind != .deferred, work.room[lane] > 0 {
                 work.room[lane] -= 1
@@ -60,6 +61,10 @@ struct PushMaker {
         var entry: LogEntry = LogEntry(
             app: notification.record.app, notification: notification.id, status: status, finishedAt: work.now)
         entry.report.reason = reason.rawValue
+        if reason == .localTimePassed {
+            entry.report.detail = notification.message?.timing.caveat(
+                for: target.device?.addressee, appZone: work.apps.policy(of: entry.app).timeZone)
+        }
         entry.device = target.deviceID
         entry.bindingVersion = target.device?.binding.version
         entry.token = target.token

@@ -155,6 +155,7 @@ final class UnitOfWork {
         // What kept a push back says more than that it expired.
         if let reason, status != .expired || push.report.reason == nil {
             entry.report = Report(attempts: push.report.attempts, reason: reason.rawValue)
+            entry.report.detail = push.report.caveat
         }
         notification.record.notification.counts.queued -= 1
         log(entry, for: notification)

@@ -80,6 +80,7 @@ public struct PushRequest: Encodable, Sendable {
         case to, `where`, title, subtitle, body, titleKey, titleArgs, subtitleKey, subtitleArgs, bodyKey, bodyArgs
         case localized, badge, badgeIncrement, sound, category, threadID, interruptionLevel, relevanceScore
         case filterCriteria, targetContentID, mutableContent, contentAvailable, data, liveActivity, apns, android
+        case fcm, web
         case pushType, priority, ttl, expiresAt, collapseID, sendAt, delay, localTime, timeZone, rate, encrypt, track
         case label, purpose, personalize, truncate
         case attachmentURLText = "attachmentURL"
@@ -117,6 +118,8 @@ public struct PushRequest: Encodable, Sendable {
     public var liveActivity: LiveActivity?
     public var apns: JSONValue?
     public var android: JSONValue?
+    public var fcm: JSONValue?
+    public var web: JSONValue?
 
     public var pushType: String?
     public var priority: Priority?

@@ -34,7 +34,7 @@ package struct Report: Equatable, Sendable {
     package var providerStatus: Int?
     package var providerID: String?
     package var apnsUniqueID: String?
-    /// The provider's own explanation of `reason`.
+    /// The provider's own explanation of `reason`, or else a `Caveat`.
     package var detail: String?
     /// It had an alert, and the device had reported that alerts are not allowed.
     package var isMuted: Bool = false

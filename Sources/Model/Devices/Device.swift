@@ -104,7 +104,8 @@ extension TimeZone {
             throw InputProblem(
                 named("Europe/Paris") == nil
                     ? "cannot be looked up, because this machine has no tzdata."
-                    : "is not a known zone. Use a name of the tz database, such as America/Toronto.")
+                    : "is not a known zone. Use a name of the tz database, such as America/Toronto, or an offset, such as +05:30."
+            )
         }
         return zone
     }

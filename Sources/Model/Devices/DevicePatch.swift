@@ -33,7 +33,9 @@ package struct DevicePatch: Sendable {
     package init(reading json: JSON) throws {
         try json.readFields(keepingNulls: true) { (field: Field, value: JSON) in
             func read<Value>(_ reader: (JSON) throws -> Value) throws -> Value?? {
-                .some(value.isNull ? nil : try reader(value))
+                .some(
+                    value.isNull || value == "" && [.locale, .timeZone, .appVersion].contains(field)
+                        ? nil : try reader(value))
             }
             switch field {
             case .user: user = try read(Name.init(readingUser:))

@@ -30,7 +30,7 @@ package struct ImportProgress: Sendable {
     package let isDryRun: Bool
     package var created: Int = 0
     package var updated: Int = 0
-    package var skipped: Int = 0
+    package var skipped: [SkipCause: Int] = [:]
     /// Devices from this one on came with the import.
     package var firstCreated: DeviceID?
 

@@ -51,6 +51,7 @@ package struct Registration: Sendable {
         var subscription: WebSubscription?
         try json.readFields { (field: Field, value: JSON) in
             switch field {
+            case .locale where value == "", .timeZone where value == "", .appVersion where value == "": break
             case .token: written = value
             case .provider: provider = try value.readWord()
             case .kind: kind = try value.readWord()

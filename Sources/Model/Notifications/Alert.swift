@@ -51,16 +51,16 @@ package struct Translation: Equatable, Sendable {
         for member in members {
             try JSON.inside(member.name) {
                 var translation = Translation(name: member.name, tag: try LanguageTag(reading: .string(member.name)))
-                guard !translations.contains(where: { $0.tag == translation.tag }) else {
+                guard !translations.contains(where: { $0.tag.isSpelled(like: translation.tag) }) else {
                     throw InputProblem("is given twice.")
                 }
                 try member.value.readFields { (field: Field, value: JSON) in
-                    translation.lines[field] = try value.readString()
+                    translation.lines[field] = value == "" ? nil : try value.readString()
                 }
                 translations.append(translation)
             }
         }
-        return translations
+        return translations.filter { !$0.lines.isEmpty }
     }
 
     func applied(to plain: Alert) -> Alert {
@@ -70,37 +70,5 @@ package struct Translation: Equatable, Sendable {
         return Alert(
             title: line(.title, else: plain.title), subtitle: line(.subtitle, else: plain.subtitle),
             body: line(.body, else: plain.body))
-    }
-}
-
-/// A language with its script and region. `fr-CA`, `fr_ca` and `fr_CA@calendar=…` are the same.
-struct LanguageTag: Hashable, Sendable {
-    private let parts: [String]
-
-    private init(parts: [String]) { self.parts = parts }
-
-    init?(_ text: String) {
-        parts = text.prefix { $0 != "@" && $0 != "." }.lowercased().split { $0 == "-" || $0 == "_" }.map(String.init)
-        guard (1...8).contains(parts.count), (2...3).contains(parts[0].utf8.count), parts[0].utf8.allSatisfy(\.isLetter)
-        else { return nil }
-    }
-
-    init(reading json: JSON) throws {
-        guard let tag = LanguageTag(try json.readString()) else {
-            throw InputProblem("must be a language tag, such as fr or fr-CA.")
-        }
-        self = tag
-    }
-
-    /// The closest first: `zh-Hant-TW`, `zh-Hant`, `zh-TW`, `zh`.
-    var fallbacks: [LanguageTag] {
-        var parts = parts
-        // Android and older iOS leave out the script of Chinese, though it decides who can read it.
-        if parts.count == 2, parts[0] == "zh", parts[1].utf8.count == 2 {
-            parts.insert(["tw", "hk", "mo"].contains(parts[1]) ? "hant" : "hans", at: 1)
-        }
-        var tags = [self] + (1...parts.count).reversed().map { LanguageTag(parts: Array(parts[..<$0])) }
-        if parts.count > 2 { tags.insert(LanguageTag(parts: [parts[0], parts[2]]), at: tags.count - 1) }
-        return tags
     }
 }

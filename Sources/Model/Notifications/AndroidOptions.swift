@@ -40,6 +40,7 @@ package struct AndroidOptions: Sendable {
 
     init(reading json: JSON) throws {
         try json.readFields { (field: Field, value: JSON) in
+            guard value != "" else { return }
             let member = JSON.Member(field.rawValue, try Self.read(field, value))
             let isDelivery = [.packageName, .directBoot, .lowBandwidth, .satellite].contains(field)
             if isDelivery { delivery.append(member) } else { display.append(member) }

@@ -87,7 +87,7 @@ package struct Sound: Equatable, Sendable {
         }
         try json.readFields { (field: Field, value: JSON) in
             switch field {
-            case .name: name = try value.readString()
+            case .name: name = value == "" ? name : try value.readString()
             case .critical: isCritical = try value.readBool()
             case .volume:
                 _ = try value.readNumber(in: 0...1)

@@ -14,7 +14,8 @@ package struct DeviceFilter: Sendable {
         case tag(Name, Set<Name>)
         case tagNumber(Name, Comparison<Double>)
         case tagExists(Name, Bool)
-        case locales(Set<LanguageTag>)
+        /// With what each locale has come to.
+        case locales([LanguageTag], Memo<Bool>)
         case providers([ProviderKind])
         case topics(Set<Name>)
         case users(Set<Name>)
@@ -28,8 +29,10 @@ package struct DeviceFilter: Sendable {
             case .tag(let name, let values): addressee.tag(name).map { values.contains(Name(stored: $0)) } ?? false
             case .tagNumber(let name, let bounds): bounds.holds(for: addressee.tag(name).flatMap(Double.init(decimal:)))
             case .tagExists(let name, let isWanted): (addressee.tag(name) != nil) == isWanted
-            case .locales(let tags):
-                addressee.locale.flatMap { LanguageTag($0.text) }?.fallbacks.contains(where: tags.contains) ?? false
+            case .locales(let tags, let known):
+                known.value(for: addressee.locale?.text ?? "") { locale in
+                    LanguageTag.named(locale).map { device in tags.contains { $0.includes(device) } } ?? false
+                }
             case .providers(let providers): providers.contains(addressee.device.provider)
             case .topics(let topics): addressee.device.interests.topics.keys.contains(where: topics.contains)
             case .users(let users): addressee.device.user.map(users.contains) ?? false
@@ -53,7 +56,7 @@ package struct DeviceFilter: Sendable {
             }
             switch field {
             case .tags: required += try Self.readTags(value)
-            case .locales: required.append(.locales(Set(try list(LanguageTag.init(reading:)))))
+            case .locales: required.append(.locales(try list(LanguageTag.init(reading:)), Memo(limit: 1024)))
             case .providers: required.append(.providers(try list { try $0.readWord() }))
             case .topics: required.append(.topics(Set(try Interests.readTopics(value))))
             case .users: required.append(.users(Set(try list(Name.init(readingUser:)))))

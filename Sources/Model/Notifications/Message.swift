@@ -5,7 +5,7 @@ import JSON
 package final class Message: Sendable {
     package enum Field: String, Vocabulary {
         case to, title, subtitle, body, badge, sound, category, link, data, priority, ttl, apns, label
-        case android, localized, delay, rate, encrypt, track, purpose, personalize, truncate, web
+        case android, localized, delay, rate, encrypt, track, purpose, personalize, truncate, web, fcm
         case filter = "where"
         case titleKey = "title_key"
         case titleArguments = "title_args"
@@ -44,6 +44,8 @@ package final class Message: Sendable {
     /// A whole APNs payload, in place of `content`.
     package let apnsPayload: JSON?
     package let apnsTopic: String?
+    /// A whole FCM message without its target, in place of `content`.
+    package let fcmMessage: JSON?
     package let android: AndroidOptions?
     package let web: WebOptions?
     package let liveActivity: LiveActivity?
@@ -67,6 +69,8 @@ package final class Message: Sendable {
     package let truncates: Bool
     /// Whether who is behind a device can change what it gets. A channel has nobody behind it.
     package let dependsOnPerson: Bool
+    /// What each locale has come to. Nil without translations.
+    private let languages: Memo<Int?>?
 
     /// It does not look at the clock, so a stored request reads the same later.
     package init(reading json: JSON, from origin: RequestOrigin = .caller) throws {
@@ -77,9 +81,11 @@ package final class Message: Sendable {
         personalization = draft.isPersonalized ? try Personalization(of: draft.content) : nil
         if draft.truncates, !draft.isPersonalized { draft.content.clipBodies() }
         content = exchange(&draft.content, with: Content())
+        languages = content.translations.isEmpty ? nil : Memo(limit: 1024)
         (apnsPayload, apnsTopic) = (draft.apnsPayload, draft.apnsTopic)
         (liveActivity, android) = (draft.liveActivity, draft.android)
         web = draft.web
+        fcmMessage = draft.fcmMessage
         priority = draft.priority ?? (pushType == .background ? .normal : .high)
         // A call that rings late is worse than none.
         let isUrgent = pushType == .voip || pushType == .pushtotalk || draft.channel != nil
@@ -99,7 +105,9 @@ package final class Message: Sendable {
         self.apnsPayload = apnsPayload
         self.android = android
         personalization = nil
+        languages = nil
         web = base.web
+        fcmMessage = base.fcmMessage
         apnsTopic = base.apnsTopic
         liveActivity = base.liveActivity
         pushType = base.pushType
@@ -126,7 +134,9 @@ package final class Message: Sendable {
     }
 
     package var showsAlert: Bool {
-        pushType == .alert && (content.hasAlert || isSealed || apnsPayload?["aps"]?["alert"] != nil)
+        pushType == .alert
+            && (content.hasAlert || isSealed || apnsPayload?["aps"]?["alert"] != nil
+                || fcmMessage?["notification"] != nil || fcmMessage?["android"]?["notification"] != nil)
     }
 
     /// Whether it could wake somebody, and may wait. Calls and the updates of a Live Activity cannot.
@@ -140,7 +150,9 @@ package final class Message: Sendable {
 
     package func suits(_ provider: ProviderKind) -> Bool {
         switch provider {
-        case .apns: true
+        case .apns: fcmMessage == nil || apnsPayload != nil
+        case .fcm where fcmMessage != nil: tokenKind == .app
+        case .webpush where fcmMessage != nil: false
         case .fcm: apnsPayload == nil && (pushType == .background || pushType == .alert && saysAnythingToAndroid)
         case .webpush where web?.isDataOnly == true:
             apnsPayload == nil && (pushType == .background || pushType == .alert)
@@ -154,12 +166,12 @@ package final class Message: Sendable {
         provider.needsKeys ? !hasSubscriptionKeys : isSealed && !hasPublicKey
     }
 
-    /// The place in the content's translations of the closest: `fr-CA`, then `fr`. Nil for the plain fields.
+    /// The place in the content's translations of the closest. Nil for the plain fields.
     package func language(for locale: Name?) -> Int? {
-        guard !content.translations.isEmpty, let tags = locale.flatMap({ LanguageTag($0.text) })?.fallbacks else {
-            return nil
+        guard let languages, let locale else { return nil }
+        return languages.value(for: locale.text) {
+            LanguageTag.named($0)?.closest(among: content.translations.map(\.tag))
         }
-        return tags.lazy.compactMap { tag in self.content.translations.firstIndex { $0.tag == tag } }.first
     }
 
     /// A badge or a sound alone would make an empty message, and FCM demotes an app whose urgent ones show nothing.

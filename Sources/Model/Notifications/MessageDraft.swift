@@ -5,9 +5,18 @@ import JSON
 struct MessageDraft {
     enum APNsField: String, Vocabulary { case payload, topic }
 
+    enum FCMField: String, Vocabulary { case message }
+
+    private static let textFields: Set<Message.Field> = [
+        .title, .subtitle, .body, .titleKey, .subtitleKey, .bodyKey, .sound, .category, .threadID, .link,
+        .attachmentURL,
+        .filterCriteria, .targetContentID, .collapseID, .label,
+    ]
+
     var content: Content = Content()
     var apnsPayload: JSON?
     var apnsTopic: String?
+    var fcmMessage: JSON?
     var priority: Priority?
     var lifetime: Lifetime?
     var collapseID: String?
@@ -31,6 +40,8 @@ struct MessageDraft {
     private var firstContentField: Message.Field?
 
     mutating func read(_ field: Message.Field, _ value: JSON, from origin: RequestOrigin) throws {
+        // Forms and languages without an optional type send empty text for none.
+        if value.string?.isEmpty == true, Self.textFields.contains(field) { return }
         switch field {
         case .to:
             guard let id = value["channel"], !id.isNull else { break }
@@ -46,6 +57,8 @@ struct MessageDraft {
         case .encrypt: isSealed = try value.readBool()
         case .track: isTracked = try value.readBool()
         case .apns: try readAPNs(value)
+        case .fcm:
+            try value.readFields { (_: FCMField, message: JSON) in fcmMessage = try Self.readFCMMessage(message) }
         case .pushType: pushType = try value.readWord()
         case .priority: priority = try value.readWord()
         case .ttl: try setLifetime(try Lifetime(readingTTL: value))
@@ -62,14 +75,18 @@ struct MessageDraft {
     }
 
     func settledPushType() throws -> PushType {
-        guard let apnsPayload else {
+        guard apnsPayload != nil || fcmMessage != nil else {
             if liveActivity != nil { return pushType ?? .liveActivity }
             return pushType ?? (content.isAvailable && !content.isVisible ? .background : .alert)
         }
         if let field = firstContentField ?? (isPersonalized ? .personalize : truncates ? .truncate : nil) {
-            throw InputProblem("cannot go with apns.payload, which is the whole payload.", at: field.rawValue)
+            let whole: String = apnsPayload == nil ? "fcm.message" : "apns.payload"
+            throw InputProblem("cannot go with \(whole), which is the whole payload.", at: field.rawValue)
         }
-        return pushType ?? PushType(inferredFrom: apnsPayload)
+        guard fcmMessage == nil || android == nil else {
+            throw InputProblem("cannot go with fcm.message, which has its own.", at: "android")
+        }
+        return pushType ?? apnsPayload.map(PushType.init(inferredFrom:)) ?? .alert
     }
 
     func settledTiming() throws -> Timing {
@@ -79,7 +96,7 @@ struct MessageDraft {
     }
 
     func check(for pushType: PushType) throws {
-        if apnsPayload == nil { try checkContent(for: pushType) }
+        if apnsPayload == nil, fcmMessage == nil { try checkContent(for: pushType) }
         if channel != nil { try checkBroadcast(for: pushType) }
         if let liveActivity { try check(liveActivity, for: pushType) }
         if isSealed { try checkSealing() }
@@ -115,8 +132,8 @@ struct MessageDraft {
     }
 
     private func checkSealing() throws {
-        guard apnsPayload == nil, liveActivity == nil else {
-            throw InputProblem("cannot go with apns.payload or live_activity.", at: "encrypt")
+        guard apnsPayload == nil, fcmMessage == nil, liveActivity == nil else {
+            throw InputProblem("cannot go with apns.payload, fcm.message or live_activity.", at: "encrypt")
         }
         if let keyed = content.alert.namedLines.first(where: { $0.line.key != nil }) {
             throw InputProblem("cannot be sealed. Use localized.", at: keyed.name + "_key")
@@ -206,6 +223,15 @@ struct MessageDraft {
                 apnsTopic = topic
             }
         }
+    }
+
+    private static func readFCMMessage(_ json: JSON) throws -> JSON {
+        let members: [JSON.Member] = try json.readObject().filter { !$0.value.isNull }
+        if let target = members.first(where: { ["token", "fid", "topic", "condition"].contains($0.name) }) {
+            throw InputProblem("is written by Martlet, for each device of the audience.", at: target.name)
+        }
+        guard !members.isEmpty else { throw InputProblem("has nothing to send.", code: "empty_notification") }
+        return .object(members)
     }
 
     private mutating func setBadge(_ value: Int) throws {

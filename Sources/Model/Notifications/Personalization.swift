@@ -51,7 +51,8 @@ package struct Personalization: Sendable {
     /// The content's alert must be in that language already.
     func fill(_ content: inout Content, language: Int?, with values: Values) {
         for (line, template) in alerts[Self.place(of: language)] {
-            content.alert[line].text = template.filled(with: values)
+            let text: String = template.filled(with: values)
+            content.alert[line].text = text.isEmpty ? nil : text
         }
         if let link { content.link = link.filled { values($0).map(percentEncoded) } }
         if let attachmentURL { content.attachmentURL = attachmentURL.filled { values($0).map(percentEncoded) } }

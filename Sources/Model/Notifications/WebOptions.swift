@@ -44,6 +44,7 @@ package struct WebOptions: Sendable {
 
     init(reading json: JSON) throws {
         try json.readFields { (field: Field, value: JSON) in
+            guard value != "" else { return }
             func show(_ value: JSON, as name: String = field.rawValue) { display.append(JSON.Member(name, value)) }
             switch field {
             case .icon, .image, .badge, .tag, .lang: show(.string(try value.readString()))

@@ -66,9 +66,11 @@ package struct Cron: Sendable {
         var values: Set<Int> = []
         for part in field.split(separator: ",", omittingEmptySubsequences: false) {
             let (span, stepText) = part.split(once: "/") ?? (String(part), "1")
-            let ends = span.split(separator: "-", omittingEmptySubsequences: false).map { word in
+            var ends = span.split(separator: "-", omittingEmptySubsequences: false).map { word in
                 Int(word) ?? names.firstIndex(of: String(word)).map { $0 + range.lowerBound }
             }
+            // Sunday is both 0 and 7, and ends a range as 7.
+            if names == weekdayNames, ends.count == 2, ends[0] != 0, ends[1] == 0 { ends[1] = 7 }
             let isOpen = span == "*" || ends.count == 1 && part.contains("/")
             guard ends.count <= 2, let low = span == "*" ? range.lowerBound : ends[0],
                 let high = isOpen ? range.upperBound : ends[ends.count - 1], let step = Int(stepText),

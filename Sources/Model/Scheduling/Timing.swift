@@ -48,6 +48,12 @@ package enum Timing: Sendable {
         return (addressee?.timeZone ?? zone ?? appZone ?? .utc).moment(of: time)
     }
 
+    /// For a local time that is not by the device's own zone.
+    package func caveat(for addressee: Addressee?, appZone: TimeZone?) -> String? {
+        guard case .local(_, let zone) = self else { return nil }
+        return Caveat.zone(of: addressee, fallback: zone ?? appZone ?? .utc)
+    }
+
     package var isLocal: Bool { if case .local = self { true } else { false } }
 
     var fieldName: String? {

@@ -1,4 +1,5 @@
 import Basics
+import COpenSSL
 
 /// The one reader of PEM text. It takes what a key looks like after an environment variable, a secret store or a
 /// Windows editor: line breaks turned into spaces or `\n`, quotes around it, base64 around the whole file.
@@ -18,9 +19,13 @@ package enum PEM {
     }
 
     package static func text(label: String, der: [UInt8]) -> String {
-        let digits = Array(Base64.encode(der).utf8)
-        let lines = stride(from: 0, to: digits.count, by: 64).map { String(utf8: digits[$0...].prefix(64)) + "\n" }
-        return "-----BEGIN \(label)-----\n\(lines.joined())-----END \(label)-----\n"
+        let output: OpaquePointer? = BIO_new(BIO_s_mem())
+        defer { BIO_free(output) }
+        PEM_write_bio(output, label, "", der, der.count)
+        var text: [UInt8] = Array(repeating: 0, count: BIO_ctrl_pending(output))
+        let length: Int32 = Int32(clamping: text.count)
+        BIO_read(output, &text, length)
+        return String(utf8: text)
     }
 
     private static func armoredBlocks(in text: String) -> [Block] {

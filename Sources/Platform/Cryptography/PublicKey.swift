@@ -54,16 +54,16 @@ extension PrivateKey {
         return PublicKey(stored: bytes)
     }
 
-    func agree(with peer: PublicKey) -> [UInt8]? {
-        peer.withHandle { peer in
-            let context = EVP_PKEY_CTX_new(handle, nil)
-            defer { EVP_PKEY_CTX_free(context) }
-            var (secret, length) = ([UInt8](repeating: 0, count: 32), 32)
-            // Decoding has put the point on the curve, which for P-256 is all the checking there is to do.
-            let isAgreed =
-                EVP_PKEY_derive_init(context) == 1 && EVP_PKEY_derive_set_peer_ex(context, peer, 0) == 1
-                && EVP_PKEY_derive(context, &secret, &length) == 1
-            return isAgreed ? secret : nil
-        }
+    func agree(with peer: PublicKey) -> [UInt8]? { peer.withHandle(agree(withHandle:)) }
+
+    func agree(withHandle peer: OpaquePointer) -> [UInt8]? {
+        let context = EVP_PKEY_CTX_new(handle, nil)
+        defer { EVP_PKEY_CTX_free(context) }
+        var (secret, length) = ([UInt8](repeating: 0, count: 32), 32)
+        // Decoding has put the point on the curve, which for P-256 is all the checking there is to do.
+        let isAgreed =
+            EVP_PKEY_derive_init(context) == 1 && EVP_PKEY_derive_set_peer_ex(context, peer, 0) == 1
+            && EVP_PKEY_derive(context, &secret, &length) == 1
+        return isAgreed ? secret : nil
     }
 }

@@ -20,16 +20,23 @@ package struct SubscriptionKeys: Hashable, Sendable {
     }
 
     /// With a new key pair and salt.
-    package func encrypt(_ plaintext: [UInt8]) throws(CryptographyError) -> [UInt8] {
-        try encrypt(plaintext, as: try .generateP256(), salt: randomBytes(Self.saltLength))
+    package func encrypt(_ plaintext: [UInt8], using agreement: EphemeralAgreement = EphemeralAgreement())
+        throws(CryptographyError) -> [UInt8]
+    {
+        try encrypt(plaintext, from: agreement.agree(with: publicKey), salt: randomBytes(Self.saltLength))
     }
 
     /// Neither `sender` nor `salt` may ever be used twice.
     package func encrypt(_ plaintext: [UInt8], as sender: PrivateKey, salt: [UInt8]) throws(CryptographyError)
         -> [UInt8]
     {
-        let senderKey: PublicKey = sender.publicKey
-        guard let agreed = sender.agree(with: publicKey),
+        try encrypt(plaintext, from: sender.agree(with: publicKey).map { (sender.publicKey, $0) }, salt: salt)
+    }
+
+    private func encrypt(_ plaintext: [UInt8], from sender: (own: PublicKey, secret: [UInt8])?, salt: [UInt8])
+        throws(CryptographyError) -> [UInt8]
+    {
+        guard let (senderKey, agreed) = sender,
             let record = cipher(agreed: agreed, sender: senderKey, salt: salt).seal(plaintext + [Self.delimiter])
         else { throw .openSSL("cannot encrypt") }
         let sizes: [UInt8] = [0, 0, UInt8(Self.recordSize >> 8), 0, UInt8(senderKey.bytes.count)]

@@ -1,4 +1,5 @@
 import Basics
+import CCurl
 import EventLoop
 
 package struct Response: Sendable {
@@ -22,9 +23,10 @@ package struct Response: Sendable {
 
     /// The wait that `Retry-After` asks for, up to a day.
     package func retryAfter(now: Timestamp) -> TimeSpan? {
-        headers["retry-after"]
-            .flatMap { Int($0).map(TimeSpan.seconds) ?? Timestamp(httpDate: $0).map { $0 - now } }
-            .map { min(max($0, .zero), .days(1)) }
+        guard let text = headers["retry-after"] else { return nil }
+        let date: Int = curl_getdate(text, nil)
+        let seconds: Int? = Int(text) ?? (date < 0 ? nil : date - now.unixSeconds)
+        return seconds.map { .seconds(min(max($0, 0), TimeSpan.days(1).wholeSeconds)) }
     }
 
     /// The reason phrase of RFC 9110.

@@ -18,6 +18,9 @@ final class PayloadRenderer: Sendable {
     }
 
     private func renderWhole(_ message: Message, in context: RenderContext) throws -> Rendering {
+        guard message.suits(.apns) else {
+            throw InputProblem("is for Android, and this request can go only to APNs.", at: "fcm")
+        }
         let payload = try payload(of: message, in: context)
         let limit = message.pushType == .voip || message.channel != nil ? 5120 : 4096
         guard payload.count <= limit else {
@@ -30,7 +33,7 @@ final class PayloadRenderer: Sendable {
     /// Apple's longer names and the envelope add a few hundred bytes, and quotes round numeric arguments at most 600.
     func surelyFits(_ submission: Submission) -> Bool {
         submission.messageJSON.count <= 2048 && !submission.message.isSealed
-            && submission.message.content.attachmentURL == nil
+            && submission.message.content.attachmentURL == nil && submission.message.fcmMessage == nil
     }
 
     private func headers(of message: Message, expiresAt: Timestamp) -> [Header] {

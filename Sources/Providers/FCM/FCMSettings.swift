@@ -33,8 +33,13 @@ package struct ServiceAccount: Equatable, Sendable {
         let text = normalizedUTF8(content)
         let decoded: [UInt8]? =
             text.contains(.ascii("{")) ? nil : Base64.decode(String(utf8: text).filter { !$0.isWhitespace })
-        guard let json = try? JSON(parsing: decoded ?? text) else {
-            throw CryptographyError("is not JSON. Use the whole file that Firebase gives under Service accounts")
+        let json: JSON
+        do { json = try JSON(parsing: decoded ?? text) } catch {
+            // Only this fault is named, since another's description could quote the key.
+            throw CryptographyError(
+                error.problem.contains("control character") && text.contains("private_key".utf8)
+                    ? "has a real line break on line \(error.line), where JSON needs \\n. Give the file as it came, or in base64"
+                    : "is not JSON. Use the whole file that Firebase gives under Service accounts")
         }
         guard json["project_info"] == nil else {
             throw CryptographyError(

@@ -5,10 +5,11 @@ import ProviderSupport
 
 /// Puts a message into FCM's words: the body of a request, but for its token. docs/android.md has the mapping.
 enum MessageRenderer {
-    private static let sizeLimit: Int = 4096
+    static let sizeLimit: Int = 4096
 
     /// A body that may be cut is cut to fit an iPhone too, where that can be done.
     static func render(_ message: Message, in context: RenderContext) throws -> [UInt8] {
+        if let whole = message.fcmMessage { return try render(whole: whole, of: message, in: context) }
         if message.truncates,
             let forBoth = try? message.fitted(in: context, by: { try renderWhole($0, in: $1, mustFitIPhones: true) })
         {
@@ -38,14 +39,9 @@ enum MessageRenderer {
         try message.android.map(checkForFCM)
         let data = try data(of: message, isShown: isShown, in: context)
 
-        let size: Int = (notification + data).reduce(0) {
-            $0 + $1.name.utf8.count + ($1.value.string?.utf8.count ?? 0)
-        }
+        let size: Int = size(of: notification + data)
         let fitsIPhones: Bool = iPhonesSize(of: message, beside: data, in: context) <= sizeLimit
-        guard size <= sizeLimit, fitsIPhones || !mustFitIPhones else {
-            throw InputProblem(
-                "makes an FCM payload of \(size) bytes; the limit is \(sizeLimit).", code: "payload_too_large")
-        }
+        guard size <= sizeLimit, fitsIPhones || !mustFitIPhones else { throw tooLarge(size, limit: sizeLimit) }
         return JSONWriter.object { request in
             request.field("message") { json in
                 if isShown { json.field("notification", json: .object(notification)) }
@@ -63,6 +59,15 @@ enum MessageRenderer {
                 if fitsIPhones { writeAPNsBlock(of: message, in: context, to: &json) }
             }
         }
+    }
+
+    /// As FCM counts: keys and values.
+    static func size(of members: [JSON.Member]) -> Int {
+        members.reduce(0) { $0 + $1.name.utf8.count + ($1.value.string?.utf8.count ?? 0) }
+    }
+
+    static func tooLarge(_ size: Int, limit: Int) -> InputProblem {
+        InputProblem("makes an FCM payload of \(size) bytes; the limit is \(limit).", code: "payload_too_large")
     }
 
     /// FCM puts the data beside `aps`.
@@ -126,7 +131,7 @@ enum MessageRenderer {
         return mapped.filter { member in !own.contains { $0.name == member.name } } + own
     }
 
-    private static func ttl(of message: Message, in context: RenderContext) -> Int? {
+    static func ttl(of message: Message, in context: RenderContext) -> Int? {
         switch message.lifetime {
         case .unspecified: nil
         case .nowOrNever: 0

@@ -11,11 +11,12 @@ final class Encrypter {
     private static let workers: [Worker] = (0..<min(8, max(1, Worker.processorCount - 1))).map { _ in
         Worker(name: "encrypt")
     }
-    private static let batchSize: Int = 32
+    /// A batch is also answered together, and so recorded in one commit.
+    private static let batchSize: Int = 256
     private static var turn: Int = 0
 
     /// How many it should be given at once: enough to keep the workers busy during a commit.
-    static var capacity: Int { 256 * workers.count }
+    static var capacity: Int { 2 * batchSize * workers.count }
 
     /// Those that it has been given and has not finished.
     private(set) var count: Int = 0
@@ -37,7 +38,10 @@ final class Encrypter {
         let completions: [Completion] = exchange(&completions, with: [])
         Self.turn = (Self.turn + 1) % Self.workers.count
         Self.workers[Self.turn].start {
-            jobs.map { job in Result { () throws(CryptographyError) in try job.keys.encrypt(job.plaintext) } }
+            let agreement: EphemeralAgreement = EphemeralAgreement()
+            return jobs.map { job in
+                Result { () throws(CryptographyError) in try job.keys.encrypt(job.plaintext, using: agreement) }
+            }
         } then: { [self] results in
             count -= results.count
             for (completion, result) in zip(completions, results) { completion(result) }

@@ -1,3 +1,4 @@
+import Basics
 import HTTP
 import JSON
 import Model
@@ -5,17 +6,17 @@ import Networking
 
 /// Which endpoints may be called. They come from strangers, who must not be able to aim Martlet at its own network.
 package struct HostRule: Equatable, Sendable {
-    /// The push services of Chrome, Firefox, Edge and Safari.
+    /// The push services of Chrome, Firefox, Safari and Edge. On another port, nothing would answer.
     package static let vendorHosts: [String] = [
         "fcm.googleapis.com", "jmt17.google.com", "android.googleapis.com", "updates.push.services.mozilla.com",
-        "*.notify.windows.com", "*.push.apple.com",
-    ]
+        "web.push.apple.com", "*.push.apple.com", "*.notify.windows.com",
+    ].map { $0 + ":443" }
     package static var vendors: HostRule { HostRule(vendorHosts) }
 
     private let exact: Set<String>
     private let wildcards: [Glob]
 
-    /// The patterns are in lower case.
+    /// The patterns are in lower case. One without a port stands for all.
     package init(_ patterns: [String]) {
         let exact: Set<String> = Set(patterns.filter { !$0.contains("*") && !$0.contains("?") })
         self.exact = exact
@@ -29,9 +30,10 @@ package struct HostRule: Equatable, Sendable {
         }
         guard address.login == nil else { throw Self.refusal("must not have a user or a password in it.") }
         let host: String = address.endpoint.host
-        if exact.contains(host) { return (address, .anywhere) }
-        guard wildcards.contains(where: { $0.matches(Name(stored: host)) }) else {
-            throw Self.refusal("has a host that is not among the app's webpush.hosts.")
+        let names: [String] = [host, address.endpoint.description]
+        if names.contains(where: exact.contains) { return (address, .anywhere) }
+        guard wildcards.contains(where: { names.contains(where: $0.matches) }) else {
+            throw Self.refusal("has a host or a port that is not among the app's webpush.hosts.")
         }
         guard IPAddress(host)?.isPublic != false else {
             throw Self.refusal("has a private address, which webpush.hosts must name exactly.")

@@ -25,7 +25,7 @@ final class PushService {
     /// What it may hold before it has answered: a named host is trusted to be there.
     private static let firstHolding: (named: Int, other: Int) = (256, 8)
 
-    let origin: String
+    private let origin: String
     let destination: Destination
     /// Those that it has been given and has not answered for.
     private(set) var held: Int = 0
@@ -37,6 +37,9 @@ final class PushService {
     private let requestHead: HeaderBlock
     private var pool: ConnectionPool?
     private var line: ArraySlice<Request> = []
+    /// When the line last moved, or began to wait for a connection.
+    private var movedAt: TimeSpan = .zero
+    private let alarm: Alarm
     private var rest: (cause: NetworkError, failures: Int, until: TimeSpan)?
     private var quota: QuotaThrottle = QuotaThrottle()
     private var answerRate: RecentCount = RecentCount()
@@ -53,8 +56,10 @@ final class PushService {
         self.directory = directory
         requestHead = client.headers(method: "POST")
         lastUsed = directory.clock.uptime
+        alarm = Alarm(clock: directory.clock)
     }
 
+    var endpoint: HostAndPort { client.server.endpoint }
     var isNamed: Bool { client.reach == .anywhere }
     var connectionCount: Int { pool?.connectionCount ?? 0 }
     var needsConnection: Bool { !line.isEmpty && connectionCount == 0 }
@@ -106,6 +111,7 @@ final class PushService {
 
     /// Keeps a place for a push while it is encrypted. `add` or `cancelReservation` must follow.
     func reserve(now: TimeSpan) {
+        if held == 0 { directory.busy[ObjectIdentifier(self)] = self }
         held += 1
         directory.held += 1
         lastUsed = now
@@ -115,10 +121,20 @@ final class PushService {
     func cancelReservation() {
         held -= 1
         directory.held -= 1
+        if held == 0 { directory.busy[ObjectIdentifier(self)] = nil }
     }
 
     func add(_ request: Request) {
+        if line.isEmpty { movedAt = directory.clock.uptime }
         line.append(request)
+        schedulePump()
+    }
+
+    func withdraw(where condition: (Push) -> Bool) {
+        let withdrawn: [Request] = line.filter { condition($0.push) }
+        guard !withdrawn.isEmpty else { return }
+        line.removeAll { condition($0.push) }
+        for request in withdrawn { finish(request, with: Answer(.notSent)) }
         schedulePump()
     }
 
@@ -132,14 +148,15 @@ final class PushService {
     func pump() {
         defer { recount() }
         let now: TimeSpan = directory.clock.uptime
-        if let failure = pool?.failure { beginRest(after: failure, now: now) }
-        if directory.isClosed || rest.map({ now < $0.until }) == true {
+        if let failure = pool?.failure ?? stall(now: now) { beginRest(after: failure, now: now) }
+        if directory.isClosed || rest.map({ now < $0.until }) == true || quota.trouble(now: now) != nil {
             let refusal: Answer = Answer(.rejected, reason: Reason.endpointNotAllowed.rawValue)
             return giveBack(keeping: 0, as: isRefused(now: now) ? refusal : Answer(.notSent))
         }
         if pool?.capacity ?? 0 > 0, rest.take() != nil { directory.troubleChanged(at: self) }
         if pool?.silence != nil { giveBack(keeping: 1, as: Answer(.notSent)) }
         while pool?.room ?? 0 > 0, let connection = pool?.available, let request = line.popFirst() {
+            movedAt = now
             send(request, on: connection)
         }
         guard !line.isEmpty else {
@@ -147,8 +164,12 @@ final class PushService {
             return
         }  // A slice keeps all that it was cut from.
         recount()
+        alarm.ring(by: max(movedAt, now - client.transport.requestTimeout) + stallTime) { [self, directory] in
+            if !directory.isClosed { schedulePump() }
+        }
         guard directory.allowsConnection(to: self) else { return }
         if pool == nil {
+            movedAt = now
             pool = ConnectionPool(settings: client, clock: directory.clock)
             pool?.changed = { self.poolChanged() }  // `disconnect` ends this cycle.
         }
@@ -168,6 +189,14 @@ final class PushService {
     private func poolChanged() {
         schedulePump()
         directory.troubleChanged(at: self)
+    }
+
+    private var stallTime: TimeSpan { client.transport.requestTimeout * 2 }
+
+    /// A server may take connections and allow no request on them, which no request's time-out would show.
+    private func stall(now: TimeSpan) -> NetworkError? {
+        guard pool?.inFlight == 0, pool?.room == 0, !line.isEmpty, now >= movedAt + stallTime else { return nil }
+        return NetworkError(.unanswered, "it has allowed no request for \(stallTime)")
     }
 
     private func beginRest(after failure: NetworkError, now: TimeSpan) {

@@ -25,6 +25,8 @@ final class ServiceDirectory {
     var budget: ConnectionBudget = ConnectionBudget()
     /// The sum over the services.
     var held: Int = 0
+    /// Those that hold pushes.
+    var busy: [ObjectIdentifier: PushService] = [:]
     private(set) var isClosed: Bool = false
     private let tls: ClientTLS
     private let sweeper: Alarm
@@ -63,8 +65,7 @@ final class ServiceDirectory {
     }
 
     func service(at address: WebAddress, destination: Destination, reach: Reach) -> PushService {
-        let origin: String = address.description
-        if let known = services[destination]?.first(where: { $0.origin == origin }) { return known }
+        if let known = services[destination]?.first(where: { $0.endpoint == address.endpoint }) { return known }
         if services.count >= Self.recordLimit { forget { !$0.isNamed || !$0.hasAnswered } }
         var client: ClientSettings = ClientSettings(server: address, tls: tls, transport: settings.transport)
         client.keptHeaders = ["retry-after", "location"]

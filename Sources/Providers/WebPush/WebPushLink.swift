@@ -10,8 +10,18 @@ import ProviderSupport
 /// Sends one app's pushes to their push services. Its own room is that of the encryption, which all must pass.
 @Loop
 final class WebPushLink: BranchingLink {
+    private struct Origin: Sendable {
+        let address: WebAddress
+        let reach: Reach
+        let destination: Destination
+    }
+
     private let directory: ServiceDirectory
     private let encrypter: Encrypter = Encrypter()
+    /// By the start of an endpoint, up to its path. Nil for those that are not allowed.
+    private let origins: Memo<Origin?> = Memo(limit: 4096)
+    /// By id, those that are being encrypted and have not been withdrawn.
+    private var encrypting: [Int: Push] = [:]
     private var payloads: RenderCache = RenderCache()
 
     init(settings: WebPushSettings, tls: ClientTLS, clock: any Clock) {
@@ -32,11 +42,10 @@ final class WebPushLink: BranchingLink {
     func close() { directory.close() }
 
     func destination(of push: Push) -> Destination {
-        guard let (address, reach) = try? directory.settings.hosts.admit(push.token) else { return Self.nowhere }
-        let destination: Destination = Destination(name: address.description)
+        guard let origin = locate(push.token).origin else { return Self.nowhere }
         // With a record, a named service is known as one, and never waits behind strangers.
-        if reach == .anywhere { _ = directory.service(at: address, destination: destination, reach: reach) }
-        return destination
+        if origin.reach == .anywhere { _ = service(at: origin) }
+        return origin.destination
     }
 
     func vacancy(at destination: Destination) -> Vacancy {
@@ -46,22 +55,23 @@ final class WebPushLink: BranchingLink {
     func send(_ push: Push, completion: @escaping @Loop (Answer) -> Void) {
         func fail(_ reason: Reason) { completion(Answer(.rejected, reason: reason.rawValue)) }
         // The settings may have changed since the subscription was taken.
-        guard let (address, reach) = try? directory.settings.hosts.admit(push.token) else {
-            return fail(.endpointNotAllowed)
-        }
+        guard case (let origin?, let path) = locate(push.token) else { return fail(.endpointNotAllowed) }
         guard let keys = push.subscriptionKeys else { return fail(.noPublicKey) }
         let now: TimeSpan = directory.clock.uptime
-        let service: PushService = directory.service(
-            at: address, destination: Destination(name: address.description), reach: reach)
+        let service: PushService = service(at: origin)
         guard !service.isRefused(now: now) else { return fail(.endpointNotAllowed) }
         let plaintext: [UInt8]
         do { plaintext = try self.plaintext(of: push) } catch { return fail(Reason(unrenderable: error)) }
 
         service.reserve(now: now)
+        encrypting[push.id] = push
         encrypter.encrypt(plaintext, to: keys) { [self] result in
             switch result {
+            case _ where encrypting.removeValue(forKey: push.id) == nil:
+                service.cancelReservation()
+                completion(Answer(.notSent))
             case .success(let body):
-                service.add(PushService.Request(push: push, path: address.target, body: body, completion: completion))
+                service.add(PushService.Request(push: push, path: path, body: body, completion: completion))
             case .failure(let error):
                 service.cancelReservation()
                 completion(Answer(.rejected, reason: Reason.unsendable.rawValue, detail: error.description))
@@ -70,8 +80,30 @@ final class WebPushLink: BranchingLink {
         }
     }
 
+    func withdraw(where condition: (Push) -> Bool) {
+        for (id, push) in encrypting where condition(push) { encrypting[id] = nil }
+        for service in directory.busy.values { service.withdraw(where: condition) }
+    }
+
     /// Of the endpoints that are not allowed, whose pushes fail at once.
     private static let nowhere: Destination = Destination(name: "")
+
+    private func locate(_ endpoint: DeviceToken) -> (origin: Origin?, path: String) {
+        let bytes: Span<UInt8> = endpoint.text.utf8.span
+        var end: Int = min("https://".utf8.count, bytes.count)
+        while end < bytes.count, bytes[end] != .ascii("/"), bytes[end] != .ascii("?") { end += 1 }
+        let origin: Origin? = origins.value(for: String(utf8: bytes.extracting(first: end))) { start in
+            (try? directory.settings.hosts.admit(DeviceToken(stored: start))).map {
+                Origin(address: $0.address, reach: $0.reach, destination: Destination(name: $0.address.description))
+            }
+        }
+        let path: String = String(utf8: bytes.extracting(droppingFirst: end))
+        return (origin, path.utf8.first == .ascii("/") ? path : "/" + path)
+    }
+
+    private func service(at origin: Origin) -> PushService {
+        directory.service(at: origin.address, destination: origin.destination, reach: origin.reach)
+    }
 
     private func plaintext(of push: Push) throws -> [UInt8] {
         try payloads.value(for: push.message, in: push.context) {

@@ -14,9 +14,14 @@ extension Answer {
     init(_ response: Response, to endpoint: DeviceToken, now: Timestamp) {
         let status: Int = response.status
         guard !(200..<300).contains(status) else {
-            let name: String? = response.headers["location"]?.split(separator: "/").last.map(String.init)
+            let name: String? = response.headers["location"].map {
+                String(utf8: Array($0.utf8).suffix(256).split(separator: .ascii("/")).last ?? [])
+            }
             // Some services name a message after its endpoint, which erasure could not find here.
-            let id: String? = name.flatMap { endpoint.text.contains($0) ? nil : providerDetail($0) }
+            let id: String? = name.flatMap { name in
+                let isPlain: Bool = !name.utf8.span.contains { $0 <= 0x20 || $0 >= 0x7F }
+                return isPlain && !endpoint.text.utf8.reversed().starts(with: name.utf8.reversed()) ? name : nil
+            }
             self.init(.accepted, status: status, providerID: id)
             return
         }

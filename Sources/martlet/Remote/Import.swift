@@ -13,6 +13,7 @@ extension Command {
         options: [
             Option("users", help: "The file has users' records, as `export --users` writes them"),
             Option("overwrite", help: "Update the devices whose tokens are known, or the users who have a record"),
+            Option("tag-columns", "LIST", help: "Columns to keep as tags, between commas"),
             Option("dry-run", help: "Only tell what would happen"), .json,
         ] + Option.remote
     ) { arguments in
@@ -22,7 +23,8 @@ extension Command {
         let flags = ["overwrite", "dry-run"].filter(arguments.has).map { ($0.replacing("-", with: "_"), "true") }
         defer { Terminal.showProgress("") }
         let result = try await Remote(arguments).call(
-            arguments.has("users") ? "users/import" : "devices/import", query: flags
+            arguments.has("users") ? "users/import" : "devices/import",
+            query: flags + arguments.all("tag-columns").map { ("tag_columns", $0) }
         ) {
             var progress = Progress("Imported", total: Files.size(of: path))
             return .stream { limit in
@@ -42,6 +44,13 @@ extension Command {
             }
             if let ignored = result["ignored_columns"]?.elements?.compactMap(\.string), !ignored.isEmpty {
                 Terminal.say("Ignored columns: " + ignored.joined(separator: ", ").harmless)
+            }
+            for warning in result["warnings"]?.elements ?? [] {
+                Terminal.say("Warning: \(warning.string ?? "")".harmless)
+            }
+            if let causes = result["skipped_by"]?.members, !causes.isEmpty {
+                Terminal.say(
+                    "Skipped: " + causes.map { "\($0.value.text) \($0.name)" }.joined(separator: ", ").harmless)
             }
             let counts =
                 """

@@ -1,5 +1,23 @@
-// The P-256 keys of Apple's CryptoKit, and its receiving side of HPKE.
+// The P-256 keys of Apple's CryptoKit, its HMAC, and its receiving side of HPKE.
 import Foundation
+
+public protocol HashFunction {}
+
+public struct SHA256: HashFunction {}
+
+public struct SymmetricKey: Sendable {
+    public init<Bytes: ContiguousBytes>(data: Bytes) {}
+}
+
+public struct HashedAuthenticationCode<Hash: HashFunction>: Sequence {
+    public func makeIterator() -> Array<UInt8>.Iterator { fatalError() }
+}
+
+public struct HMAC<Hash: HashFunction> {
+    public static func authenticationCode<Bytes: DataProtocol>(for data: Bytes, using key: SymmetricKey)
+        -> HashedAuthenticationCode<Hash>
+    { fatalError() }
+}
 
 public enum P256: Sendable {
     public enum KeyAgreement: Sendable {

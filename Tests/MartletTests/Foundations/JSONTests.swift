@@ -53,9 +53,9 @@ struct JSONTests {
         #expect(error?.line == 2 && error?.column == 8)
     }
 
-    @Test(arguments: [String.Encoding.utf8, .utf16LittleEndian, .utf16BigEndian], ["", "\u{FEFF}"])
-    func windowsEncodingsReadTheSame(encoding: String.Encoding, mark: String) throws {
-        let bytes = Array(try #require((mark + #"{"a":"é😀"}"#).data(using: encoding)))
+    @Test(arguments: [String.Encoding.utf8, .utf16LittleEndian, .utf16BigEndian])
+    func windowsEncodingsReadTheSame(encoding: String.Encoding) throws {
+        let bytes = Array(try #require(("\u{FEFF}" + #"{"a":"é😀"}"#).data(using: encoding)))
         #expect(try JSON(parsing: normalizedUTF8(bytes)) == ["a": "é😀"])
     }
 

@@ -62,7 +62,7 @@ struct MessageTests {
     }
 
     @Test(arguments: [
-        ("fr-CA", "fr-CA"), ("FR_ca@calendar=x", "fr-CA"), ("fr-BE", "fr"), ("de", "plain"), ("pt", "plain"),
+        ("fr-CA", "fr-CA"), ("FR_ca@calendar=x", "fr-CA"), ("fr-BE", "fr"), ("de", "plain"), ("pt", "pt-BR"),
         ("zh-Hant-HK", "zh-Hant"),
         ("zh_TW", "zh-Hant"), ("zh-Hans-CN", "zh-CN"), ("", "plain"),
     ])

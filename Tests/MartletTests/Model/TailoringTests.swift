@@ -83,7 +83,7 @@ struct TailoringTests {
     @Test func aBodyIsCutAsLateAsFits() throws {
         var random = SeededRandom(seed: 16)
         for _ in 0..<200 {
-            let pieces = (0..<random.below(30)).map { _ in random.pick(["a", "e\u{301}", "👨‍👩‍👧‍👦", "🇫🇷", "\r\n", "語"]) }
+            let pieces = (0...random.below(30)).map { _ in random.pick(["a", "e\u{301}", "👨‍👩‍👧‍👦", "🇫🇷", "\r\n", "語"]) }
             let limit = 3 + random.below(120)
             let cuts = [pieces.joined()] + pieces.indices.reversed().map { pieces[..<$0].joined() + "…" }
             #expect(try fitted(pieces.joined(), into: limit) == cuts.first { $0.utf8.count <= limit })

@@ -26,11 +26,11 @@ struct ValueTests {
 
     @Test(arguments: [
         ("news.*", "news.sport", true), ("news.*", "news", false), ("*", "x", true), ("a*b*c", "aXbXbXc", true),
-        ("a?", "abc", false),
+        ("a?", "abc", false), ("caf?", "café", true), ("[ab]\\", "[ab]\\", true), ("[ab]", "a", false),
         ("*a*a*a*a*a*b", String(repeating: "a", count: 256), false),
     ])
     func globs(pattern: String, name: String, matches: Bool) {
-        #expect(Glob(pattern).matches(Name(stored: name)) == matches)
+        #expect(Glob(pattern).matches(name) == matches)
     }
 
     @Test(arguments: [

@@ -67,12 +67,12 @@ struct WebPushTests {
             try? rule.admit(DeviceToken(stored: endpoint)).reach
         }
         #expect(reach("https://FCM.googleapis.com/fcm/send/a") == .anywhere)
-        #expect(reach("https://web.push.apple.com/a") == .publicOnly)
+        #expect(reach("https://wns2-a.notify.windows.com/a") == .publicOnly)
         for endpoint in [
             "https://fcm.googleapis.com.evil.example/", "https://evil.example/.push.apple.com",
             "https://evil.example?.push.apple.com", "https://evil.example\\.push.apple.com/",
             "https://fcm.googleapis.com@evil.example/", "https://a@fcm.googleapis.com/", "https://xpush.apple.com/",
-            "https://fcm.googleapis.com:0/", "https:///",
+            "https://fcm.googleapis.com:0/", "https://fcm.googleapis.com:81/", "https:///",
         ] {
             #expect(reach(endpoint) == nil, "\(endpoint)")
         }

@@ -18,7 +18,7 @@ struct ImporterTests {
             while let batch = try importer.next() {
                 all.items += batch.items
                 all.rejected += batch.rejected
-                all.skipped += batch.skipped
+                all.skipped.merge(batch.skipped, uniquingKeysWith: +)
             }
         }
         return all
@@ -40,7 +40,7 @@ struct ImporterTests {
             return parts.compactMap(\.self).joined(separator: " ")
         }
         return devices + batch.rejected.map { "line \($0.row)" }
-            + (batch.skipped > 0 ? ["\(batch.skipped) skipped"] : [])
+            + (batch.skipped.isEmpty ? [] : ["\(batch.skipped.values.reduce(0, +)) skipped"])
     }
 
     @Test(
@@ -51,7 +51,7 @@ struct ImporterTests {
             #"[{"token":"T1","user":"Zoë 😀"},\#n {"token":"T2","user":"a,\"b","x":["]"]}]"#,
             #"{"token":"T1","user":"Zoë 😀"}\#r\#n\#n{"token":"T2","user":"a,\"b"}"#,
             #"{"note":{"items":[]},"items":[{"token":"T1","user":"Zoë 😀"},\#n{"token":"T2","user":"a,\"b"}],"next_cursor":null}"#,
-        ], [String.Encoding.utf8, .utf16, .utf16BigEndian])
+        ], [String.Encoding.utf8, .utf16, .utf32])
     func everyFormGivesTheSameDevicesInAnyPieces(text: String, encoding: String.Encoding) throws {
         for size in [1, 7, 1 << 20] {
             #expect(try summary(text, encoding: encoding, pieceSize: size) == ["T1 Zoë 😀", "T2 a,\"b"])
@@ -61,7 +61,7 @@ struct ImporterTests {
     @Test(arguments: [
         (
             "id,identifier,timezone,device_type,notification_types,last_active\nx,T1,3600,0,-2,1700000000\nx,A1,0,1,1,\nx,a@b.c,0,11,1,\nx,,0,0,,",
-            ["T1 2023-11-14T22:13:20.000Z OptedOut", "A1", "2 skipped"]
+            ["T1 +01:00 2023-11-14T22:13:20.000Z OptedOut", "A1 +00:00", "2 skipped"]
         ),
         (
             #"{"Endpoints":[{"EndpointArn":"arn:aws:sns:r:1:endpoint/APNS_VOIP_SANDBOX/a/b","Attributes":{"Token":"T1","Enabled":"true","CustomUserData":"u"}},"#

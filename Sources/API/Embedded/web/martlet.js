@@ -77,9 +77,9 @@ export class Martlet {
     return this.refresh({ user_token: userToken });
   }
 
-  signOut() {
-    this.#pending = {};
-    return this.#withInstallation("devices/sign_out");
+  async signOut() {
+    if (Martlet.isSupported) await this.#exclusively(() => this.#pending = {});
+    await this.#withInstallation("devices/sign_out");
   }
 
   /** Replaces the topics that the page has set. */

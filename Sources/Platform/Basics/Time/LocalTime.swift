@@ -1,3 +1,5 @@
+import CCivilTime
+
 /// What a wall clock shows, in no zone: seconds since it showed 1970-01-01T00:00.
 package struct LocalTime: Hashable, Comparable, Sendable {
     package let seconds: Int
@@ -26,21 +28,14 @@ package struct Day: Hashable, Sendable {
 
     package init(number: Int) { self.number = number }
 
-    /// Month 13 is the January after. For years from 1 on.
-    package init(year: Int, month: Int, day: Int) {
-        // Years that start in March have the leap day last, and every five of their months have 153 days.
-        let (years, months) = month > 2 ? (year, month - 3) : (year - 1, month + 9)
-        number = years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + day - 719_469
-    }
+    /// A month or a day that is out of range runs on into the next.
+    package init(year: Int, month: Int, day: Int) { number = Int(civil_day_of(Int64(year), Int64(month), Int64(day))) }
 
     /// Sunday is 0.
     package var weekday: Int { (number % 7 + 11) % 7 }
 
     package var date: (year: Int, month: Int, day: Int) {
-        var year = 1971 + number * 400 / 146_097
-        while Day(year: year, month: 1, day: 1).number > number { year -= 1 }
-        var month = 1 + (number - Day(year: year, month: 1, day: 1).number) / 31
-        if Day(year: year, month: month + 1, day: 1).number <= number { month += 1 }
-        return (year, month, number - Day(year: year, month: month, day: 1).number + 1)
+        let date: civil_date = civil_date_of(Int64(number))
+        return (Int(date.year), Int(date.month), Int(date.day))
     }
 }

@@ -68,14 +68,6 @@ extension Timestamp: CustomStringConvertible {
         return String(utf8: text.span)
     }
 
-    /// Reads `Tue, 05 Jan 2027 09:00:00 GMT`.
-    package init?(httpDate text: String) {
-        let parts = text.split(separator: " ")
-        let months = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
-        guard parts.count == 6, let month = months.firstIndex(of: String(parts[2])) else { return nil }
-        self.init(rfc3339: "\(parts[3])-\(month < 9 ? "0" : "")\(month + 1)-\(parts[1])T\(parts[4])Z")
-    }
-
     /// The form of HTTP's `Date` header.
     package var httpDate: String {
         var (seconds, date) = (clamped.unixSeconds, tm())

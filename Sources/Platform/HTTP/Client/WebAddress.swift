@@ -1,4 +1,5 @@
 import Basics
+import CCurl
 import Networking
 
 /// An `http` or `https` URL.
@@ -15,18 +16,27 @@ package struct WebAddress: Hashable, Sendable, CustomStringConvertible {
     }
 
     package init?(_ text: String) {
+        // libcurl would also take one slash after the scheme, or three.
         guard let (scheme, rest) = text.split(once: ":"), ["http", "https"].contains(scheme.lowercased()),
-            rest.hasPrefix("//"), text.utf8.allSatisfy({ $0 > 0x20 && $0 < 0x7F })
+            rest.hasPrefix("//"), !rest.hasPrefix("///"), text.utf8.allSatisfy({ $0 > 0x20 && $0 < 0x7F })
+        else { return nil }
+        let url: OpaquePointer? = curl_url()
+        defer { curl_url_cleanup(url) }
+        func part(_ name: CURLUPart, _ flags: Int32 = 0) -> String? {
+            var value: UnsafeMutablePointer<CChar>?
+            defer { curl_free(value) }
+            return curl_url_get(url, name, &value, UInt32(flags)) == CURLUE_OK ? value.map { String(cString: $0) } : nil
+        }
+        guard curl_url_set(url, CURLUPART_URL, text, UInt32(CURLU_PATH_AS_IS)) == CURLUE_OK,
+            let host = part(CURLUPART_HOST), let port = part(CURLUPART_PORT, CURLU_DEFAULT_PORT),
+            let endpoint = HostAndPort(host + ":" + port)
         else { return nil }
         isSecure = scheme.lowercased() == "https"
-        let authority = rest.dropFirst(2).prefix { $0 != "/" && $0 != "?" }
-        let at = authority.lastIndex(of: "@")
-        let host = at.map { authority[$0...].dropFirst() } ?? authority
-        guard let endpoint = HostAndPort(String(host), defaultPort: isSecure ? 443 : 80) else { return nil }
         self.endpoint = endpoint
-        login = at.map { String(authority[..<$0]) }.map { percentDecoded($0.utf8.span) ?? $0 }
-        let path = rest[authority.endIndex...]
-        self.path = path == "/" ? "" : path.hasPrefix("?") ? "/" + path : String(path)
+        let names: [String] = [CURLUPART_USER, CURLUPART_PASSWORD].compactMap { part($0, CURLU_URLDECODE) ?? part($0) }
+        login = names.isEmpty ? nil : names.joined(separator: ":")
+        let target: String = (part(CURLUPART_PATH) ?? "/") + (part(CURLUPART_QUERY).map { "?" + $0 } ?? "")
+        path = target == "/" ? "" : target
     }
 
     package var target: String { path.isEmpty ? "/" : path }

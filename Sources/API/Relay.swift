@@ -1,0 +1,94 @@
+import Access
+import Basics
+import Engine
+import EventLoop
+import HTTP
+import JSON
+import Model
+
+/// Sending on behalf of a module that speaks another protocol, with the API's own keys, limits and checks.
+@Loop
+package struct Relay {
+    private let gateway: Gateway
+    private let appName: String
+
+    package init(to app: String, through gateway: Gateway) {
+        self.gateway = gateway
+        appName = app
+    }
+
+    /// Throws unless `key` may send for the app. Without one, the caller acts as the key named `fallback`, if there is one.
+    package func admit(_ request: Request, key: String?, fallback: String?) throws(Problem) {
+        if key == nil, fallback != nil { return }
+        let forwarded: [Header] = request.headers.filter { $0.name != "authorization" }
+        var bearer: Request = Request(
+            method: request.method, target: request.target,
+            headers: forwarded + (key.map { [Header("authorization", "Bearer " + $0)] } ?? []))
+        bearer.peer = request.peer
+        try gateway.admit(bearer, toSendFor: appName)
+    }
+
+    /// Reads the body as the API would, and accepts the requests that `translate` makes of it. Each is judged alone, and is
+    /// on disk if its result is a notification.
+    package func send<Context: Sendable>(
+        _ request: Request,
+        translate: @escaping @Sendable (JSON, Timestamp) throws -> (requests: [JSON], context: Context)
+    ) async throws -> (results: [Result<Notification, Problem>], context: Context) {
+        guard let app = gateway.apps[appName] else { throw Problem.notFound("app") }
+        let now: Timestamp = gateway.clock.now
+        let call: Call = Call(
+            request: request, caller: .anyone, query: try Query([], known: []), arguments: [], now: now)
+        return try await gateway.bodies.read(call) { (json: JSON) -> ([Result<Submission, Problem>], Context) in
+            let (requests, context): ([JSON], Context) = try translate(json, now)
+            return (try requests.map { try Self.read($0, for: app, now: now) }, context)
+        } use: { entries, context in
+            let valid: [Submission] = entries.compactMap { try? $0.get() }
+            var answers: ArraySlice<Acceptance> = try await gateway.engine.accept(batch: valid, app: app.name)[...]
+            let results: [Result<Notification, Problem>] = entries.map { entry in
+                entry.flatMap { _ in
+                    Result { () throws(Problem) in try SendEndpoints.notification(of: answers.popFirst() ?? .notStored)
+                    }
+                }
+            }
+            return (results, context)
+        }
+    }
+
+    /// Waits until the notifications have finished or the time is up, and gives each one's deliveries that were not accepted.
+    package func failures(of ids: [NotificationID], within limit: TimeSpan) async throws -> [[Delivery]] {
+        let deadline: TimeSpan = gateway.clock.uptime + limit
+        let engine: Engine = gateway.engine
+        var failures: [[Delivery]] = []
+        for id in ids {
+            let notification: Notification? = try await gateway.waiters.wait(
+                for: id, atMost: deadline - gateway.clock.uptime
+            ) {
+                try await engine.notification(id, app: appName)
+            }
+            var query: DeliveryQuery = DeliveryQuery()
+            query.notification = id
+            var found: [Delivery] = []
+            var next: PageRequest? =
+                notification?.counts.accepted == notification?.counts.total ? nil : PageRequest(limit: 1000)
+            while let request = next {
+                let page: Page<Delivery> = try await engine.deliveries(query, page: request, app: appName)
+                found += page.items.filter { $0.status != .accepted }
+                next = page.next.map { PageRequest(limit: request.limit, cursor: $0) }
+            }
+            failures.append(found)
+        }
+        return failures
+    }
+
+    private nonisolated static func read(_ json: JSON, for app: App, now: Timestamp) throws -> Result<
+        Submission, Problem
+    > {
+        do {
+            let submission: Submission = try Submission(reading: json)
+            try app.check(submission, now: now)
+            return .success(submission)
+        } catch let problem as InputProblem {
+            return .failure(Problem(422, problem.code, problem.detail))
+        }
+    }
+}

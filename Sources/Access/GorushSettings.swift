@@ -1,0 +1,14 @@
+import Model
+import Networking
+
+/// The port on which one app takes gorush's requests.
+package struct GorushSettings: Equatable, Sendable {
+    package let listen: SocketAddress
+    /// The name of the key that callers without one act as.
+    package var apiKey: String?
+    package var purpose: Name?
+    /// Whether an answer waits for the outcomes.
+    package var isSync: Bool = false
+
+    package init(listen: SocketAddress) { self.listen = listen }
+}

@@ -1,0 +1,35 @@
+import Basics
+
+/// Something that Martlet did not know of a recipient, and what it went by in its place. It stands in a delivery's `detail`
+/// unless the provider has something to say there.
+package enum Caveat {
+    private static let zoneHint: String = "Have the app or the backend set time_zone, such as Asia/Kolkata or +05:30."
+    private static let advice: KeyValuePairs<String, String> = [
+        "No time zone; ": zoneHint, "Unknown time zone ": zoneHint,
+        "Unknown locale ": "Have the app or the backend set locale to a language tag, such as fr-CA.",
+    ]
+
+    /// Nil when her own zone was used.
+    package static func zone(of addressee: Addressee?, fallback: TimeZone) -> String? {
+        let used: TimeZone? = addressee?.timeZone
+        guard let own = addressee?.device.timeZone ?? addressee?.person?.timeZone else {
+            return "No time zone; used \(fallback.name)"
+        }
+        return own.text == used?.name ? nil : "Unknown time zone \(own.text.quoted); used \((used ?? fallback).name)"
+    }
+
+    /// For a recipient who got none of a message's translations. Nil unless that is because her locale is no tag.
+    package static func locale(_ locale: Name?) -> String? {
+        guard let locale, LanguageTag.named(locale.text) == nil else { return nil }
+        return "Unknown locale \(locale.text.quoted); used the plain text"
+    }
+
+    /// Nil for a detail that is no caveat.
+    package static func hint(for detail: String) -> String? {
+        advice.first { detail.utf8.starts(with: $0.key.utf8) }.map { "\(detail). \($0.value)" }
+    }
+}
+
+extension Report {
+    package var caveat: String? { detail.flatMap { Caveat.hint(for: $0) == nil ? nil : $0 } }
+}

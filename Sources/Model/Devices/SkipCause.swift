@@ -1,0 +1,14 @@
+import JSON
+
+/// Why a row of an import that is not wrong was still left out.
+package enum SkipCause: String, Vocabulary, Error {
+    /// An e-mail address, a telephone number, or a platform that Martlet does not send to.
+    case otherPlatform = "other_platform"
+    case noToken = "no_token"
+    /// A browser without the keys of its subscription.
+    case noKeys = "no_keys"
+    /// Its token or user is stored already, or came earlier in the file.
+    case known
+    /// It would break a rule between the fields of the device that it was to overwrite.
+    case conflict
+}

@@ -1,0 +1,26 @@
+import CUnicode
+
+/// A language, a script and a region, in today's codes. A part that is not known is empty.
+package struct Locale: Hashable, Sendable {
+    package let language: String
+    package let script: String
+    package let region: String
+
+    /// `tag` is BCP 47. With `fillsIn`, it gains the script and the region that are likeliest for what it has.
+    package init?(tag: String, fillsIn: Bool) {
+        func text<Field>(_ field: Field) -> String {
+            withUnsafeBytes(of: field) { String(utf8: $0.prefix { $0 != 0 }) }
+        }
+        var parts: unicode_locale = unicode_locale()
+        guard unicode_read_locale(tag, fillsIn, &parts) else { return nil }
+        language = text(parts.language)
+        script = text(parts.script)
+        region = text(parts.region)
+    }
+
+    /// The place of the tag that a reader of `wanted` understands best, by CLDR. It may be of another language.
+    package static func closest(to wanted: String, among tags: [String]) -> Int? {
+        let place: Int = Int(unicode_closest_locale(wanted, tags.joined(separator: ",")))
+        return tags.indices.contains(place) ? place : nil
+    }
+}
