@@ -116,7 +116,11 @@ test("Firefox subscribes, shows a push, reports it, and keeps its device", { tim
 
   const device = async () => (await gateway.list("devices"))[0];
   const shown = (title) =>
-    until(`"${title}" to be shown`, async () => (await site.evaluate("shown()")).find((one) => one.title === title), 60);
+    until(
+      `"${title}" to be shown`,
+      async () => (await site.evaluate("shown()")).find((one) => one.title === title),
+      60,
+    );
   const toHer = { to: { users: ["ana"] }, collapse_id: "order" };
 
   assert.equal(await site.evaluate(`martlet.signIn("${userToken({ sub: "ana" })}")`), null);
@@ -126,7 +130,14 @@ test("Firefox subscribes, shows a push, reports it, and keeps its device", { tim
   assert.deepEqual([user, topics, locale], ["ana", ["news"], "fr-CA"]);
 
   const localized = { fr: { title: "Payé", body: "Merci <b>🎉</b>" } };
-  const sent = await gateway.send({ ...toHer, title: "Paid", localized, link: "/orders/7", data: { order: 7 }, track: true });
+  const sent = await gateway.send({
+    ...toHer,
+    title: "Paid",
+    localized,
+    link: "/orders/7",
+    data: { order: 7 },
+    track: true,
+  });
   const { body, tag, data } = await shown("Payé");
   assert.deepEqual([body, tag, data.order], ["Merci <b>🎉</b>", "order", 7]);
   const counted = (name) =>

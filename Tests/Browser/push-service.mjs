@@ -80,7 +80,9 @@ export class MozillaStandIn {
     const channelID = request.url.slice(1);
     const data = (await buffer(request)).toString("base64url");
     if (!this.#channels.has(channelID)) return response.writeHead(410).end();
-    if (!request.headers.authorization.endsWith(`k=${this.#channels.get(channelID)}`)) return response.writeHead(401).end();
+    if (!request.headers.authorization.endsWith(`k=${this.#channels.get(channelID)}`)) {
+      return response.writeHead(401).end();
+    }
     const headers = { encoding: request.headers["content-encoding"] };
     this.#send({ messageType: "notification", channelID, version: randomUUID(), data, headers });
     response.writeHead(201).end();
