@@ -6,6 +6,7 @@
 # listen: 127.0.0.1:8080      # HTTP/2 and HTTP/1.1. ":8080" is every address, IPv4 and IPv6.
 # database: martlet.db
 # retention: 30d              # Of finished notifications and their deliveries.
+# audit_retention: 365d       # Of the record of who cancelled, paused, exported or erased.
 
 # Without this, put a proxy that speaks TLS in front, and name it so that rate limits see real addresses.
 # tls: {cert_file: fullchain.pem, key_file: privkey.pem}
@@ -14,7 +15,7 @@
 # log: {level: info, format: text}
 
 # limits:
-#   max_queued: 5000000       # Each app's pushes in flight, due or to be retried. At that many, its sends get 503.
+#   max_queued: 5000000       # Each app's pushes in flight, due, paused or to be retried. At that many, its sends get 503.
 #   client_rate: 50           # Requests a second from one address, for client keys and wrong keys.
 #   read_timeout: 30s
 
@@ -25,6 +26,8 @@ api_keys:
     key: ${MARTLET_API_KEY}   # `martlet key` makes one, and a key_sha256 line that can stand here in its place.
     scopes: [send, devices, read]
     # apps: [shop]            # By default, all.
+    # expires_at: 2028-01-01T00:00:00Z    # By default, never.
+    # rate: 1000              # Requests a second on each node. By default, no limit.
 
 apps:
   shop:                       # The name in URLs: /v1/apps/shop/...
@@ -52,6 +55,9 @@ apps:
     # purposes:
     #   orders: {required: true}
     #   marketing: {quiet_hours: {from: "21:00", to: "08:00"}, caps: [{count: 2, per: 24h}]}
+
+    # Retires devices that have not registered for this long. Off by default; only for apps that register at each launch.
+    # retire_after: 90d
 
     # webhooks:
     #   - {url: "https://shop.example/hooks/push", secret: "${SHOP_HOOK_SECRET}", events: [device.retired]}
