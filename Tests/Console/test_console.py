@@ -1,168 +1,186 @@
-"""The console in headless Chromium, against `martlet dev`. SCREENSHOTS names a folder to keep pictures in."""
+"""What all pages share: signing in, searching, warnings, scopes and layout. Also the page /demo."""
 
-import json
-import os
 import re
-import shutil
-import sys
-import tempfile
-import unittest
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from urllib.parse import quote
 
-from playwright.sync_api import expect, sync_playwright
-
-sys.path.insert(0, str(Path(__file__).parents[2] / "scripts"))
-from rig import MARTLET, Connection, Server, free_port, token
-
-MARKUP = '<img src=x onerror="document.title=`owned`">&amp;'
-APP = "/v1/apps/demo/"
+from console_case import MARKUP, ConsoleCase, token
+from playwright.sync_api import expect
 
 
-def is_fault(line):
-    """A refused API call is logged too, and some are expected."""
-    return line.type in ("error", "warning") and "Failed to load" not in line.text
-
-
-class ConsoleTest(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        playwright = cls.enterClassContext(sync_playwright())
-        cls.browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--no-proxy-server"])
-        expect.set_options(timeout=20_000)
-
-    def setUp(self):
-        folder, port = Path(self.enterContext(tempfile.TemporaryDirectory())), free_port()
-        self.enterContext(
-            Server(port, folder / "log", MARTLET, "dev", "--listen", f"127.0.0.1:{port}", "--data", folder)
-        )
-        self.api, self.url = Connection(port, key="dev"), f"http://127.0.0.1:{port}/console"
-        self.page = self.enterContext(
-            self.browser.new_context(locale="en-US", viewport={"width": 1200, "height": 900})
-        ).new_page()
-        self.addCleanup(self.api.http.close)
-        self.faults = []
-        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
-        self.page.on("console", lambda line: is_fault(line) and self.faults.append(line.text))
-        self.page.on(
-            "request", lambda call: call.url.startswith(f"http://127.0.0.1:{port}/") or self.faults.append(call.url)
-        )
-
-    def tearDown(self):
-        self.assertEqual(self.faults, [])
-        self.assertEqual(self.page.locator("main img:not([src$='icon.svg'])").count(), 0)
-
-    def open(self, view="overview"):
-        self.page.goto(f"{self.url}#key=dev")
-        expect(self.page.get_by_role("heading", name="Overview")).to_be_visible()
-        self.page.goto(f"{self.url}#/demo/{view}")
-
-    def picture(self, name):
-        if folder := os.environ.get("SCREENSHOTS"):
-            self.page.screenshot(path=f"{folder}/{name}.png")
-
-    def register(self, number, **fields):
-        return self.api.call("POST", APP + "devices", {"token": token(number), **fields})
-
-    def send(self, to, **fields):
-        return self.api.call("POST", APP + "notifications?wait=20", {"to": to, "body": "Hi", **fields})
-
-    def retire(self, number):
-        self.api.call("POST", "/simulator/rules", {"reason": "Unregistered", "token": token(number), "times": 1})
-        self.send({"tokens": [token(number)]}, label=MARKUP)
-
+class ConsoleTest(ConsoleCase):
     def test_a_shared_link_survives_signing_in_by_keyboard(self):
         self.page.goto(self.url + "/#/demo/schedules")
         expect(self.page.get_by_label("API key")).to_be_focused()
         self.page.keyboard.type("wrong\n")
         expect(self.page.get_by_role("alert")).to_have_text("The key is not known.")
         self.page.keyboard.type("dev\n")
-        expect(self.page.get_by_text("No schedules")).to_be_visible()
-        self.page.get_by_role("button", name="Sign out").click()
+        expect(self.page.get_by_text("No repeating sends")).to_be_visible()
+        self.button("Sign out").click()
         self.page.reload()
         expect(self.page.get_by_label("API key")).to_be_visible()
 
-    def test_one_search_tells_why_a_user_got_nothing(self):
-        device = self.register(1, user=MARKUP, topics=[MARKUP])
+    def test_search_finds_tokens_devices_and_labels(self):
+        device = self.register(1)
         self.retire(1)
-        self.send({"users": [MARKUP]})
         self.open()
-        expect(self.page.get_by_role("link", name="Unregistered")).to_be_visible()
-        self.page.keyboard.press("/")
-        self.page.keyboard.type(MARKUP + "\n")
-        expect(self.page.locator(".timeline li")).to_contain_text(["No active device takes", "The app was removed"])
-        expect(self.page.get_by_role("cell", name=MARKUP)).to_have_count(3)
-        self.picture("search")
-        for text in (f"<{token(1).upper()}>", device["id"]):
+        for text, found in [
+            (f"<{token(1).upper()}>", self.card("Deliveries").get_by_text("The app is no longer on this device")),
+            (device["id"], self.page.get_by_role("heading", name=f"iOS device {device['id']}")),
+            (MARKUP, self.card("Notifications").get_by_text(MARKUP)),
+            ("nobody", self.page.get_by_text("Nothing found")),
+        ]:
             self.page.get_by_role("searchbox").fill(text)
             self.page.keyboard.press("Enter")
-            self.page.reload()
-            expect(self.page.locator(".timeline li")).to_contain_text(["Unregistered"])
-        self.page.goto(f"{self.url}#/demo/search?q=nobody")
-        expect(self.page.get_by_text("No device is registered for it")).to_be_visible()
+            expect(found).to_be_visible()
 
-    def test_the_composer_previews_asks_and_sends(self):
-        for number in range(12):
-            self.register(number, topics=["news"])
-        self.open("compose")
-        self.page.get_by_label("Send to").select_option("topics")
-        self.page.get_by_label("Recipients").fill("news")
-        self.page.get_by_label("Title", exact=True).fill(MARKUP)
-        self.page.get_by_label("Body").fill("Café")
-        expect(self.page.get_by_role("status")).to_have_text("Reaches 12 devices.")
-        expect(self.page.get_by_label("Lock screen preview")).to_contain_text(MARKUP)
-        size = self.page.get_by_text(re.compile("APNs · ")).inner_text()
-        self.picture("compose")
-        for answer in ("Back", "Send"):
-            self.assertEqual(self.api.call("GET", APP + "notifications")["items"], [])
-            self.page.get_by_role("button", name="Send").click()
-            self.page.get_by_role("dialog", name="Send to 12 devices?").get_by_role("button", name=answer).click()
-        expect(self.page.get_by_role("link", name="accepted 12")).to_be_visible()
-        self.picture("notification")
-        payload = json.dumps(
-            {"aps": {"alert": {"title": MARKUP, "body": "Café"}}}, separators=(",", ":"), ensure_ascii=False
-        )
-        self.assertEqual(size, f"APNs · {len(payload.encode())} of 4,096 bytes")
-        self.page.get_by_role("link", name="Inbox").click()
-        expect(self.page.locator(".banner strong")).to_have_text([MARKUP] * 12)
-        self.send({"tokens": [token(99)]}, title="Live")
-        expect(self.page.locator(".banner strong").first).to_have_text("Live")
-        self.picture("inbox")
-
-    def test_cancelling_restoring_and_deleting(self):
+    def test_retired_devices_can_be_restored(self):
         self.register(1)
         self.retire(1)
-        later = self.api.call("POST", APP + "notifications", {"to": {"all": True}, "body": "Later", "delay": 600})
-        self.api.call(
-            "POST", APP + "schedules", {"cron": "@yearly", "notification": {"to": {"all": True}, "title": MARKUP}}
-        )
-        self.open()
-        for view, button, yes, result in [
-            (f"notifications/{later['id']}", "Cancel…", "Cancel it", f"{later['id']} cancelled"),
-            ("devices?status=retired", "Restore…", "Restore", "Restored 1."),
-            ("schedules", "Delete…", "Delete", "No schedules"),
-        ]:
-            self.page.goto(f"{self.url}#/demo/{view}")
-            self.page.get_by_role("button", name=button).click()
-            self.page.get_by_role("dialog").get_by_role("button", name=yes).click()
-            expect(self.page.get_by_text(result)).to_be_visible()
+        self.open("devices?status=retired")
+        self.button("Restore…").click()
+        self.answer("Restore")
+        expect(self.page.get_by_text("Restored 1.")).to_be_visible()
 
-    def test_a_paused_provider_shows_with_its_hint(self):
+    def test_skips_do_not_count_against_the_acceptance_rate(self):
+        self.register(1, user="ana")
+        self.send({"users": ["ana", "nobody"]})
+        self.open()
+        expect(self.page.locator(".figure").filter(has_text="Accepted")).to_contain_text("100%")
+        expect(self.page.locator(".figure").filter(has_text="Skipped").locator("strong")).to_have_text("1")
+        expect(self.card("Platforms").get_by_role("listitem").filter(has_text="iOS")).to_contain_text("1 active device")
+
+    def test_a_provider_that_is_down_shows_on_every_page(self):
         self.api.call("POST", "/simulator/rules", {"reason": "BadEnvironmentKeyInToken", "environment": "production"})
         self.api.call("POST", "/simulator/rules", {"reason": "BadDeviceToken", "environment": "sandbox"})
-        self.api.call("POST", APP + "notifications", {"to": {"tokens": [token(1)]}, "body": "Hi"})
+        self.post({"tokens": [token(1)]})
         self.open()
-        expect(self.page.get_by_role("listitem").filter(has_text="paused")).to_contain_text("other environment")
-        expect(self.page.locator(".figure").filter(has_text="Waiting").locator("strong")).to_have_text("1")
+        for name in ("Overview", "Users", "Compose"):
+            self.tab(name)
+            expect(self.page.get_by_label("Warnings")).to_contain_text("iOS pushes of demo are not going out.")
+        self.page.get_by_label("Warnings").get_by_role("link", name="Details").first.click()
+        expect(self.card("Platforms")).to_contain_text("other environment")
 
-    def test_every_view_fits_a_phone_in_the_dark(self):
-        self.register(1, user=MARKUP * 4, topics=["news"])
+    def test_pausing_the_app_is_shown_and_audited(self):
+        self.open()
+        self.button("Pause app…").click()
+        self.answer("Pause")
+        expect(self.page.get_by_label("Warnings")).to_contain_text("demo is paused.")
+        self.tab("Audit log")
+        expect(self.page.get_by_role("cell", name="Paused the app")).to_be_visible()
+        expect(self.page.locator("td time")).to_contain_text("GMT+9")
+        self.button("Resume app…").click()
+        self.answer("Resume")
+        expect(self.page.get_by_role("cell", name="Resumed the app")).to_be_visible()
+        expect(self.page.get_by_label("Warnings")).to_be_empty()
+        self.page.get_by_role("combobox", name="Action").select_option("app.resume")
+        self.button("Filter").click()
+        expect(self.page.locator("tbody tr")).to_have_count(1)
+
+    def test_a_certificate_that_is_about_to_expire_shows(self):
+        app = self.api.call("GET", "/v1/apps/demo")
+        app["credential_expires_at"] = (datetime.now(UTC) + timedelta(days=3)).isoformat()
+        self.page.route(re.compile(r"/v1/apps\??$"), lambda route: route.fulfill(json={"items": [app]}))
+        self.open()
+        expect(self.page.get_by_label("Warnings")).to_contain_text("An Apple certificate of demo expires on")
+
+    def test_an_empty_page_with_a_cursor_offers_to_look_further(self):
+        self.open()
+        self.page.route("**/deliveries?*", lambda route: route.fulfill(json={"items": [], "next_cursor": "more"}))
+        self.tab("Deliveries")
+        expect(self.page.get_by_role("link", name="Look further")).to_have_attribute("href", re.compile("cursor=more"))
+
+    def test_every_reason_of_martlet_has_its_own_words(self):
+        source = (Path(__file__).parents[2] / "Sources/Model/Deliveries/Reason.swift").read_text()
+        reasons = re.findall(r'case \w+ = "(\w+)"', source)
+        self.assertIn("Capped", reasons)
+        self.open()
+        script = """async (reasons) => {
+            const { explain } = await import("/console/reasons.js");
+            return reasons.filter((reason) => !explain({ status: "skipped", reason }).detail);
+        }"""
+        self.assertEqual(self.page.evaluate(script, reasons), [])
+
+    def test_every_page_fits_a_phone_in_the_dark(self):
+        user = MARKUP * 4
+        device = self.register(1, user=user, topics=["news"], tags={"name": MARKUP})
+        sent = self.send({"topics": ["news"]}, title=MARKUP * 2, label=MARKUP)
+        self.post({"users": [user]}, title=MARKUP * 2, delay=600)
         self.retire(1)
         self.page.set_viewport_size({"width": 375, "height": 760})
         self.page.emulate_media(color_scheme="dark")
         self.open()
-        for view in ("Overview", "Notifications", "Deliveries", "Devices", "Schedules", "Compose", "Inbox"):
-            self.page.get_by_role("navigation", name="Views").get_by_role("link", name=view).click()
-            expect(self.page.get_by_role("heading", level=1, name=view)).to_be_visible()
-            self.assertEqual(self.page.evaluate("document.documentElement.scrollWidth"), 375, view)
-            self.picture(f"phone-{view.lower()}")
+
+        def check_width(name):
+            self.assertEqual(self.page.evaluate("document.documentElement.scrollWidth"), 375, name)
+            self.picture(f"phone-{name}")
+
+        for name in self.page.get_by_role("navigation", name="Views").get_by_role("link").all_inner_texts():
+            self.tab(name)
+            check_width(name)
+        for view, title in [
+            (f"users?id={quote(user)}", "At a glance"),
+            (f"devices/{device['id']}", "Device"),
+            (f"notifications/{sent['id']}", "Funnel"),
+        ]:
+            self.go(view)
+            expect(self.card(title)).to_be_visible()
+            check_width(title)
         expect(self.page.locator("html")).to_have_css("background-color", "rgb(16, 18, 27)")
+
+    def test_the_demo_page_registers_its_service_worker(self):
+        # The real `subscribe` would call the browser vendor's push service.
+        self.page.add_init_script("""
+            Notification.requestPermission = async () => "granted";
+            PushManager.prototype.getSubscription = async () => null;
+            PushManager.prototype.subscribe = async () => { throw new Error("Reached the push service."); };
+        """)
+        self.page.goto(f"{self.origin}/demo")
+        # The page's module awaits an import before it listens for clicks.
+        self.page.evaluate("import('/console/demo.js').then(() => null)")
+        self.button("Subscribe").click()
+        expect(self.page.get_by_role("status")).to_have_text("Reached the push service.")
+        worker = self.page.evaluate("navigator.serviceWorker.ready.then(({ active }) => active.scriptURL)")
+        self.assertEqual(worker, f"{self.origin}/martlet-worker.js")
+
+
+class ScopesTest(ConsoleCase):
+    def start(self, folder):
+        soon = (datetime.now(UTC) + timedelta(days=3)).strftime("%Y-%m-%dT%H:%M:%SZ")
+        keys = {
+            "viewer": {"key": "viewer-key-0123456789", "scopes": ["read"], "expires_at": soon},
+            "support": {"key": "support-key-0123456789", "scopes": ["read", "devices"]},
+            "product": {"key": "product-key-0123456789", "scopes": ["read", "send"]},
+        }
+        app = {"require_purpose": True, "purposes": {"news": {}, "orders": {"required": True}}}
+        return self.start_with(folder, keys, app)
+
+    def test_a_key_sees_only_the_actions_that_it_may_take(self):
+        self.register(1, user="ana")
+        later = self.post({"all": True}, delay=600, purpose="news")
+        for key, on_user, on_campaign in [
+            ("viewer", [], []),
+            ("support", ["Export", "Erase…", "Save preferences"], []),
+            ("product", ["Send a test…"], ["Pause", "Cancel…", "Edit", "Duplicate"]),
+        ]:
+            self.open("users?id=ana", key=f"{key}-key-0123456789")
+            expect(self.card("At a glance")).to_be_visible()
+            expect(self.page.locator("main :is(button, .button)")).to_have_text(on_user)
+            self.go(f"notifications/{later['id']}")
+            expect(self.card("Message")).to_be_visible()
+            expect(self.page.locator("main :is(button, .button)")).to_have_text(on_campaign)
+            expect(self.page.get_by_role("link", name="Compose")).to_have_count(int(key == "product"))
+            expect(self.page.get_by_role("link", name="Audit log")).to_have_count(0)
+
+    def test_a_key_that_is_about_to_expire_shows(self):
+        self.open(key="viewer-key-0123456789")
+        expect(self.page.get_by_label("Warnings")).to_contain_text("Your API key expires on")
+
+    def test_a_test_push_has_a_purpose_where_the_app_requires_one(self):
+        self.register(1, user="ana")
+        self.open("users?id=ana")
+        self.button("Send a test…").click()
+        self.answer("Send")
+        expect(self.card("Messages")).to_contain_text("Handed to the push service")
+        expect(self.card("Messages")).to_contain_text("orders")

@@ -4,6 +4,7 @@ export class Refusal extends Error {
   constructor(status, problem) {
     super(problem?.detail ?? `The gateway answered ${status}.`);
     this.status = status;
+    this.pointer = problem?.pointer;
   }
 }
 
@@ -17,38 +18,63 @@ export const session = {
   },
 };
 
+export const NOTHING = { items: [], cursor: null };
+
 export const parameters = (query) => new URLSearchParams(Object.entries(query).filter(([, value]) => value));
 
-/** A body that is a string is JSON already. */
-export async function call(method, path, { query = {}, body, headers, signal } = {}) {
+/** Gives `otherwise` if the gateway refuses with one of these statuses. */
+export const unless = (statuses, promise, otherwise) =>
+  promise.catch((error) => statuses.includes(error.status) ? otherwise : Promise.reject(error));
+
+/** Like `JSON.parse`, but an integer that JavaScript would round keeps its digits through `JSON.stringify`. */
+export function parseExactly(text) {
+  return JSON.parse(text, (_name, value, context) => {
+    if (!Number.isInteger(value) || Number.isSafeInteger(value)) return value;
+    if (!JSON.rawJSON) throw new RangeError("This browser would round a long number. Write it as a string.");
+    return JSON.rawJSON(context.source);
+  });
+}
+
+export function userPath(id) {
+  // A browser resolves these as steps in the path, even when they are percent-encoded.
+  if (id === "." || id === "..") throw new Refusal(422, { detail: "A browser cannot ask for a user with this id." });
+  return `users/${encodeURIComponent(id)}`;
+}
+
+/** `parse` turns the text of a successful answer into the result. */
+export async function call(method, path, { query = {}, body, headers, signal, parse = JSON.parse } = {}) {
   const response = await fetch(`${path}?${parameters(query)}`, {
     method,
     signal,
     headers: { authorization: `Bearer ${session.key}`, ...headers },
-    body: typeof body === "object" ? JSON.stringify(body) : body,
+    body: JSON.stringify(body),
   });
-  const answer = await response.json().catch(() => null);
-  if (!response.ok) throw new Refusal(response.status, answer);
-  return answer;
+  if (!response.ok) throw new Refusal(response.status, await response.json().catch(() => null));
+  const text = await response.text();
+  return text ? parse(text) : null;
 }
 
-/** The calls of one app, which end when `signal` does. */
+/** A page may be empty and still have more after it, so this reads on for a while. */
+export async function list(path, query, { limit = 50, signal } = {}) {
+  const items = [];
+  let cursor = query.cursor;
+  for (let pages = 0; pages < 30 && items.length < limit && cursor !== null; pages++) {
+    const page = await call("GET", path, { query: { ...query, cursor, limit: limit - items.length }, signal });
+    items.push(...page.items);
+    cursor = page.next_cursor;
+  }
+  return { items, cursor };
+}
+
+/** The calls of one app. Reads end when `signal` does, and changes run to their end. */
 export function appClient(name, signal) {
   const base = `v1/apps/${encodeURIComponent(name)}`;
-  const get = (path, query) => call("GET", `${base}/${path}`, { query, signal });
   return {
-    get,
+    get: (path, query, parse) => call("GET", `${base}/${path}`, { query, signal, parse }),
+    list: (path, query, limit) => list(`${base}/${path}`, query, { limit, signal }),
     describe: () => call("GET", base, { signal }),
+    dryRun: (body, user) =>
+      call("POST", `${base}/notifications`, { query: { dry_run: true, as_user: user }, body, signal }),
     change: (method, path, options) => call(method, `${base}/${path}`, options),
-
-    /** A page may be empty and still have more after it, so this reads on for a while. */
-    async list(path, query, limit = 50) {
-      let [items, cursor] = [[], query.cursor];
-      for (let pages = 0; pages < 30 && items.length < limit && cursor !== null; pages++) {
-        const page = await get(path, { ...query, cursor, limit: limit - items.length });
-        [items, cursor] = [items.concat(page.items), page.next_cursor];
-      }
-      return { items, cursor };
-    },
   };
 }

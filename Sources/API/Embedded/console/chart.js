@@ -1,5 +1,6 @@
 import { h, svg } from "./dom.js";
-import { number, STATUSES } from "./parts.js";
+import { dateAndTime, number, ZONE } from "./format.js";
+import { STATUSES } from "./parts.js";
 
 /** The next of 2, 4, 6, 8 or 10 times a power of ten, so that the middle line has a round value too. */
 function ceiling(value) {
@@ -22,7 +23,7 @@ export function chart({ items, step, totals }) {
     return svg(
       "g",
       {},
-      svg("title", {}, `${new Date(item.time).toLocaleString()}: ${counts(item) || "nothing"}`),
+      svg("title", {}, `${dateAndTime(item.time)}: ${counts(item) || "nothing"}`),
       svg("rect", { x: index, y: 0, width: 1, height: 100, class: "slot" }),
       parts,
     );
@@ -49,6 +50,7 @@ export function chart({ items, step, totals }) {
     h(
       "div.legend",
       STATUSES.map((status) => h("span", { "data-word": status }, `${status} ${number(totals[status])}`)),
+      h("small.quiet", `Times in ${ZONE}`),
     ),
   );
 }

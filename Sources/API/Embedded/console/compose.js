@@ -1,141 +1,131 @@
+// The composer. With `copy` or `edit` in its URL, it starts from that notification.
+import { parseExactly } from "./api.js";
+import { describeAudience } from "./audience.js";
+import { composeCheck, reachOf } from "./compose-check.js";
+import { composeForm } from "./compose-form.js";
 import { h, show } from "./dom.js";
-import { action, card, code, confirmed, heading, number, plural, providerNames } from "./parts.js";
+import { toDraft, toRequest, toSchedule, toTiming, toUser } from "./draft.js";
+import { brief, dateAndTime, plural } from "./format.js";
+import { action, card, confirmed, empty, facts, field, heading, hint } from "./parts.js";
+import { describeRepeat } from "./repeats.js";
+import { sendTest } from "./test-push.js";
+import { timeline } from "./timeline.js";
 
-/** Sending to more devices than this asks first. */
+/** Sending to more devices than this asks first. So does every campaign. */
 const MANY = 10;
-const AUDIENCES = { users: "Users", tokens: "Tokens", topics: "Topics", all: "Everyone" };
 
-export function banner(app, { title, subtitle, body }) {
-  return h(
-    "div.banner",
-    h("span.icon", { "aria-hidden": "true" }, app[0].toUpperCase()),
-    h("div", h("strong", title || app), subtitle && h("strong", subtitle), h("span", body)),
-    h("span.now", "now"),
+function startWords(request, schedule) {
+  if (schedule) return describeRepeat(schedule);
+  if (request.local_time) return `${request.local_time.replace("T", " ")}, in each user's zone`;
+  return request.send_at ? dateAndTime(request.send_at) : "Now";
+}
+
+function review(request, schedule, count, replaced) {
+  const verb = schedule || request.send_at || request.local_time ? "Schedule" : "Send";
+  const summary = facts({
+    "Message": brief(request.title ?? request.body),
+    "To": describeAudience(request),
+    "Purpose": request.purpose ?? "None, so quiet hours and limits do not apply",
+    "Starts": startWords(request, schedule),
+    "Rate": request.rate && `${plural(request.rate, "push", "pushes")} a second`,
+  });
+  const note = hint(
+    replaced && `The earlier version is cancelled${replaced.paused ? ", and this one is not paused" : ""}. `,
+    "A push that has left cannot be called back.",
   );
+  return confirmed(`${verb} ${verb === "Send" ? "to" : "for"} ${plural(count, "device")}?`, [summary, note], verb);
 }
 
-function makeForm() {
-  const field = (text, name, tag = "input", more = {}) => h("label", text, h(tag, { name, ...more }));
-  return h(
-    "form.card.fields",
-    { onsubmit: (event) => event.preventDefault() },
-    h(
-      "label",
-      "Send to",
-      h("select", { name: "audience" }, Object.entries(AUDIENCES).map(([value, text]) => h("option", { value }, text))),
-    ),
-    field("Recipients, one on each line", "names", "textarea", {
-      rows: 2,
-      autocapitalize: "none",
-      spellcheck: "false",
-    }),
-    field("Title", "title"),
-    field("Body", "body", "textarea", { rows: 3 }),
-    h(
-      "details",
-      h("summary", "More"),
-      field("Subtitle", "subtitle"),
-      field("Sound", "sound", "input", { placeholder: "default" }),
-      field("Link", "link"),
-      field("Attachment URL", "attachment_url"),
-      field("Label, to search by", "label"),
-      field("Data, as a JSON object", "data", "textarea", { rows: 3, spellcheck: "false" }),
-    ),
-  );
-}
-
-/** JSON text, because parsing `data` here would round its large numbers. */
-function request(form) {
-  const { audience, names = "", data, ...texts } = Object.fromEntries(new FormData(form));
-  const entries = names.split("\n").map((name) => name.trim()).filter(Boolean);
-  const to = audience === "all" ? { all: true } : { [audience]: entries };
-  if (audience === "tokens" && entries[0]?.includes(":APA91")) to.provider = "fcm";
-  const text = JSON.stringify({ to, ...Object.fromEntries(Object.entries(texts).filter(([, value]) => value)) });
-  if (!data.trim()) return text;
-  try {
-    JSON.parse(data);
-  } catch {
-    throw new Error("The data is not JSON.");
-  }
-  return `${text.slice(0, -1)},"data":${data}}`;
-}
-
-function payloads({ preview }) {
-  const size = (payload) => number(new TextEncoder().encode(JSON.stringify(payload)).length);
-  return Object.entries(preview).map(([provider, { payload, error }]) =>
-    h(
-      "details",
-      { open: provider === Object.keys(preview)[0] || Boolean(error) },
-      h(
-        "summary",
-        providerNames[provider],
-        payload && ` · ${size(payload)} of ${provider === "webpush" ? "3,993" : "4,096"} bytes`,
-      ),
-      payload ? code(payload) : h("p.error", error.detail),
-    )
-  );
-}
-
-export function compose(view) {
-  const [form, notice, reach, details] = [makeForm(), h("div"), h("p.reach", { role: "status" }), h("div")];
-  const dryRun = (body) => view.api.change("POST", "notifications", { query: { dry_run: true }, body });
-  const devicesOf = ({ counts }) => counts.total - counts.skipped;
-  let [timer, key] = [];
-
-  async function check() {
-    const asked = key;
-    try {
-      const run = await dryRun(request(form));
-      if (asked !== key) return;
-      const lost = run.counts.skipped + run.rejected.length;
-      show(
-        reach,
-        h("strong", `Reaches ${plural(devicesOf(run), "device")}.`),
-        lost > 0 && ` ${plural(lost, "recipient")} would get nothing.`,
-      );
-      show(details, card("Payload", payloads(run)));
-    } catch (error) {
-      if (asked === key) [show(reach, h("span.error", error.message)), show(details)];
+/** Sends a draft, in place of the notification `editedID` if there is one. */
+async function send(view, draft, idempotencyKey, editedID) {
+  const request = { ...toRequest(draft), ...toTiming(draft) };
+  const schedule = draft.timing === "repeat" && toSchedule(draft);
+  const count = reachOf(await view.api.dryRun(request));
+  const readEdited = async () => {
+    const item = editedID && await view.api.get(`notifications/${editedID}`);
+    if (item && item.status !== "scheduled") {
+      throw new Error(`The original is ${item.status}, so it can no longer be edited.`);
     }
+    return item;
+  };
+  const replaced = await readEdited();
+  const mustAsk = count > MANY || request.to.all || request.to.topics || schedule || replaced;
+  if (mustAsk && !await review(request, schedule, count, replaced)) return;
+  // The original may have started while the question was open.
+  await readEdited();
+
+  const { id } = schedule
+    ? await view.api.change("POST", "schedules", { body: { ...schedule, notification: request } })
+    : await view.api.change("POST", "notifications", { body: request, headers: { "idempotency-key": idempotencyKey } });
+  if (replaced) {
+    await view.api.change("POST", `notifications/${editedID}/cancel`).catch((error) => {
+      throw new Error(`The new version is stored, but the original still has to be cancelled. ${error.message}`);
+    });
   }
+  view.go(view.url(schedule ? "schedules" : `notifications/${id}`));
+}
+
+export async function compose(view) {
+  const { copy, edit, audience } = view.query;
+  const sourceID = edit ?? copy;
+  const source = sourceID && await view.api.get(`notifications/${encodeURIComponent(sourceID)}`, {}, parseExactly);
+  if (source && !source.request) {
+    return show(view.main, card(null, empty("Its text is no longer kept", "It cannot be copied.")));
+  }
+  const blank = {
+    to: audience === "all" ? { all: true } : { users: [] },
+    personalize: true,
+    track: audience === "all",
+  };
+  const form = composeForm(toDraft(source?.request ?? blank, edit && source.scheduled_for), view.app.purposes);
+  const check = composeCheck(view);
+  const user = h("input", { placeholder: "A user's id, such as your own", autocapitalize: "none", oninput: changed });
+  const testResult = h("div");
+  let idempotencyKey;
 
   function changed() {
-    // Pressing Send again after a failure must not send twice.
-    key = crypto.getRandomValues(new Uint32Array(4)).join("-");
-    const values = Object.fromEntries(new FormData(form));
-    form.elements.names.disabled = values.audience === "all";
-    show(notice, banner(view.app.name, values.title || values.body ? values : { body: "Your message shows here." }));
-    clearTimeout(timer);
-    const isBegun = (values.title || values.body || values.data) &&
-      (values.audience === "all" || form.elements.names.value);
-    if (isBegun) timer = setTimeout(check, 300);
-    else {[
-        show(reach, h("span.quiet", "Name a recipient and write something, to see whom it would reach.")),
-        show(details),
-      ];}
+    check.update(form.read(), user.value.trim());
   }
 
-  async function send() {
-    const [body, headers] = [request(form), { "idempotency-key": key }];
-    const count = devicesOf(await dryRun(body));
-    const isMany = count > MANY || form.elements.audience.value === "all";
-    if (
-      isMany &&
-      !await confirmed(`Send to ${plural(count, "device")}?`, "A push that has left cannot be called back.", "Send")
-    ) return;
-    const { id } = await view.api.change("POST", "notifications", { body, headers });
-    location.hash = view.url(`notifications/${id}`);
+  // Pressing Send again after a failure must not send twice, so the key changes only with the draft.
+  function edited() {
+    idempotencyKey = crypto.getRandomValues(new Uint32Array(4)).join("-");
+    changed();
   }
 
-  form.append(reach, action("Send", send, ".primary"));
-  form.addEventListener("input", changed);
-  const clock = new Date().toLocaleTimeString(undefined, { hour: "numeric", minute: "2-digit", hourCycle: "h23" });
-  const screen = h(
-    "div.lock-screen",
-    { role: "group", "aria-label": "Lock screen preview" },
-    h("span.clock", clock),
-    notice,
+  async function test() {
+    const name = user.value.trim();
+    if (!name) throw new Error("Name the user to preview as.");
+    show(testResult);
+    const sent = await sendTest(view, name, toUser(form.read(), name));
+    const deliveries = sent.deliveries ??
+      (await view.api.list("deliveries", { notification: sent.id, status: "queued" })).items;
+    show(testResult, timeline(view, deliveries, { hasTitles: false }));
+  }
+
+  form.element.addEventListener("input", edited);
+  show(
+    view.main,
+    heading(edit ? "Edit a scheduled send" : "Compose"),
+    h(
+      "div.split",
+      form.element,
+      h(
+        "div.stack.beside",
+        card(
+          "Preview",
+          field("Preview as", user),
+          action("Send a test to this user", test),
+          testResult,
+          check.screens,
+        ),
+      ),
+    ),
+    h(
+      "div.card.send-bar",
+      check.reach,
+      action("Send…", () => send(view, form.read(), idempotencyKey, edit), ".primary"),
+    ),
   );
-  show(view.main, heading("Compose"), h("div.pair", form, h("div.stack", screen, details)));
-  return Promise.resolve(changed());
+  edited();
 }

@@ -1,19 +1,31 @@
+// The list of devices, and restoring those that were retired by mistake.
+import { deviceBadges, devicePage } from "./device.js";
 import { h, show } from "./dom.js";
-import { action, badge, card, choices, confirmed, empty, heading, older, table, token, when } from "./parts.js";
-
-const alertsAreOff = ({ settings }) =>
-  ["denied", "not_determined"].includes(settings?.authorization) || settings?.alert === false;
+import { PLATFORMS, ZONE } from "./format.js";
+import {
+  action,
+  card,
+  choices,
+  confirmed,
+  empty,
+  field,
+  heading,
+  identifier,
+  paged,
+  table,
+  token,
+  when,
+} from "./parts.js";
 
 export function deviceTable(view, devices) {
   return table({
-    "Token": (device) => view.search(device.id, token(device.token)),
-    "User": (device) => device.user && view.search(device.user),
-    "Status": (device) =>
-      h("span.line", badge(device.status), device.reason, alertsAreOff(device) && badge("alerts off")),
-    "Goes to": (device) =>
-      [device.provider, device.environment, device.kind !== "app" && device.kind].filter(Boolean).join(" "),
-    "Topics": (device) => device.topics.join(", ") || null,
-    "Registered": (device) => when(device.registered_at),
+    "Device": (device) => view.link(`devices/${device.id}`, identifier(device.id)),
+    "User": (device) => view.userLink(device.user),
+    "Status": (device) => h("span.line", deviceBadges(device), device.reason),
+    "Platform": ({ provider, environment, kind }) =>
+      [PLATFORMS[provider], environment === "sandbox" && environment, kind !== "app" && kind].filter(Boolean).join(" "),
+    "Token": (device) => token(device.token),
+    "Last seen": (device) => when(device.registered_at),
   }, devices);
 }
 
@@ -27,15 +39,16 @@ function restorer(view, retired) {
     if (!await confirmed("Restore these devices?", detail, "Restore")) return;
     const body = { reason: reason.value, since: since.value ? new Date(since.value).toISOString() : null };
     const { restored } = await view.api.change("POST", "devices/restore", { body });
-    location.hash = view.here({ restored: String(restored), cursor: "" });
+    view.go(view.here({ restored: String(restored), cursor: "" }));
   };
   return card(
     "Retired by mistake?",
-    h("div.tools", h("label", "Reason", reason), h("label", "Since (optional)", since), action("Restore…", restore)),
+    h("div.tools", field("Reason", reason), field(`Since (optional, ${ZONE})`, since), action("Restore…", restore)),
   );
 }
 
-export async function devices(view) {
+export async function devices(view, id) {
+  if (id) return devicePage(view, id);
   const { status, cursor, restored } = view.query;
   const page = await view.api.list("devices", { status, cursor });
   const nothing = status === "retired"
@@ -50,7 +63,7 @@ export async function devices(view) {
     view.main,
     heading("Devices", choices(view, "status", { "": "all", active: "active", retired: "retired" })),
     restored && h("p.notice", { role: "status" }, `Restored ${Number(restored)}.`),
-    status === "retired" && page.items.length > 0 && restorer(view, page.items),
-    card(null, page.items.length ? deviceTable(view, page.items) : nothing, older(view, page.cursor)),
+    status === "retired" && page.items.length > 0 && view.can("devices") && restorer(view, page.items),
+    card(null, paged(view, page, (items) => deviceTable(view, items), nothing)),
   );
 }

@@ -9,7 +9,8 @@ function fill(element, attributes, children) {
   return element;
 }
 
-const present = (children) => children.flat(Infinity).filter((child) => child !== false && child != null);
+const present = (children) =>
+  children.flat(Infinity).filter((child) => child !== false && child !== "" && child != null);
 
 /** `h("a.button", {href}, "Text")`. The attributes may be left out. */
 export function h(selector, ...rest) {
@@ -26,12 +27,21 @@ export function show(parent, ...children) {
   parent.replaceChildren(...present(children));
 }
 
-/** Like `show`, for views that refresh themselves: what has not changed stays, and the focus keeps its place. */
+/** The markup of each section as it was drawn, before anybody opened or typed in a part of it. */
+const drawn = new WeakMap();
+
+/** Like `show`, for views that refresh themselves: unchanged sections stay, and the focus keeps its place. */
 export function refresh(parent, ...children) {
-  const fresh = h("div", children);
-  if (fresh.innerHTML === parent.innerHTML) return;
   const focusable = () => [...parent.querySelectorAll("a, button, summary")];
-  const place = focusable().indexOf(document.activeElement);
-  parent.replaceChildren(...fresh.childNodes);
-  focusable()[place]?.focus({ preventScroll: true });
+  const focused = document.activeElement;
+  const place = focusable().indexOf(focused);
+  const old = [...parent.children];
+  const fresh = present(children);
+  fresh.forEach((section, index) => {
+    drawn.set(section, section.outerHTML);
+    if (!old[index]) parent.append(section);
+    else if (drawn.get(old[index]) !== drawn.get(section)) old[index].replaceWith(section);
+  });
+  for (const section of old.slice(fresh.length)) section.remove();
+  if (!focused?.isConnected) focusable()[place]?.focus({ preventScroll: true });
 }

@@ -1,14 +1,8 @@
 // What reached the simulator of `martlet dev`.
 import { call } from "./api.js";
-import { banner } from "./compose.js";
 import { h } from "./dom.js";
 import { action, badge, card, code, empty, heading, token, when } from "./parts.js";
-
-function words({ payload }) {
-  const alert = payload?.aps?.alert ?? payload?.message?.notification ?? "Nothing is shown for this push.";
-  const text = (value) => typeof value === "string" ? value : null;
-  return { title: text(alert.title), subtitle: text(alert.subtitle), body: text(alert) ?? text(alert.body) };
-}
+import { mockup, shownText } from "./preview.js";
 
 export function inbox(view) {
   const entry = (push) =>
@@ -16,13 +10,13 @@ export function inbox(view) {
       "div.card.pair",
       h(
         "div.stack",
-        banner(view.app.name, words(push)),
+        mockup(view.app.name, push.provider, shownText(push.payload)),
         h(
           "div.line.quiet",
           badge(push.status === 200 ? "accepted" : "failed"),
           push.reason,
-          view.search(push.token, token(push.token)),
-          h("span", `${push.provider} ${push.environment}`),
+          view.link("search", token(push.token), { q: push.token }),
+          h("span", [push.provider, push.environment].join(" ")),
           when(push.received_at),
         ),
       ),

@@ -1,117 +1,48 @@
-import { h, svg } from "./dom.js";
-import {
-  action,
-  badge,
-  card,
-  choices,
-  code,
-  confirmed,
-  empty,
-  heading,
-  number,
-  older,
-  STATUSES,
-  table,
-  timeline,
-  when,
-} from "./parts.js";
+// The lists of notifications. A campaign goes to topics or to everyone, and a single send to named recipients.
+import { h } from "./dom.js";
+import { brief, number } from "./format.js";
+import { card, choices, empty, heading, identifier, paged, table, when } from "./parts.js";
+import { progress, statusBadge } from "./progress.js";
 
-const percent = (share) => share.toLocaleString(undefined, { style: "percent", maximumFractionDigits: 1 });
+const FILTERS = { "": "all", scheduled: "scheduled", sending: "sending", done: "done", cancelled: "cancelled" };
 
-function progress({ counts }) {
-  let x = 0;
-  const parts = STATUSES.filter((status) => counts[status]).map((status) =>
-    svg("rect", { x: (x += counts[status]) - counts[status], width: counts[status], height: 1, "data-word": status })
+/** A message's text in a table. It links to the notification if it has an `id`. */
+export function messageCell(view, { id, title, body, label, purpose }) {
+  const name = brief(title ?? body) ?? label ?? identifier(id) ?? "No text";
+  return h(
+    "div.message",
+    h("strong", id ? view.link(`notifications/${id}`, name) : name),
+    title && body ? h("span", brief(body)) : null,
+    h("span.quiet", [purpose, label !== name && label].filter(Boolean).join(" · ")),
   );
-  const box = { class: "progress", viewBox: `0 0 ${counts.total || 1} 1`, preserveAspectRatio: "none", role: "img" };
-  return svg(
-    "svg",
-    { ...box, "aria-label": `${counts.total - counts.queued} of ${counts.total} have an outcome` },
-    parts,
-  );
-}
-
-function cancel(view, { id, status }) {
-  const work = async () => {
-    if (
-      !await confirmed("Cancel this notification?", "Pushes that have already left cannot be called back.", "Cancel it")
-    ) return;
-    await view.api.change("POST", `notifications/${id}/cancel`);
-    view.reload();
-  };
-  return ["scheduled", "sending"].includes(status) && action("Cancel…", work);
 }
 
 export function notificationTable(view, items) {
   return table({
-    "Notification": (item) => view.link(`notifications/${item.id}`, item.label ?? item.id),
-    "Status": (item) => badge(item.status),
+    "Message": (item) => messageCell(view, item),
+    "Status": statusBadge,
     "Time": (item) => when(item.scheduled_for ?? item.created_at),
+    "Sent by": (item) => item.sent_by && h("span.id", item.sent_by),
     "Progress": progress,
-    "Accepted": ({ counts }) => `${number(counts.accepted)} of ${number(counts.total)}`,
+    "Accepted": ({ counts }) => number(counts.accepted),
   }, items);
 }
 
-async function detail(view, id) {
-  const [item, log, waiting] = await Promise.all([
-    view.api.get(`notifications/${id}`),
-    view.api.list("deliveries", { notification: id }, 20),
-    view.api.list("deliveries", { notification: id, status: "queued" }, 5),
-  ]);
-  const count = (status) =>
-    h(
-      "a",
-      { href: view.url("deliveries", { notification: id, status }), "data-word": status },
-      `${status} ${number(item.counts[status])}`,
-    );
-  const history = waiting.items.concat(log.items);
-  const nothing = item.status === "scheduled"
-    ? empty("Not started", "Its audience is read when it starts.")
-    : item.coverage < 1
-    ? empty("No deliveries", "Not all of its audience has been read.")
-    : empty("No recipients", "No active device was in its audience.");
-  return [
-    heading([item.label ?? item.id, " ", badge(item.status)], cancel(view, item)),
-    card(
-      null,
-      progress(item),
-      h("div.legend", [...STATUSES, "queued"].map(count)),
-      h(
-        "div.line.quiet",
-        h("span", "Posted ", when(item.created_at)),
-        item.scheduled_for && h("span", "Scheduled for ", when(item.scheduled_for)),
-        item.finished_at && h("span", "Finished ", when(item.finished_at)),
-        item.coverage < 1 && item.status !== "scheduled" && h("span", `${percent(item.coverage)} of the audience read`),
-        item.request?.track &&
-          h("span", `${number(item.receipts.received)} received, ${number(item.receipts.opened)} opened`),
-      ),
-    ),
-    h(
-      "div.pair",
-      card("Latest deliveries", history.length ? timeline(view, history) : nothing),
-      card("Request", code(item.request)),
-    ),
-  ];
-}
-
-export function notifications(view, id) {
-  if (id) return view.live(1, () => detail(view, id));
+function listPage(view, title, broadcast, nothing) {
   const { status, cursor } = view.query;
-  return view.live(2, async () => {
-    const page = await view.api.list("notifications", { status, cursor });
-    const nothing = empty("No notifications", view.link("compose", "Compose one"), ", and watch it go out here.");
+  return view.live(3, async () => {
+    const page = await view.api.list("notifications", { broadcast, status, cursor });
+    const compose = view.can("send") && broadcast === "true" &&
+      view.button("compose", "New campaign", { audience: "all" });
     return [
-      heading(
-        "Notifications",
-        choices(view, "status", {
-          "": "all",
-          scheduled: "scheduled",
-          sending: "sending",
-          done: "done",
-          cancelled: "cancelled",
-        }),
-      ),
-      card(null, page.items.length ? notificationTable(view, page.items) : nothing, older(view, page.cursor)),
+      heading(title, choices(view, "status", FILTERS), compose),
+      card(null, paged(view, page, (items) => notificationTable(view, items), nothing)),
     ];
   });
 }
+
+export const campaigns = (view) =>
+  listPage(view, "Campaigns", "true", empty("No campaigns", "A campaign is a message to a topic or to everyone."));
+
+export const messages = (view) =>
+  listPage(view, "Single sends", "false", empty("No single sends", "These are messages to named users or devices."));

@@ -1,82 +1,94 @@
+// How an app is doing: outcomes over time, the commonest reasons, and its providers and devices.
 import { chart } from "./chart.js";
 import { h } from "./dom.js";
-import { badge, card, choices, code, duration, empty, heading, number, providerNames, STATUSES } from "./parts.js";
+import { duration, number, percent, PLATFORMS, plural, PROVIDERS, sum } from "./format.js";
+import { action, badge, card, choices, code, confirmed, empty, figure, heading, hint, STATUSES } from "./parts.js";
+import { reasonList } from "./reason-list.js";
 
 const PERIODS = { "1h": [1, "1m"], "24h": [24, "30m"], "7d": [168, "6h"], "30d": [720, "1d"] };
 
-const figure = (name, value, note) =>
-  h("div.card.figure", h("span.quiet", name), h("strong", value), h("span.quiet", note));
-
 function firstPush(view) {
   const url = new URL(`v1/apps/${view.app.name}/notifications`, location.href);
+  const advice = view.can("send") ? [view.link("compose", "Compose a push"), ", or have"] : "Have";
   return [
-    empty("Nothing was sent in this time", view.link("compose", "Compose a push"), ", or have your backend send one:"),
+    empty("Nothing was sent in this time", advice, " your backend send one:"),
     code(`curl ${url} -H "Authorization: Bearer $KEY" \\\n  -d '{"to": {"users": ["u42"]}, "title": "Hello"}'`),
   ];
 }
 
-function providers(app) {
-  return h(
-    "ul.rows",
-    app.health.map((route) =>
+function platforms(app, summary) {
+  const row = (provider) => {
+    const routes = app.health.filter((route) => route.provider === provider);
+    const devices = summary.by_provider[provider];
+    if (!routes.length && !devices) return null;
+    const state = (route) =>
+      badge(
+        [routes.length > 1 && route.environment, route.state].filter(Boolean).join(" "),
+        route.state === "ok" ? "ok" : "failed",
+      );
+    return h(
+      "li",
       h(
-        "li",
-        h(
-          "div.line.spread",
-          h("span", h("strong", providerNames[route.provider]), " ", route.environment),
-          badge(route.state),
-        ),
-        route.hint && h("p.hint", h("strong", route.reason), " ", route.hint),
-        route.detail && h("p.hint", h("q", route.detail)),
-      )
-    ),
-  );
+        "div.line.spread",
+        h("span", h("strong", PLATFORMS[provider]), " ", h("span.quiet", PROVIDERS[provider])),
+        h("span.line", routes.length ? routes.map(state) : badge("not set up", "failed")),
+      ),
+      hint(`${plural(devices?.active ?? 0, "active device")}, ${number(devices?.retired)} retired`),
+      routes.map((
+        route,
+      ) => [
+        route.hint && hint(h("strong", route.reason), " ", route.hint),
+        route.detail && hint(h("q", route.detail)),
+      ]),
+    );
+  };
+  return h("ul.rows", Object.keys(PLATFORMS).map(row));
 }
 
-function reasons(view, stats) {
-  if (!stats.reasons.length) {
-    return empty("No failures", "Their reasons will be listed here, each with what to do about it.");
-  }
-  return h(
-    "ul.rows",
-    stats.reasons.slice(0, 6).map(({ reason, status, count, hint }) =>
-      h(
-        "li",
-        h(
-          "div.line.spread",
-          h("span.line", view.link("deliveries", reason, { reason, status }), badge(status)),
-          h("strong", number(count)),
-        ),
-        h("p.hint", hint),
-      )
-    ),
-  );
+function pauseButton(view) {
+  return action("Pause app…", async () => {
+    const detail = "Nothing is sent to anybody until it is resumed. New messages wait, and may expire meanwhile.";
+    if (!await confirmed(`Pause ${view.app.name}?`, detail, "Pause", ".danger")) return;
+    await view.api.change("POST", "pause");
+    view.reload();
+  });
 }
 
 export function overview(view) {
   const [hours, step] = PERIODS[view.query.period] ?? PERIODS["24h"];
   return view.live(5, async () => {
     const since = new Date(Date.now() - hours * 3600_000).toISOString();
-    const [app, stats] = await Promise.all([view.api.describe(), view.api.get("stats", { since, step })]);
-    const total = STATUSES.reduce((sum, status) => sum + stats.totals[status], 0);
-    const share = (count) =>
-      total
-        ? `${(count / total).toLocaleString(undefined, { style: "percent", maximumFractionDigits: 1 })} of outcomes`
-        : "none yet";
+    const [app, stats, summary] = await Promise.all([
+      view.api.describe(),
+      view.api.get("stats", { since, step }),
+      view.api.get("devices/summary"),
+    ]);
+    const { totals } = stats;
+    // Skipped and cancelled pushes were never meant to leave, so they do not count against the rate.
+    const meant = totals.accepted + totals.failed + totals.expired;
+    const share = (count) => meant ? `${percent(count / meant)} of those due` : "none yet";
+    const waited = app.queue_oldest_seconds ? `longest for ${duration(app.queue_oldest_seconds)}` : "see the queue";
+    const noReasons = empty("Nothing went unsent", "The reasons for failures and skips will be listed here.");
     return [
       heading(
         "Overview",
         choices(view, "period", Object.fromEntries(Object.keys(PERIODS).map((name) => [name, name])), "24h"),
+        view.can("admin") && !app.paused && pauseButton(view),
       ),
       h(
         "div.figures",
-        figure("Accepted", number(stats.totals.accepted), share(stats.totals.accepted)),
-        figure("Failed", number(stats.totals.failed), share(stats.totals.failed)),
-        figure("Waiting", number(app.queued), view.link("deliveries", "in the queue", { status: "queued" })),
-        figure("Longest wait", duration(app.queue_oldest_seconds ?? 0), "of those that are due"),
+        figure("Accepted", number(totals.accepted), share(totals.accepted)),
+        figure("Failed or expired", number(totals.failed + totals.expired), share(totals.failed + totals.expired)),
+        figure("Skipped", number(totals.skipped), "left out by a rule"),
+        figure("Waiting", number(app.queued), view.link("deliveries", waited, { status: "queued" })),
+        figure("Active devices", number(summary.active), `${number(summary.retired)} retired`),
       ),
-      card("Outcomes", total ? chart(stats) : firstPush(view)),
-      h("div.pair", card("Commonest reasons", reasons(view, stats)), card("Providers", providers(app))),
+      card("Outcomes", sum(STATUSES.map((status) => totals[status])) ? chart(stats) : firstPush(view)),
+      h(
+        "div.pair",
+        card("Commonest reasons", stats.reasons.length ? reasonList(view, stats.reasons) : noReasons),
+        card("Platforms", platforms(app, summary)),
+      ),
     ];
   });
 }

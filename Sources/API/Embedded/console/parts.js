@@ -1,34 +1,45 @@
-// What the views share.
+// The small pieces from which views are built.
 import { h, show } from "./dom.js";
+import { dateAndTime } from "./format.js";
 
 export const STATUSES = ["accepted", "failed", "expired", "cancelled", "skipped"];
 
-export const number = (value) => (value ?? 0).toLocaleString();
-export const plural = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
-export const badge = (word) => h("span.badge", { "data-word": word }, word);
+/** `tone` is the status whose colour it takes. */
+export const badge = (word, tone = word) => h("span.badge", { "data-word": tone }, word);
 export const card = (title, ...content) => h("section.card", title && h("h2", title), content);
 export const heading = (title, ...tools) => h("div.heading", h("h1", title), h("div.tools", tools));
 export const empty = (title, ...advice) => h("div.empty", h("strong", title), h("p", advice));
+export const hint = (...text) => h("p.hint", text);
 export const code = (value) =>
   h("pre", { tabindex: 0 }, typeof value === "string" ? value : JSON.stringify(value, null, 2));
 export const token = (text) =>
-  text && h("code", { title: text }, text.length > 20 ? `${text.slice(0, 8)}…${text.slice(-8)}` : text);
+  text && h("code.id", { title: text }, text.length > 20 ? `${text.slice(0, 8)}…${text.slice(-8)}` : text);
+export const identifier = (text) => text && h("code.id", { title: text }, text);
+export const when = (time) => time && h("time", { datetime: time, title: time }, dateAndTime(time));
+export const field = (text, control) => h("label", h("span", text), control);
+export const figure = (name, value, note) =>
+  h("div.card.figure", h("span.quiet", name), h("strong", value), h("span.quiet", note));
 
-export function duration(seconds) {
-  const [size, unit] = [[86400, "d"], [3600, "h"], [60, "min"]].find(([size]) => seconds >= size) ?? [1, "s"];
-  return `${Math.floor(seconds / size)} ${unit}`;
-}
+/** `options` maps each value to its text. */
+export const select = (attributes, options, chosen) =>
+  h(
+    "select",
+    attributes,
+    Object.entries(options).map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
 
-export function when(time) {
-  const form = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit" };
-  return time && h("time", { datetime: time, title: time }, new Date(time).toLocaleString(undefined, form));
-}
+/** A list of names and values. Entries without a value are left out. */
+export const facts = (entries) =>
+  h("dl.facts", Object.entries(entries).map(([name, value]) => value ? [h("dt", name), h("dd", value)] : null));
+
+export const chips = (texts) => texts.length > 0 && h("span.chips", texts.map((text) => h("span", text)));
+export const tagChips = (tags) => chips(Object.entries(tags).map(([name, value]) => `${name}: ${value}`));
 
 /** `columns` maps each heading to what its cell shows. On a phone the rows become cards. */
 export function table(columns, items) {
   const entries = Object.entries(columns);
   const row = (item) =>
-    h("tr", entries.map(([name, cell]) => h("td", { "data-label": name }, h("div", cell(item) ?? "–"))));
+    h("tr", entries.map(([name, cell]) => h("td", { "data-label": name }, h("div", cell(item) || "–"))));
   return h(
     "table",
     h("thead", h("tr", entries.map(([name]) => h("th", { scope: "col" }, name)))),
@@ -46,7 +57,12 @@ export function choices(view, name, options, fallback = "") {
   return h("nav.choices", { "aria-label": name }, Object.entries(options).map(link));
 }
 
-export const older = (view, cursor) => cursor && h("p.more", h("a", { href: view.here({ cursor }) }, "Older →"));
+/** A page's content, and a link to the next. An empty page with a cursor does not show that there is nothing. */
+export function paged(view, page, draw, nothing, parameter = "cursor") {
+  const next = (text) => h("a", { href: view.here({ [parameter]: page.cursor }) }, text);
+  if (page.items.length) return [draw(page.items), page.cursor && h("p.more", next("Look further →"))];
+  return page.cursor ? empty("Nothing so far", "There is more to search. ", next("Look further →")) : nothing;
+}
 
 /** A button that shows its own failure. */
 export function action(text, work, kind = "") {
@@ -54,21 +70,25 @@ export function action(text, work, kind = "") {
   const onclick = async ({ currentTarget: button }) => {
     button.disabled = true;
     show(failure);
-    await work().catch((error) => show(failure, error.message));
+    try {
+      await work();
+    } catch (error) {
+      show(failure, error.message);
+    }
     button.disabled = false;
   };
   return h("span.action", h(`button${kind}`, { type: "button", onclick }, text), failure);
 }
 
 /** Resolves to whether the answer was yes. */
-export function confirmed(question, detail, yes) {
+export function confirmed(question, detail, yes, kind = ".primary") {
   const buttons = h(
     "form.tools",
     { method: "dialog" },
     h("button", { autofocus: true }, "Back"),
-    h("button.primary", { value: "yes" }, yes),
+    h(`button${kind}`, { value: "yes" }, yes),
   );
-  const dialog = h("dialog", { "aria-label": question }, h("h2", question), h("p", detail), buttons);
+  const dialog = h("dialog", { "aria-label": question }, h("h2", question), h("div.stack", detail), buttons);
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) =>
@@ -78,36 +98,3 @@ export function confirmed(question, detail, yes) {
     })
   );
 }
-
-export function timeline(view, deliveries) {
-  const entry = (delivery) =>
-    h(
-      "li",
-      { "data-word": delivery.status },
-      h(
-        "div.line",
-        badge(delivery.status),
-        delivery.reason && h("strong", delivery.reason),
-        h(
-          "span.quiet",
-          delivery.next_attempt_at && "next attempt ",
-          when(delivery.finished_at ?? delivery.next_attempt_at),
-        ),
-      ),
-      delivery.hint && h("p.hint", delivery.hint),
-      delivery.detail && h("p.hint", h("q", delivery.detail)),
-      h(
-        "div.line.quiet",
-        view.link(`notifications/${delivery.notification_id}`, delivery.notification_id),
-        delivery.user && view.search(delivery.user),
-        delivery.token && view.search(delivery.token, token(delivery.token)),
-        delivery.provider && h("span", [delivery.provider, delivery.environment].join(" ")),
-        delivery.attempts > 1 && h("span", `${delivery.attempts} attempts`),
-        delivery.received_at && h("span", "received ", when(delivery.received_at)),
-        delivery.opened_at && h("span", "opened ", when(delivery.opened_at)),
-      ),
-    );
-  return h("ol.timeline", deliveries.map(entry));
-}
-
-export const providerNames = { apns: "APNs", fcm: "FCM", webpush: "Web Push" };

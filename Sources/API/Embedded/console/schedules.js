@@ -1,34 +1,57 @@
+// Everything that will be sent later: once, or again and again.
+import { describeAudience } from "./audience.js";
+import { controls } from "./controls.js";
 import { h } from "./dom.js";
-import { action, card, code, confirmed, empty, heading, number, older, table, when } from "./parts.js";
+import { messageCell } from "./notifications.js";
+import { action, card, confirmed, empty, heading, paged, table, when } from "./parts.js";
+import { statusBadge } from "./progress.js";
+import { describeRepeat } from "./repeats.js";
 
-const EXAMPLE = `POST …/schedules
-{"cron": "0 9 * * MON", "time_zone": "Europe/Paris",
- "notification": {"to": {"topics": ["news"]}, "body": "This week"}}`;
+function onceCard(view, title, page, parameter) {
+  const columns = {
+    "Message": (item) => messageCell(view, item),
+    "Starts": (item) => h("span.line", when(item.scheduled_for), item.paused && statusBadge(item)),
+    "Sent by": (item) => item.sent_by && h("span.id", item.sent_by),
+    ...view.can("send") && { "Actions": (item) => h("div.tools", controls(view, item)) },
+  };
+  return card(
+    title,
+    paged(view, page, (items) => table(columns, items), h("p.quiet", "None is scheduled."), parameter),
+  );
+}
 
-export function schedules(view) {
-  const remove = (id) => async () => {
-    if (!await confirmed("Delete this schedule?", "It will not send again.", "Delete")) return;
+function repeatingCard(view, page) {
+  const remove = async (id) => {
+    if (!await confirmed("Delete this schedule?", "It will not send again.", "Delete", ".danger")) return;
     await view.api.change("DELETE", `schedules/${id}`);
     view.reload();
   };
   const columns = {
-    "Sends": ({ notification, id }) => notification.label ?? notification.title ?? notification.body ?? id,
-    "Repeats": (item) =>
-      item.cron ? [h("code", item.cron), ` ${item.time_zone ?? "UTC"}`] : `every ${number(item.every)} s`,
+    "Message": ({ notification }) => messageCell(view, notification ?? {}),
+    "To": ({ notification }) => notification?.to && describeAudience(notification),
+    "Repeats": describeRepeat,
     "Next": (item) => when(item.next_at),
-    "Last": (item) =>
-      item.last_notification_id && view.link(`notifications/${item.last_notification_id}`, item.last_notification_id),
-    "Action": (item) => action("Delete…", remove(item.id)),
+    "Last": ({ last_notification_id: id }) => id && view.link(`notifications/${id}`, "Results"),
+    ...view.can("send") && { "Actions": ({ id }) => h("div", { "data-id": id }, action("Delete…", () => remove(id))) },
   };
+  const nothing = empty("No repeating sends", "The composer can send a message every day or every week.");
+  return card("Repeating", paged(view, page, (items) => table(columns, items), nothing, "repeating"));
+}
+
+export function schedules(view) {
+  const scheduled = (broadcast, cursor) =>
+    view.api.list("notifications", { status: "scheduled", broadcast, cursor }, 25);
   return view.live(5, async () => {
-    const page = await view.api.list("schedules", { cursor: view.query.cursor });
-    const nothing = [
-      empty("No schedules", "A schedule sends a notification again and again. A backend makes one like this:"),
-      code(EXAMPLE),
-    ];
+    const [campaigns, repeating, singles] = await Promise.all([
+      scheduled("true", view.query.campaigns),
+      view.api.list("schedules", { cursor: view.query.repeating }, 25),
+      scheduled("false", view.query.singles),
+    ]);
     return [
-      heading("Schedules"),
-      card(null, page.items.length ? table(columns, page.items) : nothing, older(view, page.cursor)),
+      heading("Scheduled"),
+      onceCard(view, "Campaigns", campaigns, "campaigns"),
+      repeatingCard(view, repeating),
+      onceCard(view, "Single sends", singles, "singles"),
     ];
   });
 }

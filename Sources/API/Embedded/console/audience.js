@@ -1,0 +1,21 @@
+// A request's `to` and `where`, in words.
+import { describeCondition, fromWhere } from "./conditions.js";
+import { capitalized, plural } from "./format.js";
+
+function named(kind, names) {
+  if (!names?.length) return null;
+  if (names.length > 3 || kind === "token") return plural(names.length, kind);
+  return `${kind}${names.length > 1 ? "s" : ""} ${names.join(", ")}`;
+}
+
+export function describeAudience({ to, where }) {
+  const parts = [
+    to.all && "everyone",
+    to.channel && "a broadcast channel",
+    ...["topic", "user", "device", "token"].map((kind) => named(kind, to[`${kind}s`])),
+  ];
+  const conditions = fromWhere(where)?.map(describeCondition) ?? ["a custom filter holds"];
+  // The API accepts no empty audience, so only erasure leaves one.
+  const recipients = capitalized(parts.filter(Boolean).join(" and ") || "an erased user");
+  return conditions.length ? `${recipients}, if ${conditions.join(" and ")}` : recipients;
+}

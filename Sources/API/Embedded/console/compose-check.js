@@ -1,0 +1,95 @@
+// What the composer shows while a draft is written: the size of its audience, its likenesses, and its faults.
+import { toWhere } from "./conditions.js";
+import { h, show } from "./dom.js";
+import { toRequest, toUser } from "./draft.js";
+import { plural } from "./format.js";
+import { hint } from "./parts.js";
+import { previews } from "./preview.js";
+import { explain } from "./reasons.js";
+
+const DELAY_MILLISECONDS = 350;
+const SAMPLE_TEXT = "Your message shows here.";
+
+export const reachOf = ({ counts }) => counts.total - counts.skipped;
+
+/** An empty message is refused, and its audience should show before anything is written. */
+const withText = (draft) =>
+  draft.title || draft.body || draft.data || draft.other ? draft : { ...draft, body: SAMPLE_TEXT };
+
+function reachWords(run) {
+  const lost = run.counts.skipped + run.rejected.length;
+  return [
+    h("strong", `Reaches ${plural(reachOf(run), "device")}.`),
+    lost > 0 && ` ${plural(lost, "other recipient")} would get nothing.`,
+  ];
+}
+
+function userNote({ as_user: subject, counts }) {
+  const reason = subject?.reason ?? (reachOf({ counts }) ? null : "Filtered");
+  if (!reason) return null;
+  if (reason === "QuietHours") return hint(`It is quiet hours for them now, so it would be held or dropped.`);
+  return hint(
+    `Their newest device would not get it: ${explain({ status: "skipped", reason }).headline.toLowerCase()}.`,
+  );
+}
+
+/** Gives the two elements that it keeps up to date, and `update`, to call with each new draft. */
+export function composeCheck(view) {
+  const reach = h("p.reach", { role: "status" });
+  const screens = h("div.screens");
+  let timer;
+  let latest;
+  let countedAudience;
+
+  // Counting reads the whole audience, so a change of wording does not count again.
+  async function count(draft) {
+    try {
+      const wordless = {
+        ...draft,
+        title: "",
+        subtitle: "",
+        body: draft.other ? draft.body || draft.title : SAMPLE_TEXT,
+        translations: [],
+        data: "",
+      };
+      const request = toRequest(wordless);
+      const audience = JSON.stringify(request);
+      if (audience === countedAudience) return;
+      countedAudience = undefined;
+      show(reach, h("span.quiet", "Counting…"));
+      const run = await view.api.dryRun(request);
+      if (draft !== latest) return;
+      countedAudience = audience;
+      show(reach, reachWords(run));
+    } catch (error) {
+      if (draft !== latest) return;
+      countedAudience = undefined;
+      show(reach, h(error.status ? "span.error" : "span.quiet", error.message));
+    }
+  }
+
+  async function preview(draft, user) {
+    try {
+      const request = toUser(withText(draft), user || "preview");
+      if (user) request.where ??= toWhere(draft.conditions);
+      const run = await view.api.dryRun(request, user);
+      if (draft === latest) show(screens, user && userNote(run), previews(view.app.name, run.preview));
+    } catch (error) {
+      const isUnknown = error.message.includes('"as_user"');
+      if (draft === latest) {
+        show(screens, h("p.error", isUnknown ? `${user} has no device that takes this push.` : error.message));
+      }
+    }
+  }
+
+  function update(draft, user) {
+    latest = draft;
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      count(draft);
+      preview(draft, user);
+    }, DELAY_MILLISECONDS);
+  }
+
+  return { reach, screens, update };
+}

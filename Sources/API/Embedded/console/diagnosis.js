@@ -1,0 +1,98 @@
+// The short answer to "why did this user get nothing?"
+import { alertsAreOff } from "./device.js";
+import { h } from "./dom.js";
+import { PLATFORMS, plural } from "./format.js";
+import { when } from "./parts.js";
+import { tally } from "./reason-list.js";
+import { explain } from "./reasons.js";
+
+const finding = (tone, title, detail) => h("li", { "data-word": tone }, h("strong", title), " ", detail);
+
+function deviceFinding(device) {
+  const name = `One ${PLATFORMS[device.provider]} device`;
+  if (device.opted_out) return finding("failed", `${name} has opted out of all pushes.`);
+  if (!alertsAreOff(device)) return null;
+  return finding("failed", `${name} does not allow notifications.`, "The user can allow them in its settings.");
+}
+
+/** What would stop or delay a push that was sent now. */
+function obstacles(app, user) {
+  const devices = user?.devices ?? [];
+  const active = devices.filter((device) => device.status === "active");
+  const down = app.health.filter(({ state, provider, environment }) =>
+    state !== "ok" &&
+    active.some((device) =>
+      device.provider === provider && (!environment || (device.environment ?? "production") === environment)
+    )
+  );
+  const off = Object.keys(user?.preferences ?? {}).filter((purpose) => !user.preferences[purpose]);
+  const hours = user?.quiet_hours;
+  const [retired] = devices.toSorted((one, other) => new Date(other.retired_at) - new Date(one.retired_at));
+  return [
+    app.paused && finding("failed", "The whole app is paused."),
+    down.map(({ provider }) =>
+      finding("failed", `${PLATFORMS[provider]} pushes have an outage.`, "It affects other users too.")
+    ),
+    !devices.length &&
+    finding(
+      "failed",
+      "No device is registered.",
+      "They have not signed in to the app, have signed out, or have another id.",
+    ),
+    devices.length > 0 && !active.length &&
+    finding("failed", "None of their devices works any more.", [
+      "The last was retired on ",
+      when(retired.retired_at),
+      `. ${explain(retired).headline}.`,
+    ]),
+    active.map(deviceFinding),
+    off.length > 0 && finding("skipped", `They have turned off: ${off.join(", ")}.`),
+    hours && hours.from !== hours.to &&
+    finding("queued", `They have quiet hours from ${hours.from} to ${hours.to},`, "in their own time zone."),
+  ].flat().filter(Boolean);
+}
+
+function unsentFindings(deliveries, verb) {
+  return tally(deliveries).map((entry) => {
+    const { headline, detail } = explain(entry);
+    return finding(entry.status, `${plural(entry.count, "message")} ${verb}: ${headline}.`, detail);
+  });
+}
+
+/** A message counts as sent if any of the user's devices was sent it. */
+function outcomes({ period, messages, cursor }) {
+  const finished = messages
+    .map(({ deliveries }) => deliveries.filter(({ status }) => status !== "queued"))
+    .filter((deliveries) => deliveries.length > 0);
+  if (!finished.length) {
+    if (cursor) return finding("cancelled", "Nothing has been found so far.", "There is more to search, below.");
+    if (messages.length) return finding("expired", `Nothing went out ${period.phrase}.`, "Something is still waiting.");
+    return finding(
+      "expired",
+      "Nothing was addressed to them.",
+      `No message named them ${period.phrase}, and no campaign got to them.`,
+    );
+  }
+  const unsent = finished.filter((deliveries) => deliveries.every(({ status }) => status !== "accepted"));
+  const sent = finished.length - unsent.length;
+  return [
+    sent > 0 &&
+    finding(
+      "accepted",
+      `${plural(sent, "message")} went out.`,
+      "A device that is off, or set not to disturb, may still show nothing.",
+    ),
+    unsentFindings(unsent.map(([first]) => first), "not sent"),
+  ];
+}
+
+export function diagnosis(app, user, history) {
+  const waiting = history.messages.map(({ deliveries: [first] }) => first).filter(({ status }) => status === "queued");
+  const found = [...obstacles(app, user), ...unsentFindings(waiting, "pending")];
+  return [
+    h("h3", history.period.name, history.cursor && ", in the messages shown below"),
+    h("ul.findings", outcomes(history)),
+    h("h3", "Now"),
+    h("ul.findings", found.length ? found : finding("ok", "They have a working device, and have turned nothing off.")),
+  ];
+}

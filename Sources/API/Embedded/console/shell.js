@@ -1,0 +1,58 @@
+// What surrounds the pages: the sign-in form and the header.
+import { h } from "./dom.js";
+import { field, hint } from "./parts.js";
+
+const brand = () => h("span.brand", h("img", { src: "console/icon.svg", alt: "", width: 26, height: 26 }), "Martlet");
+
+export function signInForm(message, useKey) {
+  const key = h("input", { type: "password", required: true, autocomplete: "current-password" });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    useKey(key.value.trim());
+  };
+  return h(
+    "main.sign-in",
+    h(
+      "form.card",
+      { onsubmit },
+      h("h1", brand()),
+      field("API key", key),
+      hint("It needs the scope read, and stays in this tab. You will see only the actions that it may take."),
+      message && h("p.error", { role: "alert" }, message),
+      h("button.primary", "Sign in"),
+    ),
+  );
+}
+
+/** `tabs` maps each page's name to its title, and `current` is the name of the one that is open. */
+export function header(view, { apps, tabs, current, signOut }) {
+  const box = h("input", {
+    type: "search",
+    "aria-label": "Search",
+    placeholder: "Find a user, token, label or id",
+    value: view.query.q,
+    autocapitalize: "none",
+  });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    view.go(view.url("search", { q: box.value.trim() }));
+  };
+  const onchange = ({ target }) => view.go(`#/${target.value}/${current in tabs ? current : "overview"}`);
+  const tab = ([name, title]) => h("a", { href: view.url(name), "aria-current": name === current && "page" }, title);
+  return h(
+    "header",
+    h(
+      "div.bar",
+      brand(),
+      h(
+        "select",
+        { "aria-label": "App", onchange },
+        apps.map(({ name }) => h("option", { selected: name === view.app.name }, name)),
+      ),
+      h("form", { role: "search", onsubmit }, box),
+      h("span.key.quiet", { title: `Scopes: ${view.key.scopes.join(", ")}` }, `Key: ${view.key.name}`),
+      h("button.plain", { onclick: signOut }, "Sign out"),
+    ),
+    h("nav.tabs", { "aria-label": "Views" }, Object.entries(tabs).map(tab)),
+  );
+}
