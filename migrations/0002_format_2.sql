@@ -195,3 +195,57 @@ CREATE TABLE ledger_entries (
     sent_badge      INTEGER,
     PRIMARY KEY (notification_id, ledger_id)
 ) STRICT, WITHOUT ROWID;
+
+ALTER TABLE notifications ADD COLUMN is_paused INTEGER;
+ALTER TABLE notifications ADD COLUMN is_broadcast INTEGER;  -- 1 when it goes to topics or to everyone
+ALTER TABLE notifications ADD COLUMN sent_by TEXT;
+ALTER TABLE notifications ADD COLUMN trace_id TEXT;
+ALTER TABLE notifications ADD COLUMN trace_parent TEXT;  -- the rest of the traceparent header
+ALTER TABLE schedules ADD COLUMN sent_by TEXT;
+-- A stored audience is compact JSON, in which a quote inside a string has a backslash before it.
+UPDATE notifications SET is_broadcast = 1 WHERE id IN (
+    SELECT notification_id FROM requests WHERE instr(audience, '"all":true') OR instr(audience, '"topics":["'));
+CREATE INDEX notifications_broadcast ON notifications (app) WHERE is_broadcast = 1;
+CREATE INDEX notifications_by_trace ON notifications (trace_id) WHERE trace_id IS NOT NULL;
+CREATE INDEX notifications_scheduled ON notifications (app) WHERE status = 3;
+CREATE INDEX notifications_to_replace ON notifications (label, app) WHERE label IS NOT NULL AND status IN (0, 3);
+
+-- The users that scheduled notifications name.
+CREATE TABLE scheduled_users (
+    notification_id INTEGER NOT NULL,
+    user            TEXT NOT NULL,
+    app             INTEGER NOT NULL,
+    PRIMARY KEY (notification_id, user)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX scheduled_users_by_user ON scheduled_users (user, app);
+INSERT INTO scheduled_users (notification_id, user, app)
+SELECT DISTINCT notifications.id, CAST(entry.value AS TEXT), app
+FROM notifications INDEXED BY notifications_scheduled
+JOIN requests ON notification_id = notifications.id
+JOIN json_each(CASE WHEN json_valid(audience) THEN audience END, '$.users') AS entry
+WHERE status = 3 AND entry.value IS NOT NULL;
+
+ALTER TABLE apps ADD COLUMN is_paused INTEGER;
+ALTER TABLE apps ADD COLUMN pause_changed_at INTEGER;
+
+-- The rows of devices, counted.
+CREATE TABLE device_counts (
+    app        INTEGER NOT NULL,
+    provider   INTEGER NOT NULL,
+    is_retired INTEGER NOT NULL,
+    count      INTEGER NOT NULL,
+    PRIMARY KEY (app, provider, is_retired)
+) STRICT, WITHOUT ROWID;
+INSERT INTO device_counts SELECT app, provider, retired_at IS NOT NULL, count(*) FROM devices GROUP BY 1, 2, 3;
+
+CREATE TABLE audit (
+    number  INTEGER PRIMARY KEY,
+    at      INTEGER NOT NULL,
+    key     TEXT,  -- its name
+    address TEXT,
+    app     TEXT,  -- its name
+    action  TEXT NOT NULL,
+    subject TEXT
+) STRICT;
+CREATE INDEX audit_by_time ON audit (at);
+CREATE INDEX audit_by_user ON audit (subject) WHERE action = 'user.export';

@@ -104,6 +104,11 @@ async function search({ gateways: [gateway], agent }) {
     queued: "deliveries?status=queued",
     scheduled_notifications: "notifications?status=scheduled",
     labelled_notifications: "notifications?label=x",
+    notifications_by_sender: "notifications?sent_by=nobody",
+    notifications_by_trace: `notifications?trace_id=${"a".repeat(32)}`,
+    campaigns: "notifications?broadcast=true",
+    device_summary: "devices/summary",
+    audit: "/v1/audit",
     tagged_devices: "devices?tag=a:b",
     retired_devices: "devices?status=retired",
     stats: "stats?step=30m",
@@ -116,7 +121,23 @@ async function search({ gateways: [gateway], agent }) {
     console.log(`${(route || APP).slice(0, 40).padEnd(42)} ${milliseconds.toFixed(1).padStart(6)} ms`);
   }
   times.by_user_all_pages = await searchToTheEnd(get, routes.by_user);
+  times.users_page = await openUsersPage(get, (await get(`devices?token=${scatteredToken(778)}`)).json.items[0].user);
   return { search_ms: times };
+}
+
+/** What the console asks for on a user's page, for one who has not been looked up before. */
+async function openUsersPage(get, user) {
+  const began = performance.now();
+  const [, logged] = await Promise.all([
+    `users/${user}`,
+    `deliveries?user=${user}`,
+    `deliveries?user=${user}&status=queued`,
+    `notifications?user=${user}&status=scheduled`,
+  ].map((route) => get(route)));
+  await Promise.all(logged.json.items.map((delivery) => get(`notifications/${delivery.notification_id}`)));
+  const milliseconds = performance.now() - began;
+  console.log(`${"a user's page".padEnd(42)} ${milliseconds.toFixed(1).padStart(6)} ms`);
+  return round(milliseconds, 1);
 }
 
 /** A page may be short and still have a cursor, so this times a search through the whole log. */

@@ -41,7 +41,7 @@ export async function postRepeatedly(rig, { port }, count, { path, headers, body
  * makes a connection of its own, unless an `agent` has one open.
  */
 export async function timeRequest({ port }, route, { body, method = body ? "POST" : "GET", agent = false } = {}) {
-  const path = route ? `${APP}/${route}` : APP;
+  const path = route.startsWith("/") ? route : route ? `${APP}/${route}` : APP;
   const signal = AbortSignal.timeout(60_000);
   const began = performance.now();
   const request = http.request({ host: "127.0.0.1", port, method, path, headers: AUTHORIZATION, agent, signal });

@@ -22,7 +22,9 @@ final class Call: Sendable {
 
     var isClient: Bool { if case .client = caller { true } else { false } }
 
-    func has(_ scope: Scope) -> Bool { if case .backend(let key) = caller { key.has(scope) } else { false } }
+    func has(_ scope: Scope) -> Bool { caller.key?.has(scope) == true }
+
+    var provenance: Provenance { request.provenance(sender: caller.key?.name) }
 
     /// The id at the end of the path. What is not an id names nothing.
     func id<ID: Identifier>(of what: String) throws(Problem) -> ID {
@@ -30,5 +32,11 @@ final class Call: Sendable {
             throw .notFound("\(what): ids look like \(ID(number: 1)). The list has filters to find one by")
         }
         return id
+    }
+}
+
+extension Request {
+    func provenance(sender: String?) -> Provenance {
+        Provenance(sender: sender, trace: headers["traceparent"].flatMap(Trace.init(header:)))
     }
 }

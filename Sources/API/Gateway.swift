@@ -14,7 +14,7 @@ package protocol Host: AnyObject, Sendable {
     /// The ids of the app's webhooks, in the order of the configuration.
     func webhookIDs(of app: String) -> [String]
     /// Throws a `Problem` when the new settings are wrong.
-    func reload() async throws
+    func reload(by requester: Requester) async throws
 }
 
 /// The HTTP API: it routes a request, lets it in or not, and gives errors their form.
@@ -49,6 +49,7 @@ package final class Gateway: Handler {
         PeopleEndpoints(gateway: self).add(to: &router)
         ImportEndpoint(gateway: self).add(to: &router)
         DeviceEndpoints(gateway: self).add(to: &router)
+        ControlEndpoints(gateway: self).add(to: &router)
         LogEndpoints(gateway: self).add(to: &router)
         ScheduleEndpoints(gateway: self).add(to: &router)
         ChannelEndpoints(gateway: self).add(to: &router)
@@ -61,7 +62,7 @@ package final class Gateway: Handler {
 
     package func configure(apps: [App], access: AccessSettings) {
         self.apps = Dictionary(apps.map { ($0.name, $0) }) { first, _ in first }
-        gatekeeper = Gatekeeper(access)
+        gatekeeper = Gatekeeper(access, earlier: gatekeeper.uses)
     }
 
     /// Adds a route that is no part of the API, for keys with the scope `admin`.
@@ -121,9 +122,21 @@ package final class Gateway: Handler {
         Problem(refusal.status, refusal.code, refusal.detail).response
     }
 
-    func admit(_ request: Request, toSendFor app: String) throws(Problem) {
-        _ = try gatekeeper.admit(
-            request, to: Permission(scopes: [.send]), app: app, now: clock.uptime, isPreview: false)
+    func admit(_ request: Request, toSendFor app: String, isPreview: Bool) throws(Problem) -> Caller {
+        try gatekeeper.admit(
+            request, to: Permission(scopes: [.send]), app: app, time: clock.now, now: clock.uptime, isPreview: isPreview
+        )
+    }
+
+    /// Who the audit log says made the call.
+    func requester(of call: Call) -> Requester {
+        Requester(
+            key: call.caller.key?.name,
+            address: call.request.origin(trusting: gatekeeper.settings.trustedProxies).description)
+    }
+
+    func audit(_ action: AuditEntry.Action, _ subject: String?, of call: Call, app: App) async throws {
+        try await engine.audit(action, subject, app: app.name, by: requester(of: call))
     }
 
     func health(of app: App) -> [Health] { host?.health(of: app.name) ?? [] }
@@ -173,12 +186,13 @@ package final class Gateway: Handler {
             reply.endpoint = endpoint
             let app = if case .app = endpoint.handler { arguments.first } else { String?.none }
             reply.origin = CrossOrigin.allowedOrigin(of: request, to: endpoint, in: app.flatMap { apps[$0] })
+            let now: Timestamp = clock.now
             let caller = try gatekeeper.admit(
-                request, to: endpoint.permission, app: app, now: reply.startedAt, isPreview: isPreview)
+                request, to: endpoint.permission, app: app, time: now, now: reply.startedAt, isPreview: isPreview)
             // Probes and browsers add parameters of their own to the routes that need no key.
             let query = try Query(endpoint.permission.needsKey ? target.query : [], known: endpoint.parameters)
             return (
-                endpoint, Call(request: request, caller: caller, query: query, arguments: arguments, now: clock.now)
+                endpoint, Call(request: request, caller: caller, query: query, arguments: arguments, now: now)
             )
         }
     }

@@ -18,29 +18,36 @@ package struct Relay {
     }
 
     /// Throws unless `key` may send for the app. Without one, the caller acts as the key named `fallback`, if there is one.
-    package func admit(_ request: Request, key: String?, fallback: String?) throws(Problem) {
-        if key == nil, fallback != nil { return }
+    /// Returns the key's name. `isPreview` says that the request will be admitted again.
+    @discardableResult
+    package func admit(_ request: Request, key: String?, fallback: String?, isPreview: Bool) throws(Problem) -> String?
+    {
+        if key == nil, let use = gateway.gatekeeper.uses.first(where: { $0.key.name == fallback }) {
+            try use.admit(now: gateway.clock.now, uptime: gateway.clock.uptime, isPreview: isPreview)
+            return fallback
+        }
         let forwarded: [Header] = request.headers.filter { $0.name != "authorization" }
         var bearer: Request = Request(
             method: request.method, target: request.target,
             headers: forwarded + (key.map { [Header("authorization", "Bearer " + $0)] } ?? []))
         bearer.peer = request.peer
-        try gateway.admit(bearer, toSendFor: appName)
+        return try gateway.admit(bearer, toSendFor: appName, isPreview: isPreview).key?.name
     }
 
     /// Reads the body as the API would, and accepts the requests that `translate` makes of it. Each is judged alone, and is
     /// on disk if its result is a notification.
     package func send<Context: Sendable>(
-        _ request: Request,
+        _ request: Request, sender: String?,
         translate: @escaping @Sendable (JSON, Timestamp) throws -> (requests: [JSON], context: Context)
     ) async throws -> (results: [Result<Notification, Problem>], context: Context) {
         guard let app = gateway.apps[appName] else { throw Problem.notFound("app") }
         let now: Timestamp = gateway.clock.now
+        let provenance: Provenance = request.provenance(sender: sender)
         let call: Call = Call(
             request: request, caller: .anyone, query: try Query([], known: []), arguments: [], now: now)
         return try await gateway.bodies.read(call) { (json: JSON) -> ([Result<Submission, Problem>], Context) in
             let (requests, context): ([JSON], Context) = try translate(json, now)
-            return (try requests.map { try Self.read($0, for: app, now: now) }, context)
+            return (try requests.map { try Self.read($0, from: provenance, for: app, now: now) }, context)
         } use: { entries, context in
             let valid: [Submission] = entries.compactMap { try? $0.get() }
             var answers: ArraySlice<Acceptance> = try await gateway.engine.accept(batch: valid, app: app.name)[...]
@@ -71,7 +78,8 @@ package struct Relay {
             var next: PageRequest? =
                 notification?.counts.accepted == notification?.counts.total ? nil : PageRequest(limit: 1000)
             while let request = next {
-                let page: Page<Delivery> = try await engine.deliveries(query, page: request, app: appName)
+                let page: Page<Delivery> = try await engine.deliveries(
+                    query, page: request, app: appName, isDescribed: false)
                 found += page.items.filter { $0.status != .accepted }
                 next = page.next.map { PageRequest(limit: request.limit, cursor: $0) }
             }
@@ -80,11 +88,13 @@ package struct Relay {
         return failures
     }
 
-    private nonisolated static func read(_ json: JSON, for app: App, now: Timestamp) throws -> Result<
-        Submission, Problem
-    > {
+    private nonisolated static func read(_ json: JSON, from provenance: Provenance, for app: App, now: Timestamp) throws
+        -> Result<
+            Submission, Problem
+        >
+    {
         do {
-            let submission: Submission = try Submission(reading: json)
+            let submission: Submission = try Submission(reading: json, provenance: provenance)
             try app.check(submission, now: now)
             return .success(submission)
         } catch let problem as InputProblem {

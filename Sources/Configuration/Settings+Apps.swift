@@ -19,6 +19,7 @@ extension Settings {
         case clientTopics = "client_topics"
         case clientTags = "client_tags"
         case attachmentKey = "attachment_key"
+        case retireAfter = "retire_after"
     }
 
     /// To call after `retry` has been read.
@@ -53,6 +54,10 @@ extension Settings {
             app.webhooks = try Webhook.readAll(section[.webhooks], app: name)
             app.policy = try PeoplePolicy.read(
                 purposes: section[.purposes], requirePurpose: section[.requirePurpose], timeZone: section[.timeZone])
+            app.retireAfter = try section[.retireAfter].duration()
+            if let limit = app.retireAfter, limit < .days(7) {
+                throw section[.retireAfter].error("must be 7d or more, or it would retire devices that are in use.")
+            }
             apps.append(app)
             access.clients[name] = try Self.readClientPolicy(section)
         }

@@ -5,7 +5,8 @@ import JSON
 
 extension Settings {
     private enum Key: String, Vocabulary {
-        case key, scopes, apps
+        case key, scopes, apps, rate
+        case expiresAt = "expires_at"
         case keySHA256 = "key_sha256"
     }
 
@@ -26,8 +27,12 @@ extension Settings {
                 if let scope: Scope = try entry.word() { scopes.append(scope) }
             }
             guard !scopes.isEmpty else { throw section[.scopes].missing("a list of \(alternatives(Scope.words))") }
+            let expiresAt: Timestamp? = try section[.expiresAt].value(
+                "an RFC 3339 time with its offset, such as 2027-01-05T09:00:00Z", Timestamp.init(rfc3339:))
             access.keys.append(
-                APIKey(name: name, digest: digest, scopes: scopes, apps: try readApps(of: section[.apps])))
+                APIKey(
+                    name: name, digest: digest, scopes: scopes, apps: try readApps(of: section[.apps]),
+                    expiresAt: expiresAt, rate: try section[.rate].integer(in: 1...1_000_000_000)))
         }
         if access.keys.isEmpty { group.warn("has no key, so nothing can be sent. Make one with `martlet key`.") }
     }

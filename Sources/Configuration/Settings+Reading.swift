@@ -11,6 +11,7 @@ extension Settings {
         case listen, tls, database, retention, log, limits, retry, apps
         case trustedProxies = "trusted_proxies"
         case apiKeys = "api_keys"
+        case auditRetention = "audit_retention"
     }
 
     private enum TLSKey: String, Vocabulary {
@@ -41,6 +42,7 @@ extension Settings {
         let root = try Self.root(ofFile: path, variables: variables)
         self.init(database: try Self.readDatabase(root))
         retention = try root[.retention].duration() ?? retention
+        auditRetention = try root[.auditRetention].duration() ?? auditRetention
 
         listen =
             try root[.listen].value("an address and a port, such as 127.0.0.1:8080, or :8080 for every address") {

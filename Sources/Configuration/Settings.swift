@@ -15,6 +15,7 @@ package struct Settings: Sendable {
     package var tls: TLSContext?
     package var database: StoreLocation
     package var retention: TimeSpan = .days(30)
+    package var auditRetention: TimeSpan = .days(365)
     package var logLevel: Logger.Level = .info
     package var logFormat: Logger.Format = .text
     package var limits: ServerLimits = ServerLimits()
@@ -29,6 +30,7 @@ package struct Settings: Sendable {
 
     package func expiryWarnings(now: Timestamp) -> [String] {
         apps.flatMap { app in (app.apns?.expiryWarnings(now: now) ?? []).map { "apps.\(app.name): \($0)" } }
+            + access.keys.compactMap { key in key.expiryWarning(now: now).map { "api_keys.\(key.name): \($0)" } }
     }
 }
 
@@ -39,6 +41,7 @@ package struct AppSettings: Sendable {
     package var webPush: WebPushSettings?
     package var gorush: GorushSettings?
     package var webhooks: [Webhook] = []
+    package var retireAfter: TimeSpan?
     package var policy: PeoplePolicy = .standard
 
     package init(name: String, apns: APNsSettings?, fcm: FCMSettings? = nil) {

@@ -21,21 +21,24 @@ extension Webhook {
                 throw section[.url].error("is given twice. List all its events once.")
             }
             let form = "whsec_ and then 16 bytes or more in base64, as from `echo whsec_$(openssl rand -base64 32)`"
-            let secret = try section[.secret].value(form) { text in
-                Base64.decode(text.trimmingPrefix("whsec_")).flatMap {
-                    text.hasPrefix("whsec_") && $0.count >= 16 ? $0 : nil
-                }
+            var secrets: [[UInt8]] = []
+            for entry in try section[.secret].list() {
+                if let secret = try entry.value(form, decodeSecret) { secrets.append(secret) }
             }
-            guard let secret else { throw section[.secret].missing(form) }
+            guard !secrets.isEmpty else { throw section[.secret].missing(form) }
             var events: [Event.Kind] = []
             for name in try section[.events].list() {
                 if let kind: Event.Kind = try name.word() { events.append(kind) }
             }
             hooks.append(
                 Webhook(
-                    app: app, url: url, host: address.description, secret: secret,
+                    app: app, url: url, host: address.description, secrets: secrets,
                     events: events.isEmpty ? Event.Kind.allCases : events.distinct))
         }
         return hooks
+    }
+
+    private static func decodeSecret(_ text: String) -> [UInt8]? {
+        Base64.decode(text.trimmingPrefix("whsec_")).flatMap { text.hasPrefix("whsec_") && $0.count >= 16 ? $0 : nil }
     }
 }

@@ -1,3 +1,4 @@
+import Basics
 import Model
 
 /// One of the apps that the gateway serves.
@@ -5,8 +6,13 @@ package final class App: Sendable {
     package let name: String
     package let providers: [any Provider]
     package let policy: PeoplePolicy
+    /// The first time at which one of its certificates does.
+    package let credentialExpiresAt: Timestamp?
 
-    package init(name: String, providers: [any Provider], policy: PeoplePolicy = .standard) {
+    package init(
+        name: String, providers: [any Provider], policy: PeoplePolicy = .standard, credentialExpiresAt: Timestamp? = nil
+    ) {
+        self.credentialExpiresAt = credentialExpiresAt
         self.name = name
         self.providers = providers
         self.policy = policy
@@ -28,6 +34,7 @@ package final class App: Sendable {
     }
 
     private func advice(on delivery: Delivery, health: [Health]) -> String? {
+        if delivery.isPaused { return "Its notification is paused. It leaves if that is resumed before it expires." }
         let isHeld: Bool = delivery.report.reason == Reason.quietHours.rawValue
         if isHeld, delivery.status == .expired { return "Its time ran out while it was held for quiet hours." }
         if delivery.status == .queued, !isHeld,

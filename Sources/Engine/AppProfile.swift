@@ -1,3 +1,4 @@
+import Basics
 import Model
 
 /// What the engine must know of an app's settings.
@@ -9,6 +10,8 @@ package struct AppProfile: Sendable {
     /// The webhooks that want each kind of event, by a name that lasts.
     package var hooks: [Event.Kind: [String]] = [:]
     package var policy: PeoplePolicy = .standard
+    /// For how long a device may go without registering. Nil for ever.
+    package var retireAfter: TimeSpan?
 
     package init(name: String, environments: [ProviderKind: [Environment]], maxQueued: Int) {
         self.name = name

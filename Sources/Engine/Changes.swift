@@ -35,6 +35,10 @@ package struct Changes: Sendable {
     /// Whether there may be work that nobody has been told of.
     package var needsSurvey: Bool = false
     package var withdrawals: Withdrawals = Withdrawals()
+    /// By app. They may come late or twice.
+    package var pauses: [String: AppPause] = [:]
+    /// Whether this commit has changed one of them, so that the other nodes should hear.
+    package var isPauseNew: Bool = false
     package var finished: [NotificationID] = []
     /// Webhooks that have new events.
     package var hooks: Set<String> = []
@@ -48,6 +52,17 @@ package struct Changes: Sendable {
         var changes: Changes = Changes()
         changes.needsSurvey = true
         return changes
+    }
+}
+
+/// Whether all of an app's sending is held. Of two, the one that changed later is right.
+package struct AppPause: Sendable {
+    package let isPaused: Bool
+    package let changedAt: Timestamp
+
+    package init(isPaused: Bool, changedAt: Timestamp) {
+        self.isPaused = isPaused
+        self.changedAt = changedAt
     }
 }
 

@@ -53,13 +53,15 @@ extension Engine {
             guard let last = ids.last else { return total }
             after = last.number
             total += try await write(cost: ids.count) { work in
-                var restored: [DeviceStanding] = try work.storage.lockStandings(of: ids).get()
-                restored.removeAll { !$0.isRestored(byReason: reason, retiredSince: retiredSince) }
-                for index in restored.indices { restored[index].retirement = nil }
-                try work.storage.save(restored)
-                return restored.count
+                try work.updateStandings(of: ids) {
+                    if $0.isRestored(byReason: reason, retiredSince: retiredSince) { $0.retirement = nil }
+                }
             }
         }
+    }
+
+    package func deviceCounts(app: String) async throws -> [DeviceCohort: Int] {
+        try await search(in: app) { try $0.reader.deviceCounts(app: $0.app) }
     }
 
     package func device(_ id: DeviceID, app: String) async throws -> Device? {

@@ -9,9 +9,11 @@ extension Engine {
     private static let probesAtOnce: Int = 10_000
     private nonisolated static let bytesAtOnce: Int = 2 << 20
 
-    /// Deletes the user's devices and her record, and blanks the id and their tokens wherever else they stand.
-    package func erase(user: Name, app: String) async throws {
+    /// Deletes the user's devices and her record, and blanks the id and their tokens wherever else they stand. What was sent
+    /// to her alone loses its text too.
+    package func erase(user: Name, app: String, by requester: Requester = .process) async throws {
         let appID: AppID = try id(of: app)
+        try await audit(.userErase, app: app, by: requester)
         let (erasure, keys): (Erasure, LogKeys) = try await search(in: app) { try $0.identify(user) }
         for ids in Array(erasure.devices).pieces(of: Self.idsAtOnce) {
             try checkRunning()
@@ -27,6 +29,7 @@ extension Engine {
         try await write { work in
             let people: [PersonID] = [.user(user)] + erasure.tokens.map(PersonID.token)
             try work.storage.forget(people, app: appID)
+            try work.storage.forgetMentions(of: user, app: appID)
             try work.storage.blankFormerBindings(user: user, tokens: Array(erasure.tokens), app: appID)
         }
     }
@@ -75,6 +78,16 @@ extension Engine {
     }
 
     private func erase(_ erasure: Erasure, fromRequests ids: [NotificationID], app: String) async throws {
+        try await findRequests(naming: erasure, among: ids, app: app) { naming, bytes in
+            try await write(cost: naming.count + bytes / 256) { try $0.erase(erasure, from: naming) }
+        }
+    }
+
+    /// Gives `use` those whose `to` names her, some at a time, with the size of their audiences.
+    func findRequests(
+        naming erasure: Erasure, among ids: [NotificationID], app: String,
+        use: ([NotificationID], _ bytes: Int) async throws -> Void
+    ) async throws {
         var rest: ArraySlice<NotificationID> = ids.sortedOnce[...]
         while !rest.isEmpty {
             try checkRunning()
@@ -83,7 +96,9 @@ extension Engine {
                 [logger] search in
                 let requests: [StoredRequest] = try search.reader.audiences(
                     of: asked, app: search.app, byteLimit: Self.bytesAtOnce)
-                let naming: [StoredRequest] = requests.filter { erasure.edit($0, logger: logger) != nil }
+                let naming: [StoredRequest] = requests.filter {
+                    Erasure.parse($0.audienceJSON, of: $0.notification, logger: logger).map(erasure.isNamed) == true
+                }
                 let isCut: Bool = requests.reduce(0) { $0 + $1.audienceJSON.count } > Self.bytesAtOnce
                 return (
                     naming.map(\.notification), naming.reduce(0) { $0 + $1.audienceJSON.count },
@@ -91,9 +106,7 @@ extension Engine {
                 )
             }
             rest = rest.drop { $0.number <= lastRead?.number ?? .max }
-            if !naming.isEmpty {
-                try await write(cost: naming.count + bytes / 256) { try $0.erase(erasure, from: naming) }
-            }
+            if !naming.isEmpty { try await use(naming, bytes) }
         }
     }
 }
@@ -101,10 +114,12 @@ extension Engine {
 extension Search {
     /// The user's devices, with every token that they have had under her and that is not now another device's; and all by
     /// which the log may know her.
-    fileprivate func identify(_ user: Name) throws -> (Erasure, LogKeys) {
+    func identify(_ user: Name) throws -> (Erasure, LogKeys) {
         let hers: [BindingRecord] = try reader.bindings(ofUser: user, tokens: [], app: app, limit: .max)
         var erasure: Erasure = Erasure(user: user)
-        erasure.devices = Set(hers.filter { $0.endedAt == nil }.map(\.binding.device))
+        erasure.devices = Set(hers.map(\.binding.device))
+        let left: [DeviceID] = hers.filter { $0.endedAt != nil }.map(\.binding.device).sortedOnce
+        erasure.devices.subtract(try reader.devices(left, app: app).filter { $0.user != user }.map(\.id))
         erasure.tokens = Set(hers.compactMap(\.token))
         let sharing: [BindingRecord] = try reader.bindings(
             ofUser: nil, tokens: Array(erasure.tokens), app: app, limit: .max)
@@ -124,7 +139,30 @@ extension UnitOfWork {
         for case let notification? in ids.map({ self[$0] }) where !notification.record.isFinished {
             try erase(erasure, fromWaitingWorkOf: notification)
         }
-        try storage.saveAudiences(before.compactMap { erasure.edit($0, logger: logger) })
+        var edited: [StoredRequest] = []
+        var hersAlone: [NotificationID] = []
+        for var request in before {
+            guard let audience = Erasure.parse(request.audienceJSON, of: request.notification, logger: logger) else {
+                continue
+            }
+            if erasure.isAlone(in: audience) { hersAlone.append(request.notification) }
+            request.audienceJSON = erasure.applied(to: audience).bytes
+            edited.append(request)
+        }
+        try storage.saveAudiences(edited)
+        try eraseMessages(of: hersAlone)
+    }
+
+    private func eraseMessages(of ids: [NotificationID]) throws {
+        var requests: [StoredRequest] = try storage.messages(of: ids).get()
+        for index in requests.indices {
+            let id: NotificationID = requests[index].notification
+            let message: JSON = Erasure.parse(requests[index].messageJSON, of: id, logger: logger) ?? [:]
+            requests[index].messageJSON = Erasure.withoutText(message).bytes
+            caches.dropMessage(of: id)
+            if let notification = self[id] { cancel(notification) }
+        }
+        try storage.saveErasedMessages(requests)
     }
 
     /// What waits for her devices holds no name, and ends when it finds them gone.
@@ -157,21 +195,11 @@ extension Erasure {
         case changed([UInt8])
     }
 
-    /// Nil when it does not name her.
-    fileprivate func edit(_ request: StoredRequest, logger: Logger) -> StoredRequest? {
-        guard let audience = Self.parse(request.audienceJSON, of: request.notification, logger: logger),
-            case let rest = applied(to: audience),
-            rest != audience
-        else { return nil }
-        var edited: StoredRequest = request
-        edited.audienceJSON = rest.bytes
-        return edited
-    }
-
     fileprivate func edit(_ schedule: ScheduleRecord, logger: Logger) throws -> ScheduleEdit {
         guard let request = Self.parse(schedule.requestJSON, of: schedule.id, logger: logger),
             let notification = request["notification"], let audience = notification["to"]
         else { return .unchanged }
+        if isAlone(in: audience) { return .leavesNobody }
         let rest: JSON = Self.closingGaps(in: applied(to: audience))
         let edited: JSON = notification.replacing("to", with: rest)
             .replacing("where", with: applied(toFilter: notification["where"] ?? .null))
@@ -182,7 +210,7 @@ extension Erasure {
     }
 
     /// One damaged row must not stop an erasure, but the operator must know that it could not be searched.
-    private static func parse(_ stored: [UInt8], of id: some Identifier, logger: Logger) -> JSON? {
+    fileprivate static func parse(_ stored: [UInt8], of id: some Identifier, logger: Logger) -> JSON? {
         do { return try JSON(parsing: stored) } catch {
             logger.error("an erasure passed over a stored request that is not JSON", ["id": id.description])
             return nil

@@ -70,22 +70,6 @@ extension Engine {
         return try await notification(used.notification, app: app).map(Acceptance.replayed)
     }
 
-    /// Nil when there is no such notification.
-    package func cancel(_ id: NotificationID, app: String) async throws -> Notification? {
-        let appID: AppID = try self.id(of: app)
-        let budget: Int = commits.batchSize
-        try await write(cost: budget / 4) { work in
-            try work.load([id]).get()
-            guard let notification = work[id], notification.record.app == appID, !notification.record.isFinished else {
-                return
-            }
-            notification.record.cancel()
-            work.changes.withdrawals.notifications.insert(id)
-            try Timers(work, budget: budget).sweep([notification])
-        }
-        return try await notification(id, app: app)
-    }
-
     package func record(_ receipt: Receipt, app: String) async throws {
         try await commits.commit(.receipt(receipt, app: try id(of: app)))
     }
@@ -121,9 +105,27 @@ extension Engine {
         try await search(in: app) { try $0.notifications(query, page: page) }
     }
 
-    package func deliveries(_ query: DeliveryQuery, page: PageRequest, app: String) async throws -> Page<Delivery> {
+    /// The same, each with its text.
+    package func headlines(_ query: NotificationQuery, page request: PageRequest, app: String) async throws -> Page<
+        (Notification, Headline)
+    > {
+        try await search(in: app) { search in
+            let page: Page<Notification> = try search.notifications(query, page: request)
+            let summaries: [NotificationID: RequestSummary] = try search.summaries(of: page.items.map(\.id))
+            return page.map { ($0, summaries[$0.id]?.headline ?? Headline()) }
+        }
+    }
+
+    /// Without `isDescribed` they lack their notifications' labels and titles, which saves a query.
+    package func deliveries(_ query: DeliveryQuery, page: PageRequest, app: String, isDescribed: Bool = true)
+        async throws -> Page<Delivery>
+    {
         let isBrief: Bool = query.notification != nil && query.status == nil && query.reason == nil && page.limit <= 100
-        return try await search(in: app, isBrief: isBrief) { try $0.deliveries(query, page: page) }
+        return try await search(in: app, isBrief: isBrief) { search in
+            var found: Page<Delivery> = try search.deliveries(query, page: page)
+            if isDescribed { found.items = try search.described(found.items) }
+            return found
+        }
     }
 
     /// In order of time. `step` is whole minutes, and `period` starts and ends at multiples of it.
@@ -138,7 +140,8 @@ extension Engine {
 
     package func backlog(app: String) async throws -> Backlog {
         let (count, heads): (Int, [QueueHead]) = try await search(in: app) { try $0.reader.backlog(app: $0.app) }
-        return Backlog(count: count, oldestDue: heads.filter { $0.due <= clock.now }.map(\.firstDue).min())
+        let late: [QueueHead] = heads.filter { $0.due <= clock.now && $0.queue.flow.pausedNotification == nil }
+        return Backlog(count: count, oldestDue: late.map(\.firstDue).min())
     }
 
     /// A replay is answered with its notification as it now stands.

@@ -50,7 +50,8 @@ extension Search {
         for device in try reader.devices(ids(.deviceRetired).map(DeviceID.init), app: app) {
             subjects[.deviceRetired, default: [:]][device.id.number] = .device(device)
         }
-        for (id, delivery) in try logged(ids(.deliveryFailed)) {
+        let failed: [(id: Int, item: Delivery)] = try logged(ids(.deliveryFailed))
+        for (id, delivery) in zip(failed.map(\.id), try described(failed.map(\.item))) {
             subjects[.deliveryFailed, default: [:]][id] = .delivery(delivery)
         }
         for notification in try reader.notifications(ids(.notificationDone).map(NotificationID.init), app: app) {

@@ -3,10 +3,12 @@ import Model
 
 /// Removing what is old, a little at a time and oldest first.
 extension Engine {
-    private static let ledgerWindowsEachPass: Int = 50
+    /// For the sweeps that look at every row, and go on in the next pass where they ended.
+    private static let windowsEachPass: Int = 50
 
-    /// Removes what finished before `cutoff`.
-    package func removeExpired(before cutoff: Timestamp) async throws {
+    /// Removes what finished before `cutoff`, and the audit log before `auditCutoff`.
+    package func removeExpired(before cutoff: Timestamp, auditCutoff: Timestamp = .distantPast) async throws {
+        try await write { try $0.storage.foldDeviceCounts() }
         // Notifications go first, so that one which is spared has been marked before the log forgets whom it named.
         let oldestSending: Timestamp? = try await removeNotifications(before: cutoff)
         try await trimLog(before: cutoff)
@@ -14,8 +16,31 @@ extension Engine {
         // A notification that still sends needs its entries, and so their ledgers.
         try await sweepLedgers(before: min(cutoff, oldestSending ?? cutoff))
         for kind in Leftovers.allCases {
-            let cutoff: Timestamp = kind.cutoff(forLogCutoff: cutoff, oldestSending: oldestSending, now: clock.now)
+            let cutoff: Timestamp = kind.cutoff(
+                forLogCutoff: cutoff, auditCutoff: auditCutoff, oldestSending: oldestSending, now: clock.now)
             try await removeInSteps { try $0.storage.remove(kind, before: cutoff, limit: $1).get() }
+        }
+    }
+
+    /// In the apps that have `retire_after`. An index on the time of registering would cost every launch more.
+    package func retireStaleDevices() async throws {
+        let limit: Int = RetentionWalk.windowSize
+        for (app, profile) in commits.apps.profiles {
+            guard let cutoff = profile.retireAfter.map({ clock.now - $0 }) else { continue }
+            for _ in 0..<Self.windowsEachPass {
+                try checkRunning()
+                let found: [Candidate] = try await readers.read { [after = lastSweptDevices[app] ?? 0] in
+                    try $0.staleCandidates(after: after, cutoff: cutoff, app: app, limit: limit)
+                }
+                let stale: [DeviceID] = found.filter(\.mayMatch).map { DeviceID(number: $0.id) }
+                if !stale.isEmpty {
+                    _ = try await write(cost: stale.count) { work in
+                        try work.updateStandings(of: stale) { $0.retire(ifSilentSince: cutoff, now: work.now) }
+                    }
+                }
+                lastSweptDevices[app] = found.count < limit ? nil : found.last?.id
+                if found.count < limit { break }
+            }
         }
     }
 
@@ -58,7 +83,7 @@ extension Engine {
     /// An index on their age would cost every counted push more than this costs. Each pass goes on where the last ended.
     private func sweepLedgers(before cutoff: Timestamp) async throws {
         let limit: Int = RetentionWalk.windowSize
-        for _ in 0..<Self.ledgerWindowsEachPass {
+        for _ in 0..<Self.windowsEachPass {
             try checkRunning()
             let last: Int? = try await write(cost: limit) { [lastSweptLedger] in
                 try $0.storage.sweepLedgers(after: lastSweptLedger, cutoff: cutoff, limit: limit).get()

@@ -3,27 +3,36 @@ import JSON
 import Model
 
 extension Engine {
-    package func add(_ recurrence: Recurrence, app: String) async throws -> Schedule {
-        let app: AppID = try id(of: app)
+    package func add(_ recurrence: Recurrence, app name: String, by requester: Requester = .process) async throws
+        -> Schedule
+    {
+        let app: AppID = try id(of: name)
         let request: [UInt8] = recurrence.json.bytes
         return try await write(cost: 1 + request.count / 1024) { work in
             let id: ScheduleID = ScheduleID(number: try work.storage.nextID(.schedule))
             var record: ScheduleRecord = ScheduleRecord(id: id, app: app, createdAt: work.now, requestJSON: request)
             record.isOptIn = work.apps.isOptIn(recurrence.submission.message, app: app)
+            record.sender = requester.key
             record.plan(recurrence, after: work.now)
             try work.storage.add(record)
+            try work.audit(.scheduleCreate, id.description, app: name, by: requester)
             work.changes.nextTimer = earliest(work.changes.nextTimer, record.nextAt)
-            return Schedule(
+            var schedule: Schedule = Schedule(
                 id: id, request: recurrence.json, createdAt: work.now, nextAt: record.nextAt, lastNotification: nil)
+            schedule.sender = record.sender
+            return schedule
         }
     }
 
     /// Returns whether there was such a schedule. What it has already sent goes on.
-    package func delete(_ schedule: ScheduleID, app: String) async throws -> Bool {
-        let app: AppID = try id(of: app)
+    package func delete(_ schedule: ScheduleID, app name: String, by requester: Requester = .process) async throws
+        -> Bool
+    {
+        let app: AppID = try id(of: name)
         return try await write { work in
             let found: [ScheduleID] = try work.storage.lockSchedules([schedule], app: app).get().map(\.id)
             try work.storage.removeSchedules(found)
+            for id in found { try work.audit(.scheduleDelete, id.description, app: name, by: requester) }
             return !found.isEmpty
         }
     }

@@ -16,6 +16,7 @@ package final class Engine {
     let salt: Int
     let upkeep: Worker = Worker(name: "store-upkeep")
     var lastSweptLedger: Int = 0
+    var lastSweptDevices: [AppID: Int] = [:]
     /// Work of many steps gives up once this is set. It can be asked for again.
     private var isStopping: Bool = false
 
@@ -35,7 +36,10 @@ package final class Engine {
 
     /// Must name an app before any other method is given it.
     package func configure(_ profiles: [AppProfile]) async throws {
-        let ids: [AppID] = try await write { try $0.storage.registerApps(profiles.map(\.name)) }
+        let ids: [AppID] = try await write { work in
+            work.changes.pauses = try work.storage.appPauses().get()
+            return try work.storage.registerApps(profiles.map(\.name))
+        }
         commits.apps = AppDirectory(
             ids: commits.apps.ids.merging(zip(profiles.map(\.name), ids)) { _, new in new },
             profiles: Dictionary(zip(ids, profiles)) { first, _ in first })

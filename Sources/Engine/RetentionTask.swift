@@ -1,7 +1,8 @@
 import Basics
 import EventLoop
 
-/// Has the engine remove what has outlived the retention, about once a minute. Of several nodes, only the leader does.
+/// Has the engine remove what has outlived the retention and retire stale devices, about once a minute. Of several nodes,
+/// only the leader does.
 @Loop
 package final class RetentionTask {
     private let engine: Engine
@@ -9,6 +10,7 @@ package final class RetentionTask {
     private let logger: Logger
     private let alarm: Alarm
     private var retention: TimeSpan?
+    private var auditRetention: TimeSpan = .zero
     private var isRunning: Bool = false
 
     package init(engine: Engine, clock: any Clock, logger: Logger) {
@@ -18,11 +20,16 @@ package final class RetentionTask {
         alarm = Alarm(clock: clock)
     }
 
-    /// Nil stops it.
-    package func keep(for retention: TimeSpan?) {
+    package func keep(for retention: TimeSpan, audit auditRetention: TimeSpan) {
         self.retention = retention
+        self.auditRetention = auditRetention
         alarm.cancel()
         schedulePass()
+    }
+
+    package func stop() {
+        retention = nil
+        alarm.cancel()
     }
 
     private func schedulePass() {
@@ -32,7 +39,11 @@ package final class RetentionTask {
             guard engine.storage.isLeader else { return schedulePass() }
             isRunning = true
             Task {
-                do { try await engine.removeExpired(before: clock.now - retention) } catch {
+                do {
+                    try await engine.removeExpired(
+                        before: clock.now - retention, auditCutoff: clock.now - auditRetention)
+                    try await engine.retireStaleDevices()
+                } catch {
                     if self.retention != nil {
                         logger.warning("retention stopped, and will go on at its next pass", ["cause": "\(error)"])
                     }

@@ -37,7 +37,9 @@ package final class GorushRoute: AsyncHandler {
     package func screen(_ request: Request) -> Response? {
         switch (request.method, request.target.prefix { $0 != "?" }) {
         case ("POST", "/api/push"):
-            do { try relay.admit(request, key: Self.key(in: request), fallback: settings.apiKey) } catch {
+            do {
+                try relay.admit(request, key: Self.key(in: request), fallback: settings.apiKey, isPreview: true)
+            } catch {
                 return response(for: error)
             }
             return nil
@@ -50,7 +52,11 @@ package final class GorushRoute: AsyncHandler {
 
     private func push(_ request: Request) async throws -> Response {
         let relay: Relay = relay  // A reload may give the port to another app meanwhile.
-        let (results, push): ([Result<Notification, Problem>], GorushRequest) = try await relay.send(request) {
+        let sender: String? = try relay.admit(
+            request, key: Self.key(in: request), fallback: settings.apiKey, isPreview: false)
+        let (results, push): ([Result<Notification, Problem>], GorushRequest) = try await relay.send(
+            request, sender: sender
+        ) {
             [purpose = settings.purpose] json, now in
             var push: GorushRequest = try GorushRequest(reading: json, purpose: purpose, now: now)
             return (push.takeRequests(), push)

@@ -1,7 +1,12 @@
 import JSON
 
-/// What is to vanish with a user.
+/// A user, with the devices and tokens that are nobody else's: what is to vanish with her, and what her export may show.
 package struct Erasure: Sendable {
+    /// What is left of a message that was hers alone. None of these holds a caller's text.
+    private static let impersonalFields: Set<Message.Field> = [
+        .purpose, .pushType, .priority, .ttl, .expiresAt, .sendAt, .delay, .localTime, .timeZone, .rate, .track,
+    ]
+
     package let user: Name
     package var tokens: Set<DeviceToken> = []
     package var devices: Set<DeviceID> = []
@@ -33,6 +38,47 @@ package struct Erasure: Sendable {
         rest.users.removeAll { $0 == user }
         rest.tokens.removeAll(where: tokens.contains)
         return rest
+    }
+
+    /// Whether a stored `to` has her id, or one of her devices or tokens.
+    package func isNamed(in audience: JSON) -> Bool { owners(in: audience).contains(true) }
+
+    /// Whether a stored `to` names her and reaches nobody else.
+    package func isAlone(in audience: JSON) -> Bool {
+        let owners: [Bool] = owners(in: audience)
+        return !owners.isEmpty && !owners.contains(false) && audience["all"] != .bool(true)
+            && audience["topics"]?.elements?.isEmpty != false
+    }
+
+    /// A `to` or a `where` without the ids and tokens of others.
+    package func withoutOthers(_ selection: JSON) -> JSON {
+        guard selection.members != nil else { return selection }
+        return selection.replacing("not", with: withoutOthers(selection["not"] ?? .null)).mappingLists {
+            name, entries in
+            entries.filter { owns($0, in: name) != false }
+        }
+    }
+
+    package static func withoutText(_ message: JSON) -> JSON {
+        .object(
+            (message.members ?? []).filter { Message.Field(rawValue: $0.name).map(impersonalFields.contains) == true })
+    }
+
+    /// For each recipient that is named, whether it is her.
+    private func owners(in audience: JSON) -> [Bool] {
+        (audience.members ?? []).flatMap { list in
+            (list.value.elements ?? []).filter { !$0.isNull }.compactMap { owns($0, in: list.name) }
+        }
+    }
+
+    /// Nil in a list that does not name recipients.
+    private func owns(_ entry: JSON, in list: String) -> Bool? {
+        switch Audience.Field(rawValue: list) {
+        case .users: (try? Name(readingUser: entry)) == user
+        case .devices: entry.string.flatMap { DeviceID($0) }.map(devices.contains) == true
+        case .tokens: tokens.contains(DeviceToken(stored: entry.string ?? ""))
+        default: nil
+        }
     }
 
     /// A stored `to` without the gaps that erasures have left in it.

@@ -16,6 +16,14 @@ package struct Event: Sendable {
         case delivery(Delivery)
         case notification(Notification)
         case health(JSON)
+
+        package var trace: Trace? {
+            switch self {
+            case .delivery(let delivery): delivery.trace
+            case .notification(let notification): notification.provenance.trace
+            case .device, .health: nil
+            }
+        }
     }
 
     /// After this, it is given up.

@@ -42,6 +42,13 @@ package struct Page<Item: Sendable>: Sendable {
     package var next: Cursor?
 
     package init() {}
+
+    package func map<Other>(_ transform: (Item) -> Other) -> Page<Other> {
+        var page: Page<Other> = Page<Other>()
+        page.items = items.map(transform)
+        page.next = next
+        return page
+    }
 }
 
 /// From `since`, up to but not including `until`.
@@ -82,12 +89,20 @@ package struct NotificationQuery: Sendable {
     package var status: Notification.Status?
     package var label: Name?
     package var purpose: Name?
+    package var sender: String?
+    package var traceID: String?
+    package var isBroadcast: Bool?
+    /// One who is among `to.users`. It finds only notifications that are scheduled.
+    package var user: Name?
     package var created: Period = Period()
 
     package init() {}
 
+    /// All but the user.
     package func matches(_ notification: Notification) -> Bool {
         fits(status, notification.status) && fits(label, notification.label) && fits(purpose, notification.purpose)
+            && fits(sender, notification.provenance.sender) && fits(traceID, notification.provenance.trace?.id)
+            && fits(isBroadcast, notification.isBroadcast)
             && created.contains(notification.createdAt)
     }
 }
@@ -111,6 +126,21 @@ package struct DeliveryQuery: Sendable {
         fits(notification, delivery.notification) && fits(device, delivery.device) && fits(token, delivery.token)
             && fits(user, delivery.user) && fits(status, delivery.status) && fits(reason, delivery.report.reason)
             && fits(purpose, delivery.purpose)
+    }
+}
+
+package struct AuditQuery: Sendable {
+    /// Nil for all, with the entries that have no app.
+    package var apps: Set<String>?
+    package var key: String?
+    package var action: AuditEntry.Action?
+    package var period: Period = Period()
+
+    package init() {}
+
+    package func matches(_ entry: AuditEntry) -> Bool {
+        apps.map { entry.app.map($0.contains) == true } != false && fits(key, entry.requester.key)
+            && fits(action, entry.action) && period.contains(entry.at)
     }
 }
 

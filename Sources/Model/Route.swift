@@ -66,10 +66,19 @@ package struct Flow: Hashable, Comparable, Sendable {
     package static var shared: Flow { Flow(number: 0) }
 
     fileprivate static let ownBits: Int = 16
+    /// Notifications' ids stay below it, and the flows of batches start at twice as much.
+    private static let pausedBit: Int = 1 << 61
 
     package let number: Int
 
     package init(number: Int) { self.number = number }
+
+    /// Where the pushes of a paused notification wait, out of the way of all others.
+    package init(pausing id: NotificationID) { number = id.number | Self.pausedBit }
+
+    package var pausedNotification: NotificationID? {
+        number / Self.pausedBit == 1 ? NotificationID(number: number - Self.pausedBit) : nil
+    }
 
     /// Set for a flow of pushes that were parked because their destination had no room.
     package var destination: Destination? { number < 0 ? Destination(digest: ~number >> Self.ownBits) : nil }

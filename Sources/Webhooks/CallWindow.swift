@@ -21,6 +21,8 @@ struct CallWindow {
     private(set) var opensAt: TimeSpan = .zero
     /// How often a receiver that is down has been waited for. Calls that fail together count once.
     private var pauses: Int = 0
+    /// What the receiver itself has asked for, which a success does not end.
+    private var restsUntil: TimeSpan = .zero
     private var lastSuccessAt: TimeSpan = .zero
 
     /// How many more calls may start, from `opensAt` on.
@@ -39,7 +41,7 @@ struct CallWindow {
         inFlight -= 1
         failuresInARow = 0
         pauses = 0
-        opensAt = .zero
+        opensAt = restsUntil
         lastSuccessAt = now
         if duration > Self.promptAnswer {
             size = max(size - 1, Self.sizes.lowerBound)
@@ -54,6 +56,11 @@ struct CallWindow {
         size = max(size / 2, Self.sizes.lowerBound)
         guard isDown, inFlight == 0 else { return }
         pauses += 1
-        opensAt = now + backoff.capped(at: .minutes(1)).delay(afterFailures: pauses, jitter: 0)
+        opensAt = max(restsUntil, now + backoff.capped(at: .minutes(1)).delay(afterFailures: pauses, jitter: 0))
+    }
+
+    mutating func rest(until time: TimeSpan) {
+        restsUntil = max(restsUntil, time)
+        opensAt = max(opensAt, time)
     }
 }

@@ -12,12 +12,13 @@ package struct Webhook: Equatable, Sendable {
     package let events: [Event.Kind]
     /// What the outbox knows it by. It does not give the URL away, which may hold a secret.
     package let id: String
-    private let secret: [UInt8]
+    /// Each of them signs, so that a receiver can change from one to the next.
+    private let secrets: [[UInt8]]
 
-    package init(app: String, url: String, host: String, secret: [UInt8], events: [Event.Kind]) {
+    package init(app: String, url: String, host: String, secrets: [[UInt8]], events: [Event.Kind]) {
         self.url = url
         self.host = host
-        self.secret = secret
+        self.secrets = secrets
         self.events = events
         id = Hex.encode(Digest(of: app + " " + url).prefix(8))
     }
@@ -38,11 +39,12 @@ package struct Webhook: Equatable, Sendable {
         }
     }
 
-    func headers(id: String, body: [UInt8], now: Timestamp) -> [String] {
-        let signature = Digest(authenticating: "\(id).\(now.unixSeconds).".utf8 + body, key: secret)
+    func headers(id: String, body: [UInt8], trace: Trace?, now: Timestamp) -> [String] {
+        let signed: [UInt8] = "\(id).\(now.unixSeconds).".utf8 + body
+        let signatures: [String] = secrets.map { "v1," + Base64.encode(Digest(authenticating: signed, key: $0).bytes) }
         return [
             "Content-Type: application/json", "webhook-id: \(id)", "webhook-timestamp: \(now.unixSeconds)",
-            "webhook-signature: v1," + Base64.encode(signature.bytes),
-        ]
+            "webhook-signature: " + signatures.joined(separator: " "),
+        ] + (trace.map { ["traceparent: " + $0.header] } ?? [])
     }
 }

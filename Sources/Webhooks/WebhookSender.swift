@@ -30,6 +30,9 @@ final class WebhookSender {
     /// This is well inside `OutboxTurn.lease`.
     private static let timeout: TimeSpan = .seconds(15)
 
+    /// Of a `Retry-After`, so that an event still gets many tries in its day.
+    private static let longestRest: TimeSpan = .hours(1)
+
     let hook: Webhook
     var app: App
     var backoff: Backoff
@@ -121,7 +124,7 @@ final class WebhookSender {
 
     private func call(about event: Event) {
         let body = Webhook.body(of: event, app: app)
-        let headers = hook.headers(id: "msg_\(event.reference)", body: body, now: clock.now)
+        let headers = hook.headers(id: "msg_\(event.reference)", body: body, trace: event.subject.trace, now: clock.now)
         let post = ConcurrentWebClient.Post(url: hook.url, headers: headers, body: body, timeout: Self.timeout)
         let startedAt = clock.uptime
         window.callStarted()
@@ -129,8 +132,10 @@ final class WebhookSender {
         context.client.start(post) { [self] result in
             context.budget.release(1)
             switch result {
-            case .success(200..<300): succeeded(event, after: clock.uptime - startedAt)
-            case .success(let status): failed(event, cause: "it answered \(status)")
+            case .success(let answer) where (200..<300).contains(answer.status):
+                succeeded(event, after: clock.uptime - startedAt)
+            case .success(let answer):
+                failed(event, cause: "it answered \(answer.status)", rest: min(answer.retryAfter, Self.longestRest))
             case .failure(let error): failed(event, cause: "\(error)")
             }
             advance()
@@ -142,10 +147,12 @@ final class WebhookSender {
         window.callSucceeded(after: duration, hasBacklog: schedule.hasBacklog, now: clock.uptime)
     }
 
-    private func failed(_ event: Event, cause: String) {
+    /// `rest` is what the receiver has asked for. It holds for its other events too.
+    private func failed(_ event: Event, cause: String, rest: TimeSpan = .zero) {
         let delay = backoff.delay(afterFailures: event.failures + 1, jitter: .random(in: 0..<1))
-        outcomes.failed.append((event.id, clock.now + delay))
+        outcomes.failed.append((event.id, clock.now + max(delay, rest)))
         window.callFailed(backoff: backoff, now: clock.uptime)
+        if rest > .zero { window.rest(until: clock.uptime + rest) }
         // It warns after 1, 2, 4, 8 … failures in a row and at most once a minute, so that the log does not fill up.
         guard window.failuresInARow.nonzeroBitCount == 1, clock.uptime >= nextWarningAt else { return }
         nextWarningAt = clock.uptime + .minutes(1)

@@ -19,34 +19,41 @@ struct Command: Sendable {
     let name: String
     let summary: String
     var details: String = ""
-    /// What its one word that is no option is called, if it takes one.
-    var operand: String?
+    /// What its words that are no options are called. One in brackets may be left out.
+    var operands: [String] = []
     var options: [Option] = []
     let run: @Loop (Arguments) async throws -> Void
 
     var help: String {
         let rows = options.map { ("--\($0.name) \($0.value ?? "")", $0.help) } + [("--help", "Show this text")]
-        return ["\(summary).", "Usage: martlet \(name) [OPTIONS] \(operand ?? "")".trimmed, details, columns(rows)]
-            .filter { !$0.isEmpty }
-            .joined(separator: "\n\n")
+        return [
+            "\(summary).", "Usage: martlet \(name) [OPTIONS] \(operands.joined(separator: " "))".trimmed, details,
+            columns(rows),
+        ]
+        .filter { !$0.isEmpty }
+        .joined(separator: "\n\n")
     }
 }
 
 /// The options given to a command, as `--name value` or `--name=value`.
 struct Arguments {
     private var values: [String: [String]] = [:]
-    private(set) var operand: String = ""
+    private(set) var operands: [String] = []
     private(set) var wantsHelp: Bool = false
 
     init(_ words: ArraySlice<String>, for command: Command) throws(UsageError) {
         var rest = words
         while let word = rest.popFirst() {
+            if word == "--", operands.count + rest.count <= command.operands.count {
+                operands += exchange(&rest, with: [])
+                continue
+            }
             if word == "--help" || word == "-h" {
                 wantsHelp = true
                 return
             }
-            if command.operand != nil, operand.isEmpty, word == "-" || !word.hasPrefix("-") {
-                operand = word
+            if operands.count < command.operands.count, word == "-" || !word.hasPrefix("-") {
+                operands.append(word)
                 continue
             }
             let joined = word.split(once: "=")
@@ -65,8 +72,13 @@ struct Arguments {
             }
             values[option.name, default: []].append(value)
         }
-        if let name = command.operand, operand.isEmpty { throw UsageError("\(command.name) needs its \(name).") }
+        if let name = command.operands.dropFirst(operands.count(where: { !$0.isEmpty })).first, !name.hasPrefix("[") {
+            throw UsageError("\(command.name) needs its \(name).")
+        }
     }
+
+    /// The first one.
+    var operand: String { operands.first ?? "" }
 
     /// The last one given.
     subscript(name: String) -> String? { values[name]?.last }

@@ -21,8 +21,9 @@ struct UsageError: Error, CustomStringConvertible {
 @Loop
 enum CommandLineInterface {
     static let commands: [Command] = [
-        .serve, .dev, .simulate, .check, .key, .send, .logs, .devices, .import, .export, .backup, .copyDatabase,
-        .completions,
+        .serve, .dev, .simulate, .check, .key, .status, .send, .notifications, .cancel, .pause, .resume, .logs,
+        .devices,
+        .user, .import, .export, .reload, .backup, .copyDatabase, .completions,
     ]
 
     /// Returns the exit status.

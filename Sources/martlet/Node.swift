@@ -35,8 +35,12 @@ final class Node: Host {
     private var reminder: Timer?
     private(set) var address: SocketAddress
 
-    /// `load` gives the settings, now and at each reload. It may block.
-    init(clock: any Clock = SystemClock(), logger: Logger? = nil, load: @escaping @Sendable () throws -> Settings)
+    /// `load` gives the settings, now and at each reload. It may block. `pausesApps` pauses each before anything is
+    /// sent.
+    init(
+        clock: any Clock = SystemClock(), logger: Logger? = nil, pausesApps: Bool = false,
+        load: @escaping @Sendable () throws -> Settings
+    )
         async throws
     {
         let settings = try await loader.run(load)
@@ -59,7 +63,7 @@ final class Node: Host {
 
         // The port comes first, so that a gateway that cannot have it sends nothing.
         let listener = try Listener.open(on: settings.listen)
-        try await apply(settings)
+        try await apply(settings, pausesApps: pausesApps)
         server = try Server(
             listener: listener, tls: settings.tls, limits: limits(of: settings), handler: gateway, clock: clock,
             logger: self.logger)
@@ -72,9 +76,10 @@ final class Node: Host {
 
     func webhookIDs(of app: String) -> [String] { webhooks.ids(of: app) }
 
-    func reload() async throws {
+    func reload(by requester: Requester) async throws {
         do {
             let settings = try await loader.run(load)
+            try await engine.audit(.reload, app: nil, by: requester)
             try await apply(settings)
             server?.tls = settings.tls
             server?.limits = limits(of: settings)
@@ -95,7 +100,7 @@ final class Node: Host {
     func run(until events: AsyncStream<Process.Event>) async {
         for await event in events {
             guard event == .reload else { break }
-            try? await reload()  // It has logged why.
+            try? await reload(by: .process)  // It has logged why.
         }
         await stop()
     }
@@ -104,7 +109,7 @@ final class Node: Host {
         logger.info("stopping: finishing what is in flight")
         gateway.prepareToStop()
         engine.prepareToStop()
-        retention.keep(for: nil)
+        retention.stop()
         async let calls: Void = webhooks.stop()
         async let requests: Void? = server?.stop(grace: Self.grace)
         async let relayed: Void = gorush.stop(grace: Self.grace)
@@ -116,7 +121,7 @@ final class Node: Host {
         logger.info("stopped")
     }
 
-    private func apply(_ settings: Settings) async throws {
+    private func apply(_ settings: Settings, pausesApps: Bool = false) async throws {
         let roots: [Certificate] = try await loader.run { try Certificate.systemRoots() }
         let apps: [App] = try await loader.run { [trust, clock, old = apps] in
             let earlier: [String: [any Provider]] = Dictionary(old.map { ($0.name, $0.providers) }, uniquingKeysWith: +)
@@ -125,14 +130,19 @@ final class Node: Host {
         let listeners: [SocketAddress: Listener] = try gorush.listeners(for: settings)
         do {
             try await engine.configure(
-                zip(apps, settings.apps).map { AppProfile($0, webhooks: $1.webhooks, maxQueued: settings.maxQueued) })
+                zip(apps, settings.apps).map { AppProfile($0, settings: $1, maxQueued: settings.maxQueued) })
+            for app in apps {
+                if pausesApps { try await engine.setPaused(true, app: app.name, by: .process) }
+                guard try await engine.isPaused(app: app.name) else { continue }
+                logger.warning("the app is paused, and sends nothing until it is resumed", ["app": app.name])
+            }
         } catch {
             for listener in listeners.values { listener.close() }
             throw error
         }
         self.apps = apps
         trust.replaceSystemRoots(with: roots)
-        retention.keep(for: settings.retention)
+        retention.keep(for: settings.retention, audit: settings.auditRetention)
         webhooks.configure(zip(apps, settings.apps).map { ($0, $1.webhooks) }, backoff: settings.retry.backoff)
         dispatcher.configure(
             Dictionary(apps.map { ($0.name, $0.providers) }, uniquingKeysWith: +), policy: settings.retry)
@@ -145,7 +155,7 @@ final class Node: Host {
     /// Now, and every day for as long as these settings last.
     private func warnOfExpiry(in settings: Settings) {
         for warning in settings.expiryWarnings(now: clock.now) {
-            logger.warning("renew a certificate", ["finding": warning])
+            logger.warning("renew a credential", ["finding": warning])
         }
         reminder?.cancel()
         reminder = clock.after(.days(1)) { [weak self] in self?.warnOfExpiry(in: settings) }
@@ -184,18 +194,22 @@ extension App {
                 earlier.first { ($0 as? WebPushProvider)?.settings == web }
                     ?? WebPushProvider(settings: web, trust: trust, clock: clock))
         }
-        self.init(name: settings.name, providers: providers, policy: settings.policy)
+        self.init(
+            name: settings.name, providers: providers, policy: settings.policy,
+            credentialExpiresAt: settings.apns?.expiries.min())
     }
 }
 
 extension AppProfile {
-    fileprivate init(_ app: App, webhooks: [Webhook], maxQueued: Int) {
+    fileprivate init(_ app: App, settings: AppSettings, maxQueued: Int) {
         self.init(
             name: app.name,
             environments: Dictionary(app.providers.map { ($0.kind, $0.environments) }, uniquingKeysWith: +),
             maxQueued: maxQueued)
         policy = app.policy
-        hooks = Dictionary(webhooks.flatMap { hook in hook.events.map { ($0, [hook.id]) } }, uniquingKeysWith: +)
+        retireAfter = settings.retireAfter
+        hooks = Dictionary(
+            settings.webhooks.flatMap { hook in hook.events.map { ($0, [hook.id]) } }, uniquingKeysWith: +)
     }
 }
 

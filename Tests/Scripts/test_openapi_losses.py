@@ -26,7 +26,10 @@ class OpenAPILossTests(unittest.TestCase):
         self.assertTrue(any(loss.endswith(ending) for loss in losses), losses)
 
     def test_writing_a_schema_in_place_is_no_loss(self) -> None:
-        self.schemas["Delivery"]["properties"]["provider"] = {"type": ["null", "string"], "enum": ["fcm", "apns", None]}
+        self.schemas["Delivery"]["properties"]["provider"] = {
+            "type": ["null", "string"],
+            "enum": ["fcm", "apns", "webpush", None],
+        }
         self.assertEqual(self.losses(), [])
 
     def test_additions_are_no_loss(self) -> None:
@@ -70,7 +73,7 @@ class OpenAPILossTests(unittest.TestCase):
         self.assert_lost("/tags/* can no longer be number")
 
     def test_a_request_field_that_becomes_required(self) -> None:
-        self.schemas["Registration"]["required"].append("user")
+        self.schemas["Registration"]["required"] = ["user"]
         self.assert_lost("body/user is now required")
 
     def test_a_tighter_limit(self) -> None:

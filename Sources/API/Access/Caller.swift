@@ -6,6 +6,8 @@ enum Caller {
     case backend(APIKey)
     /// Whoever has the client key of one of these apps, which is everybody who has downloaded it.
     case client(apps: [String])
+
+    var key: APIKey? { if case .backend(let key) = self { key } else { nil } }
 }
 
 /// Who may use a route.

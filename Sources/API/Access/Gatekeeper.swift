@@ -11,16 +11,21 @@ struct Gatekeeper {
     private static let scheme: [UInt8] = Array("bearer ".utf8)
 
     let settings: AccessSettings
+    let uses: [KeyUse]
     private var limiter: RateLimiter
 
-    init(_ settings: AccessSettings) {
+    /// A key's count goes on from its `earlier` use, by its name.
+    init(_ settings: AccessSettings, earlier: [KeyUse] = []) {
         self.settings = settings
+        uses = settings.keys.map { key in KeyUse(key, count: earlier.first { $0.key.name == key.name }?.count ?? 0) }
         limiter = RateLimiter(rate: settings.clientRate)
     }
 
     /// `isPreview` says that the body is still arriving. Unless it is refused now, the request will be admitted again,
-    /// and a client's counts toward the rate only then.
-    mutating func admit(_ request: Request, to permission: Permission, app: String?, now: TimeSpan, isPreview: Bool)
+    /// and counts toward a rate only then.
+    mutating func admit(
+        _ request: Request, to permission: Permission, app: String?, time: Timestamp, now: TimeSpan, isPreview: Bool
+    )
         throws(Problem) -> Caller
     {
         guard permission.needsKey else { return .anyone }
@@ -46,6 +51,7 @@ struct Gatekeeper {
                     413, "body_too_large", "With a client key, the body's limit is \(Self.clientBodyLimit) bytes.")
             }
         case .backend(let key):
+            try uses.first { $0.key === key }?.admit(now: time, uptime: now, isPreview: isPreview)
             guard permission.scopes.contains(where: key.has) else {
                 let needed =
                     permission.scopes.isEmpty

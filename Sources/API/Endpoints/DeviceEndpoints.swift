@@ -21,10 +21,11 @@ struct DeviceEndpoints {
         router.add("POST", inApp: "/devices/sign_out", for: .devices, clients: true, use: signOut)
         router.add("POST", inApp: "/devices/unregister", for: .devices, clients: true, use: unregister)
         router.add("POST", inApp: "/devices/restore", for: .devices, use: restore)
+        router.add("GET", inApp: "/devices/summary", for: .devices, .read, use: summary)
         router.add("GET", inApp: "/devices/{id}", for: .devices, .read, use: read)
         router.add("PATCH", inApp: "/devices/{id}", for: .devices, use: patch)
         router.add("DELETE", inApp: "/devices/{id}", for: .devices, use: delete)
-        router.add("POST", inApp: "/receipts", clients: true, use: receipt)
+        router.add("POST", inApp: "/receipts", for: .devices, clients: true, use: receipt)
     }
 
     private func register(_ call: Call, app: App) async throws -> Response {
@@ -60,6 +61,9 @@ struct DeviceEndpoints {
         try await gateway.bodies.read(call) {
             try Receipt(reading: $0)
         } use: { receipt in
+            if call.isClient, case .device = receipt.source {
+                throw Problem(403, "forbidden", "A client names its installation, not a device.", pointer: "/device_id")
+            }
             try await gateway.engine.record(receipt, app: app.name)
         }
         return .noContent
@@ -71,6 +75,7 @@ struct DeviceEndpoints {
         } use: {
             $0
         }
+        try await gateway.audit(.devicesRestore, nil, of: call, app: app)
         let count = try await gateway.engine.restore(reason: reason?.text, retiredSince: since, app: app.name)
         return Response { $0.field("restored", count) }
     }
@@ -92,7 +97,28 @@ struct DeviceEndpoints {
             sample: Device(id: DeviceID(number: 0), token: DeviceToken(stored: ""), createdAt: call.now),
             fetch: { [engine = gateway.engine, query] in try await engine.devices(query, page: $0, app: app.name) },
             write: { json, device in showsKeys ? device.writeWithKeys(to: &json) : device.write(to: &json) })
-        return try await listing.response(to: call, answers: gateway.answers)
+        let response: Response = try await listing.response(to: call, answers: gateway.answers)
+        if response.more != nil { try await gateway.audit(.devicesExport, "devices", of: call, app: app) }
+        return response
+    }
+
+    private func summary(_ call: Call, app: App) async throws -> Response {
+        let counts: [DeviceCohort: Int] = try await gateway.engine.deviceCounts(app: app.name).filter { $0.value > 0 }
+        func sums(of counts: [DeviceCohort: Int]) -> [JSON.Member] {
+            let total: Int = counts.values.reduce(0, +)
+            let retired: Int = counts.filter(\.key.isRetired).values.reduce(0, +)
+            return [("total", total), ("active", total - retired), ("retired", retired)].map {
+                JSON.Member($0, .integer($1))
+            }
+        }
+        let byProvider: [JSON.Member] = ProviderKind.allCases.compactMap { provider in
+            let own: [DeviceCohort: Int] = counts.filter { $0.key.provider == provider }
+            return own.isEmpty ? nil : JSON.Member(provider.rawValue, .object(sums(of: own)))
+        }
+        return Response { json in
+            json.members(sums(of: counts))
+            json.field("by_provider", json: .object(byProvider))
+        }
     }
 
     private func read(_ call: Call, app: App) async throws -> Response {

@@ -57,7 +57,9 @@ struct DryRunEndpoint {
             return [try renderings(of: message, by: providers, app: app, now: now)]
         }
         guard let preview = Preview(of: message, as: user, under: app.policy, now: now) else { throw noDevice }
-        let providers: [any Provider] = app.providers.filter { $0.kind == preview.device.provider }
+        let providers: [any Provider] = app.providers.filter {
+            $0.kind == preview.device.provider || message.suits($0.kind)
+        }
         let subject: JSON = [
             "device_id": .string(preview.device.id.description),
             "reason": preview.reason.map { .string($0.rawValue) } ?? .null,

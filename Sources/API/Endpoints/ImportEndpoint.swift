@@ -20,11 +20,13 @@ final class ImportEndpoint {
         let parameters: [String] = ["overwrite", "dry_run", "tag_columns"]
         router.add("POST", inApp: "/devices/import", for: .devices, parameters: parameters, streamsBody: true) {
             [self] call, app in
-            try await serve(call, DeviceImport(into: app, engine: gateway.engine, tagColumns: try tagColumns(of: call)))
+            try await serve(
+                call, app: app, DeviceImport(into: app, engine: gateway.engine, tagColumns: try tagColumns(of: call)))
         }
         router.add("POST", inApp: "/users/import", for: .devices, parameters: parameters, streamsBody: true) {
             [self] call, app in
-            try await serve(call, UserImport(into: app, engine: gateway.engine, tagColumns: try tagColumns(of: call)))
+            try await serve(
+                call, app: app, UserImport(into: app, engine: gateway.engine, tagColumns: try tagColumns(of: call)))
         }
     }
 
@@ -38,7 +40,7 @@ final class ImportEndpoint {
         return Array(lists.joined()).distinct
     }
 
-    private func serve<Job: ImportJob>(_ call: Call, _ job: Job) async throws -> Response {
+    private func serve<Job: ImportJob>(_ call: Call, app: App, _ job: Job) async throws -> Response {
         var report: ImportReport = ImportReport(
             progress: ImportProgress(
                 overwrites: try call.query.flag("overwrite"), isDryRun: try call.query.flag("dry_run")))
@@ -47,6 +49,7 @@ final class ImportEndpoint {
         }
         running += 1
         defer { running -= 1 }
+        if !report.progress.isDryRun { try await gateway.audit(.devicesImport, Job.noun, of: call, app: app) }
 
         let importer: Importer<Job.Column> = job.importer
         let worker: Worker = Worker(name: "import")

@@ -12,7 +12,8 @@ struct LogEndpoints {
     func add(to router: inout Router<Endpoint>) {
         let common = ["purpose", "since", "until", "limit", "cursor"]
         router.add(
-            "GET", inApp: "/notifications", for: .read, parameters: ["status", "label"] + common, use: notifications)
+            "GET", inApp: "/notifications", for: .read,
+            parameters: ["status", "label", "sent_by", "trace_id", "broadcast", "user"] + common, use: notifications)
         router.add("GET", inApp: "/notifications/{id}", for: .read, .send, use: notification)
         router.add(
             "GET", inApp: "/deliveries", for: .read,
@@ -29,6 +30,7 @@ struct LogEndpoints {
         return try await gateway.answers.response(of: try await gateway.engine.request(of: id, app: app.name)) {
             json, request in
             notification.write(to: &json)
+            (request.map(Headline.init(of:)) ?? Headline()).write(to: &json)
             if let request { json.field("request", json: request) }
         }
     }
@@ -39,9 +41,24 @@ struct LogEndpoints {
             try call.query.word("status"), try call.query.name("label"), try call.query.period()
         )
         query.purpose = try call.query.name("purpose")
+        query.sender = try call.query.name("sent_by")?.text
+        query.traceID = try call.query.value("trace_id") { value in
+            guard let id = value.string?.lowercased(), Trace.isID(id) else {
+                throw InputProblem("must be 32 hex digits: the second field of a traceparent header.")
+            }
+            return id
+        }
+        query.isBroadcast = try call.query.optionalFlag("broadcast")
+        query.user = try call.query.name("user")
+        guard query.user == nil || query.status == .scheduled else {
+            throw Query.problem("user", "goes only with status=scheduled. For what was sent, list her deliveries.")
+        }
         return try await gateway.answers.response(
-            page: try await gateway.engine.notifications(query, page: try call.query.page(), app: app.name),
-            write: { $1.write(to: &$0) })
+            page: try await gateway.engine.headlines(query, page: try call.query.page(), app: app.name)
+        ) { json, item in
+            item.0.write(to: &json)
+            item.1.write(to: &json)
+        }
     }
 
     private func deliveries(_ call: Call, app: App) async throws -> Response {

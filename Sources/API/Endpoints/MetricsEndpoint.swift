@@ -4,8 +4,8 @@ import EventLoop
 import HTTP
 import Model
 
-/// Prometheus's text format. Counters are this process's own. Every label's value is a name from the settings or a
-/// word of ours, so none needs escaping.
+/// Prometheus's text format. Counters are this process's own. Of the labels' values, only a key's name can hold
+/// anything that needs escaping.
 @Loop
 final class MetricsEndpoint {
     private struct Series: Hashable {
@@ -54,6 +54,8 @@ final class MetricsEndpoint {
             apps.flatMap(gateway.health).map { (Self.labels($0.route), $0.state == .ok ? "1" : "0") })
         family(
             "store_up", "gauge", "Whether the database can be written.", [("", gateway.engine.isWritable ? "1" : "0")])
+
+        writeKeyUses(seenBy: call.caller)
 
         let timings = (gateway.host?.timings ?? []).filter { entry in apps.contains { $0.name == entry.route.app } }
         histograms(
@@ -105,6 +107,19 @@ final class MetricsEndpoint {
         }
 
         family("deliveries_total", "counter", "Outcomes logged by this process.", samples)
+    }
+
+    /// A key that is limited to some apps sees only the keys that are limited to them too.
+    private func writeKeyUses(seenBy caller: Caller) {
+        let uses: [KeyUse] = gateway.gatekeeper.uses.filter { use in
+            caller.key?.apps.map { use.key.apps?.isSubset(of: $0) == true } ?? true
+        }
+        let samples: [(labels: String, value: String)] = uses.map { use in
+            let name: String = use.key.name.replacing("\\", with: #"\\"#).replacing("\"", with: #"\""#)
+                .replacing("\n", with: #"\n"#)
+            return (#"key="\#(name)""#, "\(use.count)")
+        }
+        family("api_requests_total", "counter", "Requests made with each API key.", samples)
     }
 
     private func family(_ name: String, _ type: String, _ help: String, _ samples: [(labels: String, value: String)]) {

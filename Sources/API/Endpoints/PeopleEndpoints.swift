@@ -18,6 +18,7 @@ struct PeopleEndpoints {
         router.add("GET", inApp: "/users/{user}", for: .devices, .read, use: read)
         router.add("PATCH", inApp: "/users/{user}", for: .devices, use: patch)
         router.add("DELETE", inApp: "/users/{user}", for: .devices, use: erase)
+        router.add("GET", inApp: "/users/{user}/export", for: .devices, use: export)
         router.add("POST", inApp: "/users/batch", for: .devices, use: patchBatch)
         router.add("GET", inApp: "/users", for: .devices, .read, parameters: ["limit", "cursor", "format"], use: list)
         router.add("POST", inApp: "/preferences", clients: true, use: preferences)
@@ -42,8 +43,14 @@ struct PeopleEndpoints {
     }
 
     private func erase(_ call: Call, app: App) async throws -> Response {
-        try await gateway.engine.erase(user: try name(in: call), app: app.name)
+        try await gateway.engine.erase(user: try name(in: call), app: app.name, by: gateway.requester(of: call))
         return .noContent
+    }
+
+    private func export(_ call: Call, app: App) async throws -> Response {
+        let user: Name = try name(in: call)
+        try await gateway.audit(.userExport, user.text, of: call, app: app)
+        return try await UserExport(of: user, app: app, engine: gateway.engine).response()
     }
 
     private func patchBatch(_ call: Call, app: App) async throws -> Response {
@@ -73,11 +80,13 @@ struct PeopleEndpoints {
     }
 
     private func list(_ call: Call, app: App) async throws -> Response {
-        try await Listing(
+        let response: Response = try await Listing(
             name: "users", sample: PersonRecord(id: .user(Name(stored: ""))),
             fetch: { [engine = gateway.engine] in try await engine.users(page: $0, app: app.name) },
             write: { $1.write(to: &$0) }
         ).response(to: call, answers: gateway.answers)
+        if response.more != nil { try await gateway.audit(.devicesExport, "users", of: call, app: app) }
+        return response
     }
 
     private func preferences(_ call: Call, app: App) async throws -> Response {

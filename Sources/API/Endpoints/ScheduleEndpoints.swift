@@ -25,7 +25,8 @@ struct ScheduleEndpoints {
             } catch let problem as InputProblem {
                 throw problem.under("notification")
             }
-            let schedule: Schedule = try await gateway.engine.add(recurrence, app: app.name)
+            let schedule: Schedule = try await gateway.engine.add(
+                recurrence, app: app.name, by: gateway.requester(of: call))
             return try await gateway.answers.response(status: 201, of: schedule) { $1.write(to: &$0) }
                 .located(at: "schedules", schedule.id, in: app)
         }
@@ -58,7 +59,8 @@ struct ScheduleEndpoints {
     }
 
     private func delete(_ call: Call, app: App) async throws -> Response {
-        guard try await gateway.engine.delete(try call.id(of: "schedule") as ScheduleID, app: app.name) else {
+        let id: ScheduleID = try call.id(of: "schedule")
+        guard try await gateway.engine.delete(id, app: app.name, by: gateway.requester(of: call)) else {
             throw Problem.notFound("schedule")
         }
         return .noContent
@@ -69,6 +71,7 @@ extension Schedule {
     fileprivate func write(to json: inout JSONWriter) {
         json.field("id", id.description)
         json.members(Recurrence.Field.words.map { JSON.Member($0, request[$0] ?? .null) })
+        json.field("sent_by", sender)
         json.field("created_at", createdAt)
         json.field("next_at", nextAt)
         json.field("last_notification_id", lastNotification?.description)

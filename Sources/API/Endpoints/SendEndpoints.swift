@@ -5,7 +5,7 @@ import HTTP
 import JSON
 import Model
 
-/// Sending, and taking it back.
+/// Sending.
 @Loop
 struct SendEndpoints {
     unowned let gateway: Gateway
@@ -14,7 +14,6 @@ struct SendEndpoints {
         router.add(
             "POST", inApp: "/notifications", for: [.send], parameters: ["wait", "dry_run", "as_user"], replying: send)
         router.add("POST", inApp: "/notifications/batch", for: .send, use: sendBatch)
-        router.add("POST", inApp: "/notifications/{id}/cancel", for: .send, use: cancel)
     }
 
     /// Most sends have nothing to wait for but their commit, and get no task. Thousands may be waiting at once, and each
@@ -42,9 +41,11 @@ struct SendEndpoints {
         if try call.query.flag("dry_run") { return try await DryRunEndpoint(gateway: gateway).serve(call, app: app) }
         guard try call.query.name("as_user") == nil else { throw Query.problem("as_user", "goes only with dry_run.") }
 
+        var title: String?
         let acceptance: Acceptance = try await gateway.bodies.read(call) {
-            try SendRequest(reading: $0, of: call, app: app)
-        } use: { request in
+            (try SendRequest(reading: $0, of: call, app: app), Headline(of: $0))
+        } use: { request, headline in
+            title = headline.title
             if request.needsVetting, let replay = try await vet(request, app: app, now: call.now) { return replay }
             let submission: Submission = request.submission
             return try await gateway.engine.accept(submission, app: app.name)
@@ -52,7 +53,7 @@ struct SendEndpoints {
         let notification: Notification = try Self.notification(of: acceptance)
         let response: Response =
             if let wait {
-                try await outcome(of: notification, within: .seconds(wait), app: app)
+                try await outcome(of: notification, titled: title, within: .seconds(wait), app: app)
             } else {
                 try await gateway.answers.response(status: 202, of: notification)
             }
@@ -107,16 +108,6 @@ struct SendEndpoints {
         return results.compactMap { $0 ?? accepted.next().map(Result.success) }
     }
 
-    private func cancel(_ call: Call, app: App) async throws -> Response {
-        guard
-            let notification = try await gateway.engine.cancel(
-                try call.id(of: "notification"), app: app.name)
-        else {
-            throw Problem.notFound("notification")
-        }
-        return try await gateway.answers.response(of: notification)
-    }
-
     /// Throws what keeps a request from being sent now, unless it is a repeat of one that was sent when it could be.
     private func vet(_ request: SendRequest, app: App, now: Timestamp) async throws -> Acceptance? {
         do {
@@ -134,7 +125,9 @@ struct SendEndpoints {
     }
 
     /// The notification is on disk by now, so a failure to read must not look like a failure to send.
-    private func outcome(of accepted: Notification, within limit: TimeSpan, app: App) async throws -> Response {
+    private func outcome(of accepted: Notification, titled title: String?, within limit: TimeSpan, app: App)
+        async throws -> Response
+    {
         let engine = gateway.engine
         let latest = try? await gateway.waiters.wait(for: accepted.id, atMost: limit) {
             try await engine.notification(accepted.id, app: app.name)
@@ -142,14 +135,19 @@ struct SendEndpoints {
         var query = DeliveryQuery()
         query.notification = accepted.id
         guard let latest, latest.finishedAt != nil,
-            let page = try? await engine.deliveries(query, page: PageRequest(), app: app.name)
+            let page = try? await engine.deliveries(query, page: PageRequest(), app: app.name, isDescribed: false)
         else {
             return try await gateway.answers.response(status: 202, of: latest ?? accepted)
         }
         return try await gateway.answers.response(of: latest, entries: latest.rejected.count + page.items.count) {
             json, latest in
             latest.write(to: &json)
-            json.field("deliveries", each: page.items) { $1.write(to: &$0, hint: app.hint(for: $1, health: [])) }
+            json.field("deliveries", each: page.items) { json, delivery in
+                var delivery: Delivery = delivery
+                delivery.label = latest.label
+                delivery.title = title
+                delivery.write(to: &json, hint: app.hint(for: delivery, health: []))
+            }
         }
     }
 
@@ -164,6 +162,11 @@ struct SendEndpoints {
             throw Problem(
                 503, "queue_full",
                 "The app has as many deliveries waiting as limits.max_queued allows. Check its health.")
+        case .tooManyToReplace:
+            throw Problem(
+                422, "too_many_to_replace",
+                "Over \(Submission.replaceLimit) unfinished notifications have this label. Cancel them by it first.",
+                pointer: "/replace")
         case .notStored:
             throw Problem(
                 503, "store_unavailable", "The database failed in the middle of the batch. Send this entry again.")

@@ -1,3 +1,4 @@
+import Access
 import Basics
 import Engine
 import EventLoop
@@ -17,6 +18,9 @@ struct ServiceEndpoints {
         router.add("GET", inApp: "", for: .read) { call, app in
             Response(object: await description(of: app, now: call.now))
         }
+        router.add("POST", inApp: "/pause", for: .admin) { try await setPaused(true, $0, app: $1) }
+        router.add("POST", inApp: "/resume", for: .admin) { try await setPaused(false, $0, app: $1) }
+        router.add("GET", "/v1/key", for: .send, .devices, .read, .metrics, use: key)
         router.add("POST", "/v1/reload", for: .admin, use: reload)
         router.add("GET", "/healthz") { _ in Response { $0.field("status", "ok") } }
         router.add("GET", "/readyz", use: ready)
@@ -35,17 +39,40 @@ struct ServiceEndpoints {
     /// Health is wanted most when things are bad, so a store that cannot be read leaves only its own fields empty.
     private func description(of app: App, now: Timestamp) async -> (inout JSONWriter) -> Void {
         let backlog = try? await gateway.engine.backlog(app: app.name)
+        let isPaused: Bool? = try? await gateway.engine.isPaused(app: app.name)
         return { [health = gateway.health(of: app), isSimulated = gateway.isSimulated] json in
             json.field("name", app.name)
             json.field("health", each: health) { $1.write(to: &$0) }
             json.field("queued", backlog?.count)
             json.field("queue_oldest_seconds", backlog?.age(at: now).wholeSeconds)
             json.field("simulated", json: .bool(isSimulated))
+            json.field("paused", json: isPaused.map(JSON.bool) ?? .null)
+            json.field("credential_expires_at", app.credentialExpiresAt)
+            json.field("purposes", each: app.policy.purposes) { json, purpose in
+                json.field("name", purpose.name.text)
+                json.field("required", json: .bool(purpose.isRequired))
+            }
+        }
+    }
+
+    private func setPaused(_ isPaused: Bool, _ call: Call, app: App) async throws -> Response {
+        try await gateway.engine.setPaused(isPaused, app: app.name, by: gateway.requester(of: call))
+        return Response(object: await description(of: app, now: call.now))
+    }
+
+    /// What the caller's own key may do.
+    private func key(_ call: Call) -> Response {
+        let key: APIKey? = call.caller.key
+        return Response { json in
+            json.field("name", key?.name)
+            json.field("scopes", json: .array((key?.scopes ?? []).map { .string($0.rawValue) }))
+            json.field("apps", json: key?.apps.map { .array($0.sorted().map(JSON.string)) } ?? .null)
+            json.field("expires_at", key?.expiresAt)
         }
     }
 
     private func reload(_ call: Call) async throws -> Response {
-        try await gateway.host?.reload()
+        try await gateway.host?.reload(by: gateway.requester(of: call))
         return .noContent
     }
 

@@ -6,7 +6,7 @@ import Model
 import Transfer
 
 /// All exports take turns on one thread, a page at a time, so that their number adds no threads.
-private let exportWorker: Worker = Worker(name: "export")
+let exportWorker: Worker = Worker(name: "export")
 
 /// A list that can be read a page at a time, or with `format`, exported whole.
 @Loop

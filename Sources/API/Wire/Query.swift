@@ -45,14 +45,16 @@ struct Query {
     }
 
     /// A bare `?name` is true.
-    func flag(_ name: String) throws -> Bool {
+    func flag(_ name: String) throws -> Bool { try optionalFlag(name) ?? false }
+
+    func optionalFlag(_ name: String) throws -> Bool? {
         try value(name) { value in
             switch value.string?.lowercased() {
             case "true", "1", "": true
             case "false", "0": false
             default: throw InputProblem("must be true or false.")
             }
-        } ?? false
+        }
     }
 
     func period() throws -> Period {

@@ -13,10 +13,10 @@ struct SendRequest: Sendable {
     /// What keeps it from being sent now. It is not thrown at once, since the request may repeat one that was sent.
     let obstacle: (any Error)?
 
-    init(reading json: JSON, idempotencyKey: String?, app: App, now: Timestamp) throws {
-        submission = try Submission(reading: json, idempotencyKey: idempotencyKey)
+    init(reading json: JSON, idempotencyKey: String?, of call: Call, app: App) throws {
+        submission = try Submission(reading: json, idempotencyKey: idempotencyKey, provenance: call.provenance)
         do {
-            try app.check(submission, now: now)
+            try app.check(submission, now: call.now)
             obstacle = nil
         } catch {
             obstacle = error
@@ -24,7 +24,7 @@ struct SendRequest: Sendable {
     }
 
     init(reading json: JSON, of call: Call, app: App) throws {
-        try self.init(reading: json, idempotencyKey: try Self.idempotencyKey(of: call), app: app, now: call.now)
+        try self.init(reading: json, idempotencyKey: try Self.idempotencyKey(of: call), of: call, app: app)
     }
 
     /// Whether the store must be asked something before it is given the request.
@@ -39,22 +39,22 @@ struct SendRequest: Sendable {
         return try entries.enumerated().map { index, entry in
             do {
                 let defaultKey: String? = sharedKey.map { "\($0)\n\(index)" }
-                return .success(try readEntry(entry, defaultKey: defaultKey, app: app, now: call.now))
+                return .success(try readEntry(entry, defaultKey: defaultKey, of: call, app: app))
             } catch let problem as InputProblem {
                 return .failure(problem)
             }
         }
     }
 
-    private static func readEntry(_ entry: JSON, defaultKey: String?, app: App, now: Timestamp) throws -> SendRequest {
+    private static func readEntry(_ entry: JSON, defaultKey: String?, of call: Call, app: App) throws -> SendRequest {
         let keyName: String = "idempotency_key"
         let members: [JSON.Member] = try entry.readObject()
         let ownKey: String? = try JSON.object(members)[keyName].flatMap { key in
             key.isNull ? nil : try JSON.inside(keyName) { try Name(reading: key).text }
         }
         return try SendRequest(
-            reading: .object(members.filter { $0.name != keyName }), idempotencyKey: ownKey ?? defaultKey, app: app,
-            now: now)
+            reading: .object(members.filter { $0.name != keyName }), idempotencyKey: ownKey ?? defaultKey, of: call,
+            app: app)
     }
 
     private static func idempotencyKey(of call: Call) throws(Problem) -> String? {

@@ -115,7 +115,10 @@ extension DispatchRound {
         let heads: Deferred<[QueueHead]> = try work.storage.queueHeads()
         let fanOuts: Deferred<[FanOut]> = try work.storage.fanOuts()
         let nextTimer: Deferred<Timestamp?> = try work.storage.nextTimer()
-        work.changes.needsSurvey = try Settling(work).recoverAbandoned(limit: Self.recoveryLimit)
+        let pauses: Deferred<[String: AppPause]> = try work.storage.appPauses()
+        let hasMoreAbandoned: Bool = try Settling(work).recoverAbandoned(limit: Self.recoveryLimit)
+        work.changes.needsSurvey = work.changes.needsSurvey || hasMoreAbandoned
+        work.changes.pauses = try pauses.get()
         for head in try heads.get() { work.noteDue(head.queue, at: head.due) }
         for fanOut in try fanOuts.get() { work.noteDue(fanOut, at: work.now) }
         work.changes.nextTimer = earliest(work.changes.nextTimer, try nextTimer.get())

@@ -24,6 +24,7 @@ package final class Dispatcher {
     private var fanOuts: [(app: String, audiences: Rotation<Changes.Audience>)] = []
     /// The routes that were last reported to be in trouble.
     private var reportedHealth: [Route: Health] = [:]
+    private var pauses: [String: AppPause] = [:]
     private var needsSurvey: Bool = false
     private var nextTimer: Timestamp?
     private var isStepScheduled: Bool = false
@@ -91,6 +92,8 @@ package final class Dispatcher {
     private var allSenders: [RouteSender] { senders.sorted { $0.key < $1.key }.flatMap(\.value) }
     private var isSending: Bool { stopped == nil && retryRoundAt == nil }
 
+    private func isPaused(_ app: String) -> Bool { !pauses.isEmpty && pauses[app]?.isPaused == true }
+
     /// Many things happen in one turn of the loop, and one step serves them all.
     private func scheduleStep() {
         guard !exchange(&isStepScheduled, with: true) else { return }
@@ -115,12 +118,13 @@ package final class Dispatcher {
 
     /// New pushes may skip the queue only where none wait in it, so that they overtake nobody.
     private func room(in app: String) -> [(lane: Lane, room: Int)] {
-        guard isSending, !needsSurvey else { return [] }
+        guard isSending, !needsSurvey, !isPaused(app) else { return [] }
         return (senders[app] ?? []).flatMap { $0.roomForNewPushes(now: clock.now, uptime: clock.uptime) }
     }
 
     private func note(_ changes: Changes) {
         let now: Timestamp = clock.now
+        pauses.merge(changes.pauses) { $0.changedAt < $1.changedAt ? $1 : $0 }
         for (lane, pushes) in changes.claimed { buffer(of: lane).receive(pushes) }
         for (queue, due) in changes.due.sorted(by: { ($0.value, $0.key.flow) < ($1.value, $1.key.flow) }) {
             buffer(of: queue.lane).flows.add(queue.flow, due: due, now: now)
@@ -143,7 +147,11 @@ package final class Dispatcher {
             let now: Timestamp = clock.now
             let uptime: TimeSpan = clock.uptime
             for sender in active {
-                if isSending { sender.send(now: now, uptime: uptime) } else { sender.release { _ in true } }
+                if isSending, !isPaused(sender.route.app) {
+                    sender.send(now: now, uptime: uptime)
+                } else {
+                    sender.release { _ in true }
+                }
             }
             logHealthChanges()
             guard busyTracks.count < tracks.count else { return }
@@ -177,7 +185,7 @@ package final class Dispatcher {
         guard stopped == nil else { return plan }
 
         for place in fanOuts.indices { fanOuts[place].audiences.advance(to: now) }
-        for sender in active {
+        for sender in active where !isPaused(sender.route.app) {
             plan.addClaims(
                 of: sender, besideFanOut: fanOuts.contains { $0.app == sender.route.app && $0.audiences.dueCount > 0 })
         }
@@ -188,7 +196,7 @@ package final class Dispatcher {
             plan.round.runsTimers = true
             nextTimer = nil
         }
-        for place in fanOuts.indices where fanOuts[place].audiences.dueCount > 0 {
+        for place in fanOuts.indices where fanOuts[place].audiences.dueCount > 0 && !isPaused(fanOuts[place].app) {
             plan.addFanOut(from: &fanOuts[place].audiences, senders: senders[fanOuts[place].app] ?? [])
         }
         return plan

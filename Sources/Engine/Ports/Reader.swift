@@ -22,6 +22,9 @@ package protocol Reader: DeviceSource, Sendable {
     func deviceCandidates(_ query: DeviceQuery, before: Int, app: AppID, limit: Int) throws -> [Candidate]
     /// In the order of their ids.
     func retiredDevices(after: Int, app: AppID, limit: Int) throws -> [DeviceID]
+    /// In the order of their ids. Those that may match are active, and were created and last registered before `cutoff`.
+    func staleCandidates(after: Int, cutoff: Timestamp, app: AppID, limit: Int) throws -> [Candidate]
+    func deviceCounts(app: AppID) throws -> [DeviceCohort: Int]
     /// The present and former bindings that have the user or one of the tokens.
     func bindings(ofUser user: Name?, tokens: [DeviceToken], app: AppID, limit: Int) throws -> [BindingRecord]
     func bindings(_ bindings: [Binding]) throws -> Deferred<[BindingRecord]>
@@ -33,6 +36,7 @@ package protocol Reader: DeviceSource, Sendable {
     func notifications(_ ids: [NotificationID], app: AppID) throws -> [Notification]
     func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws
         -> [Candidate]
+    func summaries(of ids: [NotificationID], app: AppID) throws -> [RequestSummary]
     /// Oldest first, of every app.
     func oldestNotifications(after: Int, limit: Int) throws -> [(record: NotificationRecord, isKeyed: Bool)]
     /// With both its `messageJSON` and its `audienceJSON`.
@@ -65,6 +69,10 @@ package protocol Reader: DeviceSource, Sendable {
     func firstID(in timeline: Timeline, atOrAfter time: Timestamp) throws -> Int
     /// Oldest first.
     func times(in timeline: Timeline, after: Int, limit: Int) throws -> [(id: Int, time: Timestamp)]
+
+    func isPaused(app: AppID) throws -> Bool
+    /// In falling order of time and number, which `before` has.
+    func auditEntries(before: Cursor, since: Timestamp, limit: Int) throws -> [(number: Int, entry: AuditEntry)]
 
     /// Newest first.
     func schedules(ids: Range<Int>, app: AppID, limit: Int) throws -> [ScheduleRecord]

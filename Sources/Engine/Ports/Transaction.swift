@@ -7,7 +7,7 @@ import Model
 /// Where nodes share the database, `lock…` holds its rows until the commit, and `take…` passes over those that another
 /// node holds. Lists of answers are in the order of the questions.
 package protocol Transaction: DeviceSource, DeviceWriting, PeopleWriting, NotificationWriting, QueueWriting, LogWriting,
-    Sendable
+    ControlWriting, Sendable
 {
     /// Whether other nodes write too, so that what was read without a lock may have changed.
     var isShared: Bool { get }
@@ -37,6 +37,9 @@ package protocol DeviceWriting: AnyObject {
     /// Those that exist, in any order.
     func lockStandings(of ids: [DeviceID]) throws -> Deferred<[DeviceStanding]>
     func save(_ standings: [DeviceStanding]) throws
+    func adjustDeviceCounts(by changes: [DeviceCohort: Int]) throws
+    /// Adds up the changes, where the storage keeps them apart. To call now and then.
+    func foldDeviceCounts() throws
     /// Takes the user and the tokens out of the bindings that have ended.
     func blankFormerBindings(user: Name, tokens: [DeviceToken], app: AppID) throws
 
@@ -192,5 +195,26 @@ package protocol LogWriting: AnyObject {
     func remove(_ leftovers: Leftovers, before cutoff: Timestamp, limit: Int) throws -> Deferred<Int>
 }
 
+package protocol ControlWriting: AnyObject {
+    /// Its `changedAt` is `now`, or later if that is needed to follow the last.
+    func setPaused(_ isPaused: Bool, app: AppID, now: Timestamp) throws
+    /// By the names of the apps that have ever been paused.
+    func appPauses() throws -> Deferred<[String: AppPause]>
+
+    /// Waits for the rows, so that `takeNotifications` then holds them.
+    func lockNotifications(_ ids: [NotificationID]) throws
+    /// Locks the labels, and gives for each the first that are neither finished nor, as far as their rows say, cancelled.
+    func lockUnfinished(labelled keys: [LabelKey], after: Int, limitEach: Int) throws -> Deferred<[[NotificationID]]>
+    /// Stores their `messageJSON`, and takes their labels away.
+    func saveErasedMessages(_ requests: [StoredRequest]) throws
+
+    func add(_ users: [ScheduledUser]) throws
+    func removeScheduledUsers(of ids: [NotificationID]) throws
+
+    func add(_ entry: AuditEntry) throws
+    /// Takes a user out of the scheduled users and the audit log.
+    func forgetMentions(of user: Name, app: AppID) throws
+}
+
 /// The records that only ever go by their age.
-package enum Leftovers: CaseIterable, Sendable { case idempotencyKeys, formerBindings, tallies, collapseMarks }
+package enum Leftovers: CaseIterable, Sendable { case idempotencyKeys, formerBindings, tallies, collapseMarks, audit }

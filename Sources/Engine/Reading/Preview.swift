@@ -39,7 +39,7 @@ package struct Preview: Sendable {
             switch decision {
             case .end(_, let reason): reason
             case .holdForQuietHours: .quietHours
-            case .send, .sendSilently, .hold, .retry: nil
+            case .send, .sendSilently, .hold, .holdUntilResumed, .retry: nil
             }
     }
 }

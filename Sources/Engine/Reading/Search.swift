@@ -62,6 +62,24 @@ struct Search {
         return Array(zip(entries.map(\.id), try complete(entries)))
     }
 
+    func summaries(of ids: [NotificationID]) throws -> [NotificationID: RequestSummary] {
+        Dictionary(try reader.summaries(of: ids.sortedOnce, app: app).map { ($0.notification, $0) }) { first, _ in first
+        }
+    }
+
+    /// Adds what they show of their notifications.
+    func described(_ deliveries: [Delivery]) throws -> [Delivery] {
+        let summaries: [NotificationID: RequestSummary] = try summaries(of: deliveries.map(\.notification))
+        let titles: [NotificationID: String] = summaries.compactMapValues(\.headline.title)
+        return deliveries.map { delivery in
+            var delivery: Delivery = delivery
+            delivery.label = summaries[delivery.notification]?.label
+            delivery.trace = summaries[delivery.notification]?.trace
+            delivery.title = titles[delivery.notification]
+            return delivery
+        }
+    }
+
     private func ids(in timeline: Timeline, during period: Period) throws -> Range<Int> {
         let low: Int = try period.since.map { try reader.firstID(in: timeline, atOrAfter: $0 - Self.clockMargin) } ?? 0
         let high: Int =
@@ -122,6 +140,7 @@ struct Search {
             var delivery: Delivery = delivery
             delivery.nextAttemptAt = delivery.finishedAt.take()
             delivery.purpose = notification.purpose
+            delivery.isPaused = notification.isPaused
             return query.matches(delivery) && query.period.contains(notification.createdAt) ? delivery : nil
         }
     }

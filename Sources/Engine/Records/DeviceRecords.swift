@@ -16,6 +16,8 @@ package struct StoredDevice: Sendable {
         self.bindingVersion = bindingVersion
         self.ownerVersion = ownerVersion
     }
+
+    var cohort: DeviceCohort { DeviceCohort(app: app, provider: device.provider, isRetired: device.retirement != nil) }
 }
 
 /// What sending needs of a device. A class, because it is read once and then only pointed at.
@@ -62,11 +64,29 @@ package struct DeviceStanding: Equatable, Sendable {
     package let registeredAt: Timestamp?
     package var environment: Environment?
     package var retirement: Device.Retirement?
+    /// These two are only read.
+    package var app: AppID = 0
+    package var provider: ProviderKind = .apns
 
     package init(id: DeviceID, token: DeviceToken, registeredAt: Timestamp?) {
         self.id = id
         self.token = token
         self.registeredAt = registeredAt
+    }
+
+    var cohort: DeviceCohort { DeviceCohort(app: app, provider: provider, isRetired: retirement != nil) }
+}
+
+/// The devices that are counted together.
+package struct DeviceCohort: Hashable, Sendable {
+    package let app: AppID
+    package let provider: ProviderKind
+    package let isRetired: Bool
+
+    package init(app: AppID, provider: ProviderKind, isRetired: Bool) {
+        self.app = app
+        self.provider = provider
+        self.isRetired = isRetired
     }
 }
 

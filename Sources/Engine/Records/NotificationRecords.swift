@@ -74,6 +74,33 @@ package struct StoredRequest: Sendable {
     }
 }
 
+/// What a list of deliveries or notifications shows of a request.
+package struct RequestSummary: Sendable {
+    package let notification: NotificationID
+    package var label: Name?
+    package var trace: Trace?
+    /// Nil when it is over `Headline.messageLimit`.
+    package var messageJSON: [UInt8]?
+
+    package init(notification: NotificationID) { self.notification = notification }
+
+    /// A message that is damaged has none. Sending it has logged that.
+    var headline: Headline { messageJSON.flatMap { try? JSON(parsing: $0) }.map(Headline.init(of:)) ?? Headline() }
+}
+
+/// A label, within its app.
+package struct LabelKey: Hashable, Sendable {
+    package let app: AppID
+    package let label: Name
+}
+
+/// One of the `users` of a notification, for as long as that is scheduled.
+package struct ScheduledUser: Sendable {
+    package let app: AppID
+    package let user: Name
+    package let notification: NotificationID
+}
+
 package struct IdempotencyRecord: Sendable {
     package let app: AppID
     package let idempotency: Idempotency
@@ -96,6 +123,7 @@ package struct ScheduleRecord: Sendable {
     package var zoneOffset: Int?
     /// As in `NotificationRecord`.
     package var isOptIn: Bool = false
+    package var sender: String?
     package var nextAt: Timestamp?
     package var lastNotification: NotificationID?
 
@@ -112,12 +140,14 @@ package struct ScheduleRecord: Sendable {
     }
 
     func decodeRecurrence() throws -> Recurrence {
-        try Recurrence(reading: JSON(parsing: requestJSON), from: .storage(zoneOffset: zoneOffset))
+        try Recurrence(reading: JSON(parsing: requestJSON), sender: sender, from: .storage(zoneOffset: zoneOffset))
     }
 
     func decode() throws -> Schedule {
-        Schedule(
+        var schedule: Schedule = Schedule(
             id: id, request: try JSON(parsing: requestJSON), createdAt: createdAt, nextAt: nextAt,
             lastNotification: lastNotification)
+        schedule.sender = sender
+        return schedule
     }
 }

@@ -11,6 +11,8 @@ enum Admission {
         /// It goes back to the queue, until its turn under a `rate` or the end of the quiet hours.
         case hold(until: Timestamp)
         case holdForQuietHours(until: Timestamp)
+        /// Its notification is paused. It goes to that one's own flow, which is not claimed from until the pause ends.
+        case holdUntilResumed
         /// Another writer holds the person's ledger. The push stays in its lane.
         case retry(at: Timestamp)
         case end(Delivery.Status, because: Reason)
@@ -31,6 +33,7 @@ enum Admission {
         var personRules: PersonRules?
         /// The topics of the audience, if only they reached the device, and it may have left them since.
         var topics: Set<Name>?
+        var isPaused: Bool = false
     }
 
     /// What a push uses up by leaving. Each is nil when it needs none, and also when another writer holds it.
@@ -50,6 +53,7 @@ enum Admission {
             if binding.version < device.ownerVersion { return .end(.cancelled, because: .userChanged) }
         }
         if push.expiresAt <= now { return .end(.expired, because: .expired) }
+        if facts.isPaused { return .holdUntilResumed }
         guard let message = facts.message else { return .end(.failed, because: .unreadable) }
         if let mark = facts.collapseMark,
             (mark.due, mark.notification.number) > (nominalDue(of: push, facts), push.notification.number)

@@ -56,6 +56,12 @@ extension DeviceStanding {
         }
     }
 
+    /// For a device that was created before `cutoff`.
+    mutating func retire(ifSilentSince cutoff: Timestamp, now: Timestamp) {
+        guard retirement == nil, registeredAt ?? .distantPast < cutoff else { return }
+        retirement = Device.Retirement(reason: "Stale", at: now)
+    }
+
     /// An opt-out is undone only when its reason is named.
     func isRestored(byReason reason: String?, retiredSince: Timestamp?) -> Bool {
         guard let retirement, retirement.at >= retiredSince ?? retirement.at else { return false }

@@ -5,6 +5,8 @@ import Model
 ///
 ///     scheduled ─its time→ sending ─audience read, and every push has an outcome→ done
 ///         └────cancel────→ cancelled ←─cancel─┘      (it is finished once its pushes under way have come back)
+///
+/// One that is scheduled or sending may also be paused.
 extension NotificationRecord {
     /// How soon to look again at a cancelled notification whose pushes are still claimed. A crash may end the claims.
     private static let cancellationRecheck: TimeSpan = .seconds(1)
@@ -13,6 +15,8 @@ extension NotificationRecord {
         self.init(app: app, notification: Notification(id: id, createdAt: now))
         notification.label = submission.message.label
         notification.purpose = submission.message.purpose
+        notification.provenance = submission.provenance
+        notification.isBroadcast = submission.audience.hasGroups
         let start: Timestamp = submission.message.timing.span(accepted: now).first
         guard start > now else { return }
         notification.status = .scheduled
@@ -23,6 +27,7 @@ extension NotificationRecord {
 
     var isScheduled: Bool { notification.status == .scheduled }
     var isCancelled: Bool { notification.status == .cancelled }
+    var isPaused: Bool { notification.isPaused }
     var isFinished: Bool { notification.finishedAt != nil }
     var start: Timestamp { notification.scheduledFor ?? notification.createdAt }
 
@@ -36,6 +41,12 @@ extension NotificationRecord {
         guard !isFinished else { return }
         if isScheduled { notification.reading.isCutShort = true }
         notification.status = .cancelled
+        notification.isPaused = false
+    }
+
+    /// Returns whether that has changed anything.
+    mutating func setPaused(_ isPaused: Bool) -> Bool {
+        !isFinished && !isCancelled && exchange(&notification.isPaused, with: isPaused) != isPaused
     }
 
     /// Makes sure that it is looked at by that time.
@@ -49,6 +60,7 @@ extension NotificationRecord {
             return false
         }
         notification.finishedAt = now
+        notification.isPaused = false
         if !isCancelled { notification.status = .done }
         wakeAt = nil
         return true

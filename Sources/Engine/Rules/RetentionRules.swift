@@ -68,12 +68,15 @@ extension NotificationRecord {
 
 extension Leftovers {
     /// `oldestSending` is the earliest start of a notification that may still send.
-    func cutoff(forLogCutoff cutoff: Timestamp, oldestSending: Timestamp?, now: Timestamp) -> Timestamp {
+    func cutoff(forLogCutoff cutoff: Timestamp, auditCutoff: Timestamp, oldestSending: Timestamp?, now: Timestamp)
+        -> Timestamp
+    {
         switch self {
         case .idempotencyKeys: now - Idempotency.window
         // A day's grace, for a push that was queued under a binding and logged after it had ended.
         case .formerBindings: cutoff - .days(1)
         case .tallies: cutoff
+        case .audit: auditCutoff
         // A mark matters only to pushes that fell due before it.
         case .collapseMarks: min(cutoff, oldestSending ?? cutoff)
         }

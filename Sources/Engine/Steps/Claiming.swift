@@ -17,6 +17,10 @@ struct Claiming {
 
     func claim(_ requests: [(queue: QueueID, limit: Int)]) throws {
         guard !requests.isEmpty else { return }
+        try work.load(requests.compactMap(\.queue.flow.pausedNotification)).get()
+        let requests: [(queue: QueueID, limit: Int)] = requests.filter {
+            $0.queue.flow.pausedNotification.flatMap { work[$0] }?.record.isPaused != true
+        }
         try work.flushQueue()
         let answers: [Deferred<(pushes: [QueuedPush], nextDue: Timestamp?)>] = try requests.map {
             try work.storage.takeDue(from: $0.queue, now: work.now, limit: $0.limit)
@@ -94,7 +98,7 @@ struct Claiming {
                 message: notification.message, isCancelled: notification.record.isCancelled,
                 start: notification.record.start, device: candidates[index].device,
                 collapseMark: collapses.mark(at: index), personRules: rules.isEmpty ? nil : rules[index],
-                topics: candidates[index].topics)
+                topics: candidates[index].topics, isPaused: notification.record.isPaused)
             var budgets: Admission.Budgets = Admission.Budgets(
                 pacer: facts.message?.rate == nil ? nil : work.pacers[notification.id], account: accounts[index])
             let decision: Admission.Decision = Admission.decide(push, facts, budgets: &budgets, now: work.now)
@@ -116,6 +120,9 @@ struct Claiming {
             case (.holdForQuietHours(let time), let message?):
                 push.report.detail = facts.personRules?.caveat(for: facts.device?.addressee)
                 work.enqueue(Admission.held(push, forQuietHoursUntil: time, message: message), of: notification)
+            case (.holdUntilResumed, _):
+                push.queue = QueueID(lane: push.queue.lane, flow: Flow(pausing: notification.id))
+                work.enqueue(push, of: notification)
             case (.retry(let time), _):
                 push.due = time
                 work.enqueue(push, of: notification)

@@ -128,11 +128,16 @@ final class DeviceSet {
         try load(tokens: [], ids: pendingUsers.keys.sortedOnce)
         var changes: DeviceChanges = DeviceChanges(app: app, endedBindings: endedBindings)
         var forgotten: [PersonID] = []
+        var counts: [DeviceCohort: Int] = [:]
         for id in order {
             guard let entry = entries[id] else { continue }
             let old: Device? = entry.original?.device
             let new: Device? = entry.current?.device
             forgotten += PersonID.forgotten(when: old, becomes: new)
+            if entry.original?.cohort != entry.current?.cohort {
+                if let cohort = entry.original?.cohort { counts[cohort, default: 0] -= 1 }
+                if let cohort = entry.current?.cohort { counts[cohort, default: 0] += 1 }
+            }
             if old?.interests.topics != new?.interests.topics {
                 changes.unsubscribed += Self.subscriptions(of: old, notOf: new)
                 changes.subscribed += Self.subscriptions(of: new, notOf: old)
@@ -150,6 +155,7 @@ final class DeviceSet {
             }
         }
         try work.storage.apply(changes)
+        try work.storage.adjustDeviceCounts(by: counts.filter { $0.value != 0 })
         try work.storage.forget(forgotten, app: app)
     }
 

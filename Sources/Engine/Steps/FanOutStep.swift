@@ -39,13 +39,14 @@ struct FanOutStep {
         notification.record.wake(by: work.rules(of: notification).deadline ?? work.now + .days(1))
     }
 
-    /// Reads up to `limit` recipients, and gives when to read on. Nil when nothing is left.
+    /// Reads up to `limit` recipients, and gives when to read on. Nil when nothing is left, or it is paused.
     func read(limit wanted: Int) throws -> Timestamp? {
         guard progress.openParts > 0 else { return nil }
         guard !notification.record.isCancelled else {
             try abandon()
             return nil
         }
+        guard !notification.record.isPaused || work.rules(of: notification).isPastDeadline else { return nil }
         let partLimit: Int = (wanted + FanOutPlan.namesPerPart - 1) / FanOutPlan.namesPerPart
         let taken: Deferred<[FanOutPart]> = try storage.takeParts(of: notification.id, limit: partLimit, now: work.now)
         let (limit, resumeAt): (Int, Timestamp) = try allowance(of: wanted)

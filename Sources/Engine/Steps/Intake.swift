@@ -8,6 +8,7 @@ final class PendingSend: @unchecked Sendable {
         case replayed(NotificationID)
         case idempotencyMismatch
         case queueFull
+        case tooManyToReplace
     }
 
     let submission: Submission
@@ -26,6 +27,11 @@ final class PendingSend: @unchecked Sendable {
         self.placement = placement
     }
 
+    fileprivate var scheduledUsers: [ScheduledUser] {
+        guard case .accepted(let open) = outcome, open.record.isScheduled else { return [] }
+        return submission.audience.users.map { ScheduledUser(app: app, user: $0, notification: open.id) }
+    }
+
     /// To call when the transaction has made all its changes. An open notification belongs to the writer, so the loop gets
     /// a copy.
     func prepareAnswer() {
@@ -37,6 +43,7 @@ final class PendingSend: @unchecked Sendable {
         case .replayed: acceptance = nil
         case .idempotencyMismatch: acceptance = .idempotencyMismatch
         case .queueFull: acceptance = .queueFull
+        case .tooManyToReplace: acceptance = .tooManyToReplace
         }
     }
 }
@@ -89,6 +96,7 @@ struct Intake {
             return try ticket(for: request.submission.audience, by: rules, app: request.app)
         }
         try lookup.run()
+        var replacements: Replacements = try Replacements(for: requests, in: work)
 
         var usedKeys: [UsedKey: IdempotencyRecord] = Dictionary(minimumCapacity: keys.count)
         for case let record? in try earlier.get() {
@@ -111,7 +119,12 @@ struct Intake {
                 request.outcome = .queueFull
                 continue
             }
+            guard replacements.makeWay(for: request) else {
+                request.outcome = .tooManyToReplace
+                continue
+            }
             let notification: OpenNotification = try create(request, ticket: ticket)
+            replacements.note(notification, madeBy: request)
             request.outcome = .accepted(notification)
             rooms[request.app]?.use(notification.record.notification.counts.queued)
             stored.append(StoredRequest(request.submission, of: notification.id))
@@ -123,6 +136,7 @@ struct Intake {
         }
         try storage.add(stored)
         try storage.add(newKeys)
+        try storage.add(requests.flatMap(\.scheduledUsers))
         try pushes.finish()
     }
 

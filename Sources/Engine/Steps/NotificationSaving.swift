@@ -15,6 +15,7 @@ struct NotificationSaving {
         var deltas: [NotificationRecord] = []
         var folded: [(notification: NotificationID, delta: Int)] = []
         var whollyRead: [NotificationID] = []
+        var noLongerScheduled: [NotificationID] = []
         created.reserveCapacity(changed.count)
         updated.reserveCapacity(changed.count)
         for notification in changed {
@@ -29,6 +30,9 @@ struct NotificationSaving {
                 continue
             }
             updated.append(notification.record)
+            if notification.loaded?.isScheduled == true, !notification.record.isScheduled {
+                noLongerScheduled.append(notification.id)
+            }
             for delta in notification.foldedDeltas { folded.append((notification.id, delta)) }
             if notification.isNewlyRead {
                 whollyRead.append(notification.id)
@@ -39,6 +43,7 @@ struct NotificationSaving {
         try storage.save(updated)
         try storage.replaceDeltas(folded, with: deltas)
         try storage.forgetReached(by: whollyRead)
+        try storage.removeScheduledUsers(of: noLongerScheduled)
     }
 
     /// Since these were loaded, other nodes may have made pushes and parts from them. Some of those may even have ended in

@@ -47,18 +47,35 @@ struct Receipts {
         let ids: [NotificationID] = receipts.map(\.receipt.notification)
         let notifications: Deferred<Void> = try work.load(ids)
         let messages: Deferred<Void> = try work.loadMessages(ids)
-        let members: [Deferred<[[InstallationMember]]>] = try receipts.map {
-            try work.storage.members(of: [$0.receipt.installation], app: $0.app)
-        }
+        let devices: [Deferred<(TokenKind?) -> [DeviceID]>] = try receipts.map { try senders(of: $0.source, app: $1) }
         try notifications.get()
         try messages.get()
-        return try zip(receipts, members).map { entry, members in
+        return try zip(receipts, devices).map { entry, devices in
             guard let notification = work[entry.receipt.notification], notification.record.app == entry.app else {
                 return []
             }
-            return try members.get().joined().filter { $0.kind == notification.message?.tokenKind }
-                .sorted { $0.registeredAt ?? .distantPast > $1.registeredAt ?? .distantPast }
-                .prefix(Self.devicesTried).map { ReceiptRecord.Key(notification: notification.id, device: $0.id) }
+            return try devices.get()(notification.message?.tokenKind).map {
+                ReceiptRecord.Key(notification: notification.id, device: $0)
+            }
+        }
+    }
+
+    /// The answer gives the devices that may have got a push for one kind of token.
+    private func senders(of source: Receipt.Source, app: AppID) throws -> Deferred<(TokenKind?) -> [DeviceID]> {
+        switch source {
+        case .device(let id):
+            let found: Deferred<[Recipient?]> = try work.storage.recipients(withIDs: [id], in: DeviceScope(app: app))
+            return Deferred {
+                let ids: [DeviceID] = try found.get().compactMap { $0?.binding.device }
+                return { _ in ids }
+            }
+        case .installation(let installation):
+            let found: Deferred<[[InstallationMember]]> = try work.storage.members(of: [installation], app: app)
+            return Deferred {
+                let members: [InstallationMember] = try found.get().joined()
+                    .sorted { $0.registeredAt ?? .distantPast > $1.registeredAt ?? .distantPast }
+                return { kind in members.filter { $0.kind == kind }.prefix(Self.devicesTried).map(\.id) }
+            }
         }
     }
 }

@@ -16,15 +16,15 @@ struct Settling {
         try work.load(pushes.map(\.notification)).get()
         var lost: Set<Int> = try ended.get()
 
-        var updates: [(settlement: Settlement, app: AppID)] = []
+        var updates: [DeviceID: [Settlement]] = [:]
         for (lane, settled) in lanes {
             for settlement in settled
             where settlement.push.claim.claimant == work.claimant && !lost.contains(settlement.push.id) {
                 // A node whose lease has run out may take over its own claim, and then holds the push twice.
                 if work.storage.isShared { lost.insert(settlement.push.id) }
                 settle(settlement, in: lane)
-                if settlement.deviceUpdate != nil, settlement.push.binding != nil {
-                    updates.append((settlement, lane.app))
+                if settlement.deviceUpdate != nil, let device = settlement.push.binding?.device {
+                    updates[device, default: []].append(settlement)
                 }
             }
         }
@@ -71,21 +71,15 @@ struct Settling {
         }
     }
 
-    private func updateDevices(_ updates: [(settlement: Settlement, app: AppID)]) throws {
+    private func updateDevices(_ updates: [DeviceID: [Settlement]]) throws {
         guard !updates.isEmpty else { return }
-        let ids: [DeviceID] = updates.compactMap(\.settlement.push.binding?.device).sortedOnce
-        let before: [DeviceStanding] = try work.storage.lockStandings(of: ids).get()
-        var standings: [DeviceID: DeviceStanding] = Dictionary(uniqueKeysWithValues: before.map { ($0.id, $0) })
-        for (settlement, app) in updates {
-            guard let update = settlement.deviceUpdate, let id = settlement.push.binding?.device else { continue }
-            let wasRetired: Bool = standings[id]?.retirement != nil
-            standings[id]?.apply(
-                update, about: settlement.push.token, reason: settlement.report.reason ?? "", now: work.now)
-            if !wasRetired, standings[id]?.retirement != nil {
-                work.announce(.deviceRetired, about: id.number, app: app)
+        try work.updateStandings(of: updates.keys.sortedOnce) { standing in
+            for settlement in updates[standing.id] ?? [] {
+                guard let update = settlement.deviceUpdate else { continue }
+                standing.apply(
+                    update, about: settlement.push.token, reason: settlement.report.reason ?? "", now: work.now)
             }
         }
-        try work.storage.save(before.compactMap { standings[$0.id] == $0 ? nil : standings[$0.id] })
     }
 }
 

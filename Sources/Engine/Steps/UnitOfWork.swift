@@ -98,6 +98,15 @@ final class UnitOfWork {
         return rules
     }
 
+    /// Returns whether it was still to be cancelled. Its timer ends the pushes that wait, unless a sweep is sooner.
+    @discardableResult
+    func cancel(_ notification: OpenNotification) -> Bool {
+        guard !notification.record.isFinished, !notification.record.isCancelled else { return false }
+        changes.withdrawals.notifications.insert(notification.id)
+        notification.record.cancel()
+        return true
+    }
+
     /// Nil for a stored request that cannot be read. Only the field is logged, since a complaint may quote the message.
     func decoding<Value>(_ id: some Identifier, _ decode: () throws -> Value) -> Value? {
         do { return try decode() } catch {

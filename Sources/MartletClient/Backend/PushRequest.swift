@@ -82,7 +82,7 @@ public struct PushRequest: Encodable, Sendable {
         case filterCriteria, targetContentID, mutableContent, contentAvailable, data, liveActivity, apns, android
         case fcm, web
         case pushType, priority, ttl, expiresAt, collapseID, sendAt, delay, localTime, timeZone, rate, encrypt, track
-        case label, purpose, personalize, truncate
+        case label, replace, purpose, personalize, truncate
         case attachmentURLText = "attachmentURL"
         case linkText = "link"
     }
@@ -136,6 +136,8 @@ public struct PushRequest: Encodable, Sendable {
     public var encrypt: Bool?
     public var track: Bool?
     public var label: String?
+    /// Cancels the unfinished notifications that have the same `label`.
+    public var replace: Bool?
     public var purpose: String?
     public var personalize: Bool?
     public var truncate: Bool?

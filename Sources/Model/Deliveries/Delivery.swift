@@ -19,6 +19,11 @@ package struct Delivery: Equatable, Sendable {
     package var receivedAt: Timestamp?
     package var openedAt: Timestamp?
     package var purpose: Name?
+    /// These four are its notification's.
+    package var label: Name?
+    package var title: String?
+    package var trace: Trace?
+    package var isPaused: Bool = false
 
     package init(notification: NotificationID, status: Status) {
         self.notification = notification

@@ -5,29 +5,46 @@ import JSON
 package struct Receipt: Sendable {
     package enum Event: String, Vocabulary { case received, opened }
 
+    package enum Source: Sendable {
+        case installation(Installation)
+        /// Only a backend may name one.
+        case device(DeviceID)
+    }
+
     package enum Field: String, Vocabulary {
         case installation, event
         case notification = "notification_id"
+        case device = "device_id"
     }
 
-    package let installation: Installation
+    package let source: Source
     package let notification: NotificationID
     package let event: Event
 
     package init(reading json: JSON) throws {
-        var (installation, notification, event): (Installation?, NotificationID?, Event?)
+        var sources: [Source] = []
+        var notification: NotificationID?
+        var event: Event?
         try json.readFields { (field: Field, value: JSON) in
             switch field {
-            case .installation: installation = try Installation(reading: value)
+            case .installation: sources.append(.installation(try Installation(reading: value)))
+            case .device: sources.append(.device(try DeviceID(reading: value)))
             case .notification: notification = try NotificationID(reading: value)
             case .event: event = try value.readWord()
             }
         }
-        guard let installation else { throw InputProblem("is required.", at: "installation") }
+        guard let source = sources.first else {
+            throw InputProblem("is required, unless a backend gives device_id.", at: "installation")
+        }
+        guard sources.count == 1 else {
+            throw InputProblem("cannot go with installation. Send one of them.", at: "device_id")
+        }
         guard let notification else {
             throw InputProblem("is required: the payload's martlet.id.", at: "notification_id")
         }
         guard let event else { throw InputProblem("is required: received or opened.", at: "event") }
-        (self.installation, self.notification, self.event) = (installation, notification, event)
+        self.source = source
+        self.notification = notification
+        self.event = event
     }
 }

@@ -5,7 +5,7 @@ import JSON
 package final class Message: Sendable {
     package enum Field: String, Vocabulary {
         case to, title, subtitle, body, badge, sound, category, link, data, priority, ttl, apns, label
-        case android, localized, delay, rate, encrypt, track, purpose, personalize, truncate, web, fcm
+        case android, localized, delay, rate, encrypt, track, purpose, personalize, truncate, web, fcm, replace
         case filter = "where"
         case titleKey = "title_key"
         case titleArguments = "title_args"
@@ -54,6 +54,8 @@ package final class Message: Sendable {
     package let lifetime: Lifetime
     package let collapseID: String?
     package let label: Name?
+    /// Whether accepting it cancels the unfinished notifications that have its label.
+    package let replaces: Bool
     package let filter: DeviceFilter?
     package let timing: Timing
     /// Pushes a second.
@@ -93,6 +95,7 @@ package final class Message: Sendable {
         (collapseID, label, filter, channel) = (draft.collapseID, draft.label, draft.filter, draft.channel)
         (timing, rate, isSealed, isTracked) = (try draft.settledTiming(), draft.rate, draft.isSealed, draft.isTracked)
         purpose = draft.purpose
+        replaces = draft.replaces
         badgeIncrement = draft.badgeIncrement
         truncates = draft.truncates
         dependsOnPerson =
@@ -115,6 +118,7 @@ package final class Message: Sendable {
         lifetime = base.lifetime
         collapseID = base.collapseID
         label = base.label
+        replaces = base.replaces
         filter = base.filter
         timing = base.timing
         rate = base.rate

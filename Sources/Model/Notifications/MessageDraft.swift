@@ -21,6 +21,7 @@ struct MessageDraft {
     var lifetime: Lifetime?
     var collapseID: String?
     var label: Name?
+    var replaces: Bool = false
     var android: AndroidOptions?
     var web: WebOptions?
     var liveActivity: LiveActivity?
@@ -65,6 +66,7 @@ struct MessageDraft {
         case .expiresAt: try setLifetime(.until(try value.readTime()))
         case .collapseID: collapseID = try Self.readCollapseID(value)
         case .label: label = try Name(reading: value)
+        case .replace: replaces = try value.readBool()
         case .purpose: purpose = try Name(reading: value)
         case .personalize: isPersonalized = try value.readBool()
         case .truncate: truncates = try value.readBool()
@@ -100,6 +102,7 @@ struct MessageDraft {
         if channel != nil { try checkBroadcast(for: pushType) }
         if let liveActivity { try check(liveActivity, for: pushType) }
         if isSealed { try checkSealing() }
+        if replaces, label == nil { throw InputProblem("needs a label, to say what it replaces.", at: "replace") }
         try web?.check(hasCollapseID: collapseID != nil)
         if isTracked, apnsPayload?["martlet"] != nil {
             throw InputProblem("is also written by track. Send one of them.", at: "apns", "payload", "martlet")

@@ -15,6 +15,10 @@ package struct Notification: Equatable, Sendable {
     package var finishedAt: Timestamp?
     package var label: Name?
     package var purpose: Name?
+    package var provenance: Provenance = Provenance()
+    /// Whether it goes to topics or to everyone.
+    package var isBroadcast: Bool = false
+    package var isPaused: Bool = false
     /// How many devices have reported it received, and opened.
     package var received: Int = 0
     package var opened: Int = 0

@@ -4,14 +4,22 @@ import JSON
 
 /// A request to send, read and ready to be stored.
 package final class Submission: Sendable {
+    /// How many notifications one with `replace` may cancel.
+    package static let replaceLimit: Int = 10_000
+
     package let message: Message
     package let audience: Audience
     /// The request as it is stored, in two parts: a push needs only the message, and erasure only the audience.
     package let messageJSON: [UInt8]
     package let audienceJSON: [UInt8]
     package let idempotency: Idempotency?
+    package let provenance: Provenance
 
-    package init(reading json: JSON, idempotencyKey: String? = nil, from origin: RequestOrigin = .caller) throws {
+    package init(
+        reading json: JSON, idempotencyKey: String? = nil, provenance: Provenance = Provenance(),
+        from origin: RequestOrigin = .caller
+    ) throws {
+        self.provenance = provenance
         message = try Message(reading: json, from: origin)
         guard let to = json["to"], !to.isNull else {
             throw InputProblem("is required: an object with users, devices, topics or tokens, or all: true.", at: "to")
@@ -69,6 +77,8 @@ package indirect enum Acceptance: Sendable {
     case replayed(Notification)
     case idempotencyMismatch
     case queueFull
+    /// It has `replace`, and more notifications have its label than one commit may cancel.
+    case tooManyToReplace
     /// The database failed in the middle of a batch, before this entry.
     case notStored
 }

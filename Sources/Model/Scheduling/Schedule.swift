@@ -17,14 +17,15 @@ package struct Recurrence: Sendable {
     package let submission: Submission
     private let rule: Rule
 
-    package init(reading json: JSON, from origin: RequestOrigin = .caller) throws {
+    package init(reading json: JSON, sender: String? = nil, from origin: RequestOrigin = .caller) throws {
         var (cron, interval, zone, submission): (Cron?, Int?, TimeZone?, Submission?)
         try json.readFields { (field: Field, value: JSON) in
             switch field {
             case .cron: cron = try Cron(try Name(reading: value).text)
             case .every: interval = try value.readInteger(in: 1...TimeSpan.days(366).wholeSeconds)
             case .timeZone: zone = try origin.zone(named: value)
-            case .notification: submission = try Submission(reading: value, from: origin)
+            case .notification:
+                submission = try Submission(reading: value, provenance: Provenance(sender: sender), from: origin)
             }
         }
         switch (cron, interval) {
@@ -69,6 +70,7 @@ package struct Schedule: Equatable, Sendable {
     package let createdAt: Timestamp
     package let nextAt: Timestamp?
     package let lastNotification: NotificationID?
+    package var sender: String?
 
     package init(
         id: ScheduleID, request: JSON, createdAt: Timestamp, nextAt: Timestamp?, lastNotification: NotificationID?

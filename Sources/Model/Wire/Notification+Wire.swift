@@ -4,8 +4,12 @@ extension Notification {
     package func write(to json: inout JSONWriter) {
         json.field("id", id.description)
         json.field("status", status.rawValue)
+        json.field("paused", json: .bool(isPaused))
         json.field("label", label?.text)
         json.field("purpose", purpose?.text)
+        json.field("broadcast", json: .bool(isBroadcast))
+        json.field("sent_by", provenance.sender)
+        json.field("trace_id", provenance.trace?.id)
         json.field("created_at", createdAt)
         json.field("scheduled_for", scheduledFor)
         json.field("finished_at", finishedAt)
@@ -55,6 +59,8 @@ extension Delivery {
         json.field("received_at", receivedAt)
         json.field("opened_at", openedAt)
         json.field("purpose", purpose?.text)
+        json.field("label", label?.text)
+        json.field("title", title)
     }
 }
 

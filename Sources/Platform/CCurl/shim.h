@@ -20,6 +20,13 @@ static inline long shim_status(CURL *handle) {
     return status;
 }
 
+// In seconds, whether the header gave those or a date. 0 without one.
+static inline long long shim_retry_after(CURL *handle) {
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
+    return seconds;
+}
+
 // libcurl 7.85 replaced this option and deprecated the old one, which is all that Ubuntu 22.04 has.
 static inline CURLcode shim_allow_only_http(CURL *handle) {
 #if CURL_AT_LEAST_VERSION(7, 85, 0)

@@ -19,7 +19,13 @@ package final class ConcurrentWebClient: @unchecked Sendable {
         }
     }
 
-    package typealias Completion = @Loop (Result<Int, any Error>) -> Void
+    package struct Answer: Sendable {
+        package let status: Int
+        /// Zero without the header.
+        package let retryAfter: TimeSpan
+    }
+
+    package typealias Completion = @Loop (Result<Answer, any Error>) -> Void
 
     /// What the worker shares with the callers.
     private struct Inbox {
@@ -57,7 +63,7 @@ package final class ConcurrentWebClient: @unchecked Sendable {
         set { inbox.withLock { $0.connectionLimit = newValue } }
     }
 
-    /// `finish` is called once, with the status or the failure, and never before this returns.
+    /// `finish` is called once, with the answer or the failure, and never before this returns.
     package func start(_ post: Post, then finish: @escaping Completion) {
         let (wasRunning, isFirst) = inbox.withLock { inbox in
             inbox.posts.append((post, finish))
@@ -96,9 +102,9 @@ package final class ConcurrentWebClient: @unchecked Sendable {
             }
             try roots?.attach(to: handle)
             try transfers.add(handle, connectionLimit: connectionLimit) { result in
-                let outcome = result.flatMapError { error in
+                let outcome: Result<Answer, any Error> = result.flatMapError { error in
                     (error as? LongAnswer).map { .success($0.status) } ?? .failure(error)
-                }
+                }.map { Answer(status: $0, retryAfter: handle.retryAfter) }
                 Loop.schedule { finish(outcome) }
             }
         } catch {

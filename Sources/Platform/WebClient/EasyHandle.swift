@@ -37,6 +37,7 @@ final class EasyHandle {
             shim_never_wait_for_look_ups(pointer),
             shim_set_callback(pointer, CURLOPT_WRITEFUNCTION, Self.onWrite),
             shim_set_pointer(pointer, CURLOPT_WRITEDATA, opaque),
+            call.method.map { shim_set_pointer(pointer, CURLOPT_CUSTOMREQUEST, $0) } ?? CURLE_OK,
             call.caFile.map { shim_set_pointer(pointer, CURLOPT_CAINFO, $0) } ?? CURLE_OK,
         ])
         try Self.check(attach(call.body))
@@ -51,6 +52,9 @@ final class EasyHandle {
         try Self.check([result])
         return shim_status(pointer)
     }
+
+    /// Of the last answer. Zero without the header.
+    var retryAfter: TimeSpan { .seconds(max(0, Int(shim_retry_after(pointer)))) }
 
     /// Forgets the options and keeps the connection.
     func reset() {

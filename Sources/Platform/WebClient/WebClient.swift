@@ -14,6 +14,8 @@ package final class WebClient: @unchecked Sendable {
         package var headers: [String]
         /// With a body it is a POST, and without a GET.
         package var body: Body?
+        /// In place of those two.
+        package var method: String?
         package var timeout: TimeSpan = .zero
         /// Roots to trust besides those in the system's folder.
         package var caFile: String?

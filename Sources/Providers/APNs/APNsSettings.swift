@@ -51,8 +51,11 @@ package struct APNsSettings: Equatable, Sendable {
     }
 
     /// One sentence for each certificate that has under 30 days left.
+    /// When its certificates expire. A signing key never does.
+    package var expiries: [Timestamp] { servers.compactMap { $0.credential.identity?.certificate.expiresAt }.distinct }
+
     package func expiryWarnings(now: Timestamp) -> [String] {
-        servers.compactMap { $0.credential.identity?.certificate.expiresAt }.distinct.filter { $0 - now < .days(30) }
+        expiries.filter { $0 - now < .days(30) }
             .map {
                 """
                 the APNs certificate \($0 > now ? "expires" : "expired") at \($0). Make a new one, or change to a .p8 \

@@ -26,6 +26,9 @@
             words += changes.withdrawals.notifications.map { "x:\($0.number)" }
             words += changes.withdrawals.pushes.map { "p:\($0)" }
             words += changes.withdrawals.people.map { "u:\($0)" }
+            if changes.isPauseNew {
+                words += changes.pauses.map { "z:\($1.changedAt.milliseconds):\($1.isPaused ? 1 : 0):\($0)" }
+            }
             if let time = changes.nextTimer { words.append("t:\(time.milliseconds)") }
             return stride(from: 0, to: words.count, by: wordLimit).map {
                 "\(process) " + words[$0...].prefix(wordLimit).joined(separator: " ")
@@ -66,6 +69,9 @@
             case "x": changes.withdrawals.notifications.insert(NotificationID(number: number))
             case "p": changes.withdrawals.pushes.insert(number)
             case "u": changes.withdrawals.people.insert(number)
+            case "z" where parts.count == 4:
+                changes.pauses[parts[3]] = AppPause(
+                    isPaused: parts[2] == "1", changedAt: Timestamp(milliseconds: number))
             case "t": changes.nextTimer = earliest(changes.nextTimer, Timestamp(milliseconds: number))
             default: break
             }

@@ -44,7 +44,7 @@
             }
             try connection.send("UPDATE counters SET salt = $1", [salt])
             try connection.send("SELECT setval(pg_get_serial_sequence('apps', 'id'), max(id)) FROM apps")
-            for table in ["channels", "people"] {
+            for table in ["channels", "people", "audit"] {
                 try connection.send(
                     "SELECT setval(pg_get_serial_sequence('\(table)', 'number'), max(number)) FROM \(table)")
             }

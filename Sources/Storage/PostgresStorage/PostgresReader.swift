@@ -57,6 +57,23 @@
             ) { $0.device("id") }
         }
 
+        func staleCandidates(after: Int, cutoff: Timestamp, app: AppID, limit: Int) throws -> [Candidate] {
+            let sql: String = """
+                SELECT id, retired_at IS NULL AND greatest(created_at, registered_at) < $1 AS may_match
+                FROM devices WHERE app = $2 AND id > $3
+                ORDER BY id LIMIT $4
+                """
+            return try all(sql, [cutoff, app, after, limit], Candidate.init)
+        }
+
+        func deviceCounts(app: AppID) throws -> [DeviceCohort: Int] {
+            let sql: String = """
+                SELECT app, provider, is_retired, CAST(sum(count) AS bigint) AS count FROM device_counts
+                WHERE app = $1 GROUP BY 1, 2, 3
+                """
+            return Dictionary(try all(sql, [app]) { (try DeviceCohort($0), $0.int("count")) }, uniquingKeysWith: +)
+        }
+
         func bindings(ofUser user: Name?, tokens: [DeviceToken], app: AppID, limit: Int) throws -> [BindingRecord] {
             let present: String =
                 #"SELECT id AS device_id, binding, token, "user", CAST(NULL AS bigint) AS ended_at FROM devices"#
@@ -118,17 +135,34 @@
         func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws
             -> [Candidate]
         {
-            let index: String =
-                query.label != nil
-                ? "AND label = $5 AND app = $1" : query.purpose != nil ? "AND purpose = $5 AND app = $1" : ""
+            let condition: String =
+                switch query.narrowestIndex {
+                case .user:
+                    #"id = ANY (ARRAY(SELECT notification_id FROM scheduled_users WHERE "user" = $5 AND app = $1))"#
+                case .trace: "trace_id = $5"
+                case .label: "label = $5 AND app = $1"
+                case .scheduled: "status = 3 AND app = $1"
+                case .broadcast: "is_broadcast = 1 AND app = $1"
+                case .purpose: "purpose = $5 AND app = $1"
+                case .none: "true"
+                }
             let sql: String = """
-                SELECT id, app = $1 AND status = coalesce($2, status) AS may_match FROM notifications
-                WHERE id >= $3 AND id < $4 \(index)
+                SELECT id, app = $1 AND status = coalesce($2, status) AND ($7 IS NULL OR sent_by = $7) AS may_match
+                FROM notifications WHERE id >= $3 AND id < $4 AND \(condition)
                 ORDER BY id DESC LIMIT $6
                 """
             return try all(
-                sql, [app, query.status?.code, ids.lowerBound, ids.upperBound, query.label ?? query.purpose, limit],
+                sql, [app, query.status?.code, ids.lowerBound, ids.upperBound, query.indexKey, limit, query.sender],
                 Candidate.init)
+        }
+
+        func summaries(of ids: [NotificationID], app: AppID) throws -> [RequestSummary] {
+            let sql: String = """
+                SELECT id, label, trace_id, trace_parent,
+                    (SELECT message FROM requests WHERE notification_id = id AND octet_length(message) <= $3) AS message
+                FROM notifications WHERE id = ANY ($1) AND app + 0 = $2
+                """
+            return try query(for: ids, sql, [app, Headline.messageLimit], RequestSummary.init).get()
         }
 
         func oldestNotifications(after: Int, limit: Int) throws -> [(record: NotificationRecord, isKeyed: Bool)] {
@@ -167,6 +201,18 @@
                 UNION ALL SELECT notification_id FROM unlogged_audiences
                 """
             return try all(sql) { $0.notification("id") }
+        }
+
+        func isPaused(app: AppID) throws -> Bool {
+            try all("SELECT is_paused FROM apps WHERE id = $1", [app]) { $0.flag("is_paused") }.first == true
+        }
+
+        func auditEntries(before: Cursor, since: Timestamp, limit: Int) throws -> [(number: Int, entry: AuditEntry)] {
+            let sql: String = """
+                SELECT \(ControlRows.auditColumns) FROM audit WHERE (at, number) < ($1, $2) AND at >= $3
+                ORDER BY at DESC, number DESC LIMIT $4
+                """
+            return try all(sql, [before.major, before.minor, since, limit]) { ($0.int("number"), try AuditEntry($0)) }
         }
 
         func schedules(ids: Range<Int>, app: AppID, limit: Int) throws -> [ScheduleRecord] {

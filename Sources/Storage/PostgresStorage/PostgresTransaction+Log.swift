@@ -101,6 +101,7 @@
                 case .idempotencyKeys: ("idempotency_keys", "day < $1 / 86400000")
                 case .formerBindings: ("former_bindings", "ended_at < $1")
                 case .collapseMarks: ("collapse_marks", "due < $1")
+                case .audit: ("audit", "at < $1")
                 case .tallies:
                     (
                         "tallies",

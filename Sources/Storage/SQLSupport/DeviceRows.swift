@@ -14,7 +14,8 @@ package enum DeviceRows {
         sendingColumns + """
             , devices.app, created_at, "user", installation, time_zone, app_version, registered_at, retired_reason, interests, activity
             """
-    package static let standingColumns: String = "id, token, registered_at, environment, retired_at, retired_reason"
+    package static let standingColumns: String =
+        "id, token, registered_at, environment, retired_at, retired_reason, app, provider"
 
     package static func columns(for scope: DeviceScope) -> String {
         let own: String = scope.isWhole ? wholeColumns : sendingColumns
@@ -64,6 +65,14 @@ package enum DeviceRows {
             .integer("environment") { $0.environment?.code },
             .integer("retired_at") { $0.retirement?.at.milliseconds },
             .text("retired_reason") { $0.retirement?.reason },
+        ])
+    package static let counts: Table<(key: DeviceCohort, value: Int)> = Table(
+        "device_counts",
+        [
+            .integer("app") { $0.key.app },
+            .integer("provider") { $0.key.provider.code },
+            .integer("is_retired") { $0.key.isRetired ? 1 : 0 },
+            .integer("count") { $0.value },
         ])
     package static let formerBindings: Table<(app: AppID, record: BindingRecord)> = Table(
         "former_bindings",
@@ -158,6 +167,14 @@ extension DeviceStanding {
             registeredAt: row.optionalTime("registered_at"))
         environment = try row.optionalWord("environment")
         retirement = Device.Retirement(row)
+        app = row.int("app")
+        provider = try row.word("provider")
+    }
+}
+
+extension DeviceCohort {
+    package init(_ row: Row) throws {
+        self.init(app: row.int("app"), provider: try row.word("provider"), isRetired: row.flag("is_retired"))
     }
 }
 

@@ -7,10 +7,11 @@ import Model
 package enum NotificationRows {
     package static let columns: String = """
         id, app, created_at, status, queued, accepted, failed, expired, cancelled, skipped, received, opened, starts_at,
-        finished_at, wake_at, label, audience_size, audience_read, open_parts, is_cut_short, purpose, is_opt_in
+        finished_at, wake_at, label, audience_size, audience_read, open_parts, is_cut_short, purpose, is_opt_in,
+        is_paused, is_broadcast, sent_by, trace_id, trace_parent
         """
     package static let scheduleColumns: String =
-        "id, app, created_at, request, zone_offset, next_at, last_notification, is_opt_in"
+        "id, app, created_at, request, zone_offset, next_at, last_notification, is_opt_in, sent_by"
 
     /// What changes.
     package static let standings: Table<NotificationRecord> = Table(
@@ -32,6 +33,7 @@ package enum NotificationRows {
             .integer("audience_read") { $0.notification.reading.read },
             .integer("open_parts") { $0.notification.reading.openParts },
             .integer("is_cut_short") { $0.notification.reading.isCutShort ? 1 : 0 },
+            .integer("is_paused") { $0.notification.isPaused ? 1 : nil },
         ])
     package static let whole: Table<NotificationRecord> = standings.adding([
         .integer("app") { $0.app },
@@ -40,6 +42,10 @@ package enum NotificationRows {
         .text("label") { $0.notification.label?.text },
         .text("purpose") { $0.notification.purpose?.text },
         .integer("is_opt_in") { $0.isOptIn ? 1 : nil },
+        .integer("is_broadcast") { $0.notification.isBroadcast ? 1 : nil },
+        .text("sent_by") { $0.notification.provenance.sender },
+        .text("trace_id") { $0.notification.provenance.trace?.id },
+        .text("trace_parent") { $0.notification.provenance.trace?.parent },
     ])
     package static let audiences: Table<StoredRequest> = Table(
         "requests",
@@ -79,6 +85,7 @@ package enum NotificationRows {
         .integer("app") { $0.app },
         .integer("created_at") { $0.createdAt.milliseconds },
         .utf8("request") { $0.requestJSON },
+        .text("sent_by") { $0.sender },
     ])
     package static let channels: Table<(app: AppID, channel: BroadcastChannel)> = Table(
         "channels",
@@ -112,8 +119,27 @@ extension NotificationRecord {
         notification.reading.read = row.int("audience_read")
         notification.reading.openParts = row.int("open_parts")
         notification.reading.isCutShort = row.flag("is_cut_short")
+        notification.isPaused = row.flag("is_paused")
+        notification.isBroadcast = row.flag("is_broadcast")
+        notification.provenance = Provenance(sender: row.text("sent_by"), trace: Trace(row))
         isOptIn = row.flag("is_opt_in")
         wakeAt = row.optionalTime("wake_at")
+    }
+}
+
+extension Trace {
+    fileprivate init?(_ row: Row) {
+        guard let id = row.text("trace_id") else { return nil }
+        self.init(id: id, parent: row.text("trace_parent") ?? "")
+    }
+}
+
+extension RequestSummary {
+    package init(_ row: Row) {
+        self.init(notification: row.notification("id"))
+        label = row.name("label")
+        trace = Trace(row)
+        messageJSON = row.bytes("message")
     }
 }
 
@@ -166,6 +192,7 @@ extension ScheduleRecord {
             requestJSON: row.bytes("request") ?? [])
         zoneOffset = row.optionalInt("zone_offset")
         isOptIn = row.flag("is_opt_in")
+        sender = row.text("sent_by")
         nextAt = row.optionalTime("next_at")
         lastNotification = row.optionalInt("last_notification").map(NotificationID.init)
     }

@@ -54,6 +54,20 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
         return try all(sql, [app, after, limit]) { $0.device("id") }
     }
 
+    func staleCandidates(after: Int, cutoff: Timestamp, app: AppID, limit: Int) throws -> [Candidate] {
+        let sql: String = """
+            SELECT id, retired_at IS NULL AND max(created_at, coalesce(registered_at, 0)) < ? AS may_match
+            FROM devices INDEXED BY devices_by_app WHERE app = ? AND id > ?
+            ORDER BY id LIMIT ?
+            """
+        return try all(sql, [cutoff, app, after, limit], Candidate.init)
+    }
+
+    func deviceCounts(app: AppID) throws -> [DeviceCohort: Int] {
+        let sql: String = "SELECT app, provider, is_retired, count FROM device_counts WHERE app = ?"
+        return Dictionary(try all(sql, [app]) { (try DeviceCohort($0), $0.int("count")) }, uniquingKeysWith: +)
+    }
+
     func bindings(ofUser user: Name?, tokens: [DeviceToken], app: AppID, limit: Int) throws -> [BindingRecord] {
         func sql(by column: String) -> String {
             """
@@ -108,17 +122,34 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
     func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws
         -> [Candidate]
     {
-        let index: String =
-            query.label != nil
-            ? "label = ?5 AND app = ?1" : query.purpose != nil ? "purpose = ?5 AND app = ?1" : "?5 IS NULL"
+        let source: String =
+            switch query.narrowestIndex {
+            case .user:
+                "scheduled_users JOIN notifications ON id = notification_id WHERE user = ?5 AND scheduled_users.app = ?1"
+            case .trace: "notifications INDEXED BY notifications_by_trace WHERE trace_id = ?5"
+            case .label: "notifications WHERE label = ?5 AND app = ?1"
+            case .scheduled: "notifications INDEXED BY notifications_scheduled WHERE status = 3 AND app = ?1"
+            case .broadcast: "notifications INDEXED BY notifications_broadcast WHERE is_broadcast = 1 AND app = ?1"
+            case .purpose: "notifications WHERE purpose = ?5 AND app = ?1"
+            case .none: "notifications NOT INDEXED WHERE true"
+            }
         let sql: String = """
-            SELECT id, app = ?1 AND status = coalesce(?2, status) AS may_match FROM notifications
-            WHERE id >= ?3 AND id < ?4 AND \(index)
+            SELECT id, notifications.app = ?1 AND status = coalesce(?2, status) AND (?7 IS NULL OR sent_by IS ?7) AS may_match
+            FROM \(source) AND id >= ?3 AND id < ?4
             ORDER BY id DESC LIMIT ?6
             """
         return try all(
-            sql, [app, query.status?.code, ids.lowerBound, ids.upperBound, query.label ?? query.purpose, limit],
+            sql, [app, query.status?.code, ids.lowerBound, ids.upperBound, query.indexKey, limit, query.sender],
             Candidate.init)
+    }
+
+    func summaries(of ids: [NotificationID], app: AppID) throws -> [RequestSummary] {
+        let sql: String = """
+            SELECT id, label, trace_id, trace_parent, CASE WHEN length(CAST(message AS BLOB)) <= ?3 THEN message END AS message
+            FROM notifications JOIN requests ON notification_id = id
+            WHERE id = ?1 AND app = ?2
+            """
+        return try rows(for: ids, sql, [app, Headline.messageLimit], RequestSummary.init)
     }
 
     func oldestNotifications(after: Int, limit: Int) throws -> [(record: NotificationRecord, isKeyed: Bool)] {
@@ -161,6 +192,19 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
             UNION ALL SELECT notification_id FROM unlogged_audiences
             """
         return try all(sql) { $0.notification("id") }
+    }
+
+    func isPaused(app: AppID) throws -> Bool {
+        try first("SELECT is_paused FROM apps WHERE id = ?", [app]) { $0.flag("is_paused") } == true
+    }
+
+    func auditEntries(before: Cursor, since: Timestamp, limit: Int) throws -> [(number: Int, entry: AuditEntry)] {
+        let sql: String = """
+            SELECT \(ControlRows.auditColumns) FROM audit INDEXED BY audit_by_time
+            WHERE at BETWEEN ?3 AND ?1 AND (at, number) < (?1, ?2)
+            ORDER BY at DESC, number DESC LIMIT ?4
+            """
+        return try all(sql, [before.major, before.minor, since, limit]) { ($0.int("number"), try AuditEntry($0)) }
     }
 
     func schedules(ids: Range<Int>, app: AppID, limit: Int) throws -> [ScheduleRecord] {

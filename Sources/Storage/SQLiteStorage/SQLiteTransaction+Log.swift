@@ -91,6 +91,7 @@ extension SQLiteTransaction: LogWriting {
             case .idempotencyKeys: ("idempotency_keys", "day, key, app", "day < ?1 / 86400000")
             case .formerBindings: ("former_bindings", "device_id, binding", "ended_at < ?1")
             case .collapseMarks: ("collapse_marks", "collapse, recipient", "due < ?1")
+            case .audit: ("audit", "number", "at < ?1")
             case .tallies:
                 (
                     "tallies", "app, span, start, provider, status, reason, purpose",

@@ -128,6 +128,6 @@ extension NotificationRecord {
             && notification.received == other.notification.received && notification.opened == other.notification.opened
             && notification.finishedAt == other.notification.finishedAt
             && notification.reading == other.notification.reading
-            && wakeAt == other.wakeAt
+            && notification.isPaused == other.notification.isPaused && wakeAt == other.wakeAt
     }
 }

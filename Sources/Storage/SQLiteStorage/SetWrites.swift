@@ -36,6 +36,10 @@ final class SetWrites {
     let expectedReceipts: BulkInsert<ReceiptRecord>
     let receipts: BulkInsert<ReceiptRecord>
     let events: BulkInsert<EventRecord>
+    let deviceCounts: BulkInsert<(key: DeviceCohort, value: Int)>
+    let messages: RowUpdate<StoredRequest>
+    let scheduledUsers: BulkInsert<ScheduledUser>
+    let audit: BulkInsert<AuditEntry>
 
     init(on connection: Connection, claimant: Claimant) throws {
         func insert<Record>(_ table: Table<Record>, onConflict action: String? = nil) throws -> BulkInsert<Record> {
@@ -83,5 +87,9 @@ final class SetWrites {
             LogRows.receipts,
             onConflict: "UPDATE SET received_at = excluded.received_at, opened_at = excluded.opened_at")
         events = try insert(LogRows.events)
+        deviceCounts = try insert(DeviceRows.counts, onConflict: "UPDATE SET count = count + excluded.count")
+        messages = try update(ControlRows.messages)
+        scheduledUsers = try insert(ControlRows.scheduledUsers)
+        audit = try insert(ControlRows.audit)
     }
 }

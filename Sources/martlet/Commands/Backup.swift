@@ -8,7 +8,7 @@ extension Command {
         name: "backup", summary: "Make a consistent copy of a SQLite database, while its gateway runs",
         details:
             "To restore, stop the gateway, remove the database's -wal and -shm files, and put the copy in its place.",
-        operand: "TARGET", options: [.config]
+        operands: ["TARGET"], options: [.config]
     ) { arguments in
         guard let source = try Settings.database(inFile: arguments.configurationPath).path else {
             throw UsageError("the database is PostgreSQL. Use pg_dump.")

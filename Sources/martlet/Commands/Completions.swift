@@ -2,7 +2,7 @@ import Basics
 
 extension Command {
     static let completions: Command = Command(
-        name: "completions", summary: "Print the completions for bash, zsh or fish", operand: "SHELL"
+        name: "completions", summary: "Print the completions for bash, zsh or fish", operands: ["SHELL"]
     ) { arguments in
         let commands = CommandLineInterface.commands
         let names = commands.map(\.name).joined(separator: " ")

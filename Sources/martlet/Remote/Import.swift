@@ -9,7 +9,7 @@ extension Command {
             It takes CSV, JSON or JSON Lines, gzipped or not; - is standard input. The status is 1 if a row was \
             rejected.
             """,
-        operand: "FILE",
+        operands: ["FILE"],
         options: [
             Option("users", help: "The file has users' records, as `export --users` writes them"),
             Option("overwrite", help: "Update the devices whose tokens are known, or the users who have a record"),

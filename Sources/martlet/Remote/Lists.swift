@@ -3,11 +3,11 @@ import JSON
 
 extension Command {
     static let logs: Command = Command(
-        name: "logs", summary: "Show what became of pushes, oldest first",
+        name: "logs", summary: "Show what became of pushes, oldest first", details: Arguments.timeHelp,
         options: Option.deliveryFilters + [.limit, Option("follow", help: "Go on showing new outcomes"), .json]
             + Option.remote
     ) { arguments in
-        let (filters, limit) = (arguments.filters(Option.deliveryFilters), try arguments.limit())
+        let (filters, limit) = (try arguments.filters(Option.deliveryFilters), try arguments.limit())
         guard !arguments.has("follow") || arguments["status"] != "queued" && !arguments.has("until") else {
             throw UsageError("--follow shows new outcomes, so it cannot go with --until or --status queued.")
         }
@@ -42,22 +42,38 @@ extension Command {
         }
     }
 
+    static let notifications: Command = Command(
+        name: "notifications", summary: "List notifications, newest first", details: Arguments.timeHelp,
+        options: Option.notificationFilters + [.limit, .json] + Option.remote
+    ) { arguments in
+        let limit: Int = try arguments.limit()
+        let filters: [(String, String)] = try arguments.filters(Option.notificationFilters)
+        let found: [JSON] = try await Remote(arguments).items("notifications", query: filters, limit: limit)
+        var printer: Printer = Printer(
+            fields: ["id", "created_at", "standing", "pushes", "sent_by", "label", "text"], arguments)
+        printer.print(found) { notification in
+            [
+                "standing": .string(standing(of: notification)), "pushes": .string(countsInWords(of: notification)),
+                "text": .string(text(of: notification)),
+            ]
+        }
+        if found.isEmpty { Terminal.complain("No notifications.") }
+    }
+
     static let devices: Command = Command(
-        name: "devices", summary: "List devices, newest first",
+        name: "devices", summary: "List devices, newest first", details: Arguments.timeHelp,
         options: Option.deviceFilters + [.limit, .json] + Option.remote
     ) { arguments in
-        let limit = try arguments.limit()
-        let devices = try await Remote(arguments).items(
-            "devices", query: arguments.filters(Option.deviceFilters), limit: limit)
-        var printer = Printer(
-            fields: ["id", "user", "token", "provider", "kind", "status", "reason", "registered_at", "topics"],
-            arguments)
+        let limit: Int = try arguments.limit()
+        let filters: [(String, String)] = try arguments.filters(Option.deviceFilters)
+        let devices: [JSON] = try await Remote(arguments).items("devices", query: filters, limit: limit)
+        var printer: Printer = Printer.devices(arguments)
         printer.print(devices)
         if devices.isEmpty { Terminal.complain("No devices.") }
     }
 
     static let export: Command = Command(
-        name: "export", summary: "Write every device, user or delivery to standard output",
+        name: "export", summary: "Write every device, user or delivery to standard output", details: Arguments.timeHelp,
         options: [
             Option("format", "NAME", help: "csv (the default) or ndjson"),
             Option("users", help: "Users' records: their tags, preferences, quiet hours and badges"),
@@ -67,7 +83,7 @@ extension Command {
             + Option.deliveryFilters.filter { filter in !Option.deviceFilters.contains { $0.name == filter.name } }
             + Option.remote
     ) { arguments in
-        let filters = arguments.filters(Option.deviceFilters + Option.deliveryFilters)
+        let filters = try arguments.filters(Option.deviceFilters + Option.deliveryFilters)
         let format = arguments["format"] ?? (arguments.has("json") ? "ndjson" : "csv")
         let lists: [String] = ["users", "deliveries"].filter(arguments.has)
         guard lists.count <= 1 else { throw UsageError("give --users or --deliveries, not both.") }
@@ -92,29 +108,37 @@ extension Command.Option {
             Self("notification", "ID", help: "Only this notification's deliveries"),
             Self("device", "ID", help: "Only this device's deliveries"),
             Self("purpose", "NAME", help: "Only the deliveries of this purpose"),
-            Self("since", "TIME", help: "From an RFC 3339 time, or from 15m, 2h or 7d ago"),
-            Self("until", "TIME", help: "Up to such a time"),
-        ]
+        ] + period
+    private static let period: [Self] = [
+        Self("since", "TIME", help: "From that time, or from a DURATION ago"),
+        Self("until", "TIME", help: "Up to that time, or to a DURATION ago"),
+    ]
+    fileprivate static let notificationFilters: [Self] =
+        [
+            Self("status", "WORD", help: "Only those that are scheduled, sending, done or cancelled"),
+            Self("label", "NAME", help: "Only those with this label"),
+            Self("purpose", "NAME", help: "Only those of this purpose"),
+            Self("sent-by", "KEY", help: "Only those sent with the API key of this name"),
+            Self("trace-id", "ID", help: "Only those sent within this trace"),
+            Self("broadcast", help: "Only campaigns: those to topics or to everyone"),
+            Self("user", "ID", help: "With --status scheduled, only those that name this user"),
+        ] + period
     fileprivate static let deviceFilters: [Self] =
         recipientFilters + [
             Self("topic", "NAME", help: "Only devices that follow it"),
             Self("tag", "NAME:VALUE", help: "Only devices with this tag; may be repeated"),
             Self(
                 "retired-since", "TIME",
-                help: "Only devices retired since an RFC 3339 time, or in the last 15m, 2h or 7d"),
+                help: "Only devices retired since that time, or in the last DURATION"),
         ]
 }
 
 extension Arguments {
     /// The options as the API's query parameters.
-    fileprivate func filters(_ options: [Command.Option]) -> [(String, String)] {
-        Dictionary(options.map { ($0.name, $0.value == "TIME") }) { first, _ in first }.flatMap { name, isTime in
-            all(name).map { value in
-                (
-                    name.replacing("-", with: "_"),
-                    (isTime ? TimeSpan(value) : nil).map { (Timestamp.now() - $0).description } ?? value
-                )
-            }
+    fileprivate func filters(_ options: [Command.Option]) throws -> [(String, String)] {
+        try Dictionary(options.map { ($0.name, $0.value == "TIME") }) { first, _ in first }.flatMap { name, isTime in
+            let values: [String] = isTime ? try time(name, looksBack: true).map { [$0.description] } ?? [] : all(name)
+            return values.map { (name.replacing("-", with: "_"), $0) }
         }
     }
 

@@ -43,14 +43,25 @@ struct Printer {
         return Printer(fields: [time, "notification_id", "user", "token", "provider", "status", "reason"], arguments)
     }
 
-    /// Each hint follows the table once.
-    mutating func print(_ items: [JSON]) {
+    static func devices(_ arguments: Arguments) -> Printer {
+        Printer(
+            fields: ["id", "user", "token", "provider", "kind", "status", "reason", "registered_at", "topics"],
+            arguments)
+    }
+
+    /// Each hint follows the table once. `derive` gives the cells that an item does not have as fields.
+    mutating func print(_ items: [JSON], derive: (JSON) -> JSON = { _ in [:] }) {
         guard !isJSON else {
             return items.isEmpty ? () : Terminal.say(items.map(\.text.harmless).joined(separator: "\n"))
         }
         guard !items.isEmpty else { return }
         let head = widths == nil ? [fields.map { $0.uppercased() }] : []
-        let rows = head + items.map { item in fields.map { Self.cell(item[$0] ?? .null, isToken: $0 == "token") } }
+        let rows =
+            head
+            + items.map { item in
+                let derived: JSON = derive(item)
+                return fields.map { Self.cell(derived[$0] ?? item[$0] ?? .null, isToken: $0 == "token") }
+            }
         let widths = fields.indices.map { column in rows.reduce(self.widths?[column] ?? 0) { max($0, $1[column].count) }
         }
         self.widths = widths
@@ -62,12 +73,17 @@ struct Printer {
         for item in items {
             guard let hint = item["hint"]?.string, hintsShown.insert(hint).inserted else { continue }
             Terminal.say("\n" + "\(item["reason"]?.string ?? "Note"): \(hint)".harmless)
-            if let detail = item["detail"]?.string { Terminal.say("In the provider's words: \(detail.harmless)") }
+            // A detail that is Martlet's own is in the hint already.
+            if let detail = item["detail"]?.string, item["reason"]?.string != nil, !hint.contains(detail) {
+                Terminal.say("In the provider's words: \(detail.harmless)")
+            }
         }
     }
 
     private static func cell(_ value: JSON, isToken: Bool) -> String {
-        let text = value.elements?.compactMap(\.string).joined(separator: ",") ?? value.string ?? ""
+        let text =
+            value.elements?.compactMap(\.string).joined(separator: ",") ?? value.string
+            ?? (value.isNull ? "" : value.text)
         return text.isEmpty
             ? "-" : (isToken && text.count > 20 ? text.prefix(8) + "..." + text.suffix(8) : text).harmless
     }

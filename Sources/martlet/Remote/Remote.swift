@@ -11,10 +11,11 @@ struct Remote: Sendable {
     private let caFile: String?
     private let client: WebClient = WebClient()
     private let worker: Worker = Worker(name: "remote")
-    private var appPath: String = ""
+    /// Without a slash at its end.
+    private(set) var appPath: String = ""
 
-    /// Without `--app`, it is the only one that the key reaches.
-    init(_ arguments: Arguments) async throws {
+    /// Without `--app`, it is the only one that the key reaches. A command that is not about one app needs none.
+    init(_ arguments: Arguments, needsApp: Bool = true) async throws {
         let url = (arguments["url"] ?? Terminal.variable("MARTLET_URL") ?? "http://127.0.0.1:8080").trimmed
         guard WebAddress(url) != nil else { throw UsageError("--url must start with http:// or https://.") }
         guard let key = (arguments["key"] ?? Terminal.variable("MARTLET_KEY"))?.trimmed,
@@ -24,7 +25,7 @@ struct Remote: Sendable {
         }
         (base, self.key, caFile) = (url.hasSuffix("/") ? String(url.dropLast()) : url, key, arguments["ca-file"])
         var app = arguments["app"] ?? Terminal.variable("MARTLET_APP")
-        if app == nil {
+        if app == nil, needsApp {
             let names: [String]
             do {
                 names = try await call("/v1/apps")["items"]?.elements?.compactMap { $0["name"]?.string } ?? []
@@ -36,7 +37,7 @@ struct Remote: Sendable {
             }
             app = names[0]
         }
-        appPath = "/v1/apps/\(percentEncoded(app ?? ""))/"
+        appPath = app.map { "/v1/apps/" + percentEncoded($0) } ?? ""
     }
 
     /// A path without a leading slash is the app's. With a body it is a POST.
@@ -58,6 +59,11 @@ struct Remote: Sendable {
             }
             return json
         }
+    }
+
+    /// For a route that answers with nothing.
+    func perform(_ method: String, _ path: String) async throws {
+        try await worker.run { try perform(path, method: method, query: [], body: nil) { _ in } }
     }
 
     /// Copies the answer to standard output.
@@ -88,12 +94,13 @@ struct Remote: Sendable {
     }
 
     private func perform(
-        _ path: String, query: [(String, String)], body: WebClient.Call.Body?,
+        _ path: String, method: String? = nil, query: [(String, String)], body: WebClient.Call.Body?,
         receive: @escaping ([UInt8]) throws -> Void
     ) throws {
         let parameters = query.map { $0 + "=" + percentEncoded($1) }.joined(separator: "&")
-        let url = base + (path.hasPrefix("/") ? "" : appPath) + path + (query.isEmpty ? "" : "?" + parameters)
+        let url = base + (path.hasPrefix("/") ? "" : appPath + "/") + path + (query.isEmpty ? "" : "?" + parameters)
         var call = WebClient.Call(url: url, headers: ["Authorization: Bearer " + key], body: body)
+        call.method = method
         call.caFile = caFile
         var (status, refusal): (Int, [UInt8]) = (0, [])
         do {
@@ -116,7 +123,7 @@ struct Remote: Sendable {
     }
 }
 
-private struct Refused: Error, CustomStringConvertible {
+struct Refused: Error, CustomStringConvertible {
     let status: Int
     let description: String
 }

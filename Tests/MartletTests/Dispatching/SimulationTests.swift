@@ -51,6 +51,9 @@ private final class Simulation {
     /// Two people with two devices each, which never change hands.
     private let regulars = 400..<404
     private let people: PeopleWitness
+    /// Each is set once a pause has been answered, and cleared before it is ended.
+    private var paused: Set<NotificationID> = []
+    private var isAppPaused = false
 
     init(_ kind: StoreKind, seed: Int) async throws {
         (self.seed, random) = ("seed \(seed)", SeededRandom(seed: seed))
@@ -68,8 +71,10 @@ private final class Simulation {
         for _ in 0..<60 {
             try await act()
             if random.chance(20) { try await actForPeople() }
+            if random.chance(8) { try await pauseOrResume() }
             if random.chance(70) { await watched.rest() }
         }
+        try await resume()
         try await finish()
         try await check()
         await test.engine.close()
@@ -88,6 +93,7 @@ private final class Simulation {
             attempts[key, default: []].insert(push.reference)
             #expect(!accepted.contains(key) || mayRepeat.contains(key), "\(seed): repeated without a crash")
             #expect(test.clock.now < push.expiresAt, "\(seed): sent after it expired")
+            #expect(!isAppPaused && !paused.contains(push.notification), "\(seed): sent while paused")
             latestTime = max(latestTime, test.clock.now)
             #expect(latestTime >= localTimes[push.notification] ?? .distantPast, "\(seed): sent before its local time")
             if let number = regulars.first(where: { token($0) == push.token.text }) {
@@ -135,6 +141,25 @@ private final class Simulation {
             _ = try await test.engine.cancel(random.pick(sent).notification.id, app: "shop")
         case ..<96: test.clock.setWallClock(by: .seconds(random.below(120) - 60))
         default: try await crash()
+        }
+    }
+
+    private func pauseOrResume() async throws {
+        if isAppPaused || !paused.isEmpty { return try await resume() }
+        if sent.isEmpty || random.chance(30) {
+            try await test.engine.setPaused(true, app: "shop", by: .process)
+            isAppPaused = true
+        } else if case let id = random.pick(Array(sent.suffix(3))).notification.id,
+            try await test.engine.setPaused(true, of: id, app: "shop", by: .process)?.isPaused == true
+        {
+            paused.insert(id)
+        }
+    }
+
+    private func resume() async throws {
+        if exchange(&isAppPaused, with: false) { try await test.engine.setPaused(false, app: "shop", by: .process) }
+        for id in exchange(&paused, with: []) {
+            _ = try await test.engine.setPaused(false, of: id, app: "shop", by: .process)
         }
     }
 

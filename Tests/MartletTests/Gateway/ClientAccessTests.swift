@@ -86,7 +86,8 @@ struct ClientAccessTests {
         let request = Request(method: "POST", target: "/", headers: [Header("authorization", "bearer key")])
         let refusals = (0..<3).map { _ in
             #expect(throws: Problem.self) {
-                try gatekeeper.admit(request, to: Permission(scopes: [.send]), app: "shop", now: .zero, isPreview: true)
+                try gatekeeper.admit(
+                    request, to: Permission(scopes: [.send]), app: "shop", time: .now(), now: .zero, isPreview: true)
             }
         }
         #expect(refusals.map { $0?.status } == [403, 403, 429])

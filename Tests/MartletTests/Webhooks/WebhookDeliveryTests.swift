@@ -6,7 +6,8 @@ import Networking
 import Testing
 import WebClient
 
-/// Answers 204 on loopback. A call whose path starts with `/held` waits for `release`, and `/long` gets a long answer.
+/// Answers 204 on loopback. A call whose path starts with `/held` waits for `release`, `/long` gets a long answer, and
+/// `/busy` is told to come again later.
 @Loop
 private final class Receiver: AsyncHandler {
     let release = Signal()
@@ -26,6 +27,7 @@ private final class Receiver: AsyncHandler {
         calls.append(request)
         exchange(&arrival, with: Signal()).raise()
         if request.target.hasPrefix("/held") { await release.wait() }
+        if request.target == "/busy" { return Response(status: 429, headers: [Header("retry-after", "90")], body: []) }
         guard request.target == "/long" else { return .noContent }
         return Response(status: 200, headers: [], body: Array(repeating: 0x20, count: 1 << 20))
     }
@@ -82,12 +84,32 @@ struct WebhookDeliveryTests {
         }
     }
 
+    @Test func eachSecretSignsAndTheTraceIsCarriedOn() async throws {
+        let receiver = try Receiver()
+        let secrets = [UInt8(1), 2].map { Array(repeating: $0, count: 32) }
+        let written = secrets.map { #""whsec_\#(Base64.encode($0))""# }.joined(separator: ",")
+        let hooks = #"webhooks: [{url: "http://127.0.0.1:\#(receiver.port)/a", secret: [\#(written)]}]"#
+        try await TestGateway.run(app: hooks) { gateway in
+            let trace = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-00"
+            try await gateway.call(
+                "POST", "notifications", #"{"to":{"users":["nobody"]},"body":"Hi"}"#,
+                headers: [Header("traceparent", trace)])
+            try await receiver.wait(for: 1, to: "/a")
+            let call = receiver.calls[0]
+            let signed =
+                "\(call.headers["webhook-id"] ?? "").\(call.headers["webhook-timestamp"] ?? "").".utf8 + call.body
+            let expected = secrets.map { "v1," + Base64.encode(Digest(authenticating: signed, key: $0).bytes) }
+            #expect(call.headers["webhook-signature"] == expected.joined(separator: " "))
+            #expect(call.headers["traceparent"] == trace)
+        }
+    }
+
     @Test func aReloadRepeatsNoCall() async throws {
         let receiver = try Receiver()
         try await TestGateway.run(app: receiver.settings(["/held"])) { gateway in
             try await causeEvents(3, in: gateway)
             try await receiver.wait(for: 3, to: "/held")
-            try await gateway.node?.reload()
+            try await gateway.node?.reload(by: .process)
             receiver.release.raise()
             _ = try await backlog(of: 1, is: 0, in: gateway)
             #expect(receiver.calls.count == 3)
@@ -97,12 +119,22 @@ struct WebhookDeliveryTests {
 
 @Loop
 struct ConcurrentWebClientTests {
+    @Test func itTellsWhenToComeAgain() async throws {
+        let receiver = try Receiver()
+        let post = ConcurrentWebClient.Post(
+            url: "http://127.0.0.1:\(receiver.port)/busy", headers: [], body: [0x20], timeout: .seconds(60))
+        let answer = try await withCheckedThrowingContinuation { continuation in
+            ConcurrentWebClient(connectionLimit: 1).start(post) { continuation.resume(with: $0) }
+        }
+        #expect(answer.status == 429 && answer.retryAfter == .seconds(90))
+    }
+
     private func post(to url: String, with client: ConcurrentWebClient, timeout: TimeSpan = .seconds(60)) async throws
         -> Int
     {
         try await withCheckedThrowingContinuation { continuation in
             let post = ConcurrentWebClient.Post(url: url, headers: [], body: Array("{}".utf8), timeout: timeout)
-            client.start(post) { continuation.resume(with: $0) }
+            client.start(post) { continuation.resume(with: $0.map(\.status)) }
         }
     }
 

@@ -26,6 +26,13 @@ extension CallWindow {
 }
 
 struct CallWindowTests {
+    @Test func aRestThatTheReceiverAskedForOutlastsASuccess() {
+        var window = CallWindow()
+        window.rest(until: now + .minutes(1))
+        window.succeed()
+        #expect(window.opensAt == now + .minutes(1))
+    }
+
     @Test func itDoublesInEachRoundTripUpToItsLimit() {
         var window = CallWindow()
         let sizes = (0..<6).map { _ in

@@ -33,6 +33,14 @@ package final class TimeZone: @unchecked Sendable {
         }
     }
 
+    /// This machine's. Nil when `TZ` names none that is known.
+    package static var system: TimeZone? {
+        if let name = Terminal.variable("TZ"), !name.hasSuffix("/localtime") {
+            return named(String(name.trimmingPrefix(":")))
+        }
+        return civil_zone_load("/etc/localtime").map { TimeZone(name: "localtime", owning: $0) } ?? .utc
+    }
+
     package func localTime(at time: Timestamp) -> LocalTime { LocalTime(seconds: time.unixSeconds + offset(at: time)) }
 
     /// A time that daylight saving skips moves forward by the length of the gap. One that it repeats is the first.

@@ -1,0 +1,114 @@
+import Basics
+import Model
+
+/// Changing one's mind, and the record of who did. An entry of the audit log commits with its action, or ahead of one
+/// that takes many commits.
+extension Engine {
+    /// Nil when there is no such notification.
+    package func cancel(_ id: NotificationID, app: String, by requester: Requester = .process) async throws
+        -> Notification?
+    {
+        let appID: AppID = try self.id(of: app)
+        let budget: Int = commits.batchSize
+        try await write(cost: budget / 4) { work in
+            try work.load([id]).get()
+            guard let notification = work[id], notification.record.app == appID, !notification.record.isFinished else {
+                return
+            }
+            if work.cancel(notification) {
+                try work.audit(.notificationCancel, id.description, app: app, by: requester)
+            }
+            try Timers(work, budget: budget).sweep([notification])
+        }
+        return try await notification(id, app: app)
+    }
+
+    /// Cancels those that are unfinished, and returns how many.
+    package func cancel(label: Name, app: String, by requester: Requester) async throws -> Int {
+        let key: LabelKey = LabelKey(app: try id(of: app), label: label)
+        let budget: Int = commits.batchSize
+        var total: Int = 0
+        var after: Int = 0
+        while true {
+            let (ids, count): ([NotificationID], Int) = try await write(cost: budget / 4) { [after] work in
+                let ids: [NotificationID] = Array(
+                    try work.storage.lockUnfinished(labelled: [key], after: after, limitEach: budget).get().joined())
+                try work.load(ids).get()
+                let cancelled: [OpenNotification] = ids.compactMap { work[$0] }.filter { work.cancel($0) }
+                try Timers(work, budget: budget).sweep(cancelled)
+                // The label may name a person, so the entry has the ids instead.
+                if let first = cancelled.first?.id {
+                    let more: String = cancelled.count > 1 ? " and \(cancelled.count - 1) more" : ""
+                    try work.audit(.notificationCancel, first.description + more, app: app, by: requester)
+                }
+                return (ids, cancelled.count)
+            }
+            total += count
+            guard ids.count == budget, let last = ids.last else { return total }
+            after = last.number
+            try checkRunning()
+        }
+    }
+
+    /// Nil when there is no such notification. One that is finished or cancelled stays as it is.
+    package func setPaused(_ isPaused: Bool, of id: NotificationID, app: String, by requester: Requester) async throws
+        -> Notification?
+    {
+        let appID: AppID = try self.id(of: app)
+        try await write { work in
+            // Pausing and resuming do not commute, so they cannot be deltas.
+            try work.storage.lockNotifications([id])
+            try work.load([id]).get()
+            guard let notification = work[id], notification.record.app == appID else { return }
+            guard notification.isHeld else { throw StorageError(.conflict, "another node held the notification") }
+            guard notification.record.setPaused(isPaused) else { return }
+            if isPaused { work.changes.withdrawals.notifications.insert(id) } else { work.changes.needsSurvey = true }
+            try work.audit(isPaused ? .notificationPause : .notificationResume, id.description, app: app, by: requester)
+        }
+        return try await notification(id, app: app)
+    }
+
+    package func setPaused(_ isPaused: Bool, app: String, by requester: Requester) async throws {
+        let appID: AppID = try id(of: app)
+        try await write { work in
+            try work.storage.setPaused(isPaused, app: appID, now: work.now)
+            work.changes.pauses = try work.storage.appPauses().get()
+            work.changes.isPauseNew = true
+            try work.audit(isPaused ? .appPause : .appResume, nil, app: app, by: requester)
+        }
+    }
+
+    package func isPaused(app: String) async throws -> Bool {
+        try await search(in: app, isBrief: true) { try $0.reader.isPaused(app: $0.app) }
+    }
+
+    package func audit(_ action: AuditEntry.Action, _ subject: String? = nil, app: String?, by requester: Requester)
+        async throws
+    {
+        try await write { try $0.audit(action, subject, app: app, by: requester) }
+    }
+
+    package func auditEntries(_ query: AuditQuery, page: PageRequest) async throws -> Page<AuditEntry> {
+        try await readers.read { reader in
+            try Pager<AuditEntry, AuditEntry>(
+                window: { before, size in
+                    let found: [(number: Int, entry: AuditEntry)] = try reader.auditEntries(
+                        before: before ?? Cursor(query.period.until?.milliseconds ?? .max),
+                        since: query.period.since ?? .distantPast, limit: size)
+                    let entries: [(cursor: Cursor, key: AuditEntry?)] = found.map {
+                        (Cursor($1.at.milliseconds, $0), query.matches($1) ? $1 : nil)
+                    }
+                    return Pager.Window(
+                        entries: entries, next: found.count < size ? nil : entries.last?.cursor,
+                        extraCost: 3 * found.count)
+                }, load: { $0 }
+            ).page(page)
+        }
+    }
+}
+
+extension UnitOfWork {
+    func audit(_ action: AuditEntry.Action, _ subject: String?, app: String?, by requester: Requester) throws {
+        try storage.add(AuditEntry(at: now, requester: requester, app: app, action: action, subject: subject))
+    }
+}

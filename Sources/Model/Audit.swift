@@ -1,0 +1,59 @@
+import Basics
+import JSON
+
+/// Who had the gateway do something.
+package struct Requester: Equatable, Sendable {
+    /// A signal, or a flag of `martlet serve`.
+    package static var process: Requester { Requester(key: nil, address: nil) }
+
+    /// The name of the API key.
+    package let key: String?
+    package let address: String?
+
+    package init(key: String?, address: String?) {
+        self.key = key
+        self.address = address
+    }
+}
+
+package struct AuditEntry: Equatable, Sendable {
+    package enum Action: String, Vocabulary {
+        case notificationCancel = "notification.cancel"
+        case notificationPause = "notification.pause"
+        case notificationResume = "notification.resume"
+        case appPause = "app.pause"
+        case appResume = "app.resume"
+        case scheduleCreate = "schedule.create"
+        case scheduleDelete = "schedule.delete"
+        case devicesImport = "devices.import"
+        case devicesExport = "devices.export"
+        case devicesRestore = "devices.restore"
+        case userExport = "user.export"
+        case userErase = "user.erase"
+        case reload
+    }
+
+    package let at: Timestamp
+    package let requester: Requester
+    package let app: String?
+    package let action: Action
+    /// Only that of `userExport` is a caller's own text, and erasure blanks it.
+    package let subject: String?
+
+    package init(at: Timestamp, requester: Requester, app: String?, action: Action, subject: String?) {
+        self.at = at
+        self.requester = requester
+        self.app = app
+        self.action = action
+        self.subject = subject
+    }
+
+    package func write(to json: inout JSONWriter) {
+        json.field("at", at)
+        json.field("key", requester.key)
+        json.field("address", requester.address)
+        json.field("app", app)
+        json.field("action", action.rawValue)
+        json.field("subject", subject)
+    }
+}

@@ -1,0 +1,44 @@
+import Engine
+import Model
+
+/// The rows that hold pauses, scheduled users and the audit log. A list of columns is what its decoder reads.
+package enum ControlRows {
+    package static let auditColumns: String = "number, at, key, address, app, action, subject"
+    package static let selectPauses: String =
+        "SELECT name, is_paused, pause_changed_at FROM apps WHERE pause_changed_at IS NOT NULL"
+
+    package static let audit: Table<AuditEntry> = Table(
+        "audit",
+        [
+            .integer("at") { $0.at.milliseconds },
+            .text("key") { $0.requester.key },
+            .text("address") { $0.requester.address },
+            .text("app") { $0.app },
+            .text("action") { $0.action.rawValue },
+            .text("subject") { $0.subject },
+        ])
+    package static let scheduledUsers: Table<ScheduledUser> = Table(
+        "scheduled_users",
+        [
+            .integer("notification_id") { $0.notification.number },
+            .text("user") { $0.user.text },
+            .integer("app") { $0.app },
+        ])
+    package static let messages: Table<StoredRequest> = Table(
+        "requests", [.integer("notification_id") { $0.notification.number }, .utf8("message") { $0.messageJSON }])
+
+    package static func pause(in row: Row) -> (app: String, pause: AppPause) {
+        (row.text("name") ?? "", AppPause(isPaused: row.flag("is_paused"), changedAt: row.time("pause_changed_at")))
+    }
+}
+
+extension AuditEntry {
+    package init(_ row: Row) throws {
+        guard let action = row.text("action").flatMap(Action.init) else {
+            throw StorageError.damaged("an entry of the audit log with an unknown action")
+        }
+        self.init(
+            at: row.time("at"), requester: Requester(key: row.text("key"), address: row.text("address")),
+            app: row.text("app"), action: action, subject: row.text("subject"))
+    }
+}

@@ -1,0 +1,18 @@
+import Model
+
+extension NotificationQuery {
+    package enum Index { case user, trace, label, scheduled, broadcast, purpose, none }
+
+    /// The one that is likely to have the fewest rows. The sender has none, since every send would pay for it.
+    package var narrowestIndex: Index {
+        if user != nil { return .user }
+        if traceID != nil { return .trace }
+        if label != nil { return .label }
+        if isBroadcast == true { return .broadcast }
+        if status == .scheduled { return .scheduled }
+        return purpose == nil ? .none : .purpose
+    }
+
+    /// What to look for in that index, if it has a key.
+    package var indexKey: String? { user?.text ?? traceID ?? label?.text ?? purpose?.text }
+}
