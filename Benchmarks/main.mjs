@@ -1,6 +1,8 @@
 // Runs the benchmark that the command line names, and prints its figures as a last line of JSON.
 import { cluster } from "./commands/cluster.mjs";
+import { counts } from "./commands/counts.mjs";
 import { cpu } from "./commands/cpu.mjs";
+import { instructions } from "./commands/instructions.mjs";
 import { neighbours } from "./commands/neighbours.mjs";
 import { people } from "./commands/people.mjs";
 import { scale } from "./commands/scale.mjs";
@@ -11,7 +13,7 @@ import { help, parseCommandLine, UsageError } from "./lib/command-line.mjs";
 import { Scope } from "./lib/scope.mjs";
 
 /** The first is the default. */
-const COMMANDS = [cpu, neighbours, people, web, scale, upkeep, cluster, smoke];
+const COMMANDS = [cpu, counts, instructions, neighbours, people, web, scale, upkeep, cluster, smoke];
 
 // /tmp is often in memory. The databases belong on a real disk, so that a commit costs what it does in production.
 process.env.TMPDIR = "/var/tmp";

@@ -4,6 +4,7 @@ import { parseCommandLine, usesPostgres } from "../lib/command-line.mjs";
 import { secondsSince } from "../lib/cost.mjs";
 import { round } from "../lib/figures.mjs";
 import { cluster } from "./cluster.mjs";
+import { counts } from "./counts.mjs";
 import { cpu } from "./cpu.mjs";
 import { neighbours } from "./neighbours.mjs";
 import { people } from "./people.mjs";
@@ -11,22 +12,23 @@ import { scale } from "./scale.mjs";
 import { upkeep } from "./upkeep.mjs";
 import { web } from "./web.mjs";
 
-const COMMANDS = [cpu, neighbours, people, web, scale, upkeep, cluster];
+const COMMANDS = [cpu, counts, neighbours, people, web, scale, upkeep, cluster];
 const COMMAND_LINES = [
   ["cpu"],
-  ["cpu", "--against", MARTLET, "--delay-ms", "1", "fanout"],
+  ["cpu", "--against", MARTLET, "--delay-ms", "1", "fanout", "reregister", "lone", "overtake", "trickle"],
   ["neighbours"],
   ["people"],
   ["web"],
   ["scale", "--nodes", usesPostgres ? "2" : "1"],
   ["upkeep", "--from", MARTLET],
-  ...(usesPostgres ? [["cluster"]] : []),
+  usesPostgres ? ["cluster"] : ["counts"],
 ];
 
 export const smoke = {
   name: "smoke",
   description:
-    "Runs every workload of the other commands with --tiny. It fails if one of them does, however long it took.",
+    `Runs every workload of the other commands with --tiny. It fails if one of them does, however long it took.
+It leaves out instructions, which needs valgrind.`,
   workloads: {},
   options: {},
 

@@ -9,12 +9,13 @@ import { parseArgs } from "node:util";
  * @property {Record<string, {summary: string, needsPostgres?: boolean}>} workloads In the order in which they run.
  * @property {(scope: object, options: object, workloads: string[]) => Promise<object>} run Returns the figures.
  *
- * @typedef {object} Option A whole number, unless it has a `placeholder` for text.
+ * @typedef {object} Option A whole number, unless it is a switch or has a `placeholder` for text.
  * @property {string} summary
  * @property {number} [usual] Its default.
  * @property {number} [tiny] Its default with `--tiny`, where that differs.
  * @property {number} [least] The least that it may be, if that is not 1.
  * @property {string} [placeholder]
+ * @property {boolean} [isSwitch] It takes no value, and is true if given.
  */
 
 export class UsageError extends Error {}
@@ -38,7 +39,9 @@ export function parseCommandLine(commands, words) {
 
 function splitWords(command, args) {
   const options = { help: { type: "boolean", short: "h" }, tiny: { type: "boolean" } };
-  for (const name of Object.keys(command.options)) options[flagOf(name)] = { type: "string" };
+  for (const [name, { isSwitch }] of Object.entries(command.options)) {
+    options[flagOf(name)] = { type: isSwitch ? "boolean" : "string" };
+  }
   try {
     return parseArgs({ args, options, allowPositionals: true });
   } catch (error) {
@@ -47,7 +50,8 @@ function splitWords(command, args) {
   }
 }
 
-function readOption(flag, { usual, tiny = usual, least = 1, placeholder }, values) {
+function readOption(flag, { usual, tiny = usual, least = 1, placeholder, isSwitch }, values) {
+  if (isSwitch) return Boolean(values[flag]);
   const text = values[flag];
   if (text === undefined) return values.tiny ? tiny : usual;
   if (placeholder) return text;
@@ -80,14 +84,16 @@ ${row("MARTLET", "In the environment, names the binary. The default is .build/re
 ${row("MARTLET_TEST_POSTGRES", "In the environment, names a server to store in. scripts/with-postgres sets it.")}
 ${row("MARTLET_TEST_POSTGRES_ADMIN", "The same server as a superuser, which cluster needs.")}
 
-It needs Node, cc, curl, openssl, and Debian's libnghttp2-dev, libssl-dev, nghttp2-client and nghttp2-proxy.`;
+It needs Node, cc, curl, openssl, and Debian's libnghttp2-dev, libsqlite3-dev, libssl-dev, nghttp2-client and
+nghttp2-proxy.`;
 }
 
 function describe({ name, description, options, workloads }) {
   const workloadRows = Object.entries(workloads).map(([name, { summary }]) => row(name, summary));
-  const optionRows = Object.entries(options).map(([name, { summary, usual, placeholder = "N" }]) =>
-    row(`--${flagOf(name)} ${placeholder}`, usual === undefined ? summary : `${summary} The default is ${usual}.`)
-  );
+  const optionRows = Object.entries(options).map(([name, { summary, usual, placeholder = "N", isSwitch }]) => {
+    const term = isSwitch ? `--${flagOf(name)}` : `--${flagOf(name)} ${placeholder}`;
+    return row(term, usual === undefined ? summary : `${summary} The default is ${usual}.`);
+  });
   const paragraphs = [`${name}\n${description.replace(/^/gm, "  ")}`, workloadRows.join("\n"), optionRows.join("\n")];
   return paragraphs.filter(Boolean).join("\n\n");
 }

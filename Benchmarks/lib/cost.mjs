@@ -8,9 +8,9 @@ export const poll = (what, check) => until(what, check, 600, 50);
 
 /**
  * Runs `work`, which makes `gateways` or a `relay` send `pushes` pushes. The measurement ends when all have reached
- * the sink and the gateways' queue is empty. Returns the pushes a second, and the CPU microseconds for each.
+ * the sink and the gateways' queue is empty. Returns the `operations` a second, and the CPU microseconds for each.
  */
-export async function measureCost(rig, { gateways, relay, pushes }, work) {
+export async function measureCost(rig, { gateways, relay, pushes, operations = pushes }, work) {
   const servers = gateways ?? [relay];
   const goal = await rig.pushesArrived() + pushes;
   const cpuBefore = cpuSeconds(servers);
@@ -19,10 +19,18 @@ export async function measureCost(rig, { gateways, relay, pushes }, work) {
   await work();
   await waitForPushes(rig, { gateways, relay }, goal);
 
-  const microseconds = (cpuSeconds(servers) - cpuBefore) * 1e6 / pushes;
-  const rate = pushes / secondsSince(began);
+  const microseconds = (cpuSeconds(servers) - cpuBefore) * 1e6 / operations;
+  const rate = operations / secondsSince(began);
   await assertNoRepeats(rig, goal);
   return { rate, microseconds };
+}
+
+/** Submits a `Job`, and waits until all its pushes have reached the sink and the gateway's queue is empty. */
+export async function complete(rig, gateway, { submit, pushes }) {
+  const goal = await rig.pushesArrived() + pushes;
+  await submit();
+  await waitForPushes(rig, { gateways: [gateway] }, goal);
+  await assertNoRepeats(rig, goal);
 }
 
 /** Waits until the sink has had `goal` pushes since it started, and the gateways' queue is empty. */

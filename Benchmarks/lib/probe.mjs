@@ -3,28 +3,28 @@ import { Gateway, sleep } from "../../Tests/Acceptance/lib/world.mjs";
 import { secondsSince } from "./cost.mjs";
 import { percentile } from "./figures.mjs";
 
-const INTERVAL_MS = 25;
-
 /** The longest that the gateway holds an answer. A send that fails counts as having taken this long. */
 const WAIT_SECONDS = 30;
 
 export class Probe {
   #client;
+  #intervalMs;
 
   /** It has a connection of its own, so that it never waits behind the heavy work's requests on the client's side. */
-  constructor(scope, gateway) {
+  constructor(scope, gateway, intervalMs = 25) {
+    this.#intervalMs = intervalMs;
     this.#client = new Gateway([], gateway.port);
     scope.after(() => this.#client.stop());
   }
 
   /**
-   * Starts a send to one user every 25 ms while `work` runs, and for at least `leastSeconds`. Returns the work's
-   * `result` and its `seconds`, each send's `waits` in milliseconds, and the `failures` among them.
+   * Starts a send to one user at each interval while `work` runs, and for at least `leastSeconds`. Returns the
+   * work's `result` and its `seconds`, each send's `waits` in milliseconds, and the `failures` among them.
    */
   async during(work, leastSeconds) {
     const sends = [];
     const failures = [];
-    const timer = setInterval(() => sends.push(this.#send(failures)), INTERVAL_MS);
+    const timer = setInterval(() => sends.push(this.#send(failures)), this.#intervalMs);
     const began = performance.now();
     try {
       const result = await work();

@@ -66,11 +66,18 @@ function isListening(port) {
   return once(socket, "connect").then(() => true, () => false).finally(() => socket.destroy());
 }
 
-/** Compiles c/`name`.c into `folder`. As in Package.swift, warnings are errors only with MARTLET_STRICT. */
-export async function compile(scope, name, folder) {
+/** Compiles c/`name`.c into a program in `folder`, and returns its path. */
+export const compile = (scope, name, folder) =>
+  runCompiler(scope, name, path.join(folder, name), ["-lnghttp2", "-lssl", "-lcrypto"]);
+
+/** The same for a library to preload. */
+export const compileLibrary = (scope, name, folder) =>
+  runCompiler(scope, name, path.join(folder, `${name}.so`), ["-shared", "-fPIC", "-lsqlite3"]);
+
+/** As in Package.swift, warnings are errors only with MARTLET_STRICT. */
+async function runCompiler(scope, name, output, flags) {
   const source = fileURLToPath(new URL(`../c/${name}.c`, import.meta.url));
-  const program = path.join(folder, name);
   const warnings = ["-Wall", "-Wextra", ...(process.env.MARTLET_STRICT ? ["-Werror"] : [])];
-  await runProgram(scope, "cc", ["-O2", ...warnings, "-o", program, source, "-lnghttp2", "-lssl", "-lcrypto"]);
-  return program;
+  await runProgram(scope, "cc", ["-O2", ...warnings, "-o", output, source, ...flags]);
+  return output;
 }

@@ -1,7 +1,7 @@
 // What every benchmark runs on: a new database, gateways, and the sink that stands in for APNs.
 import fs from "node:fs";
 import path from "node:path";
-import { freePort, MARTLET, World } from "../../Tests/Acceptance/lib/world.mjs";
+import { freePort, Gateway, MARTLET, World } from "../../Tests/Acceptance/lib/world.mjs";
 import { UsageError } from "./command-line.mjs";
 import { compile, runProgram, startServer } from "./programs.mjs";
 
@@ -9,6 +9,11 @@ import { compile, runProgram, startServer } from "./programs.mjs";
 export function findBinary(file) {
   if (!fs.statSync(file, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`There is no binary at "${file}".`);
   return path.resolve(file);
+}
+
+function forwardLog(gateway) {
+  gateway.process.stderr.on("data", (text) => process.stderr.write(text));
+  return gateway;
 }
 
 export class Rig {
@@ -26,9 +31,14 @@ export class Rig {
 
   /** Starts one more gateway on the database, with a `Gateway`'s options. What it logs then goes to our stderr. */
   async startGateway(options) {
-    const gateway = await this.world.start({ binary: this.binary, ...options });
-    gateway.process.stderr.on("data", (text) => process.stderr.write(text));
-    return gateway;
+    return forwardLog(await this.world.start({ binary: this.binary, ...options }));
+  }
+
+  /** The same through a `tool` such as valgrind, whose `toolArgs` end with the gateway's binary. */
+  async startGatewayUnder(tool, toolArgs, options) {
+    const port = await freePort();
+    const args = [...toolArgs, "serve", "--config", this.world.writeConfig(port)];
+    return forwardLog(await this.world.adopt(new Gateway(args, port, { ...options, binary: tool })));
   }
 
   /** Starts `count` more gateways, one after another. */
