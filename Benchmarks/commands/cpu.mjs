@@ -14,6 +14,8 @@ const TO_ONE = { to: { users: ["u1"] }, ...CONTENT };
 /** The pause before each lone send, in which the gateway finishes with the one before. */
 const LONE_PAUSE_MS = 10;
 const TRICKLE_INTERVAL_MS = 50;
+/** A gateway keeps its commits short for a while after a small send. This pause outlasts that. */
+const SETTLE_MS = 500;
 
 /** The workloads' push as APNs gets it, with filler of a provider token's length. */
 const apnsRequest = (token) => ({
@@ -65,6 +67,7 @@ class GatewaySubject {
 
   /** A fan-out's rate when it is `alone`, and `beside` small sends. */
   async trickle() {
+    await sleep(SETTLE_MS);
     const began = performance.now();
     await this.#fanOut();
     const alone = this.devices / secondsSince(began);

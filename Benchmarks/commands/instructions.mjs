@@ -39,7 +39,7 @@ class Callgrind {
     return `${this.output}.${this.#dumps}`;
   }
 
-  /** Sends one of callgrind's monitor commands. */
+  /** Sends one of callgrind's monitor commands, which vgdb echoes to stderr. */
   #tell(...command) {
     return this.rig.run("vgdb", [this.pipes, `--pid=${this.gateway.process.pid}`, ...command]);
   }
