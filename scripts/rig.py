@@ -107,13 +107,17 @@ class Connection:
 
 
 class Server:
-    """A child process that listens on a port."""
+    """A child process that listens on a port. With `ready_text`, it has started only once its log says that too."""
 
-    def __init__(self, port: int, log: Path, *command: object) -> None:
+    def __init__(self, port: int, log: Path, *command: object, ready_text: str | None = None) -> None:
         self.port = port
         with log.open("a") as output:
             self.process = subprocess.Popen([str(word) for word in command], stdout=output, stderr=output, env=DIRECT)
-        until(f"{command[0]} to listen", lambda: self.listens() or self.process.poll() is not None)
+
+        def is_ready() -> bool:
+            return self.listens() and (ready_text is None or ready_text in log.read_text())
+
+        until(f"{command[0]} to start", lambda: is_ready() or self.process.poll() is not None)
         if self.process.poll() is not None:
             raise SystemExit(f"{command[0]} did not start:\n{log.read_text()[-2000:]}")
 
@@ -154,7 +158,9 @@ class Rig:
         options = ["--data", str(self.folder), "--listen", f"127.0.0.1:{self.apns_port}"]
         if sandbox_port is not None:
             options += ["--sandbox-listen", f"127.0.0.1:{sandbox_port}"]
-        return Server(self.apns_port, self.folder / "simulator.log", MARTLET, "simulate", *options)
+        log = self.folder / "simulator.log"
+        # It listens before it has written the keys that a gateway needs for FCM and Web Push.
+        return Server(self.apns_port, log, MARTLET, "simulate", *options, ready_text="The simulator is running")
 
     def gateway(self, binary: object = MARTLET, another_port: bool = False) -> Server:
         return self.gateway_at(free_port() if another_port else self.port, self.folder / "gateway.log", binary)

@@ -1,18 +1,23 @@
-"""The verdict of a soak run: the log, beside what was acknowledged and what the simulator took."""
+"""The verdict of a soak run: the log, beside what was acknowledged and what the simulator received."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
-from rig import Connection, check_none, until
+from rig import Connection, check, check_none, until
 
+from soak_run.inbox import Inbox
 from soak_run.load import Load
+from soak_run.log import Ending, Log, Outcome
+from soak_run.rules import check_caps, check_opt_outs, check_superseding
+from soak_run.settings import FINAL_REFUSAL, PROVIDERS
 
 
 def wait_for_the_end(load: Load, gateway: Connection) -> None:
     def is_idle() -> bool:
         unfinished = ("notifications?status=scheduled", "notifications?status=sending", "deliveries?status=queued")
         is_busy = any(any(gateway.items(path)) for path in unfinished)
-        load.read_inbox()
+        load.inbox.read()
         return not is_busy
 
     until("the queue to empty", is_idle, pause=0.5)
@@ -21,50 +26,27 @@ def wait_for_the_end(load: Load, gateway: Connection) -> None:
 def audit(load: Load, gateway: Connection) -> None:
     notifications = {item["id"]: item for item in gateway.items("notifications")}
     check_none(
-        [f"{name} was lost" for name in load.recipients.keys() - notifications.keys()]
-        + [f"{name} was never acknowledged" for name in notifications.keys() - load.recipients.keys()],
-        f"the {len(load.recipients)} acknowledged are all, and only",
+        [f"{name} was lost" for name in load.sent.keys() - notifications.keys()]
+        + [f"{name} was never acknowledged" for name in notifications.keys() - load.sent.keys()],
+        f"the {len(load.sent)} acknowledged are all, and only",
     )
     check_none(
         (f"{item}" for item in notifications.values() if not has_finished(load, item)), "every notification finished"
     )
-
-    outcomes: dict[str, Counter[str]] = defaultdict(Counter)
-    reached = Counter[tuple[str, str]]()
-    accepted = set()
-    for delivery in gateway.items("deliveries"):
-        outcomes[delivery["notification_id"]].update([delivery["status"], "total"])
-        reached[delivery["notification_id"], delivery["token"]] += 1
-        if delivery["status"] == "accepted":
-            accepted.add(delivery["provider_id"])
-    check_none(
-        [f"{name} has {count} outcomes for {token}" for (name, token), count in reached.items() if count > 1]
-        + [
-            f"{name} has {outcomes[name]['total']} outcomes for {load.recipients[name]} recipients"
-            for name, item in notifications.items()
-            if not is_whole(item, outcomes[name]["total"], load.recipients[name])
-        ],
-        f"each of {len(reached)} recipients has one outcome",
-    )
-    check_none(
-        (
-            f"{name} counts {item['counts']}, and the log has {dict(outcomes[name])}"
-            for name, item in notifications.items()
-            if +Counter(item["counts"]) != outcomes[name]
-        ),
-        "counts equal the log",
-    )
-    if load.cancelled:
-        stopped = {name: counts["cancelled"] for name, counts in outcomes.items() if counts["cancelled"]}
-        check_none(
-            stopped.keys() - load.cancelled.keys(),
-            f"{len(load.cancelled)} cancellations stopped {sum(stopped.values())} pushes, and none of the others'",
-        )
-    check_none(
-        accepted - load.accepted_by_simulator, f"the simulator took each of the {len(accepted)} logged as accepted"
-    )
     devices = {device["token"] for device in gateway.items("devices?user=visitor")}
     check_none(devices ^ load.registered, f"{len(load.registered)} registrations were kept")
+
+    log = Log(gateway, load.sent)
+    check_none(
+        (fault for item in notifications.values() for fault in recipient_faults(load, log, item)),
+        f"each of {len(log.outcomes)} recipients has one outcome, and counts equal the log",
+    )
+    check_arrivals(log, load.inbox)
+    check_cancellations(load, log)
+    check_opt_outs(load, log)
+    check_caps(load, log)
+    check_superseding(load, log)
+    check_mix(load, log)
 
 
 def has_finished(load: Load, notification: Any) -> bool:
@@ -73,8 +55,64 @@ def has_finished(load: Load, notification: Any) -> bool:
     return notification["status"] == ending and not notification["counts"]["queued"]
 
 
-def is_whole(notification: Any, logged: int, recipients: int) -> bool:
-    """Only a cancellation may leave recipients out of the log, and the coverage must then say so."""
-    if notification["status"] == "cancelled" and notification["coverage"] < 1:
-        return logged <= recipients
-    return logged == recipients
+def recipient_faults(load: Load, log: Log, notification: Any) -> Iterator[str]:
+    name = notification["id"]
+    expected = load.sent[name].tokens
+    outcomes = log.by_notification[name]
+    reached = Counter(outcome.token for outcome in outcomes)
+    yield from (f"{name} has {count} outcomes for {token}" for token, count in reached.items() if count > 1)
+    yield from (f"{name} was not meant for {token}" for token in reached.keys() - expected)
+    # Only a cancellation may leave recipients out of the log, and the coverage must then say so.
+    if notification["status"] != "cancelled" or notification["coverage"] == 1:
+        yield from (f"{name} has no outcome for {token}" for token in expected - reached.keys())
+    logged = Counter(outcome.status for outcome in outcomes) + Counter(total=len(outcomes))
+    if +Counter(notification["counts"]) != logged:
+        yield f"{name} counts {notification['counts']}, and the log has {dict(logged)}"
+
+
+def check_arrivals(log: Log, inbox: Inbox) -> None:
+    check_none(
+        (f"{outcome}" for outcome in log.ended(Ending.OTHER)), "no push ended in a way that the load gave no cause for"
+    )
+    accepted = log.ended(Ending.ACCEPTED)
+    repeated = sum(sum(each.is_accepted for each in attempts) > 1 for attempts in inbox.arrivals.values())
+    check_none(
+        (f"{outcome}" for outcome in accepted if not was_accepted(outcome, inbox)),
+        f"the simulator took each of the {len(accepted)} logged as accepted; it took {repeated} more than once",
+    )
+    failed = log.ended(Ending.FAILED)
+    check_none(
+        (f"{outcome}" for outcome in failed if not was_refused(outcome, inbox)),
+        f"the simulator refused for good each of the {len(failed)} logged as failed",
+    )
+    unlogged = inbox.arrivals.keys() - {outcome.push for outcome in log.outcomes}
+    check_none((f"{push}" for push in unlogged), "every push that arrived is in the log")
+
+
+def was_accepted(outcome: Outcome, inbox: Inbox) -> bool:
+    return any(each.is_accepted and each.apns_id == outcome.apns_id for each in inbox.attempts(outcome.push))
+
+
+def was_refused(outcome: Outcome, inbox: Inbox) -> bool:
+    return any(each.status == FINAL_REFUSAL for each in inbox.attempts(outcome.push))
+
+
+def check_cancellations(load: Load, log: Log) -> None:
+    stopped = log.ended(Ending.CANCELLED)
+    if not load.cancelled and not stopped:
+        return
+    check_none(
+        (f"{outcome}" for outcome in stopped if outcome.sent.id not in load.cancelled),
+        f"{len(load.cancelled)} cancellations stopped {len(stopped)} pushes, and none of the others'",
+    )
+
+
+def check_mix(load: Load, log: Log) -> None:
+    """A check passes without proving anything if its case never came up, so each must have, with every provider."""
+    counts = Counter((outcome.ending, outcome.provider) for outcome in log.outcomes)
+    for ending in (Ending.ACCEPTED, Ending.OPTED_OUT, Ending.CAPPED, Ending.SUPERSEDED):
+        check_none(
+            (f"none with {provider}" for provider in PROVIDERS if not counts[ending, provider]),
+            f"the mix had {ending} pushes: " + ", ".join(f"{counts[ending, each]} {each}" for each in PROVIDERS),
+        )
+    check(bool(load.overtaken), "the mix had pushes that were seen waiting after their replacements had left")

@@ -39,8 +39,7 @@ def run(load: Load, nodes: Sequence[Node], plans: Sequence[Sequence[Fault]], cal
     load.prepare_campaigns(Connection(ports[0]))
 
     steps: list[Step] = [(load.send_one, 0.02)] * 6
-    steps += [(load.fan_out, 2), (load.run_campaign, 5), (load.send_and_cancel, 1), (load.register, 0.05)]
-    steps += [(lambda _: load.read_inbox(), 0.5)]
+    steps += [*load.common_steps(), (load.run_campaign, 5), (load.send_and_cancel, 1)]
     with load.running(steps, lambda: Caller.of_cluster(ports)):
         inflict_all(load, nodes, plans)
         check_flat([node.server for node in nodes], calm_seconds)
@@ -84,6 +83,6 @@ def require_service(load: Load, node: Node) -> None:
     """Waits until this very node has stored a send, and has read it back."""
     caller = Caller.of_cluster([node.port])
     try:
-        caller.insist("GET", f"notifications/{load.send_one(caller)}")
+        caller.insist("GET", f"notifications/{load.send_one(caller).id}")
     except SystemExit as failure:
         raise SystemExit(f"{node.name} did not recover. {failure}") from None
