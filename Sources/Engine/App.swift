@@ -34,7 +34,9 @@ package final class App: Sendable {
     }
 
     private func advice(on delivery: Delivery, health: [Health]) -> String? {
-        if delivery.isPaused { return "Its notification is paused. It leaves if that is resumed before it expires." }
+        if delivery.isPaused {
+            return "Its notification or its app is paused. It leaves if that is resumed before it expires."
+        }
         let isHeld: Bool = delivery.report.reason == Reason.quietHours.rawValue
         if isHeld, delivery.status == .expired { return "Its time ran out while it was held for quiet hours." }
         if delivery.status == .queued, !isHeld,

@@ -10,18 +10,32 @@ package struct Erasure: Sendable {
     package let user: Name
     package var tokens: Set<DeviceToken> = []
     package var devices: Set<DeviceID> = []
+    /// Devices change hands, so for one notification the log may know better whose they were.
+    private var sightings: [NotificationID: [(device: DeviceID, token: DeviceToken?, wasHers: Bool)]] = [:]
 
     package init(user: Name) { self.user = user }
 
-    /// A stored `to` with null in place of the user and the tokens. The other entries keep their places, by which the
+    /// Notes that a push went to a device while it had a user.
+    package mutating func note(_ device: DeviceID, token: DeviceToken?, of owner: Name, in id: NotificationID) {
+        sightings[id, default: []].append((device, token, owner == user))
+    }
+
+    /// With the devices and tokens that were hers when that notification was sent.
+    package func asOf(_ id: NotificationID) -> Erasure {
+        var then: Erasure = self
+        for (device, token, wasHers) in sightings[id] ?? [] {
+            if wasHers { then.devices.insert(device) } else { then.devices.remove(device) }
+            guard let token else { continue }
+            if wasHers { then.tokens.insert(token) } else { then.tokens.remove(token) }
+        }
+        return then
+    }
+
+    /// A stored `to` with null in place of the user, the devices and the tokens. The other entries keep their places, by which the
     /// rejected ones are known.
     package func applied(to audience: JSON) -> JSON {
         audience.mappingLists { name, entries in
-            switch Audience.Field(rawValue: name) {
-            case .users: entries.map { $0.string.map(Name.init(stored:)) == user ? .null : $0 }
-            case .tokens: entries.map { tokens.contains(DeviceToken(stored: $0.string ?? "")) ? .null : $0 }
-            default: entries
-            }
+            entries.map { owns($0, in: name) == true ? .null : $0 }
         }
     }
 
@@ -50,8 +64,14 @@ package struct Erasure: Sendable {
             && audience["topics"]?.elements?.isEmpty != false
     }
 
-    /// A `to` or a `where` without the ids and tokens of others.
-    package func withoutOthers(_ selection: JSON) -> JSON {
+    /// A request without the ids and tokens of others. Nil unless its `to` names her.
+    package func share(of request: JSON) -> JSON? {
+        guard let audience = request["to"], isNamed(in: audience) else { return nil }
+        return request.replacing("to", with: withoutOthers(audience))
+            .replacing("where", with: withoutOthers(request["where"] ?? .null))
+    }
+
+    private func withoutOthers(_ selection: JSON) -> JSON {
         guard selection.members != nil else { return selection }
         return selection.replacing("not", with: withoutOthers(selection["not"] ?? .null)).mappingLists {
             name, entries in

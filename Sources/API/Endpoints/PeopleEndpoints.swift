@@ -49,7 +49,15 @@ struct PeopleEndpoints {
 
     private func export(_ call: Call, app: App) async throws -> Response {
         let user: Name = try name(in: call)
-        try await gateway.audit(.userExport, user.text, of: call, app: app)
+        var deliveries: DeliveryQuery = DeliveryQuery()
+        deliveries.user = user
+        // Checking that she has been erased must not put her id back.
+        var isKnown: Bool = try await gateway.engine.user(user, app: app.name) != nil
+        if !isKnown {
+            isKnown = try await !gateway.engine.deliveries(deliveries, page: PageRequest(limit: 1), app: app.name).items
+                .isEmpty
+        }
+        try await gateway.audit(.userExport, isKnown ? user.text : nil, of: call, app: app)
         return try await UserExport(of: user, app: app, engine: gateway.engine).response()
     }
 

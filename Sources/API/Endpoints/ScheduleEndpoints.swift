@@ -68,7 +68,9 @@ struct ScheduleEndpoints {
 }
 
 extension Schedule {
-    fileprivate func write(to json: inout JSONWriter) {
+    fileprivate func write(to json: inout JSONWriter) { write(to: &json, request: request) }
+
+    func write(to json: inout JSONWriter, request: JSON) {
         json.field("id", id.description)
         json.members(Recurrence.Field.words.map { JSON.Member($0, request[$0] ?? .null) })
         json.field("sent_by", sender)

@@ -10,7 +10,7 @@ final class DeviceImport: ImportJob {
 
     /// Rows are sorted by token so many at a time. Each commit then writes a narrow part of the tokens' index, where
     /// rows in the file's order would each dirty a page of their own. Both limits count a row by its `weight`.
-    private static let gatheredLimit: Int = 80_000
+    private static let gatheredLimit: Int = 60_000
     private static let commitLength: Int = 2000
 
     let importer: Importer<DeviceColumn>
@@ -18,6 +18,8 @@ final class DeviceImport: ImportJob {
     private let engine: Engine
     private var gathered: [ImportedDevice] = []
     private var gatheredWeight: Int = 0
+    /// Writes the rows that were gathered before these, while these are read. Its progress is that of all the writing.
+    private var storing: Task<ImportProgress, any Error>?
 
     init(into app: App, engine: Engine, tagColumns: [Name]) {
         self.app = app
@@ -36,17 +38,35 @@ final class DeviceImport: ImportJob {
             gathered.append(device)
             gatheredWeight += device.weight
         }
-        if gatheredWeight >= Self.gatheredLimit { try await finish(&report, on: worker) }
+        if gatheredWeight >= Self.gatheredLimit { try await startStoring(like: report.progress, on: worker) }
+    }
+
+    func finish(_ report: inout ImportReport, on worker: Worker) async throws {
+        try await startStoring(like: report.progress, on: worker)
+        guard let stored = try await storing.take()?.value else { return }
+        report.progress.created += stored.created
+        report.progress.updated += stored.updated
+        report.progress.skipped.merge(stored.skipped, uniquingKeysWith: +)
     }
 
     /// The sort is stable, so of two rows with one token the first stays first.
-    func finish(_ report: inout ImportReport, on worker: Worker) async throws {
+    private func startStoring(like options: ImportProgress, on worker: Worker) async throws {
         let devices: [ImportedDevice] = exchange(&gathered, with: [])
         gatheredWeight = 0
-        var rest: ArraySlice<Int> = try await worker.run {
+        let order: [Int] = try await worker.run {
             let tokens: [String] = devices.map(\.fields.token.text)
-            return tokens.indices.sorted { tokens[$0] < tokens[$1] }[...]
+            return tokens.indices.sorted { tokens[$0] < tokens[$1] }
         }
+        let earlier: ImportProgress =
+            try await storing?.value ?? ImportProgress(overwrites: options.overwrites, isDryRun: options.isDryRun)
+        storing = Task { try await store(devices, in: order, after: earlier) }
+    }
+
+    private func store(_ devices: [ImportedDevice], in order: [Int], after earlier: ImportProgress) async throws
+        -> ImportProgress
+    {
+        var progress: ImportProgress = earlier
+        var rest: ArraySlice<Int> = order[...]
         while !rest.isEmpty {
             var slice: [ImportedDevice] = []
             var weight: Int = 0
@@ -54,8 +74,9 @@ final class DeviceImport: ImportJob {
                 slice.append(devices[index])
                 weight += devices[index].weight
             }
-            report.progress = try await engine.add(slice, to: report.progress, app: app.name)
+            progress = try await engine.add(slice, to: progress, app: app.name)
         }
+        return progress
     }
 }
 

@@ -12,11 +12,14 @@ final class UserExport {
         case devices(Cursor?)
         case waiting(Cursor?)
         case logged(Cursor?)
-        case notifications(Erasure, ArraySlice<NotificationID>)
+        case notifications(ArraySlice<NotificationID>)
+        case schedules(Cursor?)
         case ended
     }
 
     private static let pageSize: Int = 200
+    /// Each comes with its whole request.
+    private static let schedulePageSize: Int = 20
 
     private let user: Name
     private let app: App
@@ -24,11 +27,14 @@ final class UserExport {
     private var stage: Stage = .devices(nil)
     private var isListEmpty: Bool = true
     private var delivered: Set<NotificationID> = []
+    /// With the devices that she has now, and those that her deliveries went to.
+    private var subject: Erasure
 
     init(of user: Name, app: App, engine: Engine) {
         self.user = user
         self.app = app
         self.engine = engine
+        subject = Erasure(user: user)
     }
 
     func response() async throws -> Response {
@@ -45,6 +51,8 @@ final class UserExport {
             var query: DeviceQuery = DeviceQuery()
             query.user = user
             let page: Page<Device> = try await engine.devices(query, page: request(cursor), app: app.name)
+            subject.devices.formUnion(page.items.map(\.id))
+            subject.tokens.formUnion(page.items.map(\.token))
             stage = page.next.map(Stage.devices) ?? .waiting(nil)
             let items: [UInt8] = try await append(page.items) { $1.write(to: &$0) }
             return items + (page.next == nil ? startList("deliveries") : [])
@@ -57,17 +65,22 @@ final class UserExport {
             let (items, next): ([UInt8], Cursor?) = try await deliveries(status: nil, from: cursor)
             stage = .logged(next)
             guard next == nil else { return items }
-            let (subject, ids): (Erasure, [NotificationID]) = try await engine.notifications(
-                naming: user, delivered: Array(delivered), app: app.name)
-            stage = .notifications(subject, ids[...])
+            let ids: [NotificationID] = try await engine.notifications(
+                naming: subject, delivered: Array(delivered), app: app.name)
+            stage = .notifications(ids[...])
             return items + startList("notifications")
-        case .notifications(let subject, let ids):
+        case .notifications(let ids):
             guard let id = ids.last else {
-                stage = .ended
-                return Array("]}".utf8)
+                stage = .schedules(nil)
+                return startList("schedules")
             }
-            stage = .notifications(subject, ids.dropLast())
-            return try await notification(id, of: subject)
+            stage = .notifications(ids.dropLast())
+            return try await notification(id)
+        case .schedules(let cursor):
+            let page: Page<Schedule> = try await engine.schedules(
+                page: PageRequest(limit: Self.schedulePageSize, cursor: cursor), app: app.name)
+            stage = page.next.map(Stage.schedules) ?? .ended
+            return try await schedules(among: page.items) + (page.next == nil ? Array("]}".utf8) : [])
         case .ended:
             return nil
         }
@@ -79,24 +92,40 @@ final class UserExport {
         query.status = status
         let page: Page<Delivery> = try await engine.deliveries(query, page: request(cursor), app: app.name)
         delivered.formUnion(page.items.map(\.notification))
+        for delivery in page.items {
+            if let device = delivery.device {
+                subject.note(device, token: delivery.token, of: user, in: delivery.notification)
+            }
+        }
         return (
             try await append(page.items) { [app] in $1.write(to: &$0, hint: app.hint(for: $1, health: [])) }, page.next
         )
     }
 
-    /// Empty for one that retention has just removed.
-    private func notification(_ id: NotificationID, of subject: Erasure) async throws -> [UInt8] {
+    /// Empty for one that retention has just removed, and for one that went to her device before it was hers.
+    private func notification(_ id: NotificationID) async throws -> [UInt8] {
         guard let notification = try await engine.notification(id, app: app.name),
             let request = try await engine.request(of: id, app: app.name)
         else { return [] }
-        return try await append([notification]) { json, notification in
+        let isHers: Bool = delivered.contains(id) || notification.finishedAt == nil
+        let then: Erasure = isHers ? subject.asOf(id) : Erasure(user: user)
+        let hers: JSON? = try await exportWorker.run { then.share(of: request) }
+        return try await append(hers.map { [$0] } ?? []) { json, request in
             notification.write(to: &json)
             Headline(of: request).write(to: &json)
-            let hers: JSON = ["to", "where"].reduce(request) {
-                $0.replacing($1, with: subject.withoutOthers($0[$1] ?? .null))
-            }
-            json.field("request", json: hers)
+            json.field("request", json: request)
         }
+    }
+
+    private func schedules(among all: [Schedule]) async throws -> [UInt8] {
+        let hers: [(Schedule, JSON)] = try await exportWorker.run { [subject] in
+            all.compactMap { schedule in
+                subject.share(of: schedule.request["notification"] ?? .null).map {
+                    (schedule, schedule.request.replacing("notification", with: $0))
+                }
+            }
+        }
+        return try await append(hers) { $1.0.write(to: &$0, request: $1.1) }
     }
 
     private func request(_ cursor: Cursor?) -> PageRequest { PageRequest(limit: Self.pageSize, cursor: cursor) }

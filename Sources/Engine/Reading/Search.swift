@@ -135,12 +135,13 @@ struct Search {
     private func deliveries(of pushes: [QueuedPush], matching query: DeliveryQuery) throws -> [Delivery?] {
         let found: [Notification] = try reader.notifications(pushes.map(\.notification).sortedOnce, app: app)
         let notifications: [NotificationID: Notification] = Dictionary(uniqueKeysWithValues: found.map { ($0.id, $0) })
+        let isAppPaused: Bool = try reader.isPaused(app: app)
         return zip(pushes, try complete(pushes.map { LogEntry($0, as: .queued, at: $0.due) })).map { push, delivery in
             guard let notification = notifications[push.notification] else { return nil }
             var delivery: Delivery = delivery
+            delivery.isPaused = notification.isPaused || isAppPaused
             delivery.nextAttemptAt = delivery.finishedAt.take()
             delivery.purpose = notification.purpose
-            delivery.isPaused = notification.isPaused
             return query.matches(delivery) && query.period.contains(notification.createdAt) ? delivery : nil
         }
     }

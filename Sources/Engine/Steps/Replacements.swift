@@ -4,7 +4,7 @@ import Model
 /// until the commit, so of callers who race, only the last one's notification is left.
 struct Replacements {
     private let work: UnitOfWork
-    /// For each label that some request replaces, those that have it now.
+    /// For each label that some request replaces, those that have it now. One that too many have is left out.
     private var holders: [LabelKey: [OpenNotification]] = [:]
 
     init(for requests: [PendingSend], in work: UnitOfWork) throws {
@@ -14,14 +14,17 @@ struct Replacements {
         let found: [[NotificationID]] = try work.storage.lockUnfinished(
             labelled: keys, after: 0, limitEach: Submission.replaceLimit + 1
         ).get()
-        try work.load(found.joined()).get()
-        for (key, ids) in zip(keys, found) { holders[key] = ids.compactMap { work[$0] } }
+        let replaceable: [(LabelKey, [NotificationID])] = zip(keys, found).filter {
+            $1.count <= Submission.replaceLimit
+        }
+        try work.load(replaceable.flatMap(\.1)).get()
+        for (key, ids) in replaceable { holders[key] = ids.compactMap { work[$0] } }
     }
 
     /// To call just before the request is accepted. Returns false, and cancels nothing, when there are too many.
     mutating func makeWay(for request: PendingSend) -> Bool {
         guard request.submission.message.replaces, let key = request.labelKey else { return true }
-        guard holders[key, default: []].count <= Submission.replaceLimit else { return false }
+        guard holders[key] != nil else { return false }
         for notification in holders.updateValue([], forKey: key) ?? [] { work.cancel(notification) }
         return true
     }

@@ -19,10 +19,11 @@ package struct Delivery: Equatable, Sendable {
     package var receivedAt: Timestamp?
     package var openedAt: Timestamp?
     package var purpose: Name?
-    /// These four are its notification's.
+    /// These three are its notification's.
     package var label: Name?
     package var title: String?
     package var trace: Trace?
+    /// Whether it waits while its notification or its app is paused.
     package var isPaused: Bool = false
 
     package init(notification: NotificationID, status: Status) {

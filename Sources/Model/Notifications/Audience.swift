@@ -67,7 +67,7 @@ package struct Audience: Sendable {
             let entries: [JSON] = value.elements ?? []
             switch field {
             case .users: users = entries.compactMap { $0.string.map(Name.init(stored:)) }.distinct
-            case .devices: devices = try entries.map(DeviceID.init(reading:)).distinct
+            case .devices: devices = try entries.filter { !$0.isNull }.map(DeviceID.init(reading:)).distinct
             case .topics: topics = entries.compactMap { $0.string.map(Name.init(stored:)) }.distinct
             case .tokens:
                 tokens =

@@ -50,6 +50,8 @@ extension Remote {
             try await Task.sleep(for: .milliseconds(500))
             let next = try await call("notifications/" + id)
             (latest, idleRounds) = (next, next["counts"] == latest["counts"] ? idleRounds + 1 : 0)
+            // A key that may only send cannot read this.
+            if idleRounds == 1, (try? await call(appPath))?["paused"] == .bool(true) { break }
         }
         guard latest["status"] != "sending" else {
             let waiting = try? await items("deliveries", query: [("notification", id), ("status", "queued")], limit: 1)
@@ -63,7 +65,11 @@ extension Remote {
         }
         guard latest["deliveries"] == nil else { return latest }
         // A key that may only send cannot read these.
-        let failures = try? await items("deliveries", query: [("notification", id), ("status", "failed")], limit: 20)
-        return .object((latest.members ?? []) + [JSON.Member("deliveries", .array(failures ?? []))])
+        var failures: [JSON] = []
+        for status in ["failed", "expired"] where latest["counts"]?[status] != .integer(0) {
+            failures +=
+                (try? await items("deliveries", query: [("notification", id), ("status", status)], limit: 20)) ?? []
+        }
+        return .object((latest.members ?? []) + [JSON.Member("deliveries", .array(failures))])
     }
 }

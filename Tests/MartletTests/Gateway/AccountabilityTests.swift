@@ -17,6 +17,9 @@ struct AccountabilityTests {
             let elsewhere = #"{"to":{"tokens":["\#(token(2))"]},"body":"Hi"}"#
             #expect(try await gateway.call("POST", "/v1/apps/other/notifications?wait=30", elsewhere).status == 200)
             #expect(try await gateway.call("GET", "notifications/" + sent.id)["counts/queued"] == .integer(1))
+            #expect(
+                try await gateway.call("GET", "deliveries?status=queued").text("items/0/hint")?.contains("paused")
+                    == true)
             try await gateway.call("POST", "resume")
             #expect(try await sent.finished()["counts/accepted"] == .integer(1))
             let entry = try await gateway.call("GET", "/v1/audit?action=app.pause&key=admin")
@@ -40,6 +43,47 @@ struct AccountabilityTests {
             #expect(["devices", "deliveries", "notifications"].map { export[$0]?.elements?.count } == [1, 251, 251])
             #expect(!export.body.holds("ben") && !export.body.holds(other) && !export.body.holds(token(2)))
             #expect(try await gateway.call("GET", "users/nobody/export")["devices"] == .array([]))
+        }
+    }
+
+    @Test func aDeviceThatChangesHandsLeavesEachOwnerHerOwnMessages() async throws {
+        try await TestGateway.run { gateway in
+            let device = try #require(await gateway.register(1, #""user":"anna""#).text("id"))
+            let toDevice = #"{"devices":["\#(device)"]}"#
+            try await gateway.send(to: toDevice, #""title":"First secret""#)
+            try await gateway.send(to: #"{"tokens":["\#(token(1))"]}"#, #""title":"Second secret""#)
+            let unsent = try await gateway.enqueue(to: toDevice, #""title":"Unsent","delay":600"#)
+            try await gateway.call("POST", "notifications/\(unsent.id)/cancel")
+            try await gateway.register(1, #""user":"ben""#)
+            try await gateway.send(to: toDevice, #""title":"For the new owner""#)
+            try await gateway.call(
+                "POST", "schedules", #"{"every":600,"notification":{"to":{"users":["anna","ben"]},"title":"Daily"}}"#)
+
+            func titles(in path: String, list: String) async throws -> [String?] {
+                try await gateway.call("GET", path)[list]?.elements?.map { $0["title"]?.string } ?? []
+            }
+            #expect(
+                try await titles(in: "users/anna/export", list: "notifications") == ["Second secret", "First secret"])
+            #expect(try await titles(in: "users/ben/export", list: "notifications") == ["For the new owner"])
+            #expect(
+                try await gateway.call("GET", "users/ben/export")["schedules/0/notification/to/users"]
+                    == .array(["ben"]))
+
+            try await gateway.call("DELETE", "users/anna")
+            #expect(try await titles(in: "notifications", list: "items") == ["For the new owner", "Unsent", nil, nil])
+            try await gateway.call("GET", "users/anna/export")
+            #expect(try await !gateway.call("GET", "/v1/audit").body.holds("anna"))
+        }
+    }
+
+    @Test func aTextGoesWithTheLastOfThoseWhomItNamed() async throws {
+        try await TestGateway.run { gateway in
+            let device = try #require(await gateway.register(1, #""user":"anna""#).text("id"))
+            try await gateway.send(to: #"{"devices":["\#(device)"],"users":["ben"]}"#, #""title":"For both""#)
+            for (user, title) in [("anna", "For both"), ("ben", nil)] {
+                try await gateway.call("DELETE", "users/" + user)
+                #expect(try await gateway.call("GET", "notifications").text("items/0/title") == title)
+            }
         }
     }
 

@@ -1,0 +1,32 @@
+import Basics
+import JSON
+import Model
+
+extension Erasure {
+    enum ScheduleEdit: Equatable {
+        case unchanged, leavesNobody
+        case changed([UInt8])
+    }
+
+    func edit(_ schedule: ScheduleRecord, logger: Logger) throws -> ScheduleEdit {
+        guard let request = Self.parse(schedule.requestJSON, of: schedule.id, logger: logger),
+            let notification = request["notification"], let audience = notification["to"]
+        else { return .unchanged }
+        if isAlone(in: audience) { return .leavesNobody }
+        let rest: JSON = Self.closingGaps(in: applied(to: audience))
+        let edited: JSON = notification.replacing("to", with: rest)
+            .replacing("where", with: applied(toFilter: notification["where"] ?? .null))
+        guard edited != notification else { return .unchanged }
+        let left: Audience = try Audience(stored: rest)
+        guard left.namedCount > 0 || left.hasGroups else { return .leavesNobody }
+        return .changed(request.replacing("notification", with: edited).bytes)
+    }
+
+    /// One damaged row must not stop an erasure, but the operator must know that it could not be searched.
+    static func parse(_ stored: [UInt8], of id: some Identifier, logger: Logger) -> JSON? {
+        do { return try JSON(parsing: stored) } catch {
+            logger.error("an erasure passed over a stored request that is not JSON", ["id": id.description])
+            return nil
+        }
+    }
+}
