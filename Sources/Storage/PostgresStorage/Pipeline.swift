@@ -97,7 +97,11 @@
                     if isBroken { throw firstError ?? failure }
                 }
             }
-            _ = try nextResult()  // That of the sync.
+            // The sync commits what was sent outside a transaction. If that fails, an error and a nil precede its result.
+            if let error = try nextResult()?.error {
+                firstError = firstError ?? error
+                for _ in 0..<2 { _ = try nextResult() }
+            }
             if let firstError { throw firstError }
         }
 

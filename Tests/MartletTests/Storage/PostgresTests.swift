@@ -27,6 +27,23 @@ struct PostgresTests {
     }
 
     #if Postgres
+        /// A statement outside a transaction is committed after its own answer, and a deferred constraint fails only then.
+        @Test func aFailedImplicitCommitIsThrownAndTheConnectionGoesOn() async throws {
+            let test = try await TestEngine(.postgres)
+            let outcome = try await Worker(name: "pipeline").run {
+                [url = test.location] () -> (failure: StorageError.Kind?, rows: Int) in
+                let pipeline = try Pipeline(url: url)
+                try pipeline.execute("CREATE TEMPORARY TABLE once (id integer UNIQUE DEFERRABLE INITIALLY DEFERRED)")
+                try pipeline.send("INSERT INTO once VALUES (1), (1)")
+                var failure: StorageError.Kind?
+                do throws(StorageError) { try pipeline.finish() } catch { failure = error.kind }
+                try pipeline.send("INSERT INTO once VALUES (2)")
+                return (failure, try pipeline.number("(SELECT count(*) FROM once)"))
+            }
+            #expect(outcome.failure == .conflict)
+            #expect(outcome.rows == 1)
+        }
+
         @Test func aFrozenNodeLosesItsTransactionWithItsLease() async throws {
             let test = try await TestEngine(.postgres)
             let outcome = try await Worker(name: "frozen").run {
