@@ -74,7 +74,10 @@ package final class PrivateKey: @unchecked Sendable {
 }
 
 extension PrivateKey: Equatable {
-    package static func == (left: PrivateKey, right: PrivateKey) -> Bool { EVP_PKEY_eq(left.handle, right.handle) == 1 }
+    package static func == (left: PrivateKey, right: PrivateKey) -> Bool {
+        defer { ERR_clear_error() }  // OpenSSL takes keys of different types for an error.
+        return EVP_PKEY_eq(left.handle, right.handle) == 1
+    }
 }
 
 /// Over SHA-256, in OpenSSL's own form. With an RSA key that is RS256.

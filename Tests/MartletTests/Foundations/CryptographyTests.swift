@@ -55,6 +55,13 @@ struct CryptographyTests {
         }
     }
 
+    @Test func comparingKeysOfTwoTypesLeavesNoErrorBehind() throws {
+        let curve = try PrivateKey.generateP256()
+        let rsa = try PrivateKey.generateRSA()
+        #expect(curve != rsa)
+        #expect(CryptographyError.openSSL("no reason").description == "no reason")
+    }
+
     @Test func aKeySurvivesHowPeopleCopyIt() throws {
         let key = try PrivateKey.generateP256()
         let pem = key.pem
