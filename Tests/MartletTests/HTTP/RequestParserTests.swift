@@ -80,6 +80,10 @@ struct AddressTests {
         #expect(Resolver.alternatingFamilies(addresses) == [0, 3, 1, 2].map { addresses[$0] })
     }
 
+    @Test func aLoginWithoutAPasswordKeepsItsColon() {
+        #expect(WebAddress("http://token@proxy:3128")?.login == "token:")
+    }
+
     @Test func noProxyExceptions() throws {
         let rule = ProxyRule(
             proxy: try #require(WebAddress("http://me:p%40ss@proxy:3128")),

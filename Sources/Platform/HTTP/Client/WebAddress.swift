@@ -33,8 +33,9 @@ package struct WebAddress: Hashable, Sendable, CustomStringConvertible {
         else { return nil }
         isSecure = scheme.lowercased() == "https"
         self.endpoint = endpoint
-        let names: [String] = [CURLUPART_USER, CURLUPART_PASSWORD].compactMap { part($0, CURLU_URLDECODE) ?? part($0) }
-        login = names.isEmpty ? nil : names.joined(separator: ":")
+        let names: [String?] = [CURLUPART_USER, CURLUPART_PASSWORD].map { part($0, CURLU_URLDECODE) ?? part($0) }
+        // Basic authentication needs the colon even when the URL has no password.
+        login = names == [nil, nil] ? nil : names.map { $0 ?? "" }.joined(separator: ":")
         let target: String = (part(CURLUPART_PATH) ?? "/") + (part(CURLUPART_QUERY).map { "?" + $0 } ?? "")
         path = target == "/" ? "" : target
     }
