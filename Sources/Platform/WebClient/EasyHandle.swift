@@ -4,7 +4,7 @@ import CCurl
 /// libcurl's handle for one transfer at a time, with all that its options point at. It belongs to one thread.
 final class EasyHandle {
     /// libcurl must be set up once, before any handle is made.
-    static let isLibraryReady: Bool = curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
+    static let isLibraryReady: Bool = curl_global_init(Int(CURL_GLOBAL_ALL)) == CURLE_OK
 
     /// If this is nil, libcurl refuses every option, so `prepare` throws.
     let pointer: UnsafeMutableRawPointer? = EasyHandle.isLibraryReady ? curl_easy_init() : nil
