@@ -24,21 +24,22 @@ static inline int shim_sha256(const void *message, size_t length, unsigned char 
 #pragma clang diagnostic pop
 }
 
-static inline int shim_hkdf(EVP_KDF *algorithm, int mode, const void *key, size_t key_length, const void *salt,
+static inline int shim_hkdf_use_sha256(EVP_KDF_CTX *context) {
+    OSSL_PARAM parameters[] = {OSSL_PARAM_utf8_string("digest", "SHA256", 6), OSSL_PARAM_END};
+    return EVP_KDF_CTX_set_params(context, parameters);
+}
+
+static inline int shim_hkdf(EVP_KDF_CTX *context, int mode, const void *key, size_t key_length, const void *salt,
                             size_t salt_length, const void *info, size_t info_length, unsigned char *output,
                             size_t length) {
     OSSL_PARAM parameters[] = {
         OSSL_PARAM_int("mode", &mode),
-        OSSL_PARAM_utf8_string("digest", "SHA256", 6),
         OSSL_PARAM_octet_string("key", (void *)key, key_length),
         OSSL_PARAM_octet_string("salt", (void *)salt, salt_length),
         OSSL_PARAM_octet_string("info", (void *)info, info_length),
         OSSL_PARAM_END,
     };
-    EVP_KDF_CTX *context = EVP_KDF_CTX_new(algorithm);
-    int result = context ? EVP_KDF_derive(context, output, length, parameters) : 0;
-    EVP_KDF_CTX_free(context);
-    return result;
+    return EVP_KDF_derive(context, output, length, parameters);
 }
 
 static inline long shim_require_tls12(SSL_CTX *context) {

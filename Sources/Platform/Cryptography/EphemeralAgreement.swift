@@ -3,6 +3,8 @@ import COpenSSL
 /// Makes one new P-256 key pair after another, and agrees on a secret with each. It keeps what OpenSSL is slow to set up,
 /// so it belongs to one thread.
 package final class EphemeralAgreement {
+    /// For the keys that are derived from each secret.
+    let hkdf: HKDF = HKDF()
     private let maker: OpaquePointer? = EVP_PKEY_CTX_new_from_pkey(nil, PublicKey.curve, nil)
     private let peer: OpaquePointer? = EVP_PKEY_new()
     private let isReady: Bool

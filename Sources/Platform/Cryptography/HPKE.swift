@@ -46,13 +46,13 @@ package struct HPKE: Sendable {
     private static func extract(
         _ label: String, _ material: [UInt8], salt: [UInt8] = Array(repeating: 0, count: 32), in suite: [UInt8]
     ) -> [UInt8] {
-        HKDF.extract(Array("HPKE-v1".utf8) + suite + label.utf8 + material, salt: salt)
+        HKDF().extract(Array("HPKE-v1".utf8) + suite + label.utf8 + material, salt: salt)
     }
 
     private static func expand(_ key: [UInt8], _ label: String, _ info: [UInt8], _ length: UInt8, in suite: [UInt8])
         -> [UInt8]
     {
         let labelled: [UInt8] = [0, length] + "HPKE-v1".utf8 + suite + label.utf8
-        return HKDF.expand(key, info: labelled + info, length: Int(length))
+        return HKDF().expand(key, info: labelled + info, length: Int(length))
     }
 }

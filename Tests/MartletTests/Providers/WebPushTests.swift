@@ -33,6 +33,16 @@ struct WebPushTests {
         #expect(try keys.encrypt(Array(repeating: 1, count: SubscriptionKeys.plaintextLimit)).count == 4096)
     }
 
+    @Test func oneAgreementServesManySubscriptions() throws {
+        let agreement = EphemeralAgreement()
+        for _ in 0..<3 {
+            let receiver = try PrivateKey.generateP256()
+            let keys = SubscriptionKeys(publicKey: receiver.publicKey, auth: randomBytes(SubscriptionKeys.authLength))
+            let body = try keys.encrypt([1, 2, 3], using: agreement)
+            #expect(keys.decrypt(body, with: receiver) == [1, 2, 3])
+        }
+    }
+
     @Test func aKeyIsReadInBothFormsAndOthersAreNamed() throws {
         let key = try vapidKey(in: Array("\u{FEFF}yfWPiYE-n46HLnH0KqZOF1fJJU3MYrct3AELtAQ-oRw\r\n".utf8))
         #expect(try vapidKey(in: Array(key.pem.utf8)).publicKey == key.publicKey)
