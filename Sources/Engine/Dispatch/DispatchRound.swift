@@ -106,7 +106,9 @@ extension DispatchRound {
         try notifications.get()
         try messages.get()
         for (audience, limit) in fanOuts {
-            guard let notification = work[audience.notification] else { continue }
+            // Other nodes tell of every fan-out, even of an app that this one lacks or has yet to load.
+            guard let notification = work[audience.notification], apps.profiles[notification.record.app] != nil
+            else { continue }
             work.changes.fanOuts[audience] = try FanOutStep(work, notification).read(limit: limit)
         }
     }
