@@ -44,6 +44,14 @@ package struct ImportRecord<Column: ImportColumn> {
         if column.holdsUsers { notes.hasUsers = true }
     }
 
+    /// A spreadsheet's row of totals would pass for a user, whose id may be any text.
+    func unlessTotals() throws -> Self {
+        guard Column.key.holdsUsers, let id = values[Column.key]?.value.string,
+            ["total", "totals", "grand total"].contains(id.lowercased())
+        else { return self }
+        throw InputProblem("looks like a row of totals. If \(id.quoted) is a user's id, import it as JSON.")
+    }
+
     mutating func add(tag: Name, _ value: JSON) {
         if !value.isNull, value != "" { ownTags.append(JSON.Member(tag.text, value)) }
     }

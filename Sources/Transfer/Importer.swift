@@ -122,6 +122,9 @@ package final class Importer<Column: ImportColumn>: @unchecked Sendable {
         guard !start.prefix(16).contains(0) else {
             throw ImportFailure("has zero bytes, as UTF-16 without its byte order mark does. Save it as CSV UTF-8.")
         }
+        guard !["```", "//", "/*"].contains(where: { start.drop { $0 <= 0x20 }.starts(with: $0.utf8) }) else {
+            throw ImportFailure("starts with a comment or a code fence. Remove all that is not data.")
+        }
         return first == .ascii("{") || first == .ascii("[")
             ? .json(JSONSplitter(start: start)) : .table(try Table(start: start, notes: notes))
     }
@@ -131,7 +134,7 @@ package final class Importer<Column: ImportColumn>: @unchecked Sendable {
         switch format {
         case .table(var table):
             for row in try table.rows(in: text, isLast: isFinished) {
-                add(line: row.line, to: &batch) { try table.record(of: row) }
+                add(line: row.line, to: &batch) { try table.record(of: row).unlessTotals() }
             }
             format = .table(table)
         case .json(var splitter):

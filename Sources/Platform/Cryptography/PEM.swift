@@ -12,7 +12,7 @@ package enum PEM {
     package static func blocks(in content: [UInt8]) -> [Block] {
         let text = String(utf8: normalizedUTF8(content))
         if text.contains("BEGIN ") { return armoredBlocks(in: text) }
-        guard let decoded = body(of: text[...]) else { return [] }
+        guard let decoded = body(of: text[...]), !decoded.isEmpty else { return [] }
         // Either the file in base64, or the key's own lines without their armour.
         let inner = armoredBlocks(in: String(utf8: normalizedUTF8(decoded)))
         return inner.isEmpty ? [Block(label: "", der: decoded)] : inner

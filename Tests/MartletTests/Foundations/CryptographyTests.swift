@@ -82,7 +82,7 @@ struct CryptographyTests {
         let cut = key.pem.split(separator: "\n").enumerated().filter { $0.offset != 2 }.map(\.element).joined(
             separator: "\n")
         for (text, cause) in [
-            (certificate, "certificate"), (cut, "cut short"), ("hello!", "no private key"), ("", "cut short"),
+            (certificate, "certificate"), (cut, "cut short"), ("hello!", "no private key"), ("", "no private key"),
         ] {
             #expect(
                 #expect(throws: CryptographyError.self) { try PrivateKey(pem: Array(text.utf8)) }?.description.contains(

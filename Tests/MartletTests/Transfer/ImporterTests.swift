@@ -91,10 +91,23 @@ struct ImporterTests {
 
     @Test(arguments: [
         ("", "empty"), ("a,b\n1,2", "no header"), ("token,Token\n", "two columns"), ("token\n\"T1\nT2", "line 2"),
-        (#"[{"token":"#, "middle"), ("PK\u{3}\u{4}", "workbook"),
+        (#"[{"token":"#, "middle"), ("PK\u{3}\u{4}", "workbook"), ("```json\n[]\n```", "fence"),
+        ("// Old\n[]", "comment"),
     ])
     func aFileThatCannotBeReadSaysWhy(text: String, cause: String) {
         #expect(#expect(throws: ImportFailure.self) { try summary(text) }?.complaint.contains(cause) == true)
+    }
+
+    @Test(arguments: [("id,badge\nu1,2\nTotal,2", ["u1"], 1), (#"{"id":"Total"}"#, ["Total"], 0)])
+    func aRowOfTotalsIsNoUser(text: String, users: [String], rejected: Int) throws {
+        let importer = Importer<UserColumn>()
+        var batches: [Importer<UserColumn>.Batch] = []
+        for piece in [Array(text.utf8), nil] {
+            importer.feed(piece)
+            while let batch = try importer.next() { batches.append(batch) }
+        }
+        #expect(batches.flatMap(\.items).map(\.item.user.text) == users)
+        #expect(batches.flatMap(\.rejected).count == rejected)
     }
 
     @Test func gzipIsUnpackedWithinItsLimit() async throws {
