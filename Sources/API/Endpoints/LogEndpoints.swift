@@ -51,7 +51,7 @@ struct LogEndpoints {
         query.isBroadcast = try call.query.optionalFlag("broadcast")
         query.user = try call.query.name("user")
         guard query.user == nil || query.status == .scheduled else {
-            throw Query.problem("user", "goes only with status=scheduled. For what was sent, list her deliveries.")
+            throw Query.problem("user", "goes only with status=scheduled. For what was sent, list the deliveries.")
         }
         return try await gateway.answers.response(
             page: try await gateway.engine.headlines(query, page: try call.query.page(), app: app.name)

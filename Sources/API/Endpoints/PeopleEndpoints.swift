@@ -26,7 +26,7 @@ struct PeopleEndpoints {
 
     private func read(_ call: Call, app: App) async throws -> Response {
         guard let user = try await gateway.engine.user(try name(in: call), app: app.name) else {
-            throw Problem.notFound("user: she has neither a record nor a device")
+            throw Problem.notFound("user: there is neither a record nor a device")
         }
         return try await answer(user.record, devices: user.devices)
     }

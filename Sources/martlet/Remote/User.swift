@@ -6,8 +6,8 @@ extension Command {
     static let user: Command = Command(
         name: "user", summary: "Show, export or erase all that is kept about a user",
         details: """
-            show gives her choices, her devices and her latest pushes. export writes one JSON object to standard output.
-            erase cannot be undone, and forgets her opt-outs too.
+            show gives the user's choices, devices and latest pushes. export writes one JSON object to standard output.
+            erase cannot be undone, and forgets the opt-outs too.
             """,
         operands: ["show|export|erase", "USER"],
         options: [Option("yes", help: "Confirm an erasure"), .json] + Option.remote
@@ -52,7 +52,7 @@ extension Command {
             section("Waiting", waiting, by: Printer(fields: ["next_attempt_at"] + outcome, arguments))
             section("Latest pushes", logged, by: Printer(fields: ["finished_at"] + outcome, arguments))
         } catch let refusal as Refused where refusal.status == 403 {
-            Terminal.complain("Her pushes are shown only to a key with the scope read.")
+            Terminal.complain("Pushes are shown only to a key with the scope read.")
         }
     }
 

@@ -97,7 +97,7 @@ struct NotificationTests {
     @Test(arguments: [
         ("README.md", 1), ("docs/devices.md", 0), ("docs/android.md", 2), ("docs/sending.md", 1),
         ("docs/guides/rich-pushes.md", 1),
-        ("docs/guides/actions.md", 1),
+        ("docs/guides/actions.md", 1), ("docs/guides/calls.md", 2),
         ("docs/guides/live-activities.md", 3), ("docs/guides/ui-tests.md", 1),
     ])
     func theManualsRequestsWork(page: String, pushes: Int) async throws {
