@@ -49,27 +49,29 @@ FROM old_queue;
 DROP TABLE old_queue;
 CREATE INDEX queue_by_notification ON queue (notification_id, expires_at, id);
 
--- Pushes that a dispatcher holds. There are few, so the table needs no index. Most pushes are never anywhere else.
+-- Pushes that a dispatcher holds, bundled as ClaimBundle explains. There are few, so the table needs no index. Most
+-- pushes are never anywhere else.
 CREATE TABLE claims (
-    id              INTEGER PRIMARY KEY,
-    claimant        INTEGER NOT NULL,  -- new at each start; the claims of any other go back into the queue
-    lane            INTEGER NOT NULL,
-    flow            INTEGER NOT NULL,
-    due             INTEGER NOT NULL,
-    notification_id INTEGER NOT NULL,
-    first_due       INTEGER NOT NULL,
-    expires_at      INTEGER NOT NULL,
-    attempts        INTEGER NOT NULL,
-    device_id       INTEGER,
-    binding         INTEGER,
-    provider_status INTEGER,
-    token           TEXT,
-    reason          TEXT,
-    detail          TEXT,
-    by_topic        INTEGER
+    id                 INTEGER PRIMARY KEY,  -- the lowest of its pushes' ids
+    last_id            INTEGER NOT NULL,
+    first_notification INTEGER NOT NULL,
+    last_notification  INTEGER NOT NULL,
+    claimant           INTEGER NOT NULL,  -- new at each start; the claims of any other go back into the queue
+    lane               INTEGER NOT NULL,
+    flow               INTEGER NOT NULL,
+    due                INTEGER NOT NULL,
+    first_due          INTEGER NOT NULL,
+    expires_at         INTEGER NOT NULL,
+    attempts           INTEGER NOT NULL,
+    provider_status    INTEGER,
+    reason             TEXT,
+    detail             TEXT,
+    by_topic           INTEGER,
+    numbers            BLOB NOT NULL,
+    tokens             TEXT
 ) STRICT;
 
--- The rows of queue and claims, counted.
+-- The pushes in queue and claims, counted.
 CREATE TABLE queue_depths (
     lane  INTEGER PRIMARY KEY,
     depth INTEGER NOT NULL

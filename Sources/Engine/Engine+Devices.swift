@@ -1,14 +1,33 @@
 import Basics
+import EventLoop
 import Model
 
 extension Engine {
+    package typealias Registered = (device: Device, isNew: Bool)
+
     /// Throws what `Registration` throws.
-    package func register(_ registration: Registration, app: String) async throws -> (device: Device, isNew: Bool) {
-        var edit: DeviceEdit = DeviceEdit(app: try id(of: app), newDevices: 1)
-        edit.tokens = [registration.token] + (registration.previousToken.map { [$0] } ?? [])
-        edit.installations = registration.installation.map { [$0] } ?? []
-        edit.affected = { try $0.installation(affectedBy: registration).map { [$0] } ?? [] }
-        return try await run(edit, cost: 1 + (registration.topics?.count ?? 0) / 2) { try $0.register(registration) }
+    package func register(_ registration: Registration, app: String) async throws -> Registered {
+        try await withUnsafeThrowingContinuation { continuation in
+            register(registration, app: app) { continuation.resume(with: $0) }
+        }
+    }
+
+    /// The same without a task. It calls `finish` once.
+    package func register(
+        _ registration: Registration, app: String, then finish: @escaping @Loop (Result<Registered, any Error>) -> Void
+    ) {
+        do {
+            var edit: DeviceEdit = DeviceEdit(app: try id(of: app), tokens: [registration.token], newDevices: 1)
+            if let previous = registration.previousToken { edit.tokens.append(previous) }
+            if let installation = registration.installation { edit.installations = [installation] }
+            edit.affected = { try $0.installation(affectedBy: registration).map { [$0] } ?? [] }
+            let result: JobResult<Registered> = edit.setChange { try $0.register(registration) }
+            commits.commit(.edit(edit), .cost(1 + (registration.topics?.count ?? 0) / 2)) { failure in
+                finish(failure.map(Result.failure) ?? result.value)
+            }
+        } catch {
+            finish(.failure(error))
+        }
     }
 
     /// Nil when there is no such device.
@@ -82,16 +101,11 @@ extension Engine {
         return edit
     }
 
-    /// What a rule refuses is this caller's error alone. Only the storage's errors fail the commit.
     func run<Value: Sendable>(
         _ edit: DeviceEdit, cost: Int = 1, _ change: @escaping @Sendable (DeviceSet) throws -> Value
     ) async throws -> Value {
-        let result: JobResult<Value> = JobResult()
         var edit: DeviceEdit = edit
-        edit.apply = { devices in
-            result.value = Result { try change(devices) }
-            if case .failure(let error) = result.value, error is StorageError { throw error }
-        }
+        let result: JobResult<Value> = edit.setChange(change)
         try await commits.commit(.edit(edit), .cost(cost))
         return try result.get()
     }

@@ -92,7 +92,7 @@ extension BroadcastChannel {
         json.field("id", id.description)
         json.field("channel_id", id.providerID)
         json.field("environment", id.environment.rawValue)
-        json.field("store_latest", json: .bool(storesLatest))
+        json.field("store_latest", storesLatest)
         json.field("created_at", createdAt)
     }
 }

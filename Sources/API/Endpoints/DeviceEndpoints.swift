@@ -16,7 +16,7 @@ struct DeviceEndpoints {
         let filters = [
             "user", "token", "topic", "tag", "status", "reason", "retired_since", "limit", "cursor", "format",
         ]
-        router.add("POST", inApp: "/devices", for: .devices, clients: true, use: register)
+        router.add("POST", inApp: "/devices", for: [.devices], clients: true, parameters: [], replying: register)
         router.add("GET", inApp: "/devices", for: .devices, .read, parameters: filters, use: list)
         router.add("POST", inApp: "/devices/sign_out", for: .devices, clients: true, use: signOut)
         router.add("POST", inApp: "/devices/unregister", for: .devices, clients: true, use: unregister)
@@ -28,15 +28,29 @@ struct DeviceEndpoints {
         router.add("POST", inApp: "/receipts", for: .devices, clients: true, use: receipt)
     }
 
-    private func register(_ call: Call, app: App) async throws -> Response {
+    /// Every launch of an app comes here, so a body of the usual size gets no task.
+    private func register(_ call: Call, app: App, reply: Reply) throws {
         let policy: ClientPolicy? = gateway.gatekeeper.settings.clients[app.name]
-        let (device, isNew): (Device, Bool) = try await gateway.bodies.read(call) {
-            try Self.registration(in: $0, of: call, app: app, policy: policy)
-        } use: { registration in
-            try await gateway.engine.register(registration, app: app.name)
+        guard let json = try gateway.bodies.readIfSmall(call) else {
+            return reply.sendLater { [gateway] in
+                try await gateway.bodies.read(call) {
+                    try Self.registration(in: $0, of: call, app: app, policy: policy)
+                } use: { registration in
+                    Self.answer(
+                        to: call, with: try await gateway.engine.register(registration, app: app.name), app: app)
+                }
+            }
         }
-        let response = Response(status: isNew ? 201 : 200, object: call.isClient ? device.writeForClient : device.write)
-        return isNew ? response.located(at: "devices", device.id, in: app) : response
+        gateway.engine.register(try Self.registration(in: json, of: call, app: app, policy: policy), app: app.name) {
+            do { reply.send(Self.answer(to: call, with: try $0.get(), app: app)) } catch { reply.fail(error) }
+        }
+    }
+
+    private static func answer(to call: Call, with registered: Engine.Registered, app: App) -> Response {
+        let response: Response = Response(status: registered.isNew ? 201 : 200) { json in
+            if call.isClient { registered.device.writeForClient(to: &json) } else { registered.device.write(to: &json) }
+        }
+        return registered.isNew ? response.located(at: "devices", registered.device.id, in: app) : response
     }
 
     private func signOut(_ call: Call, app: App) async throws -> Response {

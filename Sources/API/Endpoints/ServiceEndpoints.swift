@@ -45,12 +45,12 @@ struct ServiceEndpoints {
             json.field("health", each: health) { $1.write(to: &$0) }
             json.field("queued", backlog?.count)
             json.field("queue_oldest_seconds", backlog?.age(at: now).wholeSeconds)
-            json.field("simulated", json: .bool(isSimulated))
+            json.field("simulated", isSimulated)
             json.field("paused", json: isPaused.map(JSON.bool) ?? .null)
             json.field("credential_expires_at", app.credentialExpiresAt)
             json.field("purposes", each: app.policy.purposes) { json, purpose in
                 json.field("name", purpose.name.text)
-                json.field("required", json: .bool(purpose.isRequired))
+                json.field("required", purpose.isRequired)
             }
         }
     }

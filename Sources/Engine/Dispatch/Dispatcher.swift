@@ -45,8 +45,9 @@ package final class Dispatcher {
         self.jitter = jitter
         alarm = Alarm(clock: clock)
         tracks = source.hasBulkWriter ? [.small, .bulk] : [.all]
-        source.observe { [weak self] in self?.note($0) }
-        source.offerRoom { [weak self] in self?.room(in: $0) ?? [] }
+        // The source drops both when it closes.
+        source.observe(note)
+        source.offerRoom(room)
     }
 
     /// Starts sending, or changes the settings. The pushes of an app that is left out wait until they expire.
@@ -81,6 +82,8 @@ package final class Dispatcher {
         await signal.wait(atMost: grace, on: clock)
         alarm.cancel()
         for sender in allSenders { sender.use(nil) }
+        senders = [:]
+        active.removeAll(where: \.isIdle)
     }
 
     /// Has the next step look at a sender.

@@ -14,6 +14,8 @@ struct PauseStateMachine {
 
     private var state: State = .flowing
 
+    var isFlowing: Bool { if case .flowing = state { true } else { false } }
+
     var trouble: ProviderError? {
         switch state {
         case .flowing: nil

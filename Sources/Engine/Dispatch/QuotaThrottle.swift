@@ -35,6 +35,9 @@ package struct QuotaThrottle {
 
     package init() {}
 
+    /// Without any, an acceptance changes nothing.
+    var hasEvidence: Bool { evidence != nil }
+
     package func trouble(now: TimeSpan) -> ProviderError? { hold.flatMap { now < $0.until ? $0.cause : nil } }
 
     /// How many pushes may be sent now.

@@ -18,7 +18,8 @@ final class RouteSender {
     /// Whether the dispatcher has it among those that it looks at.
     var isActive: Bool = false
     private(set) var timings: Timings = Timings()
-    private unowned let dispatcher: Dispatcher
+    /// It lets go of its senders when it stops. A weak reference would slow every retain and release of it.
+    private let dispatcher: Dispatcher
     private var provider: (any Provider)?
     /// Nil when the settings no longer have this route.
     private var link: (any Link)?
@@ -47,7 +48,7 @@ final class RouteSender {
         provider = newProvider
         link = newProvider?.makeLink(to: route.environment)
         branches = link as? any BranchingLink
-        link?.changed = { [weak self, weak dispatcher] in if let self { dispatcher?.activate(self) } }
+        link?.changed = { [self] in dispatcher.activate(self) }
         role = EnvironmentRole(of: route.environment, among: newProvider?.environments ?? [])
         pause = PauseStateMachine()
         quota = QuotaThrottle()
@@ -164,8 +165,7 @@ final class RouteSender {
         lane.inFlight += 1
         pause.sending(push: push.id)
         quota.sending(now: uptime)
-        // The dispatcher is held too, since an answer can come after it has been stopped.
-        link.send(push) { [self, dispatcher] answer in
+        link.send(push) { [self] answer in
             lane.inFlight -= 1
             let attempt = RetryPolicy.Attempt(push: push, role: role, lane: lane.kind, startedAt: now)
             let answeredAt = dispatcher.clock.now
@@ -199,6 +199,7 @@ final class RouteSender {
     }
 
     private func updateHolds(after answer: Answer, to push: Push) {
+        guard answer.verdict != .accepted || !pause.isFlowing || quota.hasEvidence else { return }
         let uptime: TimeSpan = dispatcher.clock.uptime
         func trouble() -> ProviderError {
             let hint: String? = provider?.hint(reason: answer.reason ?? "", status: answer.status)

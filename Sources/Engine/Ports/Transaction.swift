@@ -131,7 +131,7 @@ package protocol QueueWriting: AnyObject {
     func addClaims(_ pushes: [QueuedPush]) throws
     /// Ends claims of `claimant`, and gives those among them that another node has taken over meanwhile.
     func endClaims(_ ids: [Int]) throws -> Deferred<Set<Int>>
-    /// Removes the claims of those who are gone.
+    /// Removes the claims of those who are gone. It gives fewer than `limit` only when no others are left.
     func takeAbandonedClaims(limit: Int) throws -> Deferred<[QueuedPush]>
 
     /// How many pushes are queued or claimed, in each lane of these apps.

@@ -133,6 +133,8 @@ package struct DeviceChanges: Sendable {
     /// Those whose token, user or installation is new.
     package var rekeyed: [StoredDevice] = []
     package var updated: [StoredDevice] = []
+    /// Those that have only registered again.
+    package var renewed: [(id: DeviceID, at: Timestamp)] = []
     package var created: [StoredDevice] = []
     package var endedBindings: [BindingRecord] = []
     package var unsubscribed: [Subscription] = []

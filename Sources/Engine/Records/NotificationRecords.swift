@@ -18,6 +18,26 @@ package struct NotificationRecord: Equatable, Sendable {
     }
 
     package var id: NotificationID { notification.id }
+
+    @inline(__always)
+    package var standing: NotificationStanding {
+        NotificationStanding(
+            status: notification.status, counts: notification.counts, received: notification.received,
+            opened: notification.opened, reading: notification.reading, isPaused: notification.isPaused,
+            finishedAt: notification.finishedAt, wakeAt: wakeAt)
+    }
+}
+
+/// All of a `NotificationRecord` that can change once it is stored. It has no text, so it is cheap to keep and compare.
+package struct NotificationStanding: Equatable, Sendable {
+    let status: Notification.Status
+    let counts: Counts
+    let received: Int
+    let opened: Int
+    let reading: AudienceProgress
+    let isPaused: Bool
+    let finishedAt: Timestamp?
+    let wakeAt: Timestamp?
 }
 
 /// A notification's row and its deltas, as of one moment.

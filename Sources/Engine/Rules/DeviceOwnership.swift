@@ -20,6 +20,12 @@ extension StoredDevice {
 }
 
 extension Device {
+    /// Whether only the time of its registration differs.
+    func isRenewal(of earlier: consuming Device) -> Bool {
+        earlier.registeredAt = registeredAt
+        return self == earlier
+    }
+
     /// Whether `Admission` sees no difference that could keep a push back.
     func isJudged(like other: Device) -> Bool {
         hasOptedOut == other.hasOptedOut && interests == other.interests && installation == other.installation

@@ -6,23 +6,21 @@ import Model
 ///
 /// A delta has the shape of a record. Its numbers are differences, and its `createdAt` is when it must be folded in.
 extension NotificationRecord {
-    private static var sums: [WritableKeyPath<Notification, Int>] {
-        [\.received, \.opened, \.reading.size, \.reading.read, \.reading.openParts]
-    }
-
     /// What has changed since `base`.
-    func delta(from base: NotificationRecord, foldBy time: Timestamp) -> NotificationRecord {
+    func delta(from base: NotificationStanding, foldBy time: Timestamp) -> NotificationRecord {
         var delta: NotificationRecord = NotificationRecord(
             app: app, notification: Notification(id: id, createdAt: time))
         for status in Delivery.Status.allCases {
-            delta.notification.counts[status] = notification.counts[status] - base.notification.counts[status]
+            delta.notification.counts[status] = notification.counts[status] - base.counts[status]
         }
-        for sum in Self.sums {
-            delta.notification[keyPath: sum] = notification[keyPath: sum] - base.notification[keyPath: sum]
-        }
+        delta.notification.received = notification.received - base.received
+        delta.notification.opened = notification.opened - base.opened
+        delta.notification.reading.size = notification.reading.size - base.reading.size
+        delta.notification.reading.read = notification.reading.read - base.reading.read
+        delta.notification.reading.openParts = notification.reading.openParts - base.reading.openParts
         if isCancelled { delta.notification.status = .cancelled }
         // Whether cancelling cuts it short depends on whether the holder has started it meanwhile.
-        delta.notification.reading.isCutShort = notification.reading.isCutShort && !base.isScheduled
+        delta.notification.reading.isCutShort = notification.reading.isCutShort && base.status != .scheduled
         if wakeAt != base.wakeAt { delta.wakeAt = wakeAt }
         return delta
     }
@@ -30,7 +28,11 @@ extension NotificationRecord {
     /// Deltas give the same result in any order.
     package mutating func add(delta: NotificationRecord) {
         for status in Delivery.Status.allCases { notification.counts[status] += delta.notification.counts[status] }
-        for sum in Self.sums { notification[keyPath: sum] += delta.notification[keyPath: sum] }
+        notification.received += delta.notification.received
+        notification.opened += delta.notification.opened
+        notification.reading.size += delta.notification.reading.size
+        notification.reading.read += delta.notification.reading.read
+        notification.reading.openParts += delta.notification.reading.openParts
         guard !isFinished else { return }
         if delta.isCancelled { cancel() }
         if delta.notification.reading.isCutShort { notification.reading.isCutShort = true }

@@ -50,7 +50,7 @@ final class Caches {
     /// To call as a new notification is saved.
     func keepIfFresh(_ notification: OpenNotification) {
         guard notification.record.wakeAt == nil, !notification.record.isFinished else { return }
-        notification.loaded = notification.record
+        notification.loaded = notification.record.standing
         notification.message = nil
         fresh.insert(notification)
     }

@@ -14,6 +14,19 @@ struct DeviceEdit: Sendable {
     var affected: @Sendable (DeviceSet) throws -> [Installation] = { _ in [] }
     var apply: @Sendable (DeviceSet) throws -> Void = { _ in }
 
+    /// What a rule refuses is this caller's error alone. Only the storage's errors fail the commit.
+    mutating func setChange<Value: Sendable>(_ change: @escaping @Sendable (DeviceSet) throws -> Value) -> JobResult<
+        Value
+    > {
+        let result: JobResult<Value> = JobResult()
+        apply = { devices in
+            do { result.value = .success(try change(devices)) } catch  where !(error is StorageError) {
+                result.value = .failure(error)
+            }
+        }
+        return result
+    }
+
     static func run(_ edits: [DeviceEdit], in work: UnitOfWork) throws {
         for (app, edits) in Dictionary(grouping: edits, by: \.app).sorted(by: { $0.key < $1.key }) {
             let devices: DeviceSet = DeviceSet(work, app: app)
@@ -53,7 +66,7 @@ extension DeviceSet {
             if holder.hasOptedOut { device.hasOptedOut = registration.hasOptedOut ?? true }
             delete(holder.id)
         }
-        try save(device, after: current)
+        if existing != nil, device.isRenewal(of: current) { renew(device.id) } else { try save(device, after: current) }
         return (device, existing == nil)
     }
 

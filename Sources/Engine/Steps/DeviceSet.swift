@@ -4,20 +4,31 @@ import Model
 /// Some of one app's devices, read and locked. Edits change them in memory, each seeing those before it, and the storage
 /// then gets the difference.
 final class DeviceSet {
-    private struct Entry {
+    /// A class, so that looking one up copies no device.
+    private final class Entry {
+        let id: DeviceID
         /// Nil for one that is new.
         let original: StoredDevice?
         /// Nil for one that has been deleted.
         var current: StoredDevice?
+        var isEdited: Bool = false
+        /// Whether it has registered again without a change.
+        var isRenewed: Bool = false
+
+        init(_ id: DeviceID, original: StoredDevice?) {
+            self.id = id
+            self.original = original
+            current = original
+        }
     }
 
     private let work: UnitOfWork
     private let app: AppID
     private var entries: [DeviceID: Entry] = [:]
-    private var order: [DeviceID] = []
+    private var order: [Entry] = []
     private var missing: Set<DeviceID> = []
     /// For each token that has been looked up, the device that has it now.
-    private var holders: [DeviceToken: DeviceID?] = [:]
+    private var holders: [DeviceToken: Entry?] = [:]
     /// For each installation that has been looked up, its devices' users.
     private var members: [Installation: [DeviceID: Name?]] = [:]
     /// The users that devices which have not been read yet are to get.
@@ -34,17 +45,17 @@ final class DeviceSet {
     // MARK: Reading. What has not been loaded ahead is loaded when it is asked for.
 
     func load(tokens: [DeviceToken], ids: [DeviceID]) throws {
+        holders.reserveCapacity(tokens.count)
+        entries.reserveCapacity(tokens.count + ids.count)
         let tokens: [DeviceToken] = tokens.filter { holders[$0] == nil }
         let ids: [DeviceID] = ids.filter { entries[$0] == nil && !missing.contains($0) }
         guard !tokens.isEmpty || !ids.isEmpty else { return }
         for token in tokens { holders[token] = .some(nil) }
         for stored in try work.storage.lockDevices(tokens: tokens, ids: ids, app: app).get()
         where entries[stored.device.id] == nil {
-            let id: DeviceID = stored.device.id
-            entries[id] = Entry(original: stored, current: stored)
-            order.append(id)
-            holders[stored.device.token] = id
-            if let user = pendingUsers.removeValue(forKey: id) { setUser(user, of: id) }
+            let entry: Entry = add(stored.device.id, original: stored)
+            holders[stored.device.token] = entry
+            if let user = pendingUsers.removeValue(forKey: entry.id) { setUser(user, of: entry.id) }
         }
         missing.formUnion(ids.filter { entries[$0] == nil })
     }
@@ -70,8 +81,9 @@ final class DeviceSet {
     }
 
     func device(token: DeviceToken) throws -> Device? {
-        if holders[token] == nil { try load(tokens: [token], ids: []) }
-        return (holders[token] ?? nil).flatMap { entries[$0]?.current?.device }
+        if let known = holders[token] { return known?.current?.device }
+        try load(tokens: [token], ids: [])
+        return holders[token]??.current?.device
     }
 
     /// The devices of an installation, with their users.
@@ -87,6 +99,13 @@ final class DeviceSet {
     /// The device must be new, or have been read.
     func save(_ device: Device) { replace(device.id, with: device) }
     func delete(_ id: DeviceID) { replace(id, with: nil) }
+
+    /// Notes that a device has registered again. Most launches of an app change nothing else.
+    func renew(_ id: DeviceID) {
+        guard let entry = entries[id] else { return }
+        entry.current?.device.registeredAt = now
+        entry.isRenewed = true
+    }
 
     /// The tokens of one installation share its user.
     func share(_ user: Name?, in installation: Installation?) throws {
@@ -107,20 +126,28 @@ final class DeviceSet {
         save(device)
     }
 
+    private func add(_ id: DeviceID, original: StoredDevice?) -> Entry {
+        let entry: Entry = Entry(id, original: original)
+        entries[id] = entry
+        order.append(entry)
+        return entry
+    }
+
     private func replace(_ id: DeviceID, with new: Device?) {
-        if let old = entries[id]?.current {
+        let entry: Entry = entries[id] ?? add(id, original: nil)
+        entry.isEdited = true
+        if let old = entry.current {
             let (record, ended): (StoredDevice?, BindingRecord?) = old.changed(to: new, now: now)
-            entries[id]?.current = record
+            entry.current = record
             holders[old.device.token] = .some(nil)
             if let installation = old.device.installation { members[installation]?.removeValue(forKey: id) }
             if let ended { endedBindings.append(ended) }
             if ended != nil || new?.isJudged(like: old.device) != true { work.changes.withdrawals.devices.insert(id) }
-        } else if let new {
-            entries[id] = Entry(original: nil, current: StoredDevice(app: app, device: new))
-            order.append(id)
+        } else {
+            entry.current = new.map { StoredDevice(app: app, device: $0) }
         }
         guard let new else { return }
-        holders[new.token] = id
+        holders[new.token] = entry
         if let installation = new.installation { members[installation]?[id] = .some(new.user) }
     }
 
@@ -129,8 +156,8 @@ final class DeviceSet {
         var changes: DeviceChanges = DeviceChanges(app: app, endedBindings: endedBindings)
         var forgotten: [PersonID] = []
         var counts: [DeviceCohort: Int] = [:]
-        for id in order {
-            guard let entry = entries[id] else { continue }
+        changes.renewed = order.filter { $0.isRenewed && !$0.isEdited }.map { ($0.id, now) }
+        for entry in order where entry.isEdited {
             let old: Device? = entry.original?.device
             let new: Device? = entry.current?.device
             forgotten += PersonID.forgotten(when: old, becomes: new)
@@ -145,7 +172,7 @@ final class DeviceSet {
             switch (entry.original, entry.current) {
             case (nil, nil): break
             case (nil, let created?): changes.created.append(created)
-            case (_?, nil): changes.deleted.append(id)
+            case (_?, nil): changes.deleted.append(entry.id)
             case (let original?, let current?):
                 if original.bindingVersion != current.bindingVersion || old?.installation != new?.installation {
                     changes.rekeyed.append(current)

@@ -54,12 +54,20 @@ struct Journal {
     /// Outcomes come in runs, so it hashes once for each run.
     private func counts() -> [TallyKey: Int] {
         var runs: [(key: TallyKey, count: Int)] = []
-        for index in entries.indices {
+        var start: Int = 0
+        for end in entries.indices.map({ $0 + 1 }) where end == entries.count || !isAlike(start, end) {
+            let entry: LogEntry = entries[start]
             let outcome: Tally.Outcome = Tally.Outcome(
-                provider: entries[index].provider, status: entries[index].status, reason: entries[index].report.reason)
-            let key: TallyKey = TallyKey(app: entries[index].app, purpose: entries[index].purpose, outcome: outcome)
-            if runs.last?.key == key { runs[runs.count - 1].count += 1 } else { runs.append((key, 1)) }
+                provider: entry.provider, status: entry.status, reason: entry.report.reason)
+            runs.append((TallyKey(app: entry.app, purpose: entry.purpose, outcome: outcome), end - start))
+            start = end
         }
         return Dictionary(runs.map { ($0.key, $0.count) }, uniquingKeysWith: +)
+    }
+
+    private func isAlike(_ one: Int, _ other: Int) -> Bool {
+        entries[one].app == entries[other].app && entries[one].status == entries[other].status
+            && entries[one].provider == entries[other].provider && entries[one].purpose == entries[other].purpose
+            && entries[one].report.reason == entries[other].report.reason
     }
 }

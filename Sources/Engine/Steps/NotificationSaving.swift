@@ -30,7 +30,7 @@ struct NotificationSaving {
                 continue
             }
             updated.append(notification.record)
-            if notification.loaded?.isScheduled == true, !notification.record.isScheduled {
+            if notification.loaded?.status == .scheduled, !notification.record.isScheduled {
                 noLongerScheduled.append(notification.id)
             }
             for delta in notification.foldedDeltas { folded.append((notification.id, delta)) }

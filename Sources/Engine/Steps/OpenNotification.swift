@@ -6,29 +6,29 @@ final class OpenNotification {
     var record: NotificationRecord
     /// What `record` is compared with: the row, or without the row's lock, the row and its deltas. Nil for one that this
     /// transaction has made.
-    var loaded: NotificationRecord?
+    var loaded: NotificationStanding?
     let isHeld: Bool
     /// The deltas that are in `record`, and go when it is saved.
     private(set) var foldedDeltas: [Int] = []
     /// Nil until `loadMessages` has run, and after that if it cannot be read.
     var message: Message?
 
-    init(new record: NotificationRecord) {
+    init(new record: consuming NotificationRecord) {
         self.record = record
         isHeld = true
     }
 
     init(_ stored: StoredNotification) {
         record = stored.record
-        loaded = stored.isHeld ? stored.row : record
+        loaded = stored.isHeld ? stored.row.standing : record.standing
         isHeld = stored.isHeld
         if isHeld { foldedDeltas = stored.deltas.map(\.id) }
     }
 
-    var isChanged: Bool { loaded == nil || !foldedDeltas.isEmpty || record != loaded }
+    var isChanged: Bool { record.standing != loaded || !foldedDeltas.isEmpty }
     /// Whether this transaction seems to have read the last of its audience.
     var isNewlyRead: Bool {
-        loaded?.notification.reading.openParts ?? 0 > 0 && record.notification.reading.openParts <= 0
+        loaded?.reading.openParts ?? 0 > 0 && record.notification.reading.openParts <= 0
     }
 
     /// Passes over those that it has already.

@@ -12,6 +12,7 @@ struct PushMaker {
     mutating func add(_ targets: [Target], of notification: OpenNotification, placement: Placement) throws {
         let app: AppID = notification.record.app
         let profile: AppProfile? = work.apps.profiles[app]
+        candidates.reserveCapacity(targets.count)
         for target in targets {
             guard case .send(let due) = target.outcome else {
                 if case .skip(let reason) = target.outcome {
@@ -42,7 +43,10 @@ struct PushMaker {
             push.binding = target.device?.binding
             push.token = target.token
             push.isByTopic = target.isByTopic
-            push.report.detail = message.timing.caveat(for: target.device?.addressee, appZone: profile?.policy.timeZone)
+            if message.timing.isLocal {
+                push.report.detail = message.timing.caveat(
+                    for: target.device?.addressee, appZone: profile?.policy.timeZone)
+            }
             notification.record.notification.counts.queued += 1
             if kind != .deferred, work.room[lane] > 0 {
                 work.room[lane] -= 1

@@ -10,10 +10,17 @@ struct Settling {
     func settle(_ lanes: [(lane: LaneID, settled: [Settlement])]) throws {
         guard !lanes.isEmpty else { return }
         // A claim from an earlier life of this node has been taken over, and is no longer its to settle.
-        let pushes: [Push] = lanes.flatMap { $0.settled.map { $0.push } }.filter { $0.claim.claimant == work.claimant }
-        let ended: Deferred<Set<Int>> = try work.storage.endClaims(pushes.map(\.id))
-        try work.storage.expectIDs(.delivery, count: pushes.count)
-        try work.load(pushes.map(\.notification)).get()
+        var ids: [Int] = []
+        var notifications: [NotificationID] = []
+        for (_, settled) in lanes {
+            for index in settled.indices where settled[index].push.claim.claimant == work.claimant {
+                ids.append(settled[index].push.id)
+                notifications.append(settled[index].push.notification)
+            }
+        }
+        let ended: Deferred<Set<Int>> = try work.storage.endClaims(ids)
+        try work.expectLogEntries(ids.count)
+        try work.load(notifications).get()
         var lost: Set<Int> = try ended.get()
 
         var updates: [DeviceID: [Settlement]] = [:]
@@ -39,7 +46,7 @@ struct Settling {
             push.due = min(push.due, work.now)
             if let notification = work.removed(push) { requeue(push, of: notification) }
         }
-        return pushes.count == limit
+        return pushes.count >= limit
     }
 
     private func settle(_ settlement: Settlement, in lane: LaneID) {

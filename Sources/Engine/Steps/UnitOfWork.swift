@@ -170,6 +170,11 @@ final class UnitOfWork {
         log(entry, for: notification)
     }
 
+    func expectLogEntries(_ count: Int) throws {
+        try storage.expectIDs(.delivery, count: count)
+        journal.entries.reserveCapacity(journal.entries.count + count)
+    }
+
     func log(_ entry: consuming LogEntry, for notification: OpenNotification) {
         entry.purpose = notification.record.notification.purpose
         notification.record.notification.counts[entry.status] += 1

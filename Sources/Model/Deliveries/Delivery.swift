@@ -31,23 +31,3 @@ package struct Delivery: Equatable, Sendable {
         self.status = status
     }
 }
-
-/// What the attempts at a push have shown so far.
-package struct Report: Equatable, Sendable {
-    package var attempts: Int = 0
-    /// The provider's own word, or a `Reason`.
-    package var reason: String?
-    package var providerStatus: Int?
-    package var providerID: String?
-    package var apnsUniqueID: String?
-    /// The provider's own explanation of `reason`, or else a `Caveat`.
-    package var detail: String?
-    /// It had an alert, and the device had reported that alerts are not allowed.
-    package var isMuted: Bool = false
-
-    package init(attempts: Int = 0, reason: String? = nil, providerStatus: Int? = nil) {
-        self.attempts = attempts
-        self.reason = reason
-        self.providerStatus = providerStatus
-    }
-}

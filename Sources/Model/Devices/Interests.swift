@@ -36,10 +36,11 @@ package struct Interests: Equatable, Sendable {
     }
 
     func checkLimits() throws {
-        for (field, count, limit) in [("topics", topics.count, Self.topicLimit), ("tags", tags.count, Self.tagLimit)]
-        where count > limit {
-            throw InputProblem("would give the device \(count); the limit is \(limit).", at: field)
+        func check(_ count: Int, limit: Int, at field: String) throws {
+            if count > limit { throw InputProblem("would give the device \(count); the limit is \(limit).", at: field) }
         }
+        try check(topics.count, limit: Self.topicLimit, at: "topics")
+        try check(tags.count, limit: Self.tagLimit, at: "tags")
     }
 
     package static func readTopics(_ json: JSON) throws -> [Name] {

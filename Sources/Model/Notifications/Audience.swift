@@ -37,6 +37,7 @@ package struct Audience: Sendable {
         if Self.areEndpoints(written, in: json) { provider = .webpush }
         var firstProblem: InputProblem?
         var details: [String: String] = [:]
+        tokens.reserveCapacity(written.count)
         for (index, entry) in written.enumerated() {
             do { tokens.append(try DeviceToken(reading: entry, for: provider)) } catch let problem as InputProblem {
                 // Bad tokens are mostly bad alike, and then share one text.

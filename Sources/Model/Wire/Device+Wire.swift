@@ -24,7 +24,7 @@ extension Device {
         json.field("created_at", createdAt)
         json.field("registered_at", registeredAt)
         json.field("retired_at", retirement?.at)
-        json.field("opted_out", json: .bool(hasOptedOut))
+        json.field("opted_out", hasOptedOut)
     }
 
     /// With what another gateway needs to reach it. Whoever has these and the VAPID key can push to a browser.

@@ -4,16 +4,16 @@ extension Notification {
     package func write(to json: inout JSONWriter) {
         json.field("id", id.description)
         json.field("status", status.rawValue)
-        json.field("paused", json: .bool(isPaused))
+        json.field("paused", isPaused)
         json.field("label", label?.text)
         json.field("purpose", purpose?.text)
-        json.field("broadcast", json: .bool(isBroadcast))
+        json.field("broadcast", isBroadcast)
         json.field("sent_by", provenance.sender)
         json.field("trace_id", provenance.trace?.id)
         json.field("created_at", createdAt)
         json.field("scheduled_for", scheduledFor)
         json.field("finished_at", finishedAt)
-        json.field("coverage", json: coverage == 1000 ? .integer(1) : .number(String(Double(coverage) / 1000)))
+        json.field("coverage", json: .number(coverage == 1000 ? "1" : String(Double(coverage) / 1000)))
         json.field("rejected", each: rejected) { $1.write(to: &$0) }
         json.field("counts") { json in
             json.field("total", counts.total)

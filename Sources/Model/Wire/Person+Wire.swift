@@ -22,7 +22,7 @@ extension PersonRecord {
         writeChoices(to: &json)
         json.field("purposes", each: purposes) { json, purpose in
             json.field("name", purpose.name.text)
-            json.field("required", json: .bool(purpose.isRequired))
+            json.field("required", purpose.isRequired)
             json.field("enabled", json: .bool(purpose.isEnabled(for: person)))
         }
     }

@@ -33,16 +33,29 @@ extension [UInt8] {
     package mutating func append(span: Span<UInt8>) { span.withUnsafeBufferPointer { append(contentsOf: $0) } }
     package mutating func append(text: String) { append(span: text.utf8.span) }
     package mutating func append(literal: StaticString) { literal.withUTF8Buffer { append(contentsOf: $0) } }
+
+    /// Eight bytes for each.
+    package init(littleEndian integers: [Int]) { self = integers.map(\.littleEndian).withUnsafeBytes(Array.init) }
+
+    package var littleEndianIntegers: [Int] {
+        withUnsafeBytes { bytes in
+            (0..<count / 8).map { Int(littleEndian: bytes.loadUnaligned(fromByteOffset: 8 * $0, as: Int.self)) }
+        }
+    }
 }
 
 extension MutableSpan<UInt8> {
     /// Copies bytes in from `end` on, and moves it. It traps where they do not fit, as a subscript does.
-    @inlinable
+    @inlinable @inline(__always)
     package mutating func put(_ bytes: Span<UInt8>, at end: inout Int) {
         precondition(end >= 0 && bytes.count <= count - end)
-        withUnsafeMutableBufferPointer { room in
-            bytes.withUnsafeBufferPointer { end = room[end...].update(fromContentsOf: $0) }
+        withUnsafeMutableBytes { room in
+            bytes.withUnsafeBytes { source in
+                guard let start = source.baseAddress else { return }
+                room.baseAddress?.advanced(by: end).copyMemory(from: start, byteCount: source.count)
+            }
         }
+        end += bytes.count
     }
 }
 
@@ -79,9 +92,6 @@ extension String {
 
     /// Nil for bytes that are not UTF-8.
     package init?(validating bytes: Span<UInt8>) {
-        guard !bytes.contains(where: { $0 >= 0x80 }) || (try? UTF8Span(validating: bytes))?.count != nil else {
-            return nil
-        }
-        self.init(utf8: bytes)
+        do { self.init(copying: try UTF8Span(validating: bytes)) } catch { return nil }
     }
 }

@@ -3,6 +3,8 @@ import CCurl
 import EventLoop
 
 package struct Response: Sendable {
+    private static let jsonHeaders: [Header] = [Header("content-type", "application/json")]
+
     package let status: Int
     package var headers: [Header]
     package let body: [UInt8]
@@ -16,7 +18,7 @@ package struct Response: Sendable {
     }
 
     package init(status: Int = 200, json: [UInt8]) {
-        self.init(status: status, headers: [Header("content-type", "application/json")], body: json)
+        self.init(status: status, headers: Self.jsonHeaders, body: json)
     }
 
     package static var noContent: Response { Response(status: 204) }

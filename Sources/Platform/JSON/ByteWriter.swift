@@ -2,12 +2,11 @@ import Basics
 
 /// Bytes that are made of many small pieces. Appending each to an array would check its owner and its room each time.
 struct ByteWriter {
-    /// Enough for most of what is written. Copying it is quicker than making it anew.
-    private static let blank: [UInt8] = Array(repeating: 0, count: 352)
-
     /// Zeros follow the first `count`.
-    private var storage: [UInt8] = Self.blank
+    private var storage: [UInt8]
     private var count: Int = 0
+
+    init(capacity: Int) { storage = Array(repeating: 0, count: capacity) }
 
     /// `fill` writes from `end` on, and moves it.
     @inline(__always)
@@ -30,10 +29,13 @@ struct ByteWriter {
     }
 
     @inline(never)
-    private mutating func grow(by length: Int) { storage += repeatElement(0, count: max(length, storage.count / 2)) }
+    private mutating func grow(by length: Int) {
+        storage += repeatElement(0, count: max(length, min(storage.count, 4096), storage.count / 2))
+    }
 }
 
 extension MutableSpan<UInt8> {
+    @inline(__always)
     mutating func put(_ byte: UInt8, at end: inout Int) {
         self[end] = byte
         end += 1

@@ -65,7 +65,7 @@ package enum JSON: Sendable {
 
     /// Compact UTF-8.
     package var bytes: [UInt8] {
-        var writer = JSONWriter()
+        var writer = JSONWriter(capacity: 96)
         writer.value(self)
         return writer.finish()
     }

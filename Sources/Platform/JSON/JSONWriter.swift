@@ -2,16 +2,17 @@ import Basics
 
 /// Writes compact JSON straight to bytes, escaping only what the grammar demands. It places the commas.
 package struct JSONWriter {
-    private var output: ByteWriter = ByteWriter()
+    private var output: ByteWriter
     private var needsComma: Bool = false
 
-    package init() {}
+    /// `capacity` is the number of bytes to expect.
+    package init(capacity: Int = 240) { output = ByteWriter(capacity: capacity) }
 
     package consuming func finish() -> [UInt8] { output.finish() }
 
     /// The bytes of one object.
-    package static func object(_ members: (inout JSONWriter) -> Void) -> [UInt8] {
-        var writer = JSONWriter()
+    package static func object(capacity: Int = 240, _ members: (inout JSONWriter) -> Void) -> [UInt8] {
+        var writer = JSONWriter(capacity: capacity)
         writer.object(members)
         return writer.finish()
     }
@@ -68,7 +69,7 @@ package struct JSONWriter {
 
     private mutating func write(_ text: Span<UInt8>, isName: Bool) {
         guard text.endOfPlainText(from: 0) < text.count else { return quote(text, isName: isName) }
-        var (escaped, start) = (ByteWriter(), 0)
+        var (escaped, start) = (ByteWriter(capacity: text.count + 16), 0)
         while start < text.count {
             let end = text.endOfPlainText(from: start)
             escaped.append(text.extracting(start..<end))
@@ -108,23 +109,26 @@ extension ByteWriter {
 /// Whole members. A missing value is written as `null`.
 extension JSONWriter {
     package mutating func field(_ name: StaticString, _ text: String?) {
+        guard let text else { return field(name, word: "null") }
+        let bytes: Span<UInt8> = text.utf8.span
+        guard bytes.endOfPlainText(from: 0) < bytes.count else { return field(name, plain: bytes, isQuoted: true) }
         self.name(name)
-        if let text { string(text) } else { literal("null") }
+        string(text)
     }
 
     package mutating func field(_ name: StaticString, _ number: Int?) {
-        self.name(name)
-        guard let number else { return literal("null") }
-        guard (0...9).contains(number) else { return value(.integer(number)) }
-        beginValue()
-        output.append(.ascii("0") + UInt8(number))
+        guard let number else { return field(name, word: "null") }
+        guard (0...9).contains(number) else { return field(name, json: .integer(number)) }
+        let digit: [1 of UInt8] = [.ascii("0") + UInt8(number)]
+        field(name, plain: digit.span, isQuoted: false)
     }
 
+    package mutating func field(_ name: StaticString, _ flag: Bool) { field(name, word: flag ? "true" : "false") }
+
     package mutating func field(_ name: StaticString, _ time: Timestamp?) {
-        self.name(name)
-        guard let time else { return literal("null") }
+        guard let time else { return field(name, word: "null") }
         let text = time.rfc3339
-        quote(text.span, isName: false)
+        field(name, plain: text.span, isQuoted: true)
     }
 
     package mutating func field(_ name: StaticString, json: JSON) {
@@ -142,6 +146,27 @@ extension JSONWriter {
         self.name(name)
         array { list in
             for item in items { list.object { members(&$0, item) } }
+        }
+    }
+
+    private mutating func field(_ name: StaticString, word: StaticString) {
+        word.withUTF8Buffer { field(name, plain: $0.span, isQuoted: false) }
+    }
+
+    /// For a value that needs no escaping. Most are such, and one append then serves the whole member.
+    private mutating func field(_ name: StaticString, plain value: Span<UInt8>, isQuoted: Bool) {
+        let hasComma: Bool = exchange(&needsComma, with: true)
+        name.withUTF8Buffer { name in
+            output.append(atMost: name.count + value.count + 6) { room, end in
+                if hasComma { room.put(.ascii(","), at: &end) }
+                room.put(.ascii("\""), at: &end)
+                room.put(name.span, at: &end)
+                room.put(.ascii("\""), at: &end)
+                room.put(.ascii(":"), at: &end)
+                if isQuoted { room.put(.ascii("\""), at: &end) }
+                room.put(value, at: &end)
+                if isQuoted { room.put(.ascii("\""), at: &end) }
+            }
         }
     }
 }

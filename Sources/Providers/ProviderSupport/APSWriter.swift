@@ -37,7 +37,7 @@ package struct APSWriter {
             aps.field("mutable-content", 1)
         }
         if content.isAvailable || pushType == .background { aps.field("content-available", 1) }
-        if pushType == .widgets || pushType == .controls { aps.field("content-changed", json: .bool(true)) }
+        if pushType == .widgets || pushType == .controls { aps.field("content-changed", true) }
     }
 
     private func write(_ alert: Alert, to json: inout JSONWriter) {

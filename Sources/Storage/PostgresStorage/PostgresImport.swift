@@ -34,6 +34,11 @@
             try connection.pipeline().finish()
         }
 
+        /// No node has that claimant, so the first to start takes them over.
+        package func add(abandoned claims: [QueuedPush]) throws {
+            try add(claims, to: QueueRows.claims(of: Claimant(number: 0)))
+        }
+
         package func count(_ table: String) throws -> Int {
             try connection.all("SELECT count(*) AS count FROM \(table)") { $0.int("count") }.first ?? 0
         }

@@ -35,6 +35,7 @@
             try send(for: changes.deleted, "DELETE FROM devices WHERE id = ANY ($1)")
             try update(changes.rekeyed, in: DeviceRows.profileAndKeys)
             try update(changes.updated, in: DeviceRows.profile)
+            try update(changes.renewed, in: DeviceRows.renewals)
             try insert(changes.created, into: DeviceRows.whole)
             try insert(changes.endedBindings.map { (changes.app, $0) }, into: DeviceRows.formerBindings)
             try send(

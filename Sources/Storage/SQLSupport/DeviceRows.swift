@@ -58,6 +58,12 @@ package enum DeviceRows {
         .integer("app") { $0.app },
         .integer("created_at") { $0.device.createdAt.milliseconds },
     ])
+    package static let renewals: Table<(id: DeviceID, at: Timestamp)> = Table(
+        "devices",
+        [
+            .integer("id") { $0.id.number },
+            .integer("registered_at") { $0.at.milliseconds },
+        ])
     package static let standings: Table<DeviceStanding> = Table(
         "devices",
         [

@@ -14,13 +14,12 @@ package protocol RowSource: AnyObject {
 /// up once, and after that found where it was the last time.
 @usableFromInline
 package final class Row {
-    private unowned let source: any RowSource
+    private let source: any RowSource
     /// A literal's address is the cheapest key there is.
     private var places: [(literal: Int, column: Int32)] = []
     private var next: Int = 0
     private var missing: String?
 
-    /// The source must own this row, or outlive it.
     package init(of source: any RowSource) { self.source = source }
 
     /// Throws if `decode` asked for a column that the statement does not have.

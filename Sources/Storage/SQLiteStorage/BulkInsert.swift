@@ -42,53 +42,54 @@ final class BulkInsert<Record> {
     }
 
     func callAsFunction(_ records: [Record]) throws {
-        var start: Int = 0
+        var rest: Span<Record> = records.span
         for batch in batches {
-            while records.count - start >= batch.rowCount {
-                try write(records, from: start, with: batch)
-                start += batch.rowCount
+            while rest.count >= batch.rowCount {
+                try write(rest.extracting(first: batch.rowCount), with: batch)
+                rest = rest.extracting(droppingFirst: batch.rowCount)
             }
         }
     }
 
-    private func write(_ records: [Record], from start: Int, with batch: Batch) throws {
+    /// It goes column by column, so that each column's closure is fetched once for all the rows.
+    private func write(_ records: Span<Record>, with batch: Batch) throws {
         let statement: Statement = batch.statement
+        let width: Int = values.count
         var bound: [Bound] = exchange(&batch.bound, with: [])
         defer { batch.bound = bound }
         var hasLargeValue: Bool = false
-        var place: Int = 0
-        for record in records[start..<start + batch.rowCount] {
-            for column in values.indices {
-                let index: Int32 = Int32(place + 1)
-                // Notes the new value, and returns whether it must be bound.
-                func isChange(to state: Bound) -> Bool {
-                    exchange(&bound[place], with: state) != state || state == .bytes
+        for column in values.indices {
+            /// Calls `bind` for each row whose value differs from what the statement has.
+            @inline(__always)
+            func fill<Value>(
+                with value: (Record) -> Value?, state: (Value) -> Bound, bind: (Value?, Int32) -> Void
+            ) {
+                for row in records.indices {
+                    let new: Value? = value(records[row])
+                    let place: Int = row * width + column
+                    let newState: Bound = new.map(state) ?? .null
+                    guard newState == .bytes || bound[place] != newState else { continue }
+                    bound[place] = newState
+                    bind(new, Int32(place + 1))
                 }
-                func isChange(toBytes bytes: [UInt8]?) -> Bool {
-                    hasLargeValue = hasLargeValue || bytes?.count ?? 0 > 16 << 10
-                    return isChange(to: bytes == nil ? .null : .bytes)
-                }
-                switch values[column] {
-                case .integer(let value):
-                    let new: Int? = value(record)
-                    if isChange(to: new.map(Bound.integer) ?? .null) { statement.bind(new, at: index) }
-                case .text(let value):
-                    let new: String? = value(record)
-                    if isChange(to: new == nil ? .null : .bytes) { statement.bind(new, at: index) }
-                case .utf8(let value):
-                    let new: [UInt8]? = value(record)
-                    if isChange(toBytes: new) { statement.bind(utf8: new, at: index) }
-                case .blob(let value):
-                    let new: [UInt8]? = value(record)
-                    if isChange(toBytes: new) { statement.bind(blob: new, at: index) }
-                }
-                place += 1
+            }
+            func state(of bytes: [UInt8]) -> Bound {
+                if bytes.count > 16 << 10 { hasLargeValue = true }
+                return .bytes
+            }
+            switch values[column] {
+            case .integer(let value): fill(with: value, state: Bound.integer) { statement.bind($0, at: $1) }
+            case .text(let value): fill(with: value, state: { _ in .bytes }, bind: { statement.bind($0, at: $1) })
+            case .utf8(let value): fill(with: value, state: state) { statement.bind(utf8: $0, at: $1) }
+            case .blob(let value): fill(with: value, state: state) { statement.bind(blob: $0, at: $1) }
             }
         }
         defer {
             // The statement keeps a copy of what was bound.
-            for place in bound.indices where hasLargeValue && bound[place] == .bytes {
-                statement.bind(Int?.none, at: Int32(place + 1))
+            if hasLargeValue {
+                for place in bound.indices where bound[place] == .bytes {
+                    statement.bind(Int?.none, at: Int32(place + 1))
+                }
             }
         }
         try statement.run()

@@ -104,7 +104,6 @@ extension Statement {
 
     func all<Value>(_ decode: (Row) throws -> Value) throws -> [Value] {
         defer { reset() }
-        let row: Row = row
         var values: [Value] = []
         while try step() { values.append(try row.read(decode)) }
         return values
@@ -123,5 +122,18 @@ extension [Int] {
             }
         }
         return runs
+    }
+}
+
+extension [ClosedRange<Int>] {
+    /// For ranges in rising order.
+    func holds(_ id: Int) -> Bool {
+        var rest: Range<Int> = indices
+        while !rest.isEmpty {
+            let middle: Int = (rest.lowerBound + rest.upperBound) / 2
+            if self[middle].contains(id) { return true }
+            rest = id < self[middle].lowerBound ? rest.lowerBound..<middle : middle + 1..<rest.upperBound
+        }
+        return false
     }
 }

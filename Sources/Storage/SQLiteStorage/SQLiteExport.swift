@@ -16,11 +16,14 @@ package final class SQLiteExport {
         try database.first("SELECT \(kind.storedName) AS last FROM counters") { $0.int("last") } ?? 0
     }
 
-    /// Those that hold records.
+    /// What was under way when the last gateway stopped.
+    package func claims() throws -> [QueuedPush] { try database.claimBundles().flatMap(\.pushes) }
+
+    /// Those that hold records, but for the claims.
     package func tables() throws -> [String] {
         let sql: String = """
             SELECT name FROM sqlite_schema
-            WHERE type = 'table' AND name NOT IN ('counters', 'write_probe') AND name NOT LIKE 'sqlite%'
+            WHERE type = 'table' AND name NOT IN ('counters', 'write_probe', 'claims') AND name NOT LIKE 'sqlite%'
             """
         return try database.all(sql) { $0.text("name") ?? "" }
     }
@@ -53,7 +56,8 @@ package final class SQLiteExport {
         while try statement.step() {
             let row: [CopiedValue] = columns.indices.map { place in
                 columns[place].type == "INTEGER"
-                    ? (statement.integer(at: Int32(place)), nil) : (nil, statement.bytes(at: Int32(place)))
+                    ? (statement.columns.integer(at: Int32(place)), nil)
+                    : (nil, statement.columns.bytes(at: Int32(place)))
             }
             batch.append(row)
             bytes += row.reduce(0) { $0 + 8 + ($1.bytes?.count ?? 0) }

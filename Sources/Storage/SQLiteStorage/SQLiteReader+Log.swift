@@ -69,16 +69,21 @@ extension SQLiteReader {
         ]
         let parameters: [any Parameter] = [before.major, before.minor, before.least, firstNotification, limit]
         var pushes: [QueuedPush] = []
-        for table in ["queue INDEXED BY queue_by_notification", "claims"] {
-            let start: Int = pushes.count
-            for condition in earlier where pushes.count - start < limit {
-                let sql: String = """
-                    SELECT \(QueueRows.columns) FROM \(table)
-                    WHERE \(condition) AND notification_id >= ?4
-                    ORDER BY notification_id DESC, expires_at DESC, id DESC LIMIT ?5
-                    """
-                pushes += try all(sql, parameters, QueuedPush.init)
-            }
+        for condition in earlier where pushes.count < limit {
+            let sql: String = """
+                SELECT \(QueueRows.columns) FROM queue INDEXED BY queue_by_notification
+                WHERE \(condition) AND notification_id >= ?4
+                ORDER BY notification_id DESC, expires_at DESC, id DESC LIMIT ?5
+                """
+            pushes += try all(sql, parameters, QueuedPush.init)
+        }
+        let bundles: [ClaimBundle] = try claimBundles(
+            where: "first_notification <= ? AND last_notification >= ?", [before.major, firstNotification])
+        pushes += bundles.flatMap(\.pushes).filter {
+            $0.notification.number >= firstNotification
+                && ($0.notification.number, $0.expiresAt.milliseconds, $0.id) < (
+                    before.major, before.minor, before.least
+                )
         }
         pushes.sort { ($0.notification.number, $0.expiresAt, $0.id) > ($1.notification.number, $1.expiresAt, $1.id) }
         return Array(pushes.prefix(limit))

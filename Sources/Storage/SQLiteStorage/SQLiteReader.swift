@@ -188,10 +188,9 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
     func notificationsNotWhollyLogged() throws -> [NotificationID] {
         let sql: String = """
             SELECT id FROM notifications INDEXED BY notifications_to_wake WHERE wake_at IS NOT NULL
-            UNION ALL SELECT notification_id FROM claims
             UNION ALL SELECT notification_id FROM unlogged_audiences
             """
-        return try all(sql) { $0.notification("id") }
+        return try all(sql) { $0.notification("id") } + claimBundles().flatMap(\.pushes).map(\.notification)
     }
 
     func isPaused(app: AppID) throws -> Bool {

@@ -25,6 +25,7 @@ extension SQLiteTransaction: DeviceWriting {
         try run("DELETE FROM devices WHERE id = ?1", for: changes.deleted)
         try writes.deviceKeys(changes.rekeyed)
         try writes.deviceProfiles(changes.updated)
+        try writes.deviceRenewals(changes.renewed)
         try writes.devices(changes.created)
         try writes.formerBindings(changes.endedBindings.map { (changes.app, $0) })
         for gone in changes.unsubscribed {

@@ -36,9 +36,10 @@ extension SQLiteTransaction: NotificationWriting {
     func save(_ notifications: [NotificationRecord]) throws {
         var start: Int = 0
         while start < notifications.count {
+            let standing: NotificationStanding = notifications[start].standing
             var end: Int = start + 1
             while end < notifications.count, notifications[end].id.number == notifications[end - 1].id.number + 1,
-                notifications[end].standsLike(notifications[start])
+                notifications[end].standing == standing
             {
                 end += 1
             }
@@ -118,16 +119,5 @@ extension SQLiteTransaction: NotificationWriting {
 
     func removeChannel(_ id: ChannelID, app: AppID) throws {
         try run("DELETE FROM channels WHERE app = ? AND id = ?", [app, id.description])
-    }
-}
-
-extension NotificationRecord {
-    /// Whether all the columns that change are the same.
-    fileprivate func standsLike(_ other: NotificationRecord) -> Bool {
-        notification.status == other.notification.status && notification.counts == other.notification.counts
-            && notification.received == other.notification.received && notification.opened == other.notification.opened
-            && notification.finishedAt == other.notification.finishedAt
-            && notification.reading == other.notification.reading
-            && notification.isPaused == other.notification.isPaused && wakeAt == other.wakeAt
     }
 }

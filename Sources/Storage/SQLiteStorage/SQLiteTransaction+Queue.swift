@@ -52,21 +52,31 @@ extension SQLiteTransaction: QueueWriting {
 
     func queueHeads() throws -> Deferred<[QueueHead]> { Deferred(ready: try queueHeads(in: 0..<Int.max)) }
 
-    func addClaims(_ pushes: [QueuedPush]) throws { try writes.claims(pushes) }
+    func addClaims(_ pushes: [QueuedPush]) throws { try writes.claims(ClaimBundle.bundles(of: pushes)) }
 
     /// Nobody can take over the claims of the only node.
     func endClaims(_ ids: [Int]) throws -> Deferred<Set<Int>> {
-        for ids in ids.sorted().runs {
-            try run("DELETE FROM claims WHERE id BETWEEN ? AND ?", [ids.lowerBound, ids.upperBound])
+        let ended: [ClosedRange<Int>] = ids.sorted().runs
+        var remaining: [QueuedPush] = []
+        var keys: [Int] = []
+        for bundle in try claimBundles(around: ids) {
+            let own: [Int] = bundle.ids
+            let count: Int = own.count(where: ended.holds)
+            if count > 0 { keys.append(bundle.key) }
+            if count > 0, count < own.count { remaining += bundle.pushes.filter { !ended.holds($0.id) } }
         }
+        try run("DELETE FROM claims WHERE id = ?1", for: keys)
+        try addClaims(remaining)
         return Deferred(ready: [])
     }
 
     func takeAbandonedClaims(limit: Int) throws -> Deferred<[QueuedPush]> {
-        let pushes: [QueuedPush] = try all(
-            "SELECT \(QueueRows.columns) FROM claims WHERE claimant <> ? LIMIT ?", [claimant.number, limit],
-            QueuedPush.init)
-        _ = try endClaims(pushes.map(\.id))
+        let bundles: [ClaimBundle] = try claimBundles(where: "claimant <> ? LIMIT ?", [claimant.number, limit])
+        var pushes: [QueuedPush] = []
+        for bundle in bundles where pushes.count < limit {
+            pushes += bundle.pushes
+            try run("DELETE FROM claims WHERE id = ?", [bundle.key])
+        }
         return Deferred(ready: pushes)
     }
 
@@ -149,16 +159,17 @@ extension SQLiteTransaction: QueueWriting {
     func collapseMarks(_ keys: [CollapseMark.Key]) throws -> Deferred<[CollapseMark]> {
         let statement: Statement = try statement(
             """
-            SELECT collapse, recipient, due, notification_id, push_id,
-                EXISTS (SELECT 1 FROM claims WHERE id = push_id) AS is_claimed
+            SELECT collapse, recipient, due, notification_id, push_id, 0 AS is_claimed
             FROM collapse_marks WHERE collapse = ? AND recipient = ?
             """)
-        return Deferred(
-            ready: try keys.compactMap { key in
-                statement.bind(key.collapse, at: 1)
-                statement.bind(key.recipient, at: 2)
-                return try statement.first(CollapseMark.init)
-            })
+        var marks: [CollapseMark] = try keys.compactMap { key in
+            statement.bind(key.collapse, at: 1)
+            statement.bind(key.recipient, at: 2)
+            return try statement.first(CollapseMark.init)
+        }
+        let claimed: [ClosedRange<Int>] = try claimBundles(around: marks.map(\.push)).flatMap(\.ids).sorted().runs
+        for index in marks.indices { marks[index].isClaimed = claimed.holds(marks[index].push) }
+        return Deferred(ready: marks)
     }
 
     func save(_ marks: [CollapseMark]) throws { try writes.collapseMarks(marks) }

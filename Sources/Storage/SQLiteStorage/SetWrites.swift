@@ -1,3 +1,4 @@
+import Basics
 import Engine
 import Model
 import SQLSupport
@@ -7,6 +8,7 @@ final class SetWrites {
     let devices: BulkInsert<StoredDevice>
     let deviceProfiles: RowUpdate<StoredDevice>
     let deviceKeys: RowUpdate<StoredDevice>
+    let deviceRenewals: RowUpdate<(id: DeviceID, at: Timestamp)>
     let standings: RowUpdate<DeviceStanding>
     let formerBindings: BulkInsert<(app: AppID, record: BindingRecord)>
     let subscriptions: BulkInsert<(app: AppID, subscription: Subscription)>
@@ -25,7 +27,7 @@ final class SetWrites {
     let scheduleRequests: RowUpdate<ScheduleRecord>
     let channels: BulkInsert<(app: AppID, channel: BroadcastChannel)>
     let queue: BulkInsert<QueuedPush>
-    let claims: BulkInsert<QueuedPush>
+    let claims: BulkInsert<ClaimBundle>
     let depths: BulkInsert<(key: LaneID, value: Int)>
     let parts: BulkInsert<FanOutPart>
     let partPositions: RowUpdate<FanOutPart>
@@ -49,6 +51,7 @@ final class SetWrites {
         devices = try insert(DeviceRows.whole)
         deviceProfiles = try update(DeviceRows.profile)
         deviceKeys = try update(DeviceRows.profileAndKeys)
+        deviceRenewals = try update(DeviceRows.renewals)
         standings = try update(DeviceRows.standings)
         formerBindings = try insert(DeviceRows.formerBindings)
         subscriptions = try insert(DeviceRows.subscriptions)
@@ -69,7 +72,7 @@ final class SetWrites {
         scheduleRequests = try update(NotificationRows.schedules)
         channels = try insert(NotificationRows.channels, onConflict: "NOTHING")
         queue = try insert(QueueRows.queue)
-        claims = try insert(QueueRows.claims(of: claimant))
+        claims = try insert(ClaimBundle.table(of: claimant))
         depths = try insert(QueueRows.depths, onConflict: "UPDATE SET depth = depth + excluded.depth")
         parts = try insert(QueueRows.parts)
         partPositions = try update(QueueRows.partPositions)

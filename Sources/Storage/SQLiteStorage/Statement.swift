@@ -4,8 +4,9 @@ import Engine
 import SQLSupport
 
 /// Sole owner of one of SQLite's prepared statements. Parameters count from 1, and columns from 0.
-final class Statement: RowSource {
-    private(set) lazy var row: Row = Row(of: self)
+final class Statement {
+    let columns: Columns
+    let row: Row
     private let handle: OpaquePointer
     private var hasBindFailed: Bool = false
 
@@ -16,6 +17,8 @@ final class Statement: RowSource {
             let prepared
         else { throw StorageError(of: connection) }
         handle = prepared
+        columns = Columns(of: prepared)
+        row = Row(of: columns)
     }
 
     deinit { sqlite3_finalize(handle) }
@@ -59,6 +62,18 @@ final class Statement: RowSource {
         while try step() {}
     }
 
+    /// Nil says that there was no value to bind.
+    private func check(_ result: Int32?, at index: Int32) {
+        if result ?? sqlite3_bind_null(handle, index) != SQLITE_OK { hasBindFailed = true }
+    }
+}
+
+/// The values of a statement's current row. It must not outlive the statement.
+final class Columns: RowSource {
+    private let handle: OpaquePointer
+
+    fileprivate init(of handle: OpaquePointer) { self.handle = handle }
+
     func column(named name: String) -> Int32? {
         (0..<sqlite3_column_count(handle)).first { String(cString: sqlite3_column_name(handle, $0)) == name }
     }
@@ -79,11 +94,6 @@ final class Statement: RowSource {
         guard sqlite3_value_type(value) != SQLITE_NULL else { return nil }
         let start: UnsafeRawPointer? = sqlite3_value_blob(value)
         return UnsafeRawBufferPointer(start: start, count: start == nil ? 0 : Int(sqlite3_value_bytes(value)))
-    }
-
-    /// Nil says that there was no value to bind.
-    private func check(_ result: Int32?, at index: Int32) {
-        if result ?? sqlite3_bind_null(handle, index) != SQLITE_OK { hasBindFailed = true }
     }
 }
 

@@ -42,6 +42,7 @@ private func copy(_ path: String, to url: String) throws {
                 }
                 Terminal.say("\(table): \(found) rows")
             }
+            try target.add(abandoned: try source.claims())
             try target.setCounters(salt: source.salt, lastID: source.lastID)
         }
     #else

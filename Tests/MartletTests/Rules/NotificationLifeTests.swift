@@ -57,10 +57,10 @@ struct NotificationLifeTests {
         theirs.notification.counts.cancelled += 2
         theirs.cancel()
         var merged = theirs
-        merged.add(delta: ours.delta(from: base, foldBy: .distantPast))
+        merged.add(delta: ours.delta(from: base.standing, foldBy: .distantPast))
         #expect([.queued, .accepted, .cancelled].map { merged.notification.counts[$0] } == [5, 3, 2])
         #expect(merged.isCancelled)
-        ours.add(delta: theirs.delta(from: base, foldBy: .distantPast))
+        ours.add(delta: theirs.delta(from: base.standing, foldBy: .distantPast))
         #expect(ours == merged)
     }
 }

@@ -26,6 +26,39 @@ struct QueueContractTests {
     }
 
     @Test(arguments: StoreKind.allCases)
+    func claimsThatEndOutOfOrderLeaveExactlyTheRestForACrash(kind: StoreKind) async throws {
+        let test = try await TestEngine(kind)
+        try await test.register(many: 0..<40)
+        for first in stride(from: 0, to: 150, by: 5) {
+            try await test.send(to: #"{"tokens":\#(list((first..<first + 5).map { token($0 * 7 % 150) }))}"#)
+        }
+        var random = SeededRandom(seed: 5)
+        var held = try await test.claim()
+        #expect(held.count == 150)
+        for _ in 0..<3 {
+            let ended = held.filter { _ in random.below(3) == 0 }
+            try await test.settle(ended.reversed())
+            held.removeAll { push in ended.contains { $0.id == push.id } }
+        }
+        try await test.restart()
+        let again = try await test.claim().sorted { $0.id < $1.id }
+        #expect(again.map(\.reference) == held.map(\.reference) && again.map(\.token) == held.map(\.token))
+        #expect(try await test.deliveries().count == 150 - held.count)
+    }
+
+    @Test(arguments: StoreKind.allCases)
+    func aFanOutWaitsWhileItsAppIsNotInTheSettings(kind: StoreKind) async throws {
+        let test = try await TestEngine(kind)
+        try await test.register(many: 0..<150)
+        try await test.send(to: #"{"all":true}"#)
+        let audiences = try await test.survey().fanOuts.keys.map { ($0, 1000) }
+        try await test.engine.configure([AppProfile(name: "other", environments: [:], maxQueued: 10)])
+        try await test.run { $0.fanOuts = audiences }
+        try await test.restart()
+        #expect(try await test.drain().count == 150)
+    }
+
+    @Test(arguments: StoreKind.allCases)
     func notificationsThatEndInOneTurnEachKeepTheirOwnCounts(kind: StoreKind) async throws {
         let test = try await TestEngine(kind)
         var sent: [Notification] = []

@@ -7,14 +7,18 @@ package final class TextDecoder {
     private var markLength: Int
 
     /// Nil for a text without a mark, which is taken for UTF-8.
-    package init?(start: [UInt8]) {
+    package convenience init?(start: [UInt8]) {
         var length: Int32 = 0
         // ICU knows marks of other encodings too. Nothing saves files in those, and UTF-7's mark is plain ASCII.
         guard let name = unicode_signature(start, start.count, &length).map({ String(cString: $0) }),
             ["UTF-8", "UTF-16", "UTF-32"].contains(where: name.hasPrefix)
         else { return nil }
-        markLength = Int(length)
-        handle = name == "UTF-8" ? nil : unicode_decoder_open(name)
+        self.init(encoding: name, markLength: Int(length))
+    }
+
+    private init(encoding: String, markLength: Int) {
+        self.markLength = markLength
+        handle = encoding == "UTF-8" ? nil : unicode_decoder_open(encoding)
     }
 
     deinit { unicode_decoder_close(handle) }
