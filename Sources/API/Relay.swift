@@ -70,8 +70,8 @@ package struct Relay {
             let notification: Notification? = try await gateway.waiters.wait(
                 for: id, atMost: deadline - gateway.clock.uptime
             ) {
-                try await engine.notification(id, app: appName)
-            }
+                try await engine.notification(id, app: appName).map { ($0, []) }
+            }?.notification
             var query: DeliveryQuery = DeliveryQuery()
             query.notification = id
             var found: [Delivery] = []

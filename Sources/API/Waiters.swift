@@ -16,9 +16,9 @@ final class Waiters {
         self.clock = clock
     }
 
-    /// Returns the notification once it is finished, or as it stands when the time is up.
-    func wait(for id: NotificationID, atMost limit: TimeSpan, read: () async throws -> Notification?) async throws
-        -> Notification?
+    /// Returns the notification's outcome once it is finished, or how it stands when the time is up.
+    func wait(for id: NotificationID, atMost limit: TimeSpan, read: () async throws -> Engine.Outcome?) async throws
+        -> Engine.Outcome?
     {
         let signal = Signal()
         signals[id, default: []].append(signal)
@@ -27,8 +27,8 @@ final class Waiters {
             if signals[id]?.isEmpty == true { signals[id] = nil }
         }
         // Read only now, so that it cannot finish unseen in between.
-        let current = try await read()
-        guard current?.finishedAt == nil, !isStopping else { return current }
+        let current: Engine.Outcome? = try await read()
+        guard current?.notification.finishedAt == nil, !isStopping else { return current }
         await signal.wait(atMost: limit, on: clock)
         return try await read()
     }

@@ -89,6 +89,19 @@ extension Engine {
         try await search(in: app, isBrief: true) { try $0.reader.notifications([id], app: $0.app).first }
     }
 
+    /// `deliveries` is the first page of them, without label or title. It is empty until the notification is finished.
+    package typealias Outcome = (notification: Notification, deliveries: [Delivery])
+
+    package func outcome(of id: NotificationID, app: String) async throws -> Outcome? {
+        try await search(in: app, isBrief: true) { search in
+            guard let notification = try search.reader.notifications([id], app: search.app).first else { return nil }
+            guard notification.finishedAt != nil else { return (notification, []) }
+            var query: DeliveryQuery = DeliveryQuery()
+            query.notification = id
+            return (notification, try search.deliveries(query, page: PageRequest()).items)
+        }
+    }
+
     /// The request that made a notification.
     package func request(of id: NotificationID, app: String) async throws -> JSON? {
         try await search(in: app) { search in

@@ -128,21 +128,16 @@ struct SendEndpoints {
     private func outcome(of accepted: Notification, titled title: String?, within limit: TimeSpan, app: App)
         async throws -> Response
     {
-        let engine = gateway.engine
-        let latest = try? await gateway.waiters.wait(for: accepted.id, atMost: limit) {
-            try await engine.notification(accepted.id, app: app.name)
+        let outcome: Engine.Outcome? = try? await gateway.waiters.wait(for: accepted.id, atMost: limit) {
+            try await gateway.engine.outcome(of: accepted.id, app: app.name)
         }
-        var query = DeliveryQuery()
-        query.notification = accepted.id
-        guard let latest, latest.finishedAt != nil,
-            let page = try? await engine.deliveries(query, page: PageRequest(), app: app.name, isDescribed: false)
-        else {
-            return try await gateway.answers.response(status: 202, of: latest ?? accepted)
+        guard let (latest, deliveries) = outcome, latest.finishedAt != nil else {
+            return try await gateway.answers.response(status: 202, of: outcome?.notification ?? accepted)
         }
-        return try await gateway.answers.response(of: latest, entries: latest.rejected.count + page.items.count) {
+        return try await gateway.answers.response(of: latest, entries: latest.rejected.count + deliveries.count) {
             json, latest in
             latest.write(to: &json)
-            json.field("deliveries", each: page.items) { json, delivery in
+            json.field("deliveries", each: deliveries) { json, delivery in
                 var delivery: Delivery = delivery
                 delivery.label = latest.label
                 delivery.title = title

@@ -35,7 +35,7 @@ extension [UInt8] {
     package mutating func append(literal: StaticString) { literal.withUTF8Buffer { append(contentsOf: $0) } }
 
     /// Eight bytes for each.
-    package init(littleEndian integers: [Int]) { self = integers.map(\.littleEndian).withUnsafeBytes(Array.init) }
+    package init(littleEndian integers: [Int]) { self = integers.map { $0.littleEndian }.withUnsafeBytes(Array.init) }
 
     package var littleEndianIntegers: [Int] {
         withUnsafeBytes { bytes in

@@ -19,9 +19,9 @@
         var value: PostgresValue { self }
 
         /// One dimension, counted from 1. `write` appends an element with its length.
-        static func array<Element>(of kind: Kind, _ elements: [Element], _ write: (Element, inout [UInt8]) -> Void)
-            -> PostgresValue
-        {
+        static func array<Elements: Collection>(
+            of kind: Kind, _ elements: Elements, _ write: (Elements.Element, inout [UInt8]) -> Void
+        ) -> PostgresValue {
             var bytes: [UInt8] = []
             bytes.reserveCapacity(20 + 12 * elements.count)
             for word in [1, 1, Int(kind.rawValue), elements.count, 1] { bytes.append(word: word) }
@@ -104,14 +104,15 @@
     extension Column {
         /// This column of every record.
         func array(of records: [Record]) -> PostgresValue {
-            switch value {
-            case .integer(let read): .array(of: .integer, records) { $1.append(element: read($0)) }
-            case .text(let read): .array(of: .text, records) { $1.append(element: read($0)) }
+            let places: Range<Int> = records.indices
+            return switch value {
+            case .integer(let read): .array(of: .integer, places) { $1.append(element: read(records.span, $0)) }
+            case .text(let read): .array(of: .text, places) { $1.append(element: read(records.span, $0)) }
             case .utf8(let read):
-                .array(of: .text, records) {
-                    $1.append(element: read($0).map { $0.contains(0) ? $0.filter { $0 != 0 } : $0 })
+                .array(of: .text, places) {
+                    $1.append(element: read(records.span, $0).map { $0.contains(0) ? $0.filter { $0 != 0 } : $0 })
                 }
-            case .blob(let read): .array(of: .blob, records) { $1.append(element: read($0)) }
+            case .blob(let read): .array(of: .blob, places) { $1.append(element: read(records.span, $0)) }
             }
         }
     }

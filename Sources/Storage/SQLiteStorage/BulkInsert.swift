@@ -62,10 +62,10 @@ final class BulkInsert<Record> {
             /// Calls `bind` for each row whose value differs from what the statement has.
             @inline(__always)
             func fill<Value>(
-                with value: (Record) -> Value?, state: (Value) -> Bound, bind: (Value?, Int32) -> Void
+                with value: Column<Record>.Getter<Value>, state: (Value) -> Bound, bind: (Value?, Int32) -> Void
             ) {
                 for row in records.indices {
-                    let new: Value? = value(records[row])
+                    let new: Value? = value(records, row)
                     let place: Int = row * width + column
                     let newState: Bound = new.map(state) ?? .null
                     guard newState == .bytes || bound[place] != newState else { continue }

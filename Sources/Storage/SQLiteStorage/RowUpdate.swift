@@ -16,18 +16,18 @@ struct RowUpdate<Record> {
     }
 
     func callAsFunction(_ records: [Record]) throws {
-        for record in records { try write(record, through: nil) }
+        for place in records.indices { try write(records.span, at: place, through: nil) }
     }
 
-    /// Gives the same values to all rows from the record's own up to the key `last`.
-    func write(_ record: Record, through last: Int?) throws {
+    /// Gives the same values to all rows from one record's own up to the key `last`.
+    func write(_ records: Span<Record>, at place: Int, through last: Int?) throws {
         for (offset, column) in columns.enumerated() {
             let index: Int32 = Int32(offset + 1)
             switch column.value {
-            case .integer(let value): statement.bind(value(record), at: index)
-            case .text(let value): statement.bind(value(record), at: index)
-            case .utf8(let value): statement.bind(utf8: value(record), at: index)
-            case .blob(let value): statement.bind(blob: value(record), at: index)
+            case .integer(let value): statement.bind(value(records, place), at: index)
+            case .text(let value): statement.bind(value(records, place), at: index)
+            case .utf8(let value): statement.bind(utf8: value(records, place), at: index)
+            case .blob(let value): statement.bind(blob: value(records, place), at: index)
             }
         }
         statement.bind(last, at: Int32(columns.count + 1))

@@ -43,7 +43,8 @@ extension SQLiteTransaction: NotificationWriting {
             {
                 end += 1
             }
-            try writes.notificationStandings.write(notifications[start], through: notifications[end - 1].id.number)
+            try writes.notificationStandings.write(
+                notifications.span, at: start, through: notifications[end - 1].id.number)
             start = end
         }
     }

@@ -243,7 +243,10 @@ package final class HTTP2Session: SessionCallbacks {
 
     override func fillBody(_ buffer: UnsafeMutableBufferPointer<UInt8>, on id: Int32) -> (count: Int, isLast: Bool) {
         guard let stream = stream(id) else { return (0, true) }
-        let count = buffer.update(fromContentsOf: stream.unsent.prefix(buffer.count))
+        let count: Int = min(buffer.count, stream.unsent.count)
+        stream.unsent.withUnsafeBytes {
+            UnsafeMutableRawBufferPointer(buffer).copyMemory(from: UnsafeRawBufferPointer(rebasing: $0[..<count]))
+        }
         stream.unsent = count == stream.unsent.count ? [] : stream.unsent.dropFirst(count)
         return (count, stream.unsent.isEmpty && !stream.isOpenEnded)
     }
