@@ -168,7 +168,8 @@ final class HTTP2Conversation: Conversation {
         // Resetting a stream frees its place but does not stop its handler, so handlers are counted apart.
         guard handlersRunning < max(2 * server.limits.streams, 2000) else { return refuse(stream, .overloaded) }
         handlersRunning += 1
-        (stream.context.phase, stream.body) = (.answering, [])
+        // They are cheaper to free now than after the commit, when they have left the processor's cache.
+        (stream.context.phase, stream.body, stream.headers, stream.path) = (.answering, [], [], "")
         server.serve(request, by: responder.map { ($0, stream.id) }, releasing: &stream.context.reservation) {
             [self] response in
             handlersRunning -= 1
