@@ -204,7 +204,8 @@ extension Client {
     /// With `roots` it speaks TLS.
     convenience init(to address: SocketAddress, roots: [Certificate]? = nil) throws {
         var transport = TransportSettings()
-        transport.requestTimeout = .seconds(60)
+        // All tests share one loop, and under AddressSanitizer the turns of a handshake can take over a minute.
+        transport.requestTimeout = .minutes(5)
         var settings = ClientSettings(
             server: try #require(WebAddress("http://\(address)")),
             tls: roots.map { ClientTLS(trust: TrustStore(), extraRoots: $0) },
