@@ -34,9 +34,9 @@
             try connection.pipeline().finish()
         }
 
-        /// No node has that claimant, so the first to start takes them over.
+        /// No node will ever have that number, so the first to start takes them over.
         package func add(abandoned claims: [QueuedPush]) throws {
-            try add(claims, to: QueueRows.claims(of: Claimant(number: 0)))
+            try add(claims, to: QueueRows.claims(of: Claimant(number: .max - 1)))
         }
 
         package func count(_ table: String) throws -> Int {
