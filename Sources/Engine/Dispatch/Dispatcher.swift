@@ -26,6 +26,8 @@ package final class Dispatcher {
     private var reportedHealth: [Route: Health] = [:]
     private var pauses: [String: AppPause] = [:]
     private var needsSurvey: Bool = false
+    /// Until then any app may be paused, for all that it knows.
+    private var hasSurveyed: Bool = false
     private var nextTimer: Timestamp?
     private var isStepScheduled: Bool = false
     private let tracks: [Track]
@@ -95,7 +97,7 @@ package final class Dispatcher {
     private var allSenders: [RouteSender] { senders.sorted { $0.key < $1.key }.flatMap(\.value) }
     private var isSending: Bool { stopped == nil && retryRoundAt == nil }
 
-    private func isPaused(_ app: String) -> Bool { !pauses.isEmpty && pauses[app]?.isPaused == true }
+    private func isPaused(_ app: String) -> Bool { !hasSurveyed || !pauses.isEmpty && pauses[app]?.isPaused == true }
 
     /// Many things happen in one turn of the loop, and one step serves them all.
     private func scheduleStep() {
@@ -211,6 +213,7 @@ package final class Dispatcher {
         do {
             try await source.run(plan.round)
             plan.end(isCommitted: true)
+            if plan.round.surveys { hasSurveyed = true }
             retryRoundAt = nil
         } catch {
             // The engine has logged why. The survey finds again all that the round was to do.

@@ -36,6 +36,24 @@ struct DispatcherTests {
         await watched.rest()
     }
 
+    @Test func aStartingDispatcherSendsNothingBeforeItKnowsOfPauses() async throws {
+        let test = try await TestEngine(.sqlite)
+        try await test.engine.setPaused(true, app: "shop", by: .process)
+        let (watched, provider, began, mayGoOn) = (WatchedEngine(test.engine), FakeProvider(), Signal(), Signal())
+        watched.beforeRound = {
+            began.raise()
+            await mayGoOn.wait()
+        }
+        let starting = Dispatcher(source: watched, clock: test.clock, logger: quietLogger)
+        starting.configure(["shop": [provider]], policy: RetryPolicy())
+        await began.wait()
+        try await test.send(to: #"{"tokens":["\#(token(1))"]}"#)
+        #expect(test.changes.flatMap(\.claimed).isEmpty)
+        mayGoOn.raise()
+        await watched.rest()
+        #expect(provider.links[.production]?.flying.isEmpty == true)
+    }
+
     /// Answers the one push under way, and returns how long it is until the next comes.
     private func gap(after verdict: Answer.Verdict, status: Int? = nil) async -> Int {
         production.answerAll(verdict, reason: "Reason", status: status)

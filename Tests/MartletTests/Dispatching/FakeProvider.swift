@@ -59,6 +59,7 @@ final class FakeLink: Link {
 final class WatchedEngine: WorkSource {
     var isFailing = false
     var isStreaming = false
+    var beforeRound: (@Loop () async -> Void)?
     private let engine: Engine
     private(set) var roundsBegun = 0
     private var roundsUnderWay = 0
@@ -81,6 +82,7 @@ final class WatchedEngine: WorkSource {
             roundsUnderWay -= 1
             if roundsUnderWay == 0 { roundEnded.take()?.raise() }
         }
+        await beforeRound?()
         try await engine.run(round)
     }
 
