@@ -157,9 +157,8 @@ package protocol QueueWriting: AnyObject {
     /// Locked. One that has never been saved is new, and one that another node holds is left out.
     func takePacers(of ids: [NotificationID]) throws -> Deferred<[NotificationID: Pacer]>
     func save(_ pacers: [NotificationID: Pacer]) throws
-    /// Those that exist, in any order.
+    /// Locks the keys, and gives the marks that exist, in any order.
     func collapseMarks(_ keys: [CollapseMark.Key]) throws -> Deferred<[CollapseMark]>
-    /// A later mark that another node has saved meanwhile stays.
     func save(_ marks: [CollapseMark]) throws
 }
 

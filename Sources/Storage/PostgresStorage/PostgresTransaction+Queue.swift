@@ -188,6 +188,14 @@
         func save(_ pacers: [NotificationID: Pacer]) throws { try update(Array(pacers), in: QueueRows.pacers) }
 
         func collapseMarks(_ keys: [CollapseMark.Key]) throws -> Deferred<[CollapseMark]> {
+            // Two writers that claim for one recipient must see each other. So each key's row is locked first, and a key
+            // without one gets a mark that is earlier than any push.
+            let lock: String = """
+                INSERT INTO collapse_marks (collapse, recipient, due, notification_id, push_id)
+                SELECT DISTINCT digest, who, 0, 0, 0 FROM unnest($1, $2) AS asked (digest, who) ORDER BY digest, who
+                ON CONFLICT (collapse, recipient) DO UPDATE SET due = 0 WHERE false
+                """
+            try send(for: keys.map(\.collapse), lock, [keys.map(\.recipient)])
             let sql: String = """
                 SELECT found.*, EXISTS (
                     SELECT 1 FROM claims WHERE claimant = ANY (ARRAY(SELECT id FROM nodes)) AND id = push_id OFFSET 0) AS is_claimed
@@ -204,7 +212,6 @@
                 onConflict: """
                     (collapse, recipient) DO UPDATE
                     SET due = excluded.due, notification_id = excluded.notification_id, push_id = excluded.push_id
-                    WHERE (excluded.due, excluded.notification_id) >= (collapse_marks.due, collapse_marks.notification_id)
                     """)
         }
 

@@ -50,6 +50,27 @@
             #expect(try await test.notification(sent).coverage < 1000)
         }
 
+        /// The other node commits a later push's mark only once this one's claim is waiting for it.
+        @Test func aPushIsSupersededByOneThatIsClaimedAtTheSameMoment() async throws {
+            let (audience, fields) = (#"{"tokens":["\#(token(1))"]}"#, #""body":"Hi","collapse_id":"score""#)
+            try await test.send(to: audience, fields)
+            try await test.drain()
+            try await test.send(to: audience, fields)
+            try await stalled.run("BEGIN; UPDATE collapse_marks SET due = due + 1")
+            async let claimed = test.claim()
+            try await stalled.run(
+                """
+                DO $$ BEGIN FOR turn IN 1..30000 LOOP
+                    EXIT WHEN EXISTS (
+                        SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid)));
+                    PERFORM pg_sleep(0.01);
+                END LOOP; END $$;
+                COMMIT
+                """)
+            #expect(try await claimed.isEmpty)
+            #expect(try await test.deliveries().map(\.report.reason) == ["Superseded", nil])
+        }
+
         /// One writer has loaded the notification when the other reads all but the last of its parts, which names nobody.
         @Test func aNotificationDoesNotFinishOnCountsThatAreOutOfDate() async throws {
             try await test.register(many: 0..<150) { _ in #""topics":["a"]"# }
