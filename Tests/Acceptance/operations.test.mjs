@@ -116,7 +116,9 @@ test("a webhook is signed, and retried across a crash", async (t) => {
   await gateway.stop();
   status = 204;
   await gateway.start();
-  const { headers, body } = await until("a successful call", () => calls.find((call) => call.status === 204));
+  // On PostgreSQL, a crash before the refusal is recorded leaves the event claimed for its lease of 30 seconds.
+  const seconds = process.env.MARTLET_TEST_POSTGRES ? 45 : 15;
+  const { headers, body } = await until("a successful call", () => calls.find((call) => call.status === 204), seconds);
   assert.equal(headers["webhook-id"], calls[0].headers["webhook-id"]);
   assert.equal(
     headers["webhook-signature"],
