@@ -69,7 +69,10 @@ class ConsoleCase(unittest.TestCase):
         self.go(view)
 
     def go(self, view):
+        """Moves to another page, and waits for the old one to go, so that no key or click lands in it."""
+        old_page = self.page.get_by_role("main").element_handle()
         self.page.goto(f"{self.url}#/{self.api.prefix.split('/')[3]}/{view}")
+        old_page.wait_for_element_state("hidden")
 
     def tab(self, name):
         self.page.get_by_role("navigation", name="Views").get_by_role("link", name=name).click()
