@@ -6,8 +6,10 @@ import { badge, card, chips, empty, facts, heading, identifier, paged, tagChips,
 import { explain } from "./reasons.js";
 import { timeline } from "./timeline.js";
 
+/** Provisional permission has alerts off too, but the device still lists each push. */
 export const alertsAreOff = ({ settings }) =>
-  ["denied", "not_determined"].includes(settings?.authorization) || [false, "disabled"].includes(settings?.alert);
+  ["denied", "not_determined"].includes(settings?.authorization) ||
+  (settings?.authorization !== "provisional" && [false, "disabled"].includes(settings?.alert));
 
 export const deviceBadges = (device) =>
   h(

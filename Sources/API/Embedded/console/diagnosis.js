@@ -8,17 +8,54 @@ import { explain } from "./reasons.js";
 
 const finding = (tone, title, detail) => h("li", { "data-word": tone }, h("strong", title), " ", detail);
 
-function deviceFinding(device) {
+/** Alerts go only to tokens of the kind `app`. The others are for calls, Live Activities, widgets and the like. */
+const isForAlerts = (device) => device.kind === "app";
+const isActive = (device) => device.status === "active";
+
+/** Why an active device that is for alerts would not show one, or null if it would. */
+function refusal(app, device) {
   const name = `One ${PLATFORMS[device.provider]} device`;
   if (device.opted_out) return finding("failed", `${name} has opted out of all pushes.`);
+  if (!app.health.some(({ provider }) => provider === device.provider)) {
+    return finding("failed", `${name} is on a platform that is not set up.`, "An engineer must add its credentials.");
+  }
   if (!alertsAreOff(device)) return null;
   return finding("failed", `${name} does not allow notifications.`, "The user can allow them in its settings.");
 }
 
-/** What would stop or delay a push that was sent now. */
+/** Why none of the devices would show an alert, or null if one would. */
+function noDeviceFinding(app, devices) {
+  const forAlerts = devices.filter(isForAlerts);
+  const active = forAlerts.filter(isActive);
+  if (active.some((device) => !refusal(app, device))) return null;
+  if (active.length) return finding("failed", "None of their devices can show an alert.");
+  if (forAlerts.length) {
+    const [last] = forAlerts.toSorted((one, other) => new Date(other.retired_at) - new Date(one.retired_at));
+    return finding("failed", "None of their devices works any more.", [
+      "The last was retired on ",
+      when(last.retired_at),
+      `. ${explain(last).headline}.`,
+    ]);
+  }
+  if (devices.length) {
+    const kinds = [...new Set(devices.map(({ kind }) => kind))].sort().join(", ");
+    return finding(
+      "failed",
+      "None of their devices can show an alert.",
+      `They have only tokens for other kinds of push (${kinds}). The app must register its main token too.`,
+    );
+  }
+  return finding(
+    "failed",
+    "No device is registered.",
+    "They have not signed in to the app, have signed out, or have another id.",
+  );
+}
+
+/** What would stop or delay an alert that was sent now. */
 function obstacles(app, user) {
   const devices = user?.devices ?? [];
-  const active = devices.filter((device) => device.status === "active");
+  const active = devices.filter(isForAlerts).filter(isActive);
   const down = app.health.filter(({ state, provider, environment }) =>
     state !== "ok" &&
     active.some((device) =>
@@ -27,25 +64,13 @@ function obstacles(app, user) {
   );
   const off = Object.keys(user?.preferences ?? {}).filter((purpose) => !user.preferences[purpose]);
   const hours = user?.quiet_hours;
-  const [retired] = devices.toSorted((one, other) => new Date(other.retired_at) - new Date(one.retired_at));
   return [
     app.paused && finding("failed", "The whole app is paused."),
     down.map(({ provider }) =>
       finding("failed", `${PLATFORMS[provider]} pushes have an outage.`, "It affects other users too.")
     ),
-    !devices.length &&
-    finding(
-      "failed",
-      "No device is registered.",
-      "They have not signed in to the app, have signed out, or have another id.",
-    ),
-    devices.length > 0 && !active.length &&
-    finding("failed", "None of their devices works any more.", [
-      "The last was retired on ",
-      when(retired.retired_at),
-      `. ${explain(retired).headline}.`,
-    ]),
-    active.map(deviceFinding),
+    noDeviceFinding(app, devices),
+    active.map((device) => refusal(app, device)),
     off.length > 0 && finding("skipped", `They have turned off: ${off.join(", ")}.`),
     hours && hours.from !== hours.to &&
     finding("queued", `They have quiet hours from ${hours.from} to ${hours.to},`, "in their own time zone."),

@@ -9,6 +9,17 @@ import { action, card, choices, confirmed, facts, heading, hint, identifier, tag
 import { preferencesCard } from "./preferences.js";
 import { sendTest } from "./test-push.js";
 
+/** A user's record comes with this many devices at most. */
+const DEVICES_IN_RECORD = 100;
+
+/** Null for an unknown user. Newer tokens can crowd a phone out of the record, so a full one is read further. */
+async function readUser(view, id) {
+  const user = await unless([404], view.api.get(userPath(id)), null);
+  if (!user || user.devices.length < DEVICES_IN_RECORD) return user;
+  const { items } = await view.api.list("devices", { user: id }, 1000);
+  return { ...user, devices: items };
+}
+
 async function download(view, id) {
   const text = await view.api.get(`${userPath(id)}/export`, {}, String);
   const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
@@ -61,7 +72,7 @@ function recordCard(user) {
 
 export async function userPage(view, id) {
   const [user, app, history] = await Promise.all([
-    unless([404], view.api.get(userPath(id)), null),
+    readUser(view, id),
     view.api.describe(),
     readHistory(view, id),
   ]);
