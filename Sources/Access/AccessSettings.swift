@@ -8,6 +8,8 @@ package struct AccessSettings: Sendable {
     package var trustedProxies: [IPNetwork] = []
     /// Requests a second from one address, with a client key or a wrong key.
     package var clientRate: Int = 50
+    /// How many bytes a day one address may add to the database with client keys.
+    package var clientStorage: Int = 64 << 20
 
     package init() {}
 }

@@ -52,8 +52,10 @@ struct Setting {
         }
     }
 
-    var unsetVariable: String? {
-        if case .scalar(let written) = content { source.variables.expand(written)?.unset.first } else { nil }
+    var unsetVariable: String? { unsetVariables.first?.name }
+
+    var unsetVariables: [(name: String, hasDefault: Bool)] {
+        if case .scalar(let written) = content { source.variables.expand(written)?.unset ?? [] } else { [] }
     }
 
     /// The error for a value that must be there, which names the variable that should have given it.

@@ -87,6 +87,10 @@ extension Settings {
                 throw section[.userTokenSecret].error(
                     "is the client_key, which is public. Make another with `martlet key`.")
             }
+            guard secret.utf8.count >= 16 else {
+                throw section[.userTokenSecret].error(
+                    "has under 16 characters, so anyone could sign in as any user. Make one with `martlet key`.")
+            }
             if secret.utf8.count < 32 {
                 section[.userTokenSecret].warn(
                     "is short enough to be guessed from one user_token. Use 32 characters or more.")

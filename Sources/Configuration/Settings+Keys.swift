@@ -39,6 +39,9 @@ extension Settings {
 
     private static func readDigest(_ section: Section<Key>) throws(ConfigurationError) -> Digest {
         let digest = try section[.keySHA256].value("64 hex digits") { Hex.decode($0).flatMap(Digest.init(bytes:)) }
+        guard digest != Digest(of: ""), digest != Digest(of: "\n") else {
+            throw section[.keySHA256].error("is the digest of an empty key. Make a key with `martlet key`.")
+        }
         guard let key = try section[.key].bearerKey(shortest: 16) else {
             guard let digest else {
                 throw section[.key].missing("16 characters or more, or key_sha256; `martlet key` makes one")

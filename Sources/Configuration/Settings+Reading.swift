@@ -24,6 +24,7 @@ extension Settings {
     private enum LimitKey: String, Vocabulary {
         case maxQueued = "max_queued"
         case clientRate = "client_rate"
+        case clientStorageMiB = "client_storage_mib"
         case readTimeout = "read_timeout"
         case idleTimeout = "idle_timeout"
         case maxConnections = "max_connections"
@@ -41,6 +42,7 @@ extension Settings {
     {
         let root = try Self.root(ofFile: path, variables: variables)
         self.init(database: try Self.readDatabase(root))
+        try root.parent.checkSecrets()
         retention = try root[.retention].duration() ?? retention
         auditRetention = try root[.auditRetention].duration() ?? auditRetention
 
@@ -77,6 +79,7 @@ extension Settings {
     }
 
     private static func readDatabase(_ root: Section<Key>) throws(ConfigurationError) -> StoreLocation {
+        try root[.database].checkSecrets(isSecret: true)
         if let url = try root[.database].text(), url.contains("://") {
             guard case let location = StoreLocation(url), location.path == nil else {
                 throw root[.database].error("must be the path of a SQLite file, or a postgres:// URL.")
@@ -116,6 +119,8 @@ extension Settings {
     private mutating func readLimits(_ section: Section<LimitKey>) throws(ConfigurationError) {
         maxQueued = try section[.maxQueued].integer(in: 1...1_000_000_000_000) ?? maxQueued
         access.clientRate = try section[.clientRate].integer(in: 1...1_000_000_000) ?? access.clientRate
+        access.clientStorage =
+            try section[.clientStorageMiB].integer(in: 1...1_000_000).map { $0 << 20 } ?? access.clientStorage
         limits.readTimeout = try section[.readTimeout].duration() ?? limits.readTimeout
         limits.idleTimeout = try section[.idleTimeout].duration() ?? limits.idleTimeout
         limits.connections = try section[.maxConnections].integer(in: 1...1_000_000) ?? limits.connections

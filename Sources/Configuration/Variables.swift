@@ -4,8 +4,8 @@ import Basics
 struct Variables: Sendable {
     struct Expansion {
         var text: String = ""
-        /// Variables that had neither a value nor a default.
-        var unset: [String] = []
+        /// Variables that gave no text, since they had no value, and either no default or an empty one.
+        var unset: [(name: String, hasDefault: Bool)] = []
     }
 
     let lookUp: @Sendable (String) -> String?
@@ -26,7 +26,7 @@ struct Variables: Sendable {
             let name = String(parts[0])
             guard !name.isEmpty, name.utf8.allSatisfy({ $0.isAlphanumeric || $0 == .ascii("_") }) else { return nil }
             let value = value(of: name) ?? parts.dropFirst().first.map(String.init)
-            if value == nil { result.unset.append(name) }
+            if value ?? "" == "" { result.unset.append((name, value != nil)) }
             result.text += value ?? ""
             rest = rest[closing...].dropFirst()
         }
