@@ -24,6 +24,9 @@ final class Call: Sendable {
 
     func has(_ scope: Scope) -> Bool { caller.key?.has(scope) == true }
 
+    /// Whether it may learn tokens, users and tags that its own request does not name.
+    var seesPeople: Bool { has(.read) || has(.devices) }
+
     var provenance: Provenance { request.provenance(sender: caller.key?.name) }
 
     /// The id at the end of the path. What is not an id names nothing.

@@ -90,7 +90,8 @@ package final class GorushRoute: AsyncHandler {
         return zip(accepted.map(\.part), failures).filter { !$1.isEmpty }.flatMap { part, deliveries in
             let spellings: [DeviceToken: String] = Dictionary(part.tokens.map { ($0, $1) }) { first, _ in first }
             return deliveries.map { delivery in
-                let token: String = delivery.token.map { spellings[$0] ?? $0.text } ?? ""
+                // The device may have a newer token by now, which this caller has not named and must not learn.
+                let token: String = delivery.token.flatMap { spellings[$0] } ?? ""
                 return (part.origin, token, delivery.report.reason ?? delivery.status.rawValue)
             }
         }

@@ -36,7 +36,7 @@ struct DryRunEndpoint {
     /// A preview shows her tags, so a key that may only send cannot have one.
     private func user(of call: Call, app: App) async throws -> User? {
         guard let name = try call.query.name("as_user") else { return nil }
-        guard call.has(.read) || call.has(.devices) else {
+        guard call.seesPeople else {
             throw Problem(403, "forbidden", "as_user shows a user's tags, so it needs the scope read or devices too.")
         }
         guard let user = try await gateway.engine.user(name, app: app.name) else { throw Self.noDevice }

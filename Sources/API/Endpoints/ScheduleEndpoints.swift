@@ -27,7 +27,7 @@ struct ScheduleEndpoints {
             }
             let schedule: Schedule = try await gateway.engine.add(
                 recurrence, app: app.name, by: gateway.requester(of: call))
-            return try await gateway.answers.response(status: 201, of: schedule) { $1.write(to: &$0) }
+            return try await gateway.answers.response(status: 201, of: schedule) { $1.write(to: &$0, for: call) }
                 .located(at: "schedules", schedule.id, in: app)
         }
     }
@@ -48,14 +48,14 @@ struct ScheduleEndpoints {
     private func list(_ call: Call, app: App) async throws -> Response {
         try await gateway.answers.response(
             page: try await gateway.engine.schedules(page: try call.query.page(), app: app.name),
-            write: { $1.write(to: &$0) })
+            write: { $1.write(to: &$0, for: call) })
     }
 
     private func read(_ call: Call, app: App) async throws -> Response {
         guard let schedule = try await gateway.engine.schedule(try call.id(of: "schedule"), app: app.name) else {
             throw Problem.notFound("schedule")
         }
-        return try await gateway.answers.response(of: consume schedule) { $1.write(to: &$0) }
+        return try await gateway.answers.response(of: consume schedule) { $1.write(to: &$0, for: call) }
     }
 
     private func delete(_ call: Call, app: App) async throws -> Response {
@@ -68,7 +68,11 @@ struct ScheduleEndpoints {
 }
 
 extension Schedule {
-    fileprivate func write(to json: inout JSONWriter) { write(to: &json, request: request) }
+    /// A key without `read` sees whom a schedule is for, and what it says, only if it has made it.
+    fileprivate func write(to json: inout JSONWriter, for call: Call) {
+        let isShown: Bool = call.has(.read) || sender == call.caller.key?.name
+        write(to: &json, request: isShown ? request : request.replacing("notification", with: [:]))
+    }
 
     func write(to json: inout JSONWriter, request: JSON) {
         json.field("id", id.description)

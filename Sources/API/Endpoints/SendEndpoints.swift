@@ -42,10 +42,12 @@ struct SendEndpoints {
         guard try call.query.name("as_user") == nil else { throw Query.problem("as_user", "goes only with dry_run.") }
 
         var title: String?
+        var disclosure = Disclosure.everything
         let acceptance: Acceptance = try await gateway.bodies.read(call) {
             (try SendRequest(reading: $0, of: call, app: app), Headline(of: $0))
         } use: { request, headline in
             title = headline.title
+            if wait != nil, !call.seesPeople { disclosure = Disclosure(namedBy: request.submission.audience) }
             if request.needsVetting, let replay = try await vet(request, app: app, now: call.now) { return replay }
             let submission: Submission = request.submission
             return try await gateway.engine.accept(submission, app: app.name)
@@ -53,7 +55,8 @@ struct SendEndpoints {
         let notification: Notification = try Self.notification(of: acceptance)
         let response: Response =
             if let wait {
-                try await outcome(of: notification, titled: title, within: .seconds(wait), app: app)
+                try await outcome(
+                    of: notification, titled: title, showing: disclosure, within: .seconds(wait), app: app)
             } else {
                 try await gateway.answers.response(status: 202, of: notification)
             }
@@ -125,9 +128,10 @@ struct SendEndpoints {
     }
 
     /// The notification is on disk by now, so a failure to read must not look like a failure to send.
-    private func outcome(of accepted: Notification, titled title: String?, within limit: TimeSpan, app: App)
-        async throws -> Response
-    {
+    private func outcome(
+        of accepted: Notification, titled title: String?, showing disclosure: Disclosure, within limit: TimeSpan,
+        app: App
+    ) async throws -> Response {
         let outcome: Engine.Outcome? = try? await gateway.waiters.wait(for: accepted.id, atMost: limit) {
             try await gateway.engine.outcome(of: accepted.id, app: app.name)
         }
@@ -138,7 +142,7 @@ struct SendEndpoints {
             json, latest in
             latest.write(to: &json)
             json.field("deliveries", each: deliveries) { json, delivery in
-                var delivery: Delivery = delivery
+                var delivery: Delivery = disclosure.applied(to: delivery)
                 delivery.label = latest.label
                 delivery.title = title
                 delivery.write(to: &json, hint: app.hint(for: delivery, health: []))

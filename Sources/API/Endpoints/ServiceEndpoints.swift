@@ -72,6 +72,10 @@ struct ServiceEndpoints {
     }
 
     private func reload(_ call: Call) async throws -> Response {
+        guard call.caller.key?.apps == nil else {
+            throw Problem(
+                403, "forbidden", "Reloading changes every app, so it needs a key that is not limited to some.")
+        }
         try await gateway.host?.reload(by: gateway.requester(of: call))
         return .noContent
     }

@@ -1,0 +1,23 @@
+import Model
+
+/// How much a caller is told of who its deliveries went to.
+enum Disclosure: Sendable {
+    case everything
+    /// For a key without `read` or `devices`: only what it knew already.
+    case named(tokens: Set<DeviceToken>, users: Set<Name>, devices: Set<DeviceID>)
+
+    init(namedBy audience: Audience) {
+        self = .named(tokens: Set(audience.tokens), users: Set(audience.users), devices: Set(audience.devices))
+    }
+
+    func applied(to delivery: Delivery) -> Delivery {
+        guard case .named(let tokens, let users, let devices) = self else { return delivery }
+        var shown: Delivery = delivery
+        if let token = shown.token, !tokens.contains(token) { shown.token = nil }
+        if let user = shown.user, !users.contains(user) { shown.user = nil }
+        if let device = shown.device, !devices.contains(device) { shown.device = nil }
+        // A caveat quotes the recipient's zone or locale, and a provider's explanation may quote the token.
+        if shown.token == nil || shown.report.caveat != nil { shown.report.detail = nil }
+        return shown
+    }
+}
