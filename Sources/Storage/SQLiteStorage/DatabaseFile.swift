@@ -10,7 +10,7 @@ final class DatabaseFile: Sendable {
     let path: String
     private let lock: Int32
 
-    /// Creates the file if need be, closed to other accounts. SQLite gives its side files the same mode.
+    /// Creates the file if need be, closed to other accounts. SQLite gives new side files the same mode.
     init(claiming given: String) throws(StoreUnavailable) {
         do {
             // Closing any descriptor of a file drops the locks that SQLite holds on it, so an existing one is not
@@ -28,6 +28,19 @@ final class DatabaseFile: Sendable {
             close(lock)
             throw StoreUnavailable(
                 "another martlet is using it. Stop that one, or give this one a database of its own.")
+        }
+    }
+
+    /// To call once the file is known to be Martlet's own.
+    func closeToOtherAccounts() throws(StoreUnavailable) {
+        for file in ["", "-wal", "-shm"].map({ path + $0 }) {
+            var status = stat()
+            guard stat(file, &status) == 0, status.st_mode & 0o077 != 0 else { continue }
+            do { try systemCall { chmod(file, status.st_mode & 0o700) } } catch {
+                throw StoreUnavailable(
+                    "other accounts can read \(file), and it cannot be closed to them: \(error). Make this account its owner."
+                )
+            }
         }
     }
 

@@ -16,6 +16,7 @@ package final class SQLiteStorage: Storage {
         let file: DatabaseFile = try DatabaseFile(claiming: path)
         do {
             writingConnection = try SQLiteTransaction(path: file.path)
+            try file.closeToOtherAccounts()
             guard let salt = try writingConnection.first("SELECT salt FROM counters", [], { $0.int("salt") }) else {
                 throw StorageError.damaged("no counters")
             }
