@@ -28,7 +28,9 @@ package struct Preview: Sendable {
             ? .end(.skipped, because: .optedOut)
             : shared.lacksKey(on: device.provider, hasPublicKey: device.publicKey != nil, hasSubscriptionKeys: true)
                 ? .end(.skipped, because: .noPublicKey)
-                : rules.map { Admission.decide(by: $0, for: addressee, start: start, &account, now: due) } ?? .send
+                : rules.map {
+                    Admission.decide(by: $0, for: addressee, on: device.provider, start: start, &account, now: due)
+                } ?? .send
         _ = ledger.count(purpose: nil, badgeIncrement: shared.badgeIncrement, now: now)
 
         self.device = device

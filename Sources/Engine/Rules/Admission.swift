@@ -70,7 +70,9 @@ enum Admission {
 
         var decision: Decision = .send
         if let rules = facts.personRules {
-            decision = decide(by: rules, for: facts.device?.addressee, start: facts.start, &budgets.account, now: now)
+            decision = decide(
+                by: rules, for: facts.device?.addressee, on: push.queue.lane.provider, start: facts.start,
+                &budgets.account, now: now)
             guard decision == .send || decision == .sendSilently else { return decision }
         }
         if let rate = message.rate {
@@ -90,11 +92,12 @@ enum Admission {
 
     /// The checks that follow her consent.
     static func decide(
-        by rules: PersonRules, for addressee: Addressee?, start: Timestamp, _ account: inout Account?, now: Timestamp
+        by rules: PersonRules, for addressee: Addressee?, on provider: ProviderKind, start: Timestamp,
+        _ account: inout Account?, now: Timestamp
     ) -> Decision {
         if rules.leavesOut(addressee, start: start) { return .end(.skipped, because: .filtered) }
         var decision: Decision = .send
-        switch rules.quietHours(of: addressee, now: now) {
+        switch rules.quietHours(of: addressee, on: provider, now: now) {
         case (.hold, let end)?: return .holdForQuietHours(until: end)
         case (.skip, _)?: return .end(.skipped, because: .quietHours)
         case (.silent, _)?: decision = .sendSilently

@@ -26,11 +26,15 @@ final class PersonRules {
     }
 
     /// What to do about the quiet hours that it is now, and when they end. Nil outside them.
-    func quietHours(of addressee: Addressee?, now: Timestamp) -> (action: Purpose.QuietAction, end: Timestamp)? {
-        guard let purpose, let hours = purpose.quietHours(for: addressee?.person), message.keepsQuietHours else {
-            return nil
-        }
-        return hours.end(ofWindowAt: now, in: addressee?.timeZone ?? appZone).map { (purpose.duringQuietHours, $0) }
+    func quietHours(of addressee: Addressee?, on provider: ProviderKind, now: Timestamp) -> (
+        action: Purpose.QuietAction, end: Timestamp
+    )? {
+        guard let purpose, let hours = purpose.quietHours(for: addressee?.person),
+            message.keepsQuietHours(on: provider),
+            let end = hours.end(ofWindowAt: now, in: addressee?.timeZone ?? appZone)
+        else { return nil }
+        let mustWait: Bool = purpose.duringQuietHours == .silent && !message.canBeSilenced(on: provider)
+        return (mustWait ? .hold : purpose.duringQuietHours, end)
     }
 
     /// For quiet hours that are not by her own zone.

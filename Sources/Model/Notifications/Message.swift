@@ -143,8 +143,17 @@ package final class Message: Sendable {
                 || fcmMessage?["notification"] != nil || fcmMessage?["android"]?["notification"] != nil)
     }
 
-    /// Whether it could wake somebody, and may wait. Calls and the updates of a Live Activity cannot.
-    package var keepsQuietHours: Bool { showsAlert || tokenKind == .liveActivityStart }
+    /// Whether it may show or sound through that provider, and can wait. Calls and the updates of a Live Activity cannot.
+    package func keepsQuietHours(on provider: ProviderKind) -> Bool {
+        // An Android app may draw whatever a raw message brings it.
+        if provider == .fcm, fcmMessage != nil { return true }
+        let hasSound: Bool = content.sound != nil || apnsPayload?["aps"]?["sound"] != nil
+        let hasRawAlert: Bool = apnsPayload?["aps"]?["alert"] != nil
+        return showsAlert || tokenKind == .liveActivityStart || tokenKind == .app && (hasSound || hasRawAlert)
+    }
+
+    /// Whether Martlet can take the sound out of it. It cannot know how an app draws a raw FCM message.
+    package func canBeSilenced(on provider: ProviderKind) -> Bool { provider != .fcm || fcmMessage == nil }
 
     /// What `time_zone` comes to at `local_time`, to be stored in case the name leaves the system's list.
     package var zoneOffset: Int? {
