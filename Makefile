@@ -84,7 +84,7 @@ check-image:
 check-debian13:
 	scripts/check-debian13
 
-## Fills SQLite and PostgreSQL with the release FROM (by default 1.0), and has today's binary take them over.
+## Fills SQLite and PostgreSQL with each release, or with the version in FROM, and has today's binary take them over.
 check-upgrade: build-postgres
 	@scripts/install-packages postgresql
 	MARTLET=.build/postgres/release/martlet scripts/with-postgres python3 scripts/check_upgrade.py $(FROM)

@@ -1,4 +1,4 @@
-"""Checks with swift-api-digester that MartletClient's public interface has lost nothing since a release.
+"""Checks with swift-api-digester that MartletClient's public interface has lost nothing since any release.
 
 It compares the library as Linux sees it, and as iOS sees it through the stubs in Tests/Apple/Stubs.
 """
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from check_apple import StubSDK
-from releases import PROJECT, commit_from_arguments, extract
+from releases import PROJECT, extract, releases_from_arguments
 from rig import check, check_none
 
 MODULE = "MartletClient"
@@ -85,9 +85,9 @@ def raised_requirements(old: Any, new: Any) -> Iterator[str]:
             yield f"{identifier} now needs iOS {'.'.join(map(str, version))}"
 
 
-def compare(old_sources: Path, platform: Platform, folder: Path) -> None:
-    old = describe_interface(old_sources, platform, folder / f"{platform.name}-old")
-    new = describe_interface(PROJECT / SOURCES, platform, folder / f"{platform.name}-new")
+def compare(old_sources: Path, new: Path, platform: Platform, folder: Path) -> None:
+    """`new` describes today's interface."""
+    old = describe_interface(old_sources, platform, folder / platform.name)
     old_root = json.loads(old.read_text())["ABIRoot"]
     described = {node["name"] for node in old_root["children"]}
     check_none(platform.types - described, f"{platform.name}: the release's interface has been read")
@@ -101,15 +101,22 @@ def compare(old_sources: Path, platform: Platform, folder: Path) -> None:
 
 
 def main() -> None:
-    commit = commit_from_arguments(__doc__)
+    releases = releases_from_arguments(__doc__)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        old_sources = extract(commit, SOURCES, folder / "release")
-        (old_sources / "Canary.swift").write_text(CANARY_SOURCE)
         linux_flags = ["-swift-version", "6", "-module-cache-path", str(folder / "cache")]
-        compare(old_sources, Platform("Linux", linux_flags, {"Gateway", "Registrar"}), folder)
         apple_types = {"KeychainStorage", "CryptoKitSealingKey", "MartletServiceExtension"}
-        compare(old_sources, Platform("iOS", StubSDK("iOS", folder).flags, apple_types), folder)
+        platforms = [
+            Platform("Linux", linux_flags, {"Gateway", "Registrar"}),
+            Platform("iOS", StubSDK("iOS", folder).flags, apple_types),
+        ]
+        today = [describe_interface(PROJECT / SOURCES, each, folder / f"today-{each.name}") for each in platforms]
+        for release in releases:
+            print(f"Since {release.version}:")
+            old_sources = extract(release.commit, SOURCES, folder / release.version)
+            (old_sources / "Canary.swift").write_text(CANARY_SOURCE)
+            for platform, interface in zip(platforms, today, strict=True):
+                compare(old_sources, interface, platform, folder / release.version)
 
 
 if __name__ == "__main__":

@@ -1,21 +1,41 @@
-"""The binary and the sources of an earlier commit, for the checks that compare today's code with a release."""
+"""The releases with their binaries and sources, for the checks that compare today's code with each of them."""
 
 import argparse
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
-LAST_RELEASE = "2bf8de5"  # Martlet 1.0.0
 
 
-def commit_from_arguments(description: str | None) -> str:
+@dataclass(frozen=True)
+class Release:
+    version: str
+    commit: str
+    format: int
+    """The format of the database that it writes."""
+
+    def is_at_least(self, *version: int) -> bool:
+        return tuple(map(int, self.version.split("."))) >= version
+
+
+RELEASES = [Release("1.0.0", "2bf8de5", format=1), Release("1.1.0", "6adacf3", format=2)]
+
+
+def releases_from_arguments(description: str | None) -> list[Release]:
+    by_name = {name: release for release in RELEASES for name in (release.version, release.commit)}
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("commit", nargs="?", default=LAST_RELEASE, help="the release's commit (default: %(default)s)")
-    return str(parser.parse_args().commit)
+    parser.add_argument("release", nargs="*", help="a release's version or commit (default: every release)")
+    names = parser.parse_args().release
+    if unknown := [name for name in names if name not in by_name]:
+        parser.error(f"{unknown[0]} is no release. Choose from {', '.join(by_name)}.")
+    return [by_name[name] for name in names] or RELEASES
 
 
 def release_binary(commit: str) -> Path:
-    result = subprocess.run([PROJECT / "scripts/build-release", commit], stdout=subprocess.PIPE, text=True, check=False)
+    """A debug build, which takes a third of the time and stores the same data."""
+    command = [str(PROJECT / "scripts/build-release"), "--debug", commit]
+    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     if result.returncode != 0:
         raise SystemExit(f"There is no binary of {commit}.")
     return Path(result.stdout.strip())

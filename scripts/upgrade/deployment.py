@@ -1,27 +1,37 @@
 """The settings that the old binary and today's share, and the connections to whichever of them is running."""
 
 import json
+import secrets
 from pathlib import Path
 from typing import Any
 
+from releases import Release
 from rig import Connection, Rig, free_port, until
 
 CLIENT_KEY = "upgrade-client-key"
+USER_TOKEN_SECRET = "upgrade-user-token-secret-0123456789"
 WEBHOOK_SECRET = "whsec_dXBncmFkZS1jaGVjay13ZWJob29rcw=="
 # A fan-out is read only while its app's queue is less than half full, which is how one is caught half-read.
 MAX_QUEUED = 1600
 # How long a condition is awaited. On PostgreSQL, what a killed node had claimed is freed only when its lease ends.
 PATIENCE_SECONDS = 180
+DIGEST_CAP = 2
+PURPOSES = {
+    "news": {},
+    "offers": {"opt_in": True},
+    "digest": {"caps": [{"count": DIGEST_CAP, "per": "30d"}]},
+}
 
 
 class Deployment:
-    """Three apps, so that each can be in a state of its own.
+    """Several apps, so that each can be in a state of its own.
 
-    Nothing changes by itself in `history`, so all its answers can be compared exactly. `busy` has retries and timed
-    sends under way. `campaign` sends only to the sandbox, where its fan-outs can be held up without the others' pushes.
+    `busy` has retries and timed sends under way. `campaign` sends only to the sandbox, where its fan-outs can be held
+    up without the others' pushes. Nothing changes by itself in the rest, so their answers can be compared exactly:
+    `history` and `owners`, and from format 2 on `people` and `paused`.
     """
 
-    def __init__(self, folder: Path, database: str, webhook_url: str) -> None:
+    def __init__(self, release: Release, folder: Path, database: str, webhook_url: str) -> None:
         self.sandbox_port = free_port()
         apns: dict[str, object] = {
             "environments": ["production", "sandbox"],
@@ -36,7 +46,7 @@ class Deployment:
             retry={"initial": "250ms", "max": "2s", "server_error": "6h"},
         )
         complete_apns = self.rig.settings["apps"]["shop"]["apns"]
-        app = {
+        app: dict[str, object] = {
             "apns": complete_apns,
             "fcm": {
                 "service_account_file": "service-account.json",
@@ -47,16 +57,36 @@ class Deployment:
             "webhooks": [{"url": webhook_url, "secret": WEBHOOK_SECRET}],
         }
         sandbox_only = {name: value for name, value in complete_apns.items() if name != "production"}
-        self.rig.settings["apps"] = {
-            "history": app | {"client_key": CLIENT_KEY, "client_topics": ["public-*"], "client_tags": ["theme"]},
-            "busy": app,
+        for_clients = {
+            "client_key": CLIENT_KEY,
+            "user_token_secret": USER_TOKEN_SECRET,
+            "client_topics": ["public-*"],
+            "client_tags": ["theme"],
+        }
+        apps = self.rig.settings["apps"] = {
+            "history": app | for_clients,
+            "owners": app | for_clients,
+            "busy": app | for_clients,
             "campaign": app | {"apns": sandbox_only | {"environments": ["sandbox"]}},
         }
-        self.apps = {name: Connection(self.rig.port, app=name) for name in self.rig.settings["apps"]}
+        if release.format >= 2:
+            webpush = {
+                "key_file": "vapid.pem",
+                "subject": "mailto:ops@shop.example",
+                "origins": ["https://shop.example"],
+                "hosts": [f"127.0.0.1:{self.rig.apns_port}"],
+                "ca_file": "simulator.crt",
+            }
+            apps["people"] = app | for_clients | {"purposes": PURPOSES, "webpush": webpush}
+            apps["paused"] = app
+            apps["busy"]["purposes"] = PURPOSES
+        self.apps = {name: Connection(self.rig.port, app=name) for name in apps}
+        self.clients = {name: Connection(self.rig.port, key=CLIENT_KEY, app=name) for name in apps}
+        self.still_apps = [name for name in apps if name not in ("busy", "campaign")]
         self.history = self.apps["history"]
         self.busy = self.apps["busy"]
         self.campaign = self.apps["campaign"]
-        self.client = Connection(self.rig.port, key=CLIENT_KEY, app="history")
+        self.client = self.clients["history"]
 
     @property
     def simulator(self) -> Connection:
@@ -69,7 +99,7 @@ class Deployment:
 
     def wait_until_ready(self) -> None:
         """Drops the connections to the gateway that ran before, and waits for the one that has taken its place."""
-        for connection in (*self.apps.values(), self.client):
+        for connection in (*self.apps.values(), *self.clients.values()):
             connection.http.close()
         until("the gateway to be ready", lambda: self.history.status("GET", "/readyz") == 200, PATIENCE_SECONDS)
 
@@ -80,6 +110,12 @@ class Deployment:
         """Every attempt that the simulator has seen to send a push with this text, whether it was accepted or not."""
         pushes = self.simulator.call("GET", "/simulator/pushes")["items"]
         return [push for push in pushes if json.dumps(body) in json.dumps(push["payload"])]
+
+    def reached(self, app: Connection, **push: object) -> list[str]:
+        """Sends an alert, and returns the tokens at which it arrives, in order."""
+        body = f"probe {secrets.token_hex(8)}"
+        send_and_wait(app, {"body": body, **push})
+        return sorted(arrival["token"] for arrival in self.arrivals(body))
 
 
 def fcm_token(number: int) -> str:
@@ -92,6 +128,14 @@ def send_and_wait(app: Connection, push: object, **headers: str) -> Any:
     if notification["status"] != "done":
         raise SystemExit(f"{push} did not finish: {notification}")
     return notification
+
+
+def outcomes(app: Connection, notification: str) -> list[str]:
+    """Waits for the notification to end, and returns each delivery's status with its reason, if it has one."""
+    path = f"notifications/{notification}"
+    until(f"{notification} to end", lambda: app.call("GET", path)["finished_at"], PATIENCE_SECONDS)
+    log = app.items(f"deliveries?notification={notification}")
+    return sorted(f"{delivery['status']} {delivery['reason'] or ''}".strip() for delivery in log)
 
 
 def wait_for_counts(app: Connection, notification: str, **counts: int) -> None:
@@ -112,3 +156,13 @@ def wait_for_attempts(app: Connection, notification: str, attempts: int) -> None
         return any(delivery["attempts"] >= attempts for delivery in queued)
 
     until(f"{notification} to wait after {attempts} attempts", is_waiting, PATIENCE_SECONDS)
+
+
+def wait_for_reason(app: Connection, notification: str, reason: str, count: int) -> None:
+    """Waits until that many of the notification's pushes are queued with this reason."""
+
+    def are_waiting() -> bool:
+        queued = app.items(f"deliveries?status=queued&notification={notification}")
+        return sum(delivery["reason"] == reason for delivery in queued) >= count
+
+    until(f"{notification} to wait with {reason}", are_waiting, PATIENCE_SECONDS)

@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
+from releases import Release
 from rig import Connection
 
 # These hold the caller's own data, in which a new member is a change. Elsewhere it is a new field of the API.
-CALLERS_DATA = {"tags", "request", "notification"}
+CALLERS_DATA = {"tags", "preferences", "request", "notification"}
+
+AUDIT = "/v1/audit"
 
 # For each list, the parameters by which it is searched, with the field of its records that each one matches.
-SEARCHES = {
+SEARCHES: dict[str, dict[str, str]] = {
     "devices": {"user": "user", "token": "token", "status": "status", "reason": "reason", "topic": "topics"},
     "deliveries": {
         "notification": "notification_id",
@@ -25,33 +28,46 @@ SEARCHES = {
     "schedules": {},
     "channels": {},
 }
+SEARCHES_OF_FORMAT_2 = SEARCHES | {
+    "deliveries": SEARCHES["deliveries"] | {"purpose": "purpose"},
+    "notifications": SEARCHES["notifications"] | {"purpose": "purpose", "sent_by": "sent_by", "trace_id": "trace_id"},
+    "users": {},
+    AUDIT: {"action": "action"},
+}
+PATHS_OF_FORMAT_2 = ["devices/summary", "notifications?broadcast=true", "notifications?broadcast=false"]
 
 
 class Snapshot:
     """Every list, every search that finds something, every record by its id, and the statistics."""
 
-    def __init__(self, app: Connection) -> None:
+    def __init__(self, release: Release, name: str, app: Connection) -> None:
+        self.name = name
         self.app = app
-        self.answers = {path: self.read(path) for path in sorted(set(self.paths()))}
+        self.searches = SEARCHES_OF_FORMAT_2 if release.format >= 2 else SEARCHES
+        paths = {*self.paths(), *(PATHS_OF_FORMAT_2 if release.format >= 2 else ())}
+        self.answers = {path: self.read(path) for path in sorted(paths)}
 
     def changes(self) -> Iterator[str]:
         for path, answer in self.answers.items():
-            yield from differences(answer, self.read(path), path)
+            yield from differences(answer, self.read(path), f"{self.name}: {path}")
 
     def read(self, path: str) -> Any:
-        is_list = path.partition("?")[0] in SEARCHES
-        return list(self.app.items(path)) if is_list else self.app.call("GET", path)
+        route, _, query = path.partition("?")
+        if route == AUDIT:
+            path = f"{AUDIT}?app={self.name}&{query}".removesuffix("&")
+        return list(self.app.items(path)) if route in self.searches else self.app.call("GET", path)
 
     def paths(self) -> Iterator[str]:
-        for name, parameters in SEARCHES.items():
+        for name, parameters in self.searches.items():
             yield name
-            for record in self.app.items(name):
+            for record in self.read(name):
                 if "id" in record:
-                    yield f"{name}/{record['id']}"
+                    yield f"{name}/{quote(record['id'], safe='')}"
                 for parameter, field in parameters.items():
                     yield from (f"{name}?{urlencode({parameter: value})}" for value in search_terms(record, field))
-                for tag, value in record.get("tags", {}).items():
-                    yield f"{name}?{urlencode({'tag': f'{tag}:{value}'})}"
+                if name == "devices":
+                    for tag, value in record["tags"].items():
+                        yield f"{name}?{urlencode({'tag': f'{tag}:{value}'})}"
         yield "deliveries?status=queued"
         now = datetime.now(UTC).replace(microsecond=0)
         period = {"since": (now - timedelta(hours=1)).isoformat(), "until": (now + timedelta(hours=1)).isoformat()}

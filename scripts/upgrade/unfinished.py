@@ -8,12 +8,13 @@ from zoneinfo import ZoneInfo
 
 from rig import Connection, token, until
 
-from upgrade.deployment import PATIENCE_SECONDS, Deployment, fcm_token, wait_for_attempts, wait_for_counts
+from upgrade.deployment import MAX_QUEUED, PATIENCE_SECONDS, Deployment, fcm_token, wait_for_attempts, wait_for_counts
 
 # Timed work falls due this long after it is made. The old binary must have been stopped by then.
 LEAD_SECONDS = 15
 CAMPAIGN_DEVICES = 2500
 SENT_BEFORE_THE_PAUSE = 150
+PACED_RATE = 2
 
 
 @dataclass
@@ -103,13 +104,13 @@ class UnfinishedWork:
         # The named users are spread over the topic, which must not reach them a second time.
         audience = {"users": list(devices)[::50], "topics": ["fans"]}
         job = self.send("fan-out to a topic", app, devices.values(), to=audience)
-        wait_for_counts(app, job.id, accepted=SENT_BEFORE_THE_PAUSE, total=1000)
+        wait_for_counts(app, job.id, accepted=SENT_BEFORE_THE_PAUSE, total=MAX_QUEUED // 2)
 
         def is_paused() -> bool:
             return any(route["state"] == "paused" for route in app.call("GET", "/v1/apps/campaign")["health"])
 
         until("the campaign's route to pause", is_paused, PATIENCE_SECONDS)
-        users = list(devices)[:300]
+        users = list(devices)[: MAX_QUEUED // 2]
         self.send("fan-out to users", app, (devices[user] for user in users), to={"users": users})
         # A device that registers after a fan-out has begun is left out of it.
         app.call("POST", "devices", {"token": token(9999), "topics": ["fans"]})
@@ -117,6 +118,9 @@ class UnfinishedWork:
     def start_push_in_flight(self) -> None:
         self.deployment.add_rule(token=token(220), action="stall")
         self.send("in flight", self.busy, [token(220)], may_be_in_flight=True, to={"tokens": [token(220)]})
+        self.register(token(221), "in flight")
+        self.deployment.add_rule(token=token(221), action="stall")
+        self.send("in flight to a user", self.busy, [token(221)], may_be_in_flight=True, to={"users": ["in flight"]})
 
     def start_schedule(self) -> None:
         self.register(self.schedule_token, "regular")
@@ -148,6 +152,6 @@ class UnfinishedWork:
     def start_timed_sends(self) -> None:
         self.register(token(240), "patient", topics=["later"])
         self.send("delayed", self.busy, [token(240)], to={"topics": ["later"]}, delay=LEAD_SECONDS)
-        tokens = [token(2000 + number) for number in range(2 * LEAD_SECONDS)]
-        paced = self.send("paced", self.busy, tokens, may_be_in_flight=True, to={"tokens": tokens}, rate=2)
+        tokens = [token(2000 + number) for number in range(PACED_RATE * LEAD_SECONDS)]
+        paced = self.send("paced", self.busy, tokens, may_be_in_flight=True, to={"tokens": tokens}, rate=PACED_RATE)
         wait_for_counts(self.busy, paced.id, accepted=1)

@@ -9,7 +9,7 @@ from rig import check, check_equal, check_none, until
 
 from upgrade.deployment import PATIENCE_SECONDS, Deployment
 from upgrade.records import differences
-from upgrade.unfinished import Job, UnfinishedWork
+from upgrade.unfinished import PACED_RATE, Job, UnfinishedWork
 
 # What a notification says of itself from the start. Its other fields follow its progress.
 FIXED_FIELDS = ("id", "label", "created_at", "scheduled_for", "rejected", "request")
@@ -24,6 +24,7 @@ def check_work_ends(work: UnfinishedWork) -> None:
         check_none(faults, f'"{job.name}" ends with each recipient once ({len(job.outcomes)} in all)')
     check_second_tries(work)
     check_nothing_left_early(work)
+    check_pace(work)
     check_totals(work.deployment)
 
 
@@ -110,6 +111,15 @@ def check_nothing_left_early(work: UnfinishedWork) -> None:
         pushes = [push for push in work.deployment.arrivals(name) if push["token"] not in sent_before]
         first = min(datetime.fromisoformat(push["received_at"]) for push in pushes)
         check(first >= due, f'"{name}" waits for its time')
+
+
+def check_pace(work: UnfinishedWork) -> None:
+    """The pushes that fell due while no gateway ran must not leave in one burst."""
+    arrivals = work.deployment.arrivals("paced")
+    times = sorted(datetime.fromisoformat(push["received_at"]).timestamp() for push in arrivals)
+    busiest = max(sum(start <= time < start + 1 for time in times) for start in times)
+    # A push that is slow to arrive, or is sent again after the kill, can share a second with the next ones.
+    check(busiest <= 2 * PACED_RATE + 1, f'"paced" keeps its rate: at most {busiest} pushes arrived in one second')
 
 
 def check_totals(deployment: Deployment) -> None:
