@@ -5,6 +5,7 @@ import EventLoop
 import HTTP
 import JSON
 import Model
+import Networking
 
 /// What the API asks of the process that it runs in.
 @Loop
@@ -30,6 +31,7 @@ package final class Gateway: Handler {
     package weak var host: (any Host)?
     private(set) var apps: [String: App] = [:]
     private(set) var gatekeeper: Gatekeeper = Gatekeeper(AccessSettings())
+    var clientStorage = ClientStorage()
     private(set) var router: Router<Endpoint> = Router()
     private let logger: Logger
     private var requestLog: RequestLog
@@ -130,10 +132,10 @@ package final class Gateway: Handler {
 
     /// Who the audit log says made the call.
     func requester(of call: Call) -> Requester {
-        Requester(
-            key: call.caller.key?.name,
-            address: call.request.origin(trusting: gatekeeper.settings.trustedProxies).description)
+        Requester(key: call.caller.key?.name, address: address(of: call).description)
     }
+
+    func address(of call: Call) -> IPAddress { call.request.origin(trusting: gatekeeper.settings.trustedProxies) }
 
     func audit(_ action: AuditEntry.Action, _ subject: String?, of call: Call, app: App) async throws {
         try await engine.audit(action, subject, app: app.name, by: requester(of: call))

@@ -71,6 +71,8 @@ package struct Withdrawals: Sendable {
     package var devices: Set<DeviceID> = []
     package var notifications: Set<NotificationID> = []
     package var pushes: Set<Int> = []
+    /// By their fingerprints. They concern only pushes to tokens that were not registered.
+    package var tokens: Set<Int> = []
     /// By their digests.
     package var people: Set<Int> = []
     /// Set when this node may have missed what the others withdrew.
@@ -79,13 +81,14 @@ package struct Withdrawals: Sendable {
     package init() {}
 
     package var isEmpty: Bool {
-        !isEverything && devices.isEmpty && notifications.isEmpty && pushes.isEmpty && people.isEmpty
+        !isEverything && devices.isEmpty && notifications.isEmpty && pushes.isEmpty && people.isEmpty && tokens.isEmpty
     }
 
     func affects(_ push: Push) -> Bool {
         isEverything || notifications.contains(push.notification) || pushes.contains(push.id)
             || push.binding.map { devices.contains($0.device) } == true
             || push.claim.person.map(people.contains) == true
+            || push.binding == nil && !tokens.isEmpty && tokens.contains(push.token.fingerprint)
     }
 
     mutating func formUnion(_ other: Withdrawals) {
@@ -93,6 +96,12 @@ package struct Withdrawals: Sendable {
         notifications.formUnion(other.notifications)
         pushes.formUnion(other.pushes)
         people.formUnion(other.people)
+        tokens.formUnion(other.tokens)
         isEverything = isEverything || other.isEverything
     }
+}
+
+extension DeviceToken {
+    /// The same on every node. Two tokens may share one, which costs only a needless withdrawal.
+    var fingerprint: Int { text.utf8.suffix(24).reduce(0) { ($0 &* 1_099_511_628_211) ^ Int($1) } & .max }
 }

@@ -80,7 +80,7 @@ extension Engine {
         let run: DryRun = DryRun(submission, app: app, policy: commits.apps.policy(of: app), now: clock.now)
         while !run.isFinished {
             try checkRunning()
-            try await readers.read { try run.readBatch(from: $0) }
+            try await readers.read { [salt] in try run.readBatch(from: $0, pseudonyms: Pseudonyms(salt: salt)) }
         }
         return run.counts
     }
@@ -104,12 +104,7 @@ extension Engine {
 
     /// The request that made a notification.
     package func request(of id: NotificationID, app: String) async throws -> JSON? {
-        try await search(in: app) { search in
-            guard let request = try search.reader.request(of: id, app: search.app) else { return nil }
-            let audience: JSON = Erasure.closingGaps(in: try JSON(parsing: request.audienceJSON))
-            let message: [JSON.Member] = try JSON(parsing: request.messageJSON).members ?? []
-            return .object([JSON.Member("to", audience)] + message.filter { $0.name != "to" })
-        }
+        try await search(in: app) { try $0.reader.request(of: id, app: $0.app)?.whole() }
     }
 
     package func notifications(_ query: NotificationQuery, page: PageRequest, app: String) async throws -> Page<
@@ -176,5 +171,7 @@ extension Engine {
 
 extension Submission {
     /// In rows, roughly. Storing a kilobyte costs about as much as one.
-    fileprivate var cost: Int { 1 + audience.readingCost + (messageJSON.count + audienceJSON.count) / 1024 }
+    fileprivate var cost: Int {
+        1 + audience.readingCost + (message.filter?.names.count ?? 0) + (messageJSON.count + audienceJSON.count) / 1024
+    }
 }

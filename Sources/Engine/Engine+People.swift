@@ -21,21 +21,13 @@ extension Engine {
             var edits: [PersonEdit] = []
             var cost: Int = 0
             for entry in users[changes.count...] where cost < commits.batchSize {
-                edits.append(
-                    PersonEdit(entry.patch, to: .user(entry.user), app: app, overwrites: overwrites, isDryRun: isDryRun)
-                )
+                edits.append(PersonEdit(entry, app: app, overwrites: overwrites, isDryRun: isDryRun))
                 cost += entry.patch.weight
             }
             try await commits.commit(.people(edits), .cost(cost))
             changes += edits.map(\.change)
         }
         return changes
-    }
-
-    package func patch(_ request: PreferencesRequest, app: String) async throws -> PersonChange {
-        let edit: PersonEdit = PersonEdit(request.patch, to: .installation(request.installation), app: try id(of: app))
-        try await commits.commit(.people([edit]))
-        return edit.change
     }
 
     /// Nil when she has neither a record nor a device.
@@ -47,7 +39,7 @@ extension Engine {
             let stored: StoredPerson? = try search.reader.record(ofUser: name, app: search.app)
             guard stored != nil || !devices.isEmpty else { return nil }
             let records: [PersonRecord] = try search.records(of: [
-                stored ?? StoredPerson(app: search.app, id: .user(name))
+                stored ?? StoredPerson(app: search.app, user: name)
             ])
             return records.first.map { User(record: $0, devices: devices) }
         }
@@ -65,8 +57,8 @@ extension Engine {
 
 extension Search {
     fileprivate func records(of people: [StoredPerson]) throws -> [PersonRecord] {
-        zip(people, try reader.badges(of: people.map(\.id), app: app).get()).map {
-            PersonRecord(id: $0.id, person: $0.person, badge: $1)
+        zip(people, try reader.badges(of: people.map { .user($0.user) }, app: app).get()).map {
+            PersonRecord(id: .user($0.user), person: $0.person, badge: $1)
         }
     }
 }

@@ -10,7 +10,9 @@ extension Engine {
         let request: [UInt8] = recurrence.json.bytes
         return try await write(cost: 1 + request.count / 1024) { work in
             let id: ScheduleID = ScheduleID(number: try work.storage.nextID(.schedule))
-            var record: ScheduleRecord = ScheduleRecord(id: id, app: app, createdAt: work.now, requestJSON: request)
+            var record: ScheduleRecord = ScheduleRecord(
+                id: id, app: app, createdAt: work.now, stamp: try work.storage.nextID(.notification),
+                requestJSON: request)
             record.isOptIn = work.apps.isOptIn(recurrence.submission.message, app: app)
             record.sender = requester.key
             record.plan(recurrence, after: work.now)
@@ -20,6 +22,7 @@ extension Engine {
             var schedule: Schedule = Schedule(
                 id: id, request: recurrence.json, createdAt: work.now, nextAt: record.nextAt, lastNotification: nil)
             schedule.sender = record.sender
+            schedule.stamp = record.stamp
             return schedule
         }
     }

@@ -11,6 +11,7 @@ package final class Engine {
     let storage: any Storage
     let commits: GroupCommit
     let readers: ReaderPool
+    let purge: PurgeTask
     let clock: any Clock
     let logger: Logger
     let salt: Int
@@ -26,6 +27,7 @@ package final class Engine {
         self.logger = logger
         salt = storage.salt
         commits = GroupCommit(storage: storage, clock: clock, logger: logger)
+        purge = PurgeTask(commits: commits, clock: clock)
         readers = ReaderPool(storage.readers, clock: clock, logger: logger)
         observe(VacuumTask(storage: storage, worker: upkeep, clock: clock, logger: logger).note)
         storage.listen { [weak commits] changes in Task { @Loop in commits?.hear(changes) } }

@@ -2,6 +2,19 @@ import JSON
 
 /// A user, with the devices and tokens that are nobody else's: what is to vanish with her, and what her export may show.
 package struct Erasure: Sendable {
+    /// A device and its token, with the stamps of the requests for which they stand for her.
+    package struct Holding: Sendable {
+        package let device: DeviceID
+        let token: DeviceToken?
+        let stamps: [Range<Int>]
+
+        package init(device: DeviceID, token: DeviceToken?, stamps: [Range<Int>]) {
+            self.device = device
+            self.token = token
+            self.stamps = stamps
+        }
+    }
+
     /// What is left of a message that was hers alone. None of these holds a caller's text.
     private static let impersonalFields: Set<Message.Field> = [
         .purpose, .pushType, .priority, .ttl, .expiresAt, .sendAt, .delay, .localTime, .timeZone, .rate, .track,
@@ -10,7 +23,8 @@ package struct Erasure: Sendable {
     package let user: Name
     package var tokens: Set<DeviceToken> = []
     package var devices: Set<DeviceID> = []
-    /// Devices change hands, so for one notification the log may know better whose they were.
+    package var holdings: [Holding] = []
+    /// For a notification that was sent, the log knows best whose each device was.
     private var sightings: [NotificationID: [(device: DeviceID, token: DeviceToken?, wasHers: Bool)]] = [:]
 
     package init(user: Name) { self.user = user }
@@ -20,10 +34,11 @@ package struct Erasure: Sendable {
         sightings[id, default: []].append((device, token, owner == user))
     }
 
-    /// With the devices and tokens that were hers when that notification was sent.
-    package func asOf(_ id: NotificationID) -> Erasure {
-        var then: Erasure = self
-        for (device, token, wasHers) in sightings[id] ?? [] {
+    /// With the devices and tokens that were hers when a request was accepted.
+    package func asOf(stamp: Int, of id: NotificationID? = nil) -> Erasure {
+        var then = Erasure(user: user)
+        let held = holdings.filter { $0.stamps.contains { $0.contains(stamp) } }.map { ($0.device, $0.token, true) }
+        for (device, token, wasHers) in held + (id.flatMap { sightings[$0] } ?? []) {
             if wasHers { then.devices.insert(device) } else { then.devices.remove(device) }
             guard let token else { continue }
             if wasHers { then.tokens.insert(token) } else { then.tokens.remove(token) }
@@ -31,8 +46,34 @@ package struct Erasure: Sendable {
         return then
     }
 
-    /// A stored `to` with null in place of the user, the devices and the tokens. The other entries keep their places, by which the
-    /// rejected ones are known.
+    // MARK: Judging a request. `audience` is its stored `to`, and `filter` its `where`.
+
+    /// Whether it has her id, or one of her devices or tokens.
+    package func isNamed(in audience: JSON, filter: JSON) -> Bool {
+        [audience, filter, filter["not"] ?? .null].contains(where: lists)
+    }
+
+    /// Whether it names her and can reach nobody else.
+    package func isAlone(in audience: JSON, filter: JSON) -> Bool {
+        let excluded = Set((filter["not"]?["users"]?.elements ?? []).map { Name(stored: $0.string ?? $0.text) })
+        let named: JSON = audience.mappingLists { name, entries in
+            entries.filter {
+                name != "users" || owns($0, in: name) == true || !excluded.contains(Name(stored: $0.string ?? ""))
+            }
+        }
+        if areAllHers(owners(in: named)), audience["all"] != .bool(true), audience["topics"]?.elements?.isEmpty != false
+        {
+            return true
+        }
+        // No filter applies to a token that is not registered.
+        guard !owners(in: ["tokens": audience["tokens"] ?? .null]).contains(false) else { return false }
+        return ["users", "devices"].contains { areAllHers(owners(in: .object([JSON.Member($0, filter[$0] ?? .null)]))) }
+    }
+
+    // MARK: Erasing
+
+    /// A stored `to` with null in place of the user, the devices and the tokens. The other entries keep their places, by
+    /// which the rejected ones are known.
     package func applied(to audience: JSON) -> JSON {
         audience.mappingLists { name, entries in
             entries.map { owns($0, in: name) == true ? .null : $0 }
@@ -43,7 +84,7 @@ package struct Erasure: Sendable {
     package func applied(toFilter filter: JSON) -> JSON {
         guard filter.members != nil else { return filter }
         return filter.replacing("not", with: applied(toFilter: filter["not"] ?? .null)).mappingLists { name, entries in
-            name == "users" ? entries.filter { (try? Name(readingUser: $0)) != user } : entries
+            name == "users" ? entries.filter { owns($0, in: name) != true } : entries
         }
     }
 
@@ -54,21 +95,28 @@ package struct Erasure: Sendable {
         return rest
     }
 
-    /// Whether a stored `to` has her id, or one of her devices or tokens.
-    package func isNamed(in audience: JSON) -> Bool { owners(in: audience).contains(true) }
-
-    /// Whether a stored `to` names her and reaches nobody else.
-    package func isAlone(in audience: JSON) -> Bool {
-        let owners: [Bool] = owners(in: audience)
-        return !owners.isEmpty && !owners.contains(false) && audience["all"] != .bool(true)
-            && audience["topics"]?.elements?.isEmpty != false
+    package static func withoutText(_ message: JSON) -> JSON {
+        .object(
+            (message.members ?? []).filter { Message.Field(rawValue: $0.name).map(impersonalFields.contains) == true })
     }
 
-    /// A request without the ids and tokens of others. Nil unless its `to` names her.
+    /// A stored `to` without the gaps that erasures have left in it.
+    package static func closingGaps(in audience: JSON) -> JSON {
+        audience.mappingLists { _, entries in entries.filter { !$0.isNull } }
+    }
+
+    // MARK: Exporting
+
+    /// A request without the ids and tokens of others. If it only excludes her, it has no text. Nil unless it names her.
     package func share(of request: JSON) -> JSON? {
-        guard let audience = request["to"], isNamed(in: audience) else { return nil }
-        return request.replacing("to", with: withoutOthers(audience))
-            .replacing("where", with: withoutOthers(request["where"] ?? .null))
+        let audience: JSON = request["to"] ?? .null
+        let filter: JSON = request["where"] ?? .null
+        guard isNamed(in: audience, filter: filter) else { return nil }
+        let hers: JSON = request.replacing("to", with: withoutOthers(audience))
+            .replacing("where", with: withoutOthers(filter))
+        guard !lists(audience), !lists(filter) else { return hers }
+        let selection: [JSON.Member] = (hers.members ?? []).filter { ["to", "where"].contains($0.name) }
+        return .object(selection + (Self.withoutText(request).members ?? []))
     }
 
     private func withoutOthers(_ selection: JSON) -> JSON {
@@ -79,14 +127,12 @@ package struct Erasure: Sendable {
         }
     }
 
-    package static func withoutText(_ message: JSON) -> JSON {
-        .object(
-            (message.members ?? []).filter { Message.Field(rawValue: $0.name).map(impersonalFields.contains) == true })
-    }
+    private func lists(_ selection: JSON) -> Bool { owners(in: selection).contains(true) }
+    private func areAllHers(_ owners: [Bool]) -> Bool { !owners.isEmpty && !owners.contains(false) }
 
     /// For each recipient that is named, whether it is her.
-    private func owners(in audience: JSON) -> [Bool] {
-        (audience.members ?? []).flatMap { list in
+    private func owners(in selection: JSON) -> [Bool] {
+        (selection.members ?? []).flatMap { list in
             (list.value.elements ?? []).filter { !$0.isNull }.compactMap { owns($0, in: list.name) }
         }
     }
@@ -99,10 +145,5 @@ package struct Erasure: Sendable {
         case .tokens: tokens.contains(DeviceToken(stored: entry.string ?? ""))
         default: nil
         }
-    }
-
-    /// A stored `to` without the gaps that erasures have left in it.
-    package static func closingGaps(in audience: JSON) -> JSON {
-        audience.mappingLists { _, entries in entries.filter { !$0.isNull } }
     }
 }

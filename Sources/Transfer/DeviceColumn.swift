@@ -5,7 +5,7 @@ package enum DeviceColumn: ImportColumn {
     case token, provider, kind, environment, user, topics, tags, appVersion, activity, publicKey, settings
     /// The second of each pair is for rows that lack the first.
     case locale, language, zoneName, timeZone
-    case status, reason, time, optedOut
+    case status, reason, time, optedOut, offPurposes
     /// Three ways to say that a device gets nothing, and OneSignal's fourth.
     case isActive, isEnabled, isInvalid, notificationTypes
     case platform, endpointARN, model
@@ -33,6 +33,7 @@ package enum DeviceColumn: ImportColumn {
         case .status: ["status"]
         case .reason: ["reason"]
         case .optedOut: ["optedout", "isoptedout", "optout", "unsubscribed", "isunsubscribed"]
+        case .offPurposes: ["offpurposes"]
         case .time: ["registeredat", "lastactive", "updatedat", "datecreated"]
         case .isActive: ["active", "isactive"]
         case .isEnabled: ["enabled", "isenabled", "pushenabled", "subscribed", "issubscribed"]

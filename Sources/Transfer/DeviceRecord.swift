@@ -24,8 +24,8 @@ extension ImportRecord<DeviceColumn> {
             device.registeredAt = DumpedValue.time(time)
             if device.registeredAt == nil { notes.note(.time, about: DumpedValue.text(time)) }
         }
-        _ = try device.applied(
-            to: Device(id: DeviceID(number: 0), token: fields.token, createdAt: .distantPast), now: .distantPast)
+        device.offPurposes = try read(.offPurposes) { try Device.readPurposes(try DumpedValue.list($0)) } ?? []
+        try device.check()
         return device
     }
 

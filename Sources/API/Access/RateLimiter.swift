@@ -2,26 +2,41 @@ import Basics
 import HTTP
 import Networking
 
-/// A token bucket for each address, in a table of bounded size. When the table is half full it becomes the older
-/// half, and the half before it is forgotten: an address must be quiet for all that time to start afresh.
-struct RateLimiter {
-    let rate: Int
+/// A value for each address, in a table of bounded size. When the table is half full it becomes the older half, and the
+/// half before it is forgotten: an address must be quiet for all that time to start afresh.
+struct AddressTable<Value> {
     private let halfSize: Int
-    private var newer: [IPAddress: TokenBucket] = [:]
-    private var older: [IPAddress: TokenBucket] = [:]
+    private var newer: [IPAddress: Value] = [:]
+    private var older: [IPAddress: Value] = [:]
 
-    init(rate: Int, addresses: Int = 100_000) {
-        self.rate = rate
-        halfSize = addresses / 2
-    }
+    init(addresses: Int = 100_000) { halfSize = addresses / 2 }
 
     var count: Int { newer.count + older.count }
 
-    mutating func allows(_ address: IPAddress, now: TimeSpan) -> Bool {
-        let key = address.subscriber
-        var bucket = newer[key] ?? older[key] ?? TokenBucket(rate: rate, burst: 2 * rate, now: now)
+    subscript(address: IPAddress) -> Value? { newer[address.subscriber] ?? older[address.subscriber] }
+
+    mutating func set(_ value: Value, for address: IPAddress) {
+        let key: IPAddress = address.subscriber
         if newer[key] == nil, newer.count >= halfSize { older = exchange(&newer, with: [:]) }
-        defer { newer[key] = bucket }
+        newer[key] = value
+    }
+}
+
+/// A token bucket for each address.
+struct RateLimiter {
+    let rate: Int
+    private var buckets: AddressTable<TokenBucket>
+
+    init(rate: Int, addresses: Int = 100_000) {
+        self.rate = rate
+        buckets = AddressTable(addresses: addresses)
+    }
+
+    var count: Int { buckets.count }
+
+    mutating func allows(_ address: IPAddress, now: TimeSpan) -> Bool {
+        var bucket: TokenBucket = buckets[address] ?? TokenBucket(rate: rate, burst: 2 * rate, now: now)
+        defer { buckets.set(bucket, for: address) }
         return bucket.take(now: now)
     }
 }

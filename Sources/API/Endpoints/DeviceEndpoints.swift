@@ -36,17 +36,22 @@ struct DeviceEndpoints {
                 try await gateway.bodies.read(call) {
                     try Self.registration(in: $0, of: call, app: app, policy: policy)
                 } use: { registration in
-                    Self.answer(
-                        to: call, with: try await gateway.engine.register(registration, app: app.name), app: app)
+                    let caller: DeviceCaller = gateway.deviceCaller(of: call, app: app)
+                    return try response(
+                        to: call, with: await gateway.engine.register(registration, by: caller, app: app.name), app: app
+                    )
                 }
             }
         }
-        gateway.engine.register(try Self.registration(in: json, of: call, app: app, policy: policy), app: app.name) {
-            do { reply.send(Self.answer(to: call, with: try $0.get(), app: app)) } catch { reply.fail(error) }
+        let registration: Registration = try Self.registration(in: json, of: call, app: app, policy: policy)
+        gateway.engine.register(registration, by: gateway.deviceCaller(of: call, app: app), app: app.name) {
+            do { reply.send(try response(to: call, with: $0, app: app)) } catch { reply.fail(error) }
         }
     }
 
-    private static func answer(to call: Call, with registered: Engine.Registered, app: App) -> Response {
+    private func response(to call: Call, with answer: DeviceAnswer<Engine.Registered>, app: App) throws -> Response {
+        gateway.charge(answer.growth, to: call)
+        let registered: Engine.Registered = try answer.get()
         let response: Response = Response(status: registered.isNew ? 201 : 200) { json in
             if call.isClient { registered.device.writeForClient(to: &json) } else { registered.device.write(to: &json) }
         }
@@ -57,7 +62,7 @@ struct DeviceEndpoints {
         try await gateway.bodies.read(call) {
             try Self.selection(in: $0, of: call)
         } use: { selection in
-            try await gateway.engine.signOut(selection, app: app.name)
+            try await gateway.engine.signOut(selection, by: gateway.deviceCaller(of: call, app: app), app: app.name)
         }
         return .noContent
     }
@@ -66,7 +71,7 @@ struct DeviceEndpoints {
         try await gateway.bodies.read(call) {
             try Self.selection(in: $0, of: call)
         } use: { selection in
-            try await gateway.engine.unregister(selection, app: app.name)
+            try await gateway.engine.unregister(selection, by: gateway.deviceCaller(of: call, app: app), app: app.name)
         }
         return .noContent
     }
@@ -167,7 +172,7 @@ extension DeviceEndpoints {
         -> Registration
     {
         if call.isClient { try checkClientsBody(json) }
-        var registration: Registration = try Registration(reading: json) {
+        let registration = try Registration(reading: json) {
             try UserToken.user(in: try $0.readString(), secret: policy?.userTokenSecret, now: call.now)
         }
         try app.require(registration.provider)
@@ -175,7 +180,6 @@ extension DeviceEndpoints {
             throw json["subscription"] == nil ? problem.under("token") : problem.under("endpoint").under("subscription")
         }
         if call.isClient {
-            registration.source = .client
             try policy?.check(registration)
         } else if let zone = registration.timeZone {
             // A phone may know a newer zone than this machine does, and must not lose its pushes over that.

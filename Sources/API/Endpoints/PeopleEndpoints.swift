@@ -101,7 +101,13 @@ struct PeopleEndpoints {
         let record: PersonRecord = try await gateway.bodies.read(call) {
             try PreferencesRequest(reading: $0)
         } use: {
-            try await gateway.engine.patch($0, app: app.name).record()
+            let answer = try await gateway.engine.choose(
+                $0, by: gateway.deviceCaller(of: call, app: app), app: app.name)
+            gateway.charge(answer.growth, to: call)
+            guard let record = try answer.get() else {
+                throw Problem.notFound("installation. Register a token with it first")
+            }
+            return record
         }
         return Response { record.writeForClient(to: &$0, purposes: app.policy.purposes) }
     }
@@ -134,7 +140,7 @@ extension PersonChange {
         switch self {
         case .created(let record), .updated(let record): return record
         case .refused(let problem): throw problem
-        case .unknownInstallation, .skipped: throw Problem.notFound("installation. Register a token with it first")
+        case .skipped: throw Problem.notFound("user")
         }
     }
 }

@@ -26,7 +26,7 @@ final class UserImport: ImportJob {
             switch change {
             case .created: report.progress.created += 1
             case .updated: report.progress.updated += 1
-            case .skipped, .unknownInstallation: report.progress.skipped[.known, default: 0] += 1
+            case .skipped: report.progress.skipped[.known, default: 0] += 1
             case .refused(let problem): report.reject([(row, problem.detail(about: "The row"))])
             }
         }

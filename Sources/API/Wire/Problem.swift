@@ -26,10 +26,23 @@ package struct Problem: Error, Sendable {
         case let problem as InputProblem: self.init(422, problem.code, problem.detail, pointer: problem.pointer)
         case let syntax as JSONSyntaxError: self.init(400, "invalid_json", "The body is not JSON: \(syntax).")
         case let refusal as Refusal: self.init(refusal.status, refusal.code, refusal.detail)
-        case is TokenInUse:
+        case DeviceRefusal.tokenInUse:
             self.init(
                 409, "token_in_use",
-                "This token has a user and another installation. Send a user_token to take it over.", pointer: "/token")
+                "This token has a user, and is not this installation's. Register it with a user_token to take it over.",
+                pointer: "/token")
+        case DeviceRefusal.notSignedIn:
+            self.init(
+                403, "user_not_allowed",
+                """
+                A backend has given this app's token a user, but the app is not signed in. Register with a user_token, \
+                or have the backend send the app's installation with the user.
+                """)
+        case DeviceRefusal.storageUsedUp:
+            self.init(
+                429, "rate_limited",
+                "This address has added all that limits.client_storage_mib allows in a day. Try again later.")
+            headers = [Header("retry-after", "3600")]
         case let trouble as ProviderError: self.init(502, "provider_failed", "\(trouble.reason): \(trouble.hint)")
         case let failure as StoreUnavailable:
             self.init(503, "store_unavailable", "The database cannot be used just now: \(failure). Try again shortly.")
@@ -42,7 +55,9 @@ package struct Problem: Error, Sendable {
     var response: Response {
         var headers = headers + [Header("content-type", "application/problem+json")]
         if status == 401 { headers.append(Header("www-authenticate", "Bearer")) }
-        if status == 429 || status == 503 { headers.append(Header("retry-after", status == 429 ? "1" : "5")) }
+        if status == 429 || status == 503, self.headers.isEmpty {
+            headers.append(Header("retry-after", status == 429 ? "1" : "5"))
+        }
         return Response(status: status, headers: headers, body: JSONWriter.object(write))
     }
 

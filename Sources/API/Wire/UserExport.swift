@@ -27,7 +27,7 @@ final class UserExport {
     private var stage: Stage = .devices(nil)
     private var isListEmpty: Bool = true
     private var delivered: Set<NotificationID> = []
-    /// With the devices that she has now, and those that her deliveries went to.
+    /// With her devices, and those that her deliveries went to.
     private var subject: Erasure
 
     init(of user: Name, app: App, engine: Engine) {
@@ -39,8 +39,15 @@ final class UserExport {
 
     func response() async throws -> Response {
         let record: PersonRecord = try await engine.user(user, app: app.name)?.record ?? PersonRecord(id: .user(user))
-        var response: Response = Response(
-            json: #"{"user":"#.utf8 + JSONWriter.object(record.write) + #","devices":["#.utf8)
+        let history: UserHistory = try await engine.history(of: user, app: app.name)
+        subject = history.subject
+        let start: [UInt8] = try await exportWorker.run {
+            JSONWriter.object { json in
+                json.field("user", object: record.write)
+                history.write(to: &json)
+            }
+        }
+        var response = Response(json: start.dropLast() + #","devices":["#.utf8)
         response.more = { try await self.next() }
         return response
     }
@@ -51,8 +58,6 @@ final class UserExport {
             var query: DeviceQuery = DeviceQuery()
             query.user = user
             let page: Page<Device> = try await engine.devices(query, page: request(cursor), app: app.name)
-            subject.devices.formUnion(page.items.map(\.id))
-            subject.tokens.formUnion(page.items.map(\.token))
             stage = page.next.map(Stage.devices) ?? .waiting(nil)
             let items: [UInt8] = try await append(page.items) { $1.write(to: &$0) }
             return items + (page.next == nil ? startList("deliveries") : [])
@@ -104,13 +109,12 @@ final class UserExport {
 
     /// Empty for one that retention has just removed, and for one that went to her device before it was hers.
     private func notification(_ id: NotificationID) async throws -> [UInt8] {
-        guard let notification = try await engine.notification(id, app: app.name),
-            let request = try await engine.request(of: id, app: app.name)
-        else { return [] }
-        let isHers: Bool = delivered.contains(id) || notification.finishedAt == nil
-        let then: Erasure = isHers ? subject.asOf(id) : Erasure(user: user)
-        let hers: JSON? = try await exportWorker.run { then.share(of: request) }
-        return try await append(hers.map { [$0] } ?? []) { json, request in
+        let hers: (Notification, JSON)? = try await engine.share(of: id, for: subject, app: app.name)
+        return try await append(hers.map { [$0] } ?? []) { json, item in
+            var notification: Notification = item.0
+            let request: JSON = item.1
+            // A request that only excludes her has no text, and a label is text too.
+            if request["label"] == nil { notification.label = nil }
             notification.write(to: &json)
             Headline(of: request).write(to: &json)
             json.field("request", json: request)
@@ -120,7 +124,7 @@ final class UserExport {
     private func schedules(among all: [Schedule]) async throws -> [UInt8] {
         let hers: [(Schedule, JSON)] = try await exportWorker.run { [subject] in
             all.compactMap { schedule in
-                subject.share(of: schedule.request["notification"] ?? .null).map {
+                subject.asOf(stamp: schedule.stamp).share(of: schedule.request["notification"] ?? .null).map {
                     (schedule, schedule.request.replacing("notification", with: $0))
                 }
             }
@@ -143,6 +147,24 @@ final class UserExport {
         let start: [UInt8] = exchange(&isListEmpty, with: false) ? [] : comma
         return try await exportWorker.run {
             start + items.map { item in JSONWriter.object { write(&$0, item) } }.joined(separator: comma)
+        }
+    }
+}
+
+extension UserHistory {
+    fileprivate func write(to json: inout JSONWriter) {
+        json.field("former_tokens", each: formerBindings) { json, binding in
+            json.field("token", binding.token?.text)
+            json.field("device_id", binding.binding.device.description)
+            json.field("ended_at", binding.endedAt)
+        }
+        json.field("set_aside", each: setAside) { json, own in
+            json.field("device_id", own.device?.description)
+            own.interests.write(to: &json)
+        }
+        json.field("counted_for_caps", each: capUses) { json, use in
+            json.field("purpose", use.purpose.text)
+            json.field("at", use.time)
         }
     }
 }

@@ -6,18 +6,50 @@ import Model
 package struct StoredDevice: Sendable {
     package let app: AppID
     package var device: Device
-    package var bindingVersion: Int
+    package var custody: Custody
+    package var bindingVersion: Int = 0
     /// A push that was queued under an earlier binding than this was for a user who has left.
-    package var ownerVersion: Int
+    package var ownerVersion: Int = 0
 
-    package init(app: AppID, device: Device, bindingVersion: Int = 0, ownerVersion: Int = 0) {
+    package init(app: AppID, device: Device, custody: Custody = Custody()) {
         self.app = app
         self.device = device
-        self.bindingVersion = bindingVersion
-        self.ownerVersion = ownerVersion
+        self.custody = custody
     }
 
     var cohort: DeviceCohort { DeviceCohort(app: app, provider: device.provider, isRetired: device.retirement != nil) }
+
+    /// To call before `new` is stored, or the device deleted. Gives the binding that this ends, if it ends one.
+    mutating func endBinding(for new: Device?, now: Timestamp) -> BindingRecord? {
+        guard device.token != new?.token || device.user != new?.user else { return nil }
+        let binding = Binding(device: device.id, version: bindingVersion)
+        bindingVersion += 1
+        // What waits for a device that had no user may go on to its first one.
+        if device.user != nil, device.user != new?.user { ownerVersion = bindingVersion }
+        return BindingRecord(binding: binding, token: device.token, user: device.user, endedAt: now)
+    }
+}
+
+/// What is kept of a token that has no device any more, under its pseudonym.
+package struct FormerToken: Sendable {
+    package let app: AppID
+    package let pseudonym: [UInt8]
+    package let custody: Custody
+}
+
+/// All that is kept of an installation, apart from the devices that it holds.
+package struct StoredInstallation: Sendable {
+    package let app: AppID
+    package let id: Installation
+    package var user: Name?
+    package var person: Person = Person()
+    /// Oldest first.
+    package var setAside: [SetAsideDevice] = []
+
+    package init(app: AppID, id: Installation) {
+        self.app = app
+        self.id = id
+    }
 }
 
 /// What sending needs of a device. A class, because it is read once and then only pointed at.
@@ -34,6 +66,10 @@ package final class Recipient {
     package var publicKey: PublicKey?
     package var subscriptionKeys: SubscriptionKeys?
     package var hasOptedOut: Bool = false
+    /// As `Device.isUnsubscribed`.
+    package var isUnsubscribed: Bool = false
+    /// Without those that have ended, unless `DeviceScope.isWhole` asked for them.
+    package var tenures: Tenures = Tenures()
     /// Her record, if she has one and `DeviceScope.person` asked for it.
     package var person: Person?
     /// The rest, when `DeviceScope.isWhole` asked for it.
@@ -48,6 +84,11 @@ package final class Recipient {
     func follows(anyOf topics: Set<Name>) -> Bool {
         addressee?.device.interests.topics.keys.contains(where: topics.contains) == true
     }
+
+    /// Whether whoever has it now is the one who had it when a request was accepted.
+    func isStillMeant(by stamp: Stamp, _ pseudonyms: Pseudonyms) -> Bool {
+        tenures.admits(stamp, presentUser: addressee?.device.user.map(pseudonyms.of))
+    }
 }
 
 extension Message {
@@ -55,26 +96,6 @@ extension Message {
         lacksKey(
             on: provider, hasPublicKey: device?.publicKey != nil, hasSubscriptionKeys: device?.subscriptionKeys != nil)
     }
-}
-
-/// The part of a device that a provider's answer can change.
-package struct DeviceStanding: Equatable, Sendable {
-    package let id: DeviceID
-    package let token: DeviceToken
-    package let registeredAt: Timestamp?
-    package var environment: Environment?
-    package var retirement: Device.Retirement?
-    /// These two are only read.
-    package var app: AppID = 0
-    package var provider: ProviderKind = .apns
-
-    package init(id: DeviceID, token: DeviceToken, registeredAt: Timestamp?) {
-        self.id = id
-        self.token = token
-        self.registeredAt = registeredAt
-    }
-
-    var cohort: DeviceCohort { DeviceCohort(app: app, provider: provider, isRetired: retirement != nil) }
 }
 
 /// The devices that are counted together.
@@ -93,13 +114,13 @@ package struct DeviceCohort: Hashable, Sendable {
 /// One device of an installation, without the parts that are costly to read.
 package struct InstallationMember: Sendable {
     package let id: DeviceID
-    package let user: Name?
+    package let token: DeviceToken
     package let kind: TokenKind
     package let registeredAt: Timestamp?
 
-    package init(id: DeviceID, user: Name?, kind: TokenKind, registeredAt: Timestamp?) {
+    package init(id: DeviceID, token: DeviceToken, kind: TokenKind, registeredAt: Timestamp?) {
         self.id = id
-        self.user = user
+        self.token = token
         self.kind = kind
         self.registeredAt = registeredAt
     }
@@ -139,4 +160,14 @@ package struct DeviceChanges: Sendable {
     package var endedBindings: [BindingRecord] = []
     package var unsubscribed: [Subscription] = []
     package var subscribed: [Subscription] = []
+    /// By their pseudonyms.
+    package var registeredAgain: [[UInt8]] = []
+    package var formerTokens: [FormerToken] = []
+    package var removedInstallations: [Installation] = []
+    /// New or changed. Their `setAside` is left as it is.
+    package var installations: [StoredInstallation] = []
+    /// Each list takes the place of the installation's last.
+    package var setAside: [(installation: Installation, devices: [SetAsideDevice])] = []
+    /// To be taken out of every installation's `setAside`.
+    package var erasedTokens: [DeviceToken] = []
 }

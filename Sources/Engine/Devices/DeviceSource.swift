@@ -11,6 +11,8 @@ package struct DeviceScope: Hashable, Sendable {
     package var isWhole: Bool = false
     /// For which devices to fill `Recipient.person`.
     package var person: PersonReading = .never
+    /// Whether to ask what has become of the tokens that are not registered.
+    var readsFormerTokens: Bool = false
 
     package init(app: AppID) { self.app = app }
 
@@ -63,6 +65,8 @@ package protocol DeviceSource: AnyObject {
     /// Each topic has its own place to start after.
     func subscribers(of topics: [(topic: Name, after: Int)], upTo last: Int, app: AppID, limitEach: Int) throws
         -> Deferred<[[Int]]>
+    /// What is kept of tokens that have no device any more, by their pseudonyms.
+    func formerTokens(_ pseudonyms: [[UInt8]], app: AppID) throws -> Deferred<[Custody?]>
     /// 0 for one who has none.
     func badges(of people: [PersonID], app: AppID) throws -> Deferred<[Int]>
 }

@@ -2,62 +2,89 @@ import Basics
 import EventLoop
 import Model
 
+/// What came of a caller's request about devices.
+package struct DeviceAnswer<Value: Sendable>: Sendable {
+    package let result: Result<Value, any Error>
+    /// About how many bytes a client has added to the database. A request that is refused in part may have added some.
+    package var growth: Int = 0
+
+    package func get() throws -> Value { try result.get() }
+}
+
+/// Each of these throws an `InputProblem` or a `DeviceRefusal` for what the rules refuse.
 extension Engine {
     package typealias Registered = (device: Device, isNew: Bool)
 
-    /// Throws what `Registration` throws.
-    package func register(_ registration: Registration, app: String) async throws -> Registered {
-        try await withUnsafeThrowingContinuation { continuation in
-            register(registration, app: app) { continuation.resume(with: $0) }
+    package func register(_ registration: Registration, by caller: DeviceCaller = .backend, app: String) async
+        -> DeviceAnswer<Registered>
+    {
+        await withUnsafeContinuation { continuation in
+            register(registration, by: caller, app: app) { continuation.resume(returning: $0) }
         }
     }
 
     /// The same without a task. It calls `finish` once.
     package func register(
-        _ registration: Registration, app: String, then finish: @escaping @Loop (Result<Registered, any Error>) -> Void
+        _ registration: Registration, by caller: DeviceCaller, app: String,
+        then finish: @escaping @Loop (DeviceAnswer<Registered>) -> Void
     ) {
         do {
-            var edit: DeviceEdit = DeviceEdit(app: try id(of: app), tokens: [registration.token], newDevices: 1)
-            if let previous = registration.previousToken { edit.tokens.append(previous) }
-            if let installation = registration.installation { edit.installations = [installation] }
-            edit.affected = { try $0.installation(affectedBy: registration).map { [$0] } ?? [] }
-            let result: JobResult<Registered> = edit.setChange { try $0.register(registration) }
+            let edit = DeviceEdit([.register(registration)], by: caller, app: try id(of: app))
             commits.commit(.edit(edit), .cost(1 + (registration.topics?.count ?? 0) / 2)) { failure in
-                finish(failure.map(Result.failure) ?? result.value)
+                if let failure { return finish(DeviceAnswer(result: .failure(failure))) }
+                finish(DeviceAnswer(result: Result { try edit.outcomes[0].get().registered() }, growth: edit.growth))
             }
         } catch {
-            finish(.failure(error))
+            finish(DeviceAnswer(result: .failure(error)))
         }
     }
 
     /// Nil when there is no such device.
     package func patch(_ device: DeviceID, with patch: DevicePatch, app: String) async throws -> Device? {
-        try await run(DeviceEdit(app: try id(of: app), ids: [device])) { try $0.patch(device, with: patch) }
+        if case .updated(let device) = try await carryOut(.patch(device, patch), app: app) { device } else { nil }
     }
 
     /// Returns whether there was such a device.
     package func delete(_ device: DeviceID, app: String) async throws -> Bool {
-        try await run(DeviceEdit(app: try id(of: app), ids: [device])) { devices in
-            guard try devices.device(device) != nil else { return false }
-            devices.delete(device)
-            return true
+        if case .notFound = try await carryOut(.delete(device), app: app) { false } else { true }
+    }
+
+    package func signOut(_ selection: DeviceSelection, by caller: DeviceCaller = .backend, app: String) async throws {
+        if case .partlyRefused(let refusal) = try await carryOut(.signOut(selection), by: caller, app: app) {
+            throw refusal
         }
     }
 
-    package func signOut(_ selection: DeviceSelection, app: String) async throws {
-        try await run(try edit(of: selection, app: app)) { try $0.signOut(selection) }
-    }
-
-    package func unregister(_ selection: DeviceSelection, app: String) async throws {
-        try await run(try edit(of: selection, app: app)) { try $0.unregister(selection) }
-    }
-
-    package func add(_ rows: [ImportedDevice], to progress: ImportProgress, app: String) async throws -> ImportProgress
+    package func unregister(_ selection: DeviceSelection, by caller: DeviceCaller = .backend, app: String) async throws
     {
-        var edit: DeviceEdit = DeviceEdit(app: try id(of: app), tokens: rows.map(\.fields.token))
-        edit.newDevices = progress.isDryRun ? 0 : rows.count
-        edit.affected = { devices in try rows.compactMap { try devices.installation(affectedBy: $0.fields) } }
-        return try await run(edit, cost: rows.count) { try $0.add(rows, to: progress) }
+        _ = try await carryOut(.unregister(selection), by: caller, app: app)
+    }
+
+    /// The record of whoever is behind an installation. Nil when there is no such installation.
+    package func choose(_ request: PreferencesRequest, by caller: DeviceCaller, app: String) async throws
+        -> DeviceAnswer<
+            PersonRecord?
+        >
+    {
+        let edit = DeviceEdit([.choose(request)], by: caller, app: try id(of: app))
+        try await commits.commit(.edit(edit))
+        let record: Result<PersonRecord?, any Error> = edit.outcomes[0].map {
+            if case .person(let record) = $0 { record } else { nil }
+        }
+        return DeviceAnswer(result: record, growth: edit.growth)
+    }
+
+    package func add(_ rows: [ImportedDevice], to earlier: ImportProgress, app: String) async throws -> ImportProgress {
+        var progress: ImportProgress = earlier
+        let requests: [DeviceRequest] = rows.map { .importRow($0, overwrites: earlier.overwrites) }
+        for outcome in try await carryOut(requests, app: app, isDryRun: earlier.isDryRun) {
+            switch outcome {
+            case .created: progress.created += 1
+            case .skipped(let cause): progress.skipped[cause, default: 0] += 1
+            default: progress.updated += 1
+            }
+        }
+        return progress
     }
 
     /// Makes retired devices active again, and returns how many.
@@ -91,22 +118,30 @@ extension Engine {
         try await search(in: app) { try $0.devices(query, page: page) }
     }
 
-    private func edit(of selection: DeviceSelection, app: String) throws -> DeviceEdit {
-        var edit: DeviceEdit = DeviceEdit(app: try id(of: app), tokens: selection.token.map { [$0] } ?? [])
-        edit.installations = selection.installation.map { [$0] } ?? []
-        edit.affected = { devices in
-            try (selection.installation ?? selection.token.flatMap { try devices.device(token: $0)?.installation }).map
-            { [$0] } ?? []
-        }
-        return edit
+    /// In one commit.
+    @discardableResult
+    func carryOut(_ requests: [DeviceRequest], by caller: DeviceCaller = .backend, app: String, isDryRun: Bool = false)
+        async throws -> [DeviceOutcome]
+    {
+        let edit = DeviceEdit(requests, by: caller, app: try id(of: app), isDryRun: isDryRun)
+        try await commits.commit(.edit(edit), .cost(requests.count))
+        return try edit.outcomes.map { try $0.get() }
     }
 
-    func run<Value: Sendable>(
-        _ edit: DeviceEdit, cost: Int = 1, _ change: @escaping @Sendable (DeviceSet) throws -> Value
-    ) async throws -> Value {
-        var edit: DeviceEdit = edit
-        let result: JobResult<Value> = edit.setChange(change)
-        try await commits.commit(.edit(edit), .cost(cost))
-        return try result.get()
+    private func carryOut(_ request: DeviceRequest, by caller: DeviceCaller = .backend, app: String) async throws
+        -> DeviceOutcome
+    {
+        try await carryOut([request], by: caller, app: app)[0]
+    }
+}
+
+extension DeviceOutcome {
+    fileprivate func registered() throws -> Engine.Registered {
+        switch self {
+        case .created(let device): (device, true)
+        case .updated(let device): (device, false)
+        case .partlyRefused(let refusal): throw refusal
+        default: throw StoreUnavailable("a registration left no device")
+        }
     }
 }

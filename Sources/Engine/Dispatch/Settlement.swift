@@ -30,4 +30,10 @@ package struct Settlement: Sendable {
         self.disposition = disposition
         self.deviceUpdate = deviceUpdate
     }
+
+    /// Whether the provider has accepted the push, or may have without its answer coming back.
+    var mayHaveArrived: Bool {
+        if case .finished(.accepted, _) = disposition { return true }
+        return [Reason.timeout.rawValue, Reason.connectionLost.rawValue].contains(report.reason)
+    }
 }

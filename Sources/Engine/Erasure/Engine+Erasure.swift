@@ -6,6 +6,8 @@ import Model
 /// done again. The log leads to the requests that named her, so only those that it does not wholly show are searched.
 extension Engine {
     private static let idsAtOnce: Int = 500
+    /// Each comes with its whole request.
+    private static let filtersAtOnce: Int = 10
     private static let probesAtOnce: Int = 10_000
     private nonisolated static let bytesAtOnce: Int = 2 << 20
 
@@ -13,25 +15,50 @@ extension Engine {
     /// to her alone loses its text too.
     package func erase(user: Name, app: String, by requester: Requester = .process) async throws {
         let appID: AppID = try id(of: app)
-        try await audit(.userErase, app: app, by: requester)
-        let (erasure, keys): (Erasure, LogKeys) = try await search(in: app) { try $0.identify(user) }
-        for ids in Array(erasure.devices).pieces(of: Self.idsAtOnce) {
-            try checkRunning()
-            try await run(DeviceEdit(app: appID, ids: ids), cost: ids.count) { devices in
-                for id in ids where try devices.device(id)?.user == user { devices.delete(id) }
-            }
+        let pseudonym: Int = Pseudonyms(salt: salt).of(user)
+        try await write { work in
+            try work.audit(.userErase, nil, app: app, by: requester)
+            try work.storage.noteErasure(of: pseudonym, app: appID, now: work.now)
         }
+        let (erasure, keys): (Erasure, LogKeys) = try await search(in: app) { try $0.identify(user) }
+        try await eraseFromDevices(erasure, app: app)
         try await eraseFromSchedules(erasure, app: app)
         // In the order in which a name can move, so that none slips behind the search.
         try await erase(
             erasure, fromRequests: try await readers.read { try $0.notificationsNotWhollyLogged() }, app: app)
+        for ids in try await notifications(filteringBy: erasure, app: app).pieces(of: Self.filtersAtOnce) {
+            try checkRunning()
+            try await write(cost: 10 * ids.count) { try $0.erase(erasure, from: ids) }
+        }
         try await eraseFromLog(erasure, keys: keys, app: app)
         try await write { work in
             let people: [PersonID] = [.user(user)] + erasure.tokens.map(PersonID.token)
             try work.storage.forget(people, app: appID)
             try work.storage.forgetMentions(of: user, app: appID)
-            try work.storage.blankFormerBindings(user: user, tokens: Array(erasure.tokens), app: appID)
+            try work.storage.blankHistory(user: user, tokens: Array(erasure.tokens), app: appID)
+            // A backup that was taken meanwhile has the first note, and only part of the erasure.
+            try work.storage.noteErasure(of: pseudonym, app: appID, now: work.now)
         }
+        purge.request()
+    }
+
+    private func eraseFromDevices(_ erasure: Erasure, app: String) async throws {
+        let user: Name = erasure.user
+        let traces: UserTraces = try await search(in: app) { try $0.reader.traces(of: user, app: $0.app) }
+        let devices: [DeviceID] = (erasure.devices + traces.displaced.compactMap(\.device)).sortedOnce
+        let installations: [Installation] = traces.installations + traces.setAside.compactMap(\.device.installation)
+        let requests: [DeviceRequest] =
+            devices.map { .eraseFromDevice(user, $0) } + installations.distinct.map { .eraseFromInstallation(user, $0) }
+        for piece in requests.pieces(of: Self.idsAtOnce) {
+            try checkRunning()
+            try await carryOut(piece, app: app)
+        }
+    }
+
+    /// Those whose `where` may name her, or a device that has been hers.
+    private func notifications(filteringBy erasure: Erasure, app: String) async throws -> [NotificationID] {
+        let names: [String] = [erasure.user.text] + erasure.holdings.map(\.device).sortedOnce.map(\.description)
+        return try await search(in: app) { try $0.reader.notifications(filteringBy: names, app: $0.app).sortedOnce }
     }
 
     private func eraseFromSchedules(_ erasure: Erasure, app: String) async throws {
@@ -86,15 +113,29 @@ extension Engine {
         }
     }
 
+    package func history(of user: Name, app: String) async throws -> UserHistory {
+        try await search(in: app) { try $0.history(of: user) }
+    }
+
+    /// For an export: a notification with her share of its request. Nil if that does not name her.
+    package func share(of id: NotificationID, for subject: Erasure, app: String) async throws -> (Notification, JSON)? {
+        try await search(in: app) { search in
+            guard let notification = try search.reader.notifications([id], app: search.app).first,
+                let request = try search.reader.request(of: id, app: search.app)
+            else { return nil }
+            return subject.asOf(stamp: request.stamp, of: id).share(of: try request.whole()).map { (notification, $0) }
+        }
+    }
+
     /// For an export: those that may name her, oldest first. `delivered` are those of her deliveries. The others are still
-    /// scheduled, or were cut short.
+    /// scheduled, were cut short, or have her in their `where`.
     package func notifications(naming subject: Erasure, delivered: [NotificationID], app: String) async throws
         -> [NotificationID]
     {
         let unlogged: [NotificationID] = try await readers.read { try $0.notificationsNotWhollyLogged() }
-        var ids: [NotificationID] = []
+        var ids: [NotificationID] = try await notifications(filteringBy: subject, app: app)
         try await findRequests(naming: subject, among: delivered + unlogged, app: app) { naming, _ in ids += naming }
-        return ids
+        return ids.sortedOnce
     }
 
     /// Gives `use` those whose `to` names her, some at a time, with the size of their audiences.
@@ -112,7 +153,9 @@ extension Engine {
                     of: asked, app: search.app, byteLimit: Self.bytesAtOnce)
                 let naming: [StoredRequest] = requests.filter { request in
                     Erasure.parse(request.audienceJSON, of: request.notification, logger: logger).map {
-                        erasure.isNamed(in: $0) || erasure.asOf(request.notification).isNamed(in: $0)
+                        erasure.isNamed(in: $0, filter: .null)
+                            || erasure.asOf(stamp: request.stamp, of: request.notification).isNamed(
+                                in: $0, filter: .null)
                     } == true
                 }
                 let isCut: Bool = requests.reduce(0) { $0 + $1.audienceJSON.count } > Self.bytesAtOnce

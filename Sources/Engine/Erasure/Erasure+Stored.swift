@@ -12,8 +12,9 @@ extension Erasure {
         guard let request = Self.parse(schedule.requestJSON, of: schedule.id, logger: logger),
             let notification = request["notification"], let audience = notification["to"]
         else { return .unchanged }
-        if isAlone(in: audience) { return .leavesNobody }
-        let rest: JSON = Self.closingGaps(in: applied(to: audience))
+        let then: Erasure = asOf(stamp: schedule.stamp)
+        if then.isAlone(in: audience, filter: notification["where"] ?? .null) { return .leavesNobody }
+        let rest: JSON = Self.closingGaps(in: applied(to: then.applied(to: audience)))
         let edited: JSON = notification.replacing("to", with: rest)
             .replacing("where", with: applied(toFilter: notification["where"] ?? .null))
         guard edited != notification else { return .unchanged }

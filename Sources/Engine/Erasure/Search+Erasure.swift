@@ -25,9 +25,43 @@ extension Search {
         let sharing: [BindingRecord] = try reader.bindings(
             ofUser: nil, tokens: Array(erasure.tokens), app: app, limit: .max)
         erasure.tokens.subtract(sharing.filter { $0.endedAt == nil && $0.user != user }.compactMap(\.token))
+        erasure.holdings = try holdings(of: user, in: hers)
         let devices: [DeviceID] = (hers + sharing.filter { $0.token.map(erasure.tokens.contains) == true }).map(
             \.binding.device
         ).sortedOnce
         return (erasure, LogKeys(devices: devices, tokens: Array(erasure.tokens), user: user))
+    }
+
+    func history(of user: Name) throws -> UserHistory {
+        let traces: UserTraces = try reader.traces(of: user, app: app)
+        let setAside: [(device: DeviceID?, interests: Interests)] =
+            traces.displaced + traces.setAside.map { ($0.device.id, $0.device.interests) }
+        return UserHistory(
+            formerBindings: try reader.bindings(ofUser: user, tokens: [], app: app, limit: .max).filter {
+                $0.endedAt != nil
+            },
+            setAside: setAside.filter { !$0.interests.isEmpty },
+            capUses: try reader.ledger(of: .user(user), app: app)?.uses ?? [], subject: try identify(user).0)
+    }
+
+    /// For which requests each of her bindings stands for her.
+    private func holdings(of user: Name, in bindings: [BindingRecord]) throws -> [Erasure.Holding] {
+        let pseudonyms = Pseudonyms(salt: salt)
+        var scope = DeviceScope(app: app)
+        scope.isWhole = true
+        let tokens: [DeviceToken] = bindings.map { $0.token ?? DeviceToken(stored: "") }
+        let devices: Deferred<[Recipient?]> = try reader.recipients(withIDs: bindings.map(\.binding.device), in: scope)
+        let successors: Deferred<[Recipient?]> = try reader.recipients(withTokens: tokens, in: scope)
+        let former: [Custody?] = try reader.formerTokens(tokens.map(pseudonyms.of), app: app).get()
+        let present: [Recipient?] = zip(try devices.get(), try successors.get()).map { $0 ?? $1 }
+        return bindings.indices.map { index in
+            // A device of which nothing is left was hers for all that is known.
+            var stamps: [Range<Stamp>] =
+                (present[index]?.tenures ?? former[index]?.tenures)?.stamps(of: pseudonyms.of(user)) ?? [.min ..< .max]
+            if let device = present[index], device.addressee?.device.user == user {
+                stamps.append(device.tenures.start ..< .max)
+            }
+            return Erasure.Holding(device: bindings[index].binding.device, token: bindings[index].token, stamps: stamps)
+        }
     }
 }

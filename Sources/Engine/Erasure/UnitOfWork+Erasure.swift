@@ -3,37 +3,38 @@ import Model
 
 extension UnitOfWork {
     func erase(_ erasure: Erasure, from ids: [NotificationID]) throws {
-        let requests: Deferred<[StoredRequest]> = try storage.lockAudiences(of: ids)
+        let audiences: Deferred<[StoredRequest]> = try storage.lockAudiences(of: ids)
+        let messages: Deferred<[StoredRequest]> = try storage.messages(of: ids)
         try load(ids).get()
-        let before: [StoredRequest] = try requests.get()
+        var requests: [StoredRequest] = try audiences.get()
+        let texts: [NotificationID: [UInt8]] = Dictionary(
+            uniqueKeysWithValues: try messages.get().map { ($0.notification, $0.messageJSON) })
         for case let notification? in ids.map({ self[$0] }) where !notification.record.isFinished {
             try erase(erasure, fromWaitingWorkOf: notification)
         }
-        var edited: [StoredRequest] = []
         var hersAlone: [NotificationID] = []
-        for var request in before {
-            guard let audience = Erasure.parse(request.audienceJSON, of: request.notification, logger: logger) else {
-                continue
-            }
-            let then: Erasure = erasure.asOf(request.notification)
-            if then.isAlone(in: audience) { hersAlone.append(request.notification) }
-            request.audienceJSON = erasure.applied(to: then.applied(to: audience)).bytes
-            edited.append(request)
-        }
-        try storage.saveAudiences(edited)
-        try eraseMessages(of: hersAlone)
-    }
-
-    private func eraseMessages(of ids: [NotificationID]) throws {
-        var requests: [StoredRequest] = try storage.messages(of: ids).get()
         for index in requests.indices {
             let id: NotificationID = requests[index].notification
-            let message: JSON = Erasure.parse(requests[index].messageJSON, of: id, logger: logger) ?? [:]
-            requests[index].messageJSON = Erasure.withoutText(message).bytes
-            caches.dropMessage(of: id)
-            if let notification = self[id] { cancel(notification) }
+            guard let notification = self[id],
+                let audience = Erasure.parse(requests[index].audienceJSON, of: id, logger: logger)
+            else { continue }
+            let then: Erasure = erasure.asOf(stamp: notification.record.stamp, of: id)
+            let message: JSON = Erasure.parse(texts[id] ?? [], of: id, logger: logger) ?? [:]
+            let filter: JSON = message["where"] ?? .null
+            requests[index].audienceJSON = erasure.applied(to: then.applied(to: audience)).bytes
+            if then.isAlone(in: audience, filter: filter) {
+                requests[index].messageJSON = Erasure.withoutText(message).bytes
+                hersAlone.append(id)
+                cancel(notification)
+            } else if case let rest = erasure.applied(toFilter: filter), rest != filter {
+                requests[index].messageJSON = message.replacing("where", with: rest).bytes
+            }
         }
-        try storage.saveErasedMessages(requests)
+        let reworded: [StoredRequest] = requests.filter { !$0.messageJSON.isEmpty }
+        for request in reworded { caches.dropMessage(of: request.notification) }
+        try storage.saveAudiences(requests)
+        try storage.saveMessages(reworded)
+        try storage.removeLabels(of: hersAlone)
     }
 
     /// What waits for her devices holds no name, and ends when it finds them gone.

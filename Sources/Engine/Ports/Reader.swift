@@ -28,8 +28,10 @@ package protocol Reader: DeviceSource, Sendable {
     /// The present and former bindings that have the user or one of the tokens.
     func bindings(ofUser user: Name?, tokens: [DeviceToken], app: AppID, limit: Int) throws -> [BindingRecord]
     func bindings(_ bindings: [Binding]) throws -> Deferred<[BindingRecord]>
+    func traces(of user: Name, app: AppID) throws -> UserTraces
 
     func record(ofUser user: Name, app: AppID) throws -> StoredPerson?
+    func ledger(of person: PersonID, app: AppID) throws -> Ledger?
     /// Those who have a record, newest first.
     func users(before: Int, app: AppID, limit: Int) throws -> [StoredPerson]
 
@@ -41,8 +43,10 @@ package protocol Reader: DeviceSource, Sendable {
     func oldestNotifications(after: Int, limit: Int) throws -> [(record: NotificationRecord, isKeyed: Bool)]
     /// With both its `messageJSON` and its `audienceJSON`.
     func request(of id: NotificationID, app: AppID) throws -> StoredRequest?
-    /// Each with its `audienceJSON`, in the order of their ids, ending with the one that goes over `byteLimit`.
+    /// Each with its `audienceJSON` and `stamp`, in the order of their ids, ending with the one that goes over `byteLimit`.
     func audiences(of ids: [NotificationID], app: AppID, byteLimit: Int) throws -> [StoredRequest]
+    /// Those whose `where` has one of these ids of users or devices.
+    func notifications(filteringBy names: [String], app: AppID) throws -> [NotificationID]
     /// Those of every app that are unfinished, or have been marked by `markUnlogged`.
     func notificationsNotWhollyLogged() throws -> [NotificationID]
 

@@ -16,6 +16,10 @@ package protocol Transaction: DeviceSource, DeviceWriting, PeopleWriting, Notifi
     /// `changes` is for the other nodes to hear.
     func commit(announcing changes: Changes) throws
     func rollBack()
+    /// Has the commit followed by an attempt to rid the storage's own files of all that has been deleted.
+    func purgeAfterCommit()
+    /// Whether the last such attempt has failed, as it does while a backup is being read.
+    var isPurgePending: Bool { get }
     /// Writes enough to learn whether a full disk has room again.
     func probe() throws
 
@@ -26,38 +30,15 @@ package protocol Transaction: DeviceSource, DeviceWriting, PeopleWriting, Notifi
     func registerApps(_ names: [String]) throws -> [AppID]
 }
 
-package protocol DeviceWriting: AnyObject {
-    /// Keeps other nodes from changing who is in these installations, or whose they are.
-    func lockInstallations(_ installations: [Installation], app: AppID) throws
-    /// Those that exist, in any order.
-    func lockDevices(tokens: [DeviceToken], ids: [DeviceID], app: AppID) throws -> Deferred<[StoredDevice]>
-    func members(of installations: [Installation], app: AppID) throws -> Deferred<[[InstallationMember]]>
-    func apply(_ changes: DeviceChanges) throws
-
-    /// Those that exist, in any order.
-    func lockStandings(of ids: [DeviceID]) throws -> Deferred<[DeviceStanding]>
-    func save(_ standings: [DeviceStanding]) throws
-    func adjustDeviceCounts(by changes: [DeviceCohort: Int]) throws
-    /// Adds up the changes, where the storage keeps them apart. To call now and then.
-    func foldDeviceCounts() throws
-    /// Takes the user and the tokens out of the bindings that have ended.
-    func blankFormerBindings(user: Name, tokens: [DeviceToken], app: AppID) throws
-
-    /// No device that exists has a higher id.
-    func lastDeviceID() throws -> Deferred<Int>
-    /// Of the topics in turn, or with none, of the whole app. Only the first starts after `range.after`.
-    func countMembers(of topics: [Name], range: DeviceRange, app: AppID, limit: Int) throws -> Deferred<MemberCount>
-}
-
 package protocol PeopleWriting: AnyObject {
     /// Those who have a record, in any order.
-    func lockPeople(_ ids: [PersonID], app: AppID) throws -> Deferred<[StoredPerson]>
+    func lockPeople(_ users: [Name], app: AppID) throws -> Deferred<[StoredPerson]>
     /// It is a conflict if another node has added one of them meanwhile.
     func add(_ people: [StoredPerson]) throws
     func addUnlessKnown(_ people: [StoredPerson]) throws
     func save(_ people: [StoredPerson]) throws
     func setBadges(_ badges: [PersonID: Int], app: AppID, now: Timestamp) throws
-    /// Removes their records and their ledgers.
+    /// Removes their ledgers, and the records of those who are users.
     func forget(_ people: [PersonID], app: AppID) throws
 
     /// Locked. A ledger that has never been saved is new, and one that another node holds is nil.
@@ -170,11 +151,14 @@ package protocol LogWriting: AnyObject {
     func add(_ tallies: [TallyRecord]) throws
 
     func lockReceipts(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[ReceiptRecord?]>
-    /// Adds empty ones, where there are none.
-    func expectReceipts(_ keys: [ReceiptRecord.Key]) throws
+    /// Adds those that are new.
+    func expect(_ receipts: [ReceiptRecord]) throws
+    /// Removes those of them of which nothing has been reported.
+    func stopExpecting(_ keys: [ReceiptRecord.Key]) throws
     func save(_ receipts: [ReceiptRecord]) throws
-    /// Whether the log shows a push for each. The cost grows with the notification.
-    func werePushed(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[Bool]>
+    /// For each, the version of the binding under which the log shows that its push was accepted. The cost grows with the
+    /// notification.
+    func acceptedBindings(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[Int?]>
     /// Gives how many it removed.
     func removeReceipts(of ids: [NotificationID], limit: Int) throws -> Deferred<Int>
 
@@ -204,15 +188,18 @@ package protocol ControlWriting: AnyObject {
     func lockNotifications(_ ids: [NotificationID]) throws
     /// Locks the labels, and gives for each the first that are neither finished nor, as far as their rows say, cancelled.
     func lockUnfinished(labelled keys: [LabelKey], after: Int, limitEach: Int) throws -> Deferred<[[NotificationID]]>
-    /// Stores their `messageJSON`, and takes their labels away.
-    func saveErasedMessages(_ requests: [StoredRequest]) throws
+    func saveMessages(_ requests: [StoredRequest]) throws
+    func removeLabels(of ids: [NotificationID]) throws
 
+    func add(_ names: [FilterName]) throws
     func add(_ users: [ScheduledUser]) throws
     func removeScheduledUsers(of ids: [NotificationID]) throws
 
     func add(_ entry: AuditEntry) throws
-    /// Takes a user out of the scheduled users and the audit log.
+    /// Takes a user out of the scheduled users, the filters' names and the audit log.
     func forgetMentions(of user: Name, app: AppID) throws
+    /// Notes under her pseudonym that a user is being erased, so that restoring a backup can do it again.
+    func noteErasure(of pseudonym: Int, app: AppID, now: Timestamp) throws
 }
 
 /// The records that only ever go by their age.

@@ -25,8 +25,8 @@ final class DryRun: @unchecked Sendable {
 
     var isFinished: Bool { named.isEmpty && groupsPart == nil }
 
-    func readBatch(from source: any DeviceSource) throws {
-        let reader: PartReader = PartReader(source: source, rules: rules)
+    func readBatch(from source: any DeviceSource, pseudonyms: Pseudonyms) throws {
+        let reader: PartReader = PartReader(source: source, pseudonyms: pseudonyms, rules: rules)
         var targets: [Target] = []
         if let first = named.first {
             let parts: [FanOutPart] =

@@ -24,7 +24,7 @@ package struct Preview: Sendable {
         var account: Account? = Account(ledger: ledger)
         let rules: PersonRules? = PersonRules(of: shared, under: policy)
         let decision: Admission.Decision =
-            device.hasOptedOut || rules?.isRefused(by: addressee.person) == true
+            device.hasOptedOut || rules?.isRefused(by: addressee) == true
             ? .end(.skipped, because: .optedOut)
             : shared.lacksKey(on: device.provider, hasPublicKey: device.publicKey != nil, hasSubscriptionKeys: true)
                 ? .end(.skipped, because: .noPublicKey)

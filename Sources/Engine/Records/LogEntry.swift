@@ -73,10 +73,13 @@ package struct ReceiptRecord: Sendable {
     }
 
     package let key: Key
+    /// Of the binding under which the push left. Nil where only the log can tell.
+    package var bindingVersion: Int?
     package var receivedAt: Timestamp?
     package var openedAt: Timestamp?
 
-    package init(key: Key, receivedAt: Timestamp? = nil, openedAt: Timestamp? = nil) {
+    package init(key: Key, bindingVersion: Int?, receivedAt: Timestamp? = nil, openedAt: Timestamp? = nil) {
+        self.bindingVersion = bindingVersion
         self.key = key
         self.receivedAt = receivedAt
         self.openedAt = openedAt

@@ -10,8 +10,11 @@ package struct NotificationRecord: Equatable, Sendable {
     package var wakeAt: Timestamp?
     /// Whether its purpose was opt-in, for the day when the settings no longer say.
     package var isOptIn: Bool = false
+    /// Its devices and tokens stand for whoever had them then. It is its own id, or its schedule's stamp.
+    package var stamp: Stamp
 
     package init(app: AppID, notification: Notification, wakeAt: Timestamp? = nil) {
+        stamp = notification.id.number
         self.app = app
         self.notification = notification
         self.wakeAt = wakeAt
@@ -62,6 +65,8 @@ package struct StoredRequest: Sendable {
     package var isKeyed: Bool = false
     package var zoneOffset: Int?
     package var rejected: [RejectedToken] = []
+    /// Its notification's. Only a `Reader` fills it.
+    package var stamp: Stamp = .max
     /// These two are empty unless they were asked for.
     package var messageJSON: [UInt8] = []
     package var audienceJSON: [UInt8] = []
@@ -79,6 +84,13 @@ package struct StoredRequest: Sendable {
 
     func decodeMessage() throws -> Message {
         try Message(reading: JSON(parsing: messageJSON), from: .storage(zoneOffset: zoneOffset))
+    }
+
+    /// As its caller sent it, less what has been erased.
+    func whole() throws -> JSON {
+        let audience: JSON = Erasure.closingGaps(in: try JSON(parsing: audienceJSON))
+        let message: [JSON.Member] = try JSON(parsing: messageJSON).members ?? []
+        return .object([JSON.Member("to", audience)] + message.filter { $0.name != "to" })
     }
 
     func decodeAudience() throws -> Audience {
@@ -121,6 +133,13 @@ package struct ScheduledUser: Sendable {
     package let notification: NotificationID
 }
 
+/// A user's or a device's id in a notification's `where`. The log may never show it, so this is how erasure finds it.
+package struct FilterName: Sendable {
+    package let app: AppID
+    package let name: String
+    package let notification: NotificationID
+}
+
 package struct IdempotencyRecord: Sendable {
     package let app: AppID
     package let idempotency: Idempotency
@@ -144,10 +163,13 @@ package struct ScheduleRecord: Sendable {
     /// As in `NotificationRecord`.
     package var isOptIn: Bool = false
     package var sender: String?
+    /// As in `NotificationRecord`.
+    package let stamp: Stamp
     package var nextAt: Timestamp?
     package var lastNotification: NotificationID?
 
-    package init(id: ScheduleID, app: AppID, createdAt: Timestamp, requestJSON: [UInt8]) {
+    package init(id: ScheduleID, app: AppID, createdAt: Timestamp, stamp: Stamp, requestJSON: [UInt8]) {
+        self.stamp = stamp
         self.id = id
         self.app = app
         self.createdAt = createdAt
@@ -168,6 +190,7 @@ package struct ScheduleRecord: Sendable {
             id: id, request: try JSON(parsing: requestJSON), createdAt: createdAt, nextAt: nextAt,
             lastNotification: lastNotification)
         schedule.sender = sender
+        schedule.stamp = stamp
         return schedule
     }
 }

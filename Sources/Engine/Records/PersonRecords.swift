@@ -1,16 +1,16 @@
 import Model
 
-/// A person's row. Only a user or an installation can have one.
+/// A user's record.
 package struct StoredPerson: Sendable {
     /// The storage's own, which orders the list. It is 0 until the row has been added.
     package var number: Int = 0
     package let app: AppID
-    package let id: PersonID
+    package let user: Name
     package var person: Person
 
-    package init(app: AppID, id: PersonID, person: Person = Person()) {
+    package init(app: AppID, user: Name, person: Person = Person()) {
         self.app = app
-        self.id = id
+        self.user = user
         self.person = person
     }
 }

@@ -34,6 +34,8 @@ enum Admission {
         /// The topics of the audience, if only they reached the device, and it may have left them since.
         var topics: Set<Name>?
         var isPaused: Bool = false
+        /// For a push to a token that was not registered: whether it has since had a user who has left.
+        var hasUserLeft: Bool = false
     }
 
     /// What a push uses up by leaving. Each is nil when it needs none, and also when another writer holds it.
@@ -52,6 +54,7 @@ enum Admission {
             guard let device = facts.device else { return .end(.cancelled, because: .deviceDeleted) }
             if binding.version < device.ownerVersion { return .end(.cancelled, because: .userChanged) }
         }
+        if facts.hasUserLeft { return .end(.cancelled, because: .userChanged) }
         if push.expiresAt <= now { return .end(.expired, because: .expired) }
         if facts.isPaused { return .holdUntilResumed }
         guard let message = facts.message else { return .end(.failed, because: .unreadable) }
@@ -87,7 +90,7 @@ enum Admission {
     }
 
     static func hasOptedOut(_ device: Recipient?, _ rules: PersonRules?) -> Bool {
-        device?.hasOptedOut == true || rules?.isRefused(by: device?.person) == true
+        device?.hasOptedOut == true || device?.isUnsubscribed == true || rules?.isRefused(by: device?.addressee) == true
     }
 
     /// The checks that follow her consent.

@@ -6,6 +6,8 @@ struct Target {
     enum Outcome: Equatable {
         case send(due: Timestamp)
         case skip(Reason)
+        /// The user who had the device or the token when the request was accepted has left it.
+        case userChanged
     }
 
     let outcome: Outcome
@@ -27,7 +29,8 @@ struct Target {
         environment = device?.environment
     }
 
-    var deviceID: DeviceID? { device?.binding.device ?? missingDevice }
+    /// Nil for a device whose user has changed, since its new user may be of the audience too.
+    var deviceID: DeviceID? { outcome == .userChanged ? nil : device?.binding.device ?? missingDevice }
 }
 
 /// What has come of a named user's devices so far. If nothing does, the log says why.
@@ -46,19 +49,36 @@ struct AudienceRules {
         case outsider(Reason)
     }
 
+    /// When a request was accepted. Without it, that is now.
+    struct Past {
+        let stamp: Stamp
+        let pseudonyms: Pseudonyms
+        /// Whether a user may well have left and come back since.
+        let wasDelayed: Bool
+    }
+
     /// Nil when the stored request cannot be read. Its audience is then found all the same, to be logged as failed.
     let message: Message?
     let acceptedAt: Timestamp
     let now: Timestamp
     /// For a `local_time` that has no other. Nil is UTC.
     var appZone: TimeZone?
+    var past: Past?
 
     func scope(in app: AppID) -> DeviceScope {
         var scope: DeviceScope = DeviceScope(app: app)
         scope.kind = message?.tokenKind ?? .app
         scope.isWhole = wantedActivity != nil
+        scope.readsFormerTokens = past != nil
         if let message { scope.widen(for: message) }
         if message?.timing.isLocal == true { scope.widenFully() }
+        return scope
+    }
+
+    /// For the names of an audience, as against its groups.
+    func scope(for audience: Audience, in app: AppID) -> DeviceScope {
+        var scope: DeviceScope = scope(in: app)
+        if past?.wasDelayed == true, !audience.tokens.isEmpty || !audience.devices.isEmpty { scope.isWhole = true }
         return scope
     }
 
@@ -72,8 +92,14 @@ struct AudienceRules {
 
     var isPastDeadline: Bool { deadline.map { $0 <= now } ?? false }
 
-    /// A token is tried whatever is known of its device's kind and status. `audience` has the hints.
-    func target(token: DeviceToken, device: Recipient?, in audience: Audience) -> Target {
+    /// A token is tried whatever is known of its device's kind and status. `audience` has the hints, and `former` is what is
+    /// kept of a token that has been unregistered.
+    func target(token: DeviceToken, device: Recipient?, former: Custody? = nil, in audience: Audience) -> Target {
+        if device.map(hasChangedUser) ?? (former?.tenures.start ?? .min > past?.stamp ?? .max) {
+            var target = Target(.userChanged)
+            target.token = token
+            return target
+        }
         let provider: ProviderKind = device?.provider ?? audience.provider
         var target: Target = Target(named(eligibility(of: device, on: provider, isNamedByToken: true)), device: device)
         target.token = device == nil ? token : nil
@@ -83,8 +109,11 @@ struct AudienceRules {
     }
 
     func target(id: DeviceID, device: Recipient?) -> Target {
-        if let device { return Target(named(eligibility(of: device, on: device.provider)), device: device) }
-        var target: Target = Target(.skip(.noActiveDevice))
+        if let device, !hasChangedUser(device) {
+            return Target(named(eligibility(of: device, on: device.provider)), device: device)
+        }
+        // Without a binding, the log does not show it as the new user's.
+        var target: Target = Target(device == nil ? .skip(.noActiveDevice) : .userChanged)
         target.missingDevice = id
         return target
     }
@@ -113,6 +142,10 @@ struct AudienceRules {
         var target: Target = Target(.skip(outcome == .filtered ? .filtered : .noActiveDevice))
         target.user = user
         return target
+    }
+
+    private func hasChangedUser(_ device: Recipient) -> Bool {
+        past.map { !device.isStillMeant(by: $0.stamp, $0.pseudonyms) } ?? false
     }
 
     private func named(_ eligibility: Eligibility) -> Target.Outcome {

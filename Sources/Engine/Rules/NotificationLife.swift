@@ -29,6 +29,7 @@ extension NotificationRecord {
     var isCancelled: Bool { notification.status == .cancelled }
     var isPaused: Bool { notification.isPaused }
     var isFinished: Bool { notification.finishedAt != nil }
+    var wasDelayed: Bool { notification.scheduledFor != nil || stamp != id.number }
     var start: Timestamp { notification.scheduledFor ?? notification.createdAt }
 
     mutating func begin() {

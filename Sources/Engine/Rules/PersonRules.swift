@@ -18,7 +18,10 @@ final class PersonRules {
     /// Whether anything is counted for her.
     var needsLedger: Bool { message.badgeIncrement != nil || purpose?.caps.isEmpty == false }
 
-    func isRefused(by person: Person?) -> Bool { purpose?.isEnabled(for: person) == false }
+    func isRefused(by addressee: Addressee?) -> Bool {
+        guard let purpose, !purpose.isRequired else { return false }
+        return !purpose.isEnabled(for: addressee?.person) || addressee?.keepsOff(purpose.name) == true
+    }
 
     /// `start` is when the notification started. A token that is not registered has nothing to be filtered by.
     func leavesOut(_ addressee: Addressee?, start: Timestamp) -> Bool {

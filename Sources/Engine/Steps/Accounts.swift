@@ -75,8 +75,8 @@ struct Accounts {
         isChanged[owner] = true
         newEntries.append(
             StoredLedgerEntry(notification: slots[place].notification, ledger: account.ledger.id, entry: entry))
-        if !hasRecord, account.badge != nil, case .user = ledgers[owner].person {
-            newUsers.append(StoredPerson(app: ledgers[owner].app, id: ledgers[owner].person))
+        if !hasRecord, account.badge != nil, case .user(let user) = ledgers[owner].person {
+            newUsers.append(StoredPerson(app: ledgers[owner].app, user: user))
         }
     }
 

@@ -19,6 +19,8 @@ struct AudienceLookup {
         var ids: [DeviceID] = []
         var users: [Name] = []
         var byToken: [Recipient?] = []
+        /// Empty unless the scope asks for them.
+        var formerTokens: [Custody?] = []
         var byID: [Recipient?] = []
         var byUser: [[Recipient]] = []
 
@@ -35,12 +37,14 @@ struct AudienceLookup {
     }
 
     private let source: any DeviceSource
+    private let pseudonyms: Pseudonyms
     /// How many devices of one user or one group are too many.
     private let crowd: Int
     private var batches: [Batch] = []
     private var places: [DeviceScope: Int] = [:]
 
-    init(source: any DeviceSource, deviceLimit: Int) {
+    init(source: any DeviceSource, pseudonyms: Pseudonyms, deviceLimit: Int) {
+        self.pseudonyms = pseudonyms
         self.source = source
         crowd = deviceLimit + 1
     }
@@ -74,6 +78,10 @@ struct AudienceLookup {
                 try source.recipients(ofUsers: $0.users, in: $0.scope, limitEach: crowd)
             )
         }
+        let former: [Deferred<[Custody?]>] = try batches.map {
+            try source.formerTokens($0.scope.readsFormerTokens ? $0.tokens.map(pseudonyms.of) : [], app: $0.scope.app)
+        }
+        for (batch, answer) in zip(batches, former) { batch.formerTokens = try answer.get() }
         for (batch, (byToken, byID, byUser)) in zip(batches, answers) {
             batch.byToken = try byToken.get()
             batch.byID = try byID.get()
@@ -85,8 +93,10 @@ struct AudienceLookup {
         let batch: Batch = batches[ticket.batch]
         var finding: Finding = Finding()
         for (offset, token) in audience.tokens.enumerated() {
+            let place: Int = ticket.firstToken + offset
+            let former: Custody? = batch.formerTokens.isEmpty ? nil : batch.formerTokens[place]
             finding.targets.append(
-                rules.target(token: token, device: batch.byToken[ticket.firstToken + offset], in: audience))
+                rules.target(token: token, device: batch.byToken[place], former: former, in: audience))
         }
         for (offset, id) in audience.devices.enumerated() {
             finding.targets.append(rules.target(id: id, device: batch.byID[ticket.firstID + offset]))

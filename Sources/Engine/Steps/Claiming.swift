@@ -7,8 +7,9 @@ struct Claiming {
         let push: QueuedPush
         let notification: OpenNotification
         let device: Recipient?
-        /// See `Admission.Facts`.
+        /// For these two, see `Admission.Facts`.
         var topics: Set<Name>?
+        var hasUserLeft: Bool = false
     }
 
     private let work: UnitOfWork
@@ -47,20 +48,55 @@ struct Claiming {
         let devices: [Deferred<[Recipient?]>] = try taken.map { app, pushes in
             try work.storage.recipients(withIDs: pushes.compactMap(\.binding?.device), in: scope(for: pushes, app: app))
         }
+        let tokens: [Deferred<[TokenNews]>] = try taken.map { try news(ofTokensIn: $1, app: $0) }
         try notifications.get()
         try messages.get()
         try groups.get()
         var candidates: [Candidate] = []
-        for (pushes, answer) in zip(taken.map(\.pushes), devices) {
-            var found: IndexingIterator<[Recipient?]> = try answer.get().makeIterator()
-            for push in pushes {
+        for index in taken.indices {
+            var found: IndexingIterator<[Recipient?]> = try devices[index].get().makeIterator()
+            var news: IndexingIterator<[TokenNews]> = try tokens[index].get().makeIterator()
+            for push in taken[index].pushes {
                 let device: Recipient? = push.binding == nil ? nil : found.next() ?? nil
+                let since: TokenNews? = push.token == nil ? nil : news.next()
                 guard let notification = work.removed(push) else { continue }
+                if let since {
+                    candidates.append(candidate(push, of: notification, toTokenWith: since))
+                    continue
+                }
                 let topics: Set<Name>? = push.isByTopic ? work.caches.groups[push.notification]?.topicSet : nil
                 candidates.append(Candidate(push: push, notification: notification, device: device, topics: topics))
             }
         }
         return candidates
+    }
+
+    /// What has become of a token that was not registered when its push was queued.
+    private typealias TokenNews = (device: Recipient?, former: Custody?)
+
+    private func news(ofTokensIn pushes: [QueuedPush], app: AppID) throws -> Deferred<[TokenNews]> {
+        let tokens: [DeviceToken] = pushes.compactMap(\.token)
+        guard !tokens.isEmpty else { return Deferred(ready: []) }
+        var scope = DeviceScope(app: app)
+        scope.widenFully()
+        let devices: Deferred<[Recipient?]> = try work.storage.recipients(withTokens: tokens, in: scope)
+        let former: Deferred<[Custody?]> = try work.storage.formerTokens(tokens.map(work.pseudonyms.of), app: app)
+        return Deferred { Array(zip(try devices.get(), try former.get())) }
+    }
+
+    /// If the token has been registered meanwhile, the push is from now on its device's.
+    private func candidate(_ push: QueuedPush, of notification: OpenNotification, toTokenWith news: TokenNews)
+        -> Candidate
+    {
+        let stamp: Stamp = notification.record.stamp
+        guard let device = news.device, device.isStillMeant(by: stamp, work.pseudonyms) else {
+            let hasUserLeft: Bool = news.device != nil || news.former?.tenures.start ?? .min > stamp
+            return Candidate(push: push, notification: notification, device: nil, hasUserLeft: hasUserLeft)
+        }
+        var bound: QueuedPush = push
+        bound.binding = device.binding
+        bound.token = nil
+        return Candidate(push: bound, notification: notification, device: device)
     }
 
     /// The devices are asked for together with the messages. So for a message that is not cached, all may be needed.
@@ -88,7 +124,7 @@ struct Claiming {
 
         var claims: [QueuedPush] = []
         var handed: [Push] = []
-        var tracked: [ReceiptRecord.Key] = []
+        var tracked: [ReceiptRecord] = []
         claims.reserveCapacity(candidates.count)
         handed.reserveCapacity(candidates.count)
         for index in candidates.indices {
@@ -98,7 +134,8 @@ struct Claiming {
                 message: notification.message, isCancelled: notification.record.isCancelled,
                 start: notification.record.start, device: candidates[index].device,
                 collapseMark: collapses.mark(at: index), personRules: rules.isEmpty ? nil : rules[index],
-                topics: candidates[index].topics, isPaused: notification.record.isPaused)
+                topics: candidates[index].topics, isPaused: notification.record.isPaused,
+                hasUserLeft: candidates[index].hasUserLeft)
             var budgets: Admission.Budgets = Admission.Budgets(
                 pacer: facts.message?.rate == nil ? nil : work.pacers[notification.id], account: accounts[index])
             let decision: Admission.Decision = Admission.decide(push, facts, budgets: &budgets, now: work.now)
@@ -139,8 +176,9 @@ struct Claiming {
                 if let overtaken = collapses.leave(at: index, push: push, facts: facts) {
                     work.changes.withdrawals.pushes.insert(overtaken)
                 }
-                if shared.isTracked, let device = push.binding?.device {
-                    tracked.append(ReceiptRecord.Key(notification: push.notification, device: device))
+                if shared.isTracked, let binding = push.binding {
+                    let key = ReceiptRecord.Key(notification: push.notification, device: binding.device)
+                    tracked.append(ReceiptRecord(key: key, bindingVersion: binding.version))
                 }
             case (_, nil):
                 work.end(push, of: notification, as: .failed, because: .unreadable)
@@ -149,7 +187,7 @@ struct Claiming {
         try storage.addClaims(claims)
         try storage.save(collapses.changed)
         try accounts.save(to: storage)
-        try storage.expectReceipts(tracked)
+        try storage.expect(tracked)
         work.handOver(handed, claimedAs: claims)
     }
 

@@ -98,7 +98,8 @@ struct FanOutStep {
 
     private func read(_ parts: [FanOutPart], limit: Int) throws {
         guard let first = parts.first else { return }
-        let reader: PartReader = PartReader(source: storage, rules: work.rules(of: notification))
+        let reader: PartReader = PartReader(
+            source: storage, pseudonyms: work.pseudonyms, rules: work.rules(of: notification))
         var reading: PartReader.Reading
         switch first.stage {
         case .counting, .unplanned:

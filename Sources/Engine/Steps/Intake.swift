@@ -14,14 +14,14 @@ final class PendingSend: @unchecked Sendable {
     let submission: Submission
     let app: AppID
     let placement: Placement
-    /// For the firing of a schedule, whose purpose may have left the settings.
-    let wasOptIn: Bool
+    /// For the firing of a schedule, whose purpose may have left the settings, and whose devices may have changed hands.
+    let schedule: (wasOptIn: Bool, stamp: Stamp)?
     var outcome: Outcome = .queueFull
     /// Nil for a replay, whose notification must be read.
     private(set) var acceptance: Acceptance?
 
-    init(_ submission: Submission, app: AppID, placement: Placement, wasOptIn: Bool = false) {
-        self.wasOptIn = wasOptIn
+    init(_ submission: Submission, app: AppID, placement: Placement, schedule: (wasOptIn: Bool, stamp: Stamp)? = nil) {
+        self.schedule = schedule
         self.submission = submission
         self.app = app
         self.placement = placement
@@ -30,6 +30,13 @@ final class PendingSend: @unchecked Sendable {
     fileprivate var scheduledUsers: [ScheduledUser] {
         guard case .accepted(let open) = outcome, open.record.isScheduled else { return [] }
         return submission.audience.users.map { ScheduledUser(app: app, user: $0, notification: open.id) }
+    }
+
+    fileprivate var filterNames: [FilterName] {
+        guard let filter = submission.message.filter, case .accepted(let open) = outcome else { return [] }
+        return filter.names.map(Name.init(stored:)).distinct.map {
+            FilterName(app: app, name: $0.text, notification: open.id)
+        }
     }
 
     /// To call when the transaction has made all its changes. An open notification belongs to the writer, so the loop gets
@@ -74,7 +81,7 @@ struct Intake {
 
     init(_ work: UnitOfWork) {
         self.work = work
-        lookup = AudienceLookup(source: work.storage, deviceLimit: Lane.smallLimit)
+        lookup = AudienceLookup(source: work.storage, pseudonyms: work.pseudonyms, deviceLimit: Lane.smallLimit)
         pushes = PushMaker(work)
     }
 
@@ -92,7 +99,10 @@ struct Intake {
         let tickets: [AudienceLookup.Ticket?] = try requests.map { request in
             let message: Message = request.submission.message
             guard message.timing.span(accepted: work.now).first <= work.now else { return nil }
-            let rules: AudienceRules = AudienceRules(message: message, acceptedAt: work.now, now: work.now)
+            var rules = AudienceRules(message: message, acceptedAt: work.now, now: work.now)
+            rules.past = request.schedule.map {
+                AudienceRules.Past(stamp: $0.stamp, pseudonyms: work.pseudonyms, wasDelayed: true)
+            }
             return try ticket(for: request.submission.audience, by: rules, app: request.app)
         }
         try lookup.run()
@@ -137,6 +147,7 @@ struct Intake {
         try storage.add(stored)
         try storage.add(newKeys)
         try storage.add(requests.flatMap(\.scheduledUsers))
+        try storage.add(requests.flatMap(\.filterNames))
         try pushes.finish()
     }
 
@@ -157,7 +168,7 @@ struct Intake {
     private mutating func ticket(for audience: Audience, by rules: AudienceRules, app: AppID) throws -> AudienceLookup
         .Ticket?
     {
-        audience.mayBeSmall ? try lookup.add(audience, in: rules.scope(in: app)) : nil
+        audience.mayBeSmall ? try lookup.add(audience, in: rules.scope(for: audience, in: app)) : nil
     }
 
     private mutating func create(_ request: PendingSend, ticket: AudienceLookup.Ticket?) throws -> OpenNotification {
@@ -166,7 +177,8 @@ struct Intake {
         let notification: OpenNotification = OpenNotification(
             new: NotificationRecord(id, accepting: submission, app: request.app, now: work.now))
         notification.record.isOptIn = work.apps.isOptIn(
-            submission.message, app: request.app, wasOptIn: request.wasOptIn)
+            submission.message, app: request.app, wasOptIn: request.schedule?.wasOptIn ?? false)
+        if let stamp = request.schedule?.stamp { notification.record.stamp = stamp }
         work.keepOpen(notification)
         notification.message = submission.message
         guard !notification.record.isScheduled else { return notification }

@@ -18,15 +18,17 @@ struct PartReader {
     private static let devicesOfOneUser: Int = 20
 
     let source: any DeviceSource
+    let pseudonyms: Pseudonyms
     let rules: AudienceRules
 
     /// `parts` are of the stages `names` and `user`. The targets may hold a device more than once.
     func readNames(_ parts: [FanOutPart], limit: Int) throws -> Reading {
         let named: [FanOutPart] = parts.filter { $0.stage == .names }
         if named.isEmpty, let part = parts.first { return try readUser(part, limit: limit) }
-        var lookup: AudienceLookup = AudienceLookup(source: source, deviceLimit: Self.devicesOfOneUser)
+        var lookup: AudienceLookup = AudienceLookup(
+            source: source, pseudonyms: pseudonyms, deviceLimit: Self.devicesOfOneUser)
         let tickets: [AudienceLookup.Ticket] = try named.map {
-            try lookup.add($0.names, in: rules.scope(in: $0.fanOut.app))
+            try lookup.add($0.names, in: rules.scope(for: $0.names, in: $0.fanOut.app))
         }
         try lookup.run()
         var reading: Reading = Reading(finished: named)

@@ -17,6 +17,8 @@ struct PushMaker {
             guard case .send(let due) = target.outcome else {
                 if case .skip(let reason) = target.outcome {
                     log(target, of: notification, as: .skipped, because: reason)
+                } else {
+                    log(target, of: notification, as: .cancelled, because: .userChanged)
                 }
                 continue
             }
@@ -69,7 +71,7 @@ struct PushMaker {
             entry.report.detail = notification.message?.timing.caveat(
                 for: target.device?.addressee, appZone: work.apps.policy(of: entry.app).timeZone)
         }
-        entry.device = target.deviceID
+        entry.device = target.device?.binding.device ?? target.missingDevice
         entry.bindingVersion = target.device?.binding.version
         entry.token = target.token
         entry.user = target.user

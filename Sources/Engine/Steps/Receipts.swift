@@ -1,7 +1,8 @@
 import Basics
 import Model
 
-/// Records what apps report of their pushes. A receipt from an installation that was sent no such push is dropped.
+/// Records what apps report of their pushes. A receipt counts only if that notification left for that device, under its
+/// present user.
 struct Receipts {
     /// An installation may have old tokens beside its present one. The push went to one of the newest.
     private static let devicesTried: Int = 3
@@ -14,29 +15,30 @@ struct Receipts {
         guard !receipts.isEmpty else { return }
         let storage: any Transaction = work.storage
         let candidates: [[ReceiptRecord.Key]] = try candidates(for: receipts)
-        let keys: [ReceiptRecord.Key] = candidates.flatMap(\.self).distinct
+        let devices: [Deferred<[Recipient?]>] = try zip(receipts, candidates).map {
+            try storage.recipients(withIDs: $1.map(\.device), in: DeviceScope(app: $0.app))
+        }
         var records: [ReceiptRecord.Key: ReceiptRecord] = [:]
-        for case let record? in try storage.lockReceipts(keys).get() { records[record.key] = record }
+        for case let record? in try storage.lockReceipts(candidates.flatMap(\.self).distinct).get() {
+            records[record.key] = record
+        }
 
-        // Only a push that was not tracked has no record waiting, and has to be looked for in the log.
-        let unknown: [ReceiptRecord.Key] = candidates.filter { !$0.contains { records[$0] != nil } }.flatMap(\.self)
-        let pushed: Set<ReceiptRecord.Key> = Set(
-            zip(unknown, try storage.werePushed(unknown).get()).filter(\.1).map(\.0))
+        // A tracked push has its record from the moment that it leaves. Any other has to be looked for in the log.
+        let unknown: [ReceiptRecord.Key] = candidates.filter { $0.allSatisfy { records[$0]?.bindingVersion == nil } }
+            .flatMap(\.self)
+        for case (let key, let version?) in zip(unknown, try storage.acceptedBindings(unknown).get()) {
+            records[key, default: ReceiptRecord(key: key, bindingVersion: nil)].bindingVersion = version
+        }
 
         var changed: [ReceiptRecord.Key] = []
-        for (receipt, keys) in zip(receipts.map(\.receipt), candidates) {
-            guard let notification = work[receipt.notification] else { continue }
-            // A receipt can beat the provider's answer, so while pushes wait the installation's word is taken.
-            let isWaiting: Bool = notification.record.notification.counts.queued > 0
-            guard
-                let key = keys.first(where: { records[$0] != nil || pushed.contains($0) })
-                    ?? (isWaiting ? keys.first : nil)
+        for (index, keys) in candidates.enumerated() {
+            let receipt: Receipt = receipts[index].receipt
+            let counted: ReceiptRecord.Key? = zip(keys, try devices[index].get()).first { key, device in
+                records[key]?.bindingVersion ?? .min >= device?.ownerVersion ?? .max
+            }?.0
+            guard let key = counted, let notification = work[receipt.notification],
+                records[key]?.note(receipt.event, counting: &notification.record.notification, now: work.now) == true
             else { continue }
-            var record: ReceiptRecord = records[key] ?? ReceiptRecord(key: key)
-            guard record.note(receipt.event, counting: &notification.record.notification, now: work.now) else {
-                continue
-            }
-            records[key] = record
             changed.append(key)
         }
         try storage.save(changed.distinct.compactMap { records[$0] })
@@ -63,12 +65,7 @@ struct Receipts {
     /// The answer gives the devices that may have got a push for one kind of token.
     private func senders(of source: Receipt.Source, app: AppID) throws -> Deferred<(TokenKind?) -> [DeviceID]> {
         switch source {
-        case .device(let id):
-            let found: Deferred<[Recipient?]> = try work.storage.recipients(withIDs: [id], in: DeviceScope(app: app))
-            return Deferred {
-                let ids: [DeviceID] = try found.get().compactMap { $0?.binding.device }
-                return { _ in ids }
-            }
+        case .device(let id): return Deferred(ready: { _ in [id] })
         case .installation(let installation):
             let found: Deferred<[[InstallationMember]]> = try work.storage.members(of: [installation], app: app)
             return Deferred {

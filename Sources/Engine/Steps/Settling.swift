@@ -24,18 +24,25 @@ struct Settling {
         var lost: Set<Int> = try ended.get()
 
         var updates: [DeviceID: [Settlement]] = [:]
+        var undelivered: [ReceiptRecord.Key] = []
         for (lane, settled) in lanes {
             for settlement in settled
             where settlement.push.claim.claimant == work.claimant && !lost.contains(settlement.push.id) {
                 // A node whose lease has run out may take over its own claim, and then holds the push twice.
                 if work.storage.isShared { lost.insert(settlement.push.id) }
                 settle(settlement, in: lane)
+                if settlement.push.message.isTracked, !settlement.mayHaveArrived,
+                    let device = settlement.push.binding?.device
+                {
+                    undelivered.append(ReceiptRecord.Key(notification: settlement.push.notification, device: device))
+                }
                 if settlement.deviceUpdate != nil, let device = settlement.push.binding?.device {
                     updates[device, default: []].append(settlement)
                 }
             }
         }
         try updateDevices(updates)
+        try work.storage.stopExpecting(undelivered)
     }
 
     /// Puts the claims of nodes that are gone back into the queue, and returns whether there may be more.

@@ -129,7 +129,7 @@ struct Timers {
         let requests: [PendingSend] = firings.map {
             PendingSend(
                 $0.recurrence.submission, app: schedules[$0.place].app, placement: placement,
-                wasOptIn: schedules[$0.place].isOptIn)
+                schedule: (schedules[$0.place].isOptIn, schedules[$0.place].stamp))
         }
         try Intake(work).accept(requests)
         for ((place, recurrence), request) in zip(firings, requests) {

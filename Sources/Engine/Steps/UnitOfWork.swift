@@ -14,6 +14,7 @@ final class UnitOfWork {
     let caches: Caches
     let logger: Logger
     let salt: Int
+    var pseudonyms: Pseudonyms { Pseudonyms(salt: salt) }
     let now: Timestamp
     var changes: Changes = Changes()
     /// How many more pushes the dispatcher can take in each lane.
@@ -92,6 +93,8 @@ final class UnitOfWork {
     func rules(of notification: OpenNotification) -> AudienceRules {
         var rules: AudienceRules = AudienceRules(
             message: notification.message, acceptedAt: notification.record.notification.createdAt, now: now)
+        rules.past = AudienceRules.Past(
+            stamp: notification.record.stamp, pseudonyms: pseudonyms, wasDelayed: notification.record.wasDelayed)
         if notification.message?.timing.isLocal == true {
             rules.appZone = apps.policy(of: notification.record.app).timeZone
         }

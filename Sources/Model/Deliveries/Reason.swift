@@ -48,7 +48,8 @@ package enum Reason: String, CaseIterable, Sendable {
             The notification's where left out every device that could have taken it, or this device left the audience \
             while its push waited.
             """
-        case .optedOut: "The device has opted out of all pushes, or this purpose is off for the person."
+        case .optedOut:
+            "The device has opted out of all pushes, or this purpose is off for the person or among its off_purposes."
         case .quietHours:
             "It came within the person's quiet hours, or the purpose's. A push that is held leaves when they end."
         case .capped: "The person has already had as many notifications of this purpose as one of its caps allows."

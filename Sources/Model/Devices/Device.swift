@@ -43,6 +43,8 @@ package struct Device: Equatable, Sendable {
     package var environment: Environment?
     package var user: Name?
     package var installation: Installation?
+    /// Whether its installation has its user by signing in, and not only by a backend's word about the token.
+    package var isSignedIn: Bool = false
     package var interests: Interests = Interests()
     package var locale: Name?
     package var timeZone: Name?
@@ -55,6 +57,8 @@ package struct Device: Equatable, Sendable {
     package var permissions: Permissions?
     /// It then gets nothing, whoever its user is.
     package var hasOptedOut: Bool = false
+    /// The purposes that were turned off here, or by an earlier user. They are in rising order.
+    package var offPurposes: [Name] = []
     package let createdAt: Timestamp
     package var registeredAt: Timestamp?
     package var retirement: Retirement?
@@ -66,6 +70,9 @@ package struct Device: Equatable, Sendable {
     }
 
     package var status: Status { retirement == nil ? .active : .retired }
+
+    /// Whether its user had turned pushes off at the service from which it was imported.
+    package var isUnsubscribed: Bool { retirement?.reason == ImportedDevice.optedOut }
 
     /// The rules between fields, which hold after every change.
     package func check() throws {
@@ -81,10 +88,8 @@ package struct Device: Equatable, Sendable {
         }
     }
 
-    /// What one user chose does not pass to the next. A first sign-in keeps what was chosen before it.
-    package mutating func setUser(_ newUser: Name?) {
-        if user != nil, user != newUser { interests = Interests() }
-        user = newUser
+    package static func readPurposes(_ json: JSON) throws -> Set<Name> {
+        Set(try json.readList(limit: PersonPatch.preferenceLimit, Name.init(reading:)))
     }
 }
 

@@ -12,10 +12,13 @@ package struct DevicePatch: Sendable {
         case timeZone = "time_zone"
         case appVersion = "app_version"
         case optedOut = "opted_out"
+        case offPurposes = "off_purposes"
     }
 
     // The outer optional says whether the field was sent.
-    private var user: Name??
+    package private(set) var user: Name??
+    package private(set) var hasOptedOut: Bool?
+    package private(set) var offPurposes: Set<Name>?
     private var kind: TokenKind??
     private var environment: Environment??
     private var topics: [Name]??
@@ -26,7 +29,6 @@ package struct DevicePatch: Sendable {
     private var activity: Name??
     private var publicKey: PublicKey??
     private var permissions: JSON??
-    private var hasOptedOut: Bool??
     private var addedTopics: [Name] = []
     private var removedTopics: [Name] = []
 
@@ -49,7 +51,8 @@ package struct DevicePatch: Sendable {
             case .publicKey: publicKey = try read(PublicKey.init(reading:))
             case .settings: permissions = try read(\.self)
             case .appVersion: appVersion = try read(Name.init(reading:))
-            case .optedOut: hasOptedOut = try read { try $0.readBool() }
+            case .optedOut: hasOptedOut = value.isNull ? false : try value.readBool()
+            case .offPurposes: offPurposes = value.isNull ? [] : try Device.readPurposes(value)
             case .addTopics: addedTopics = value.isNull ? [] : try Interests.readTopics(value)
             case .removeTopics: removedTopics = value.isNull ? [] : try Interests.readTopics(value)
             }
@@ -59,9 +62,8 @@ package struct DevicePatch: Sendable {
         }
     }
 
-    package func applied(to current: Device) throws -> Device {
-        var device = current
-        if let user { device.setUser(user) }
+    /// All but the user and the opt-outs, which are for `Ownership` to change.
+    package func describe(_ device: inout Device) throws {
         if let kind { device.kind = kind ?? .app }
         if let environment { device.environment = environment }
         if let locale { device.locale = locale }
@@ -69,20 +71,22 @@ package struct DevicePatch: Sendable {
         if let appVersion { device.appVersion = appVersion }
         if let activity { device.activity = activity }
         if let publicKey { device.publicKey = publicKey }
-        if let hasOptedOut { device.hasOptedOut = hasOptedOut ?? false }
         if let permissions {
             device.permissions = try JSON.inside("settings") {
                 try permissions.map((device.permissions ?? Permissions()).merged)
             }
         }
-        if let topics { device.interests.replaceTopics(with: topics ?? [], from: .backend) }
-        for topic in addedTopics { device.interests.topics[topic] = .backend }
-        for topic in removedTopics { device.interests.topics[topic] = nil }
-        if case .some(.none) = tags { device.interests.tags = [:] }
-        for (name, value) in tags.flatMap(\.self) ?? [:] {
-            device.interests.tags[name] = value.map { Interests.Tag(value: $0, source: .backend) }
-        }
+        edit(&device.interests)
         try device.check()
-        return device
+    }
+
+    package func edit(_ interests: inout Interests) {
+        if let topics { interests.replaceTopics(with: topics ?? [], from: .backend) }
+        for topic in addedTopics { interests.topics[topic] = .backend }
+        for topic in removedTopics { interests.topics[topic] = nil }
+        if case .some(.none) = tags { interests.tags = [:] }
+        for (name, value) in tags.flatMap(\.self) ?? [:] {
+            interests.tags[name] = value.map { Interests.Tag(value: $0, source: .backend) }
+        }
     }
 }

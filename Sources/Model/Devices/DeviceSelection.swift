@@ -25,9 +25,4 @@ package struct DeviceSelection: Sendable {
         }
         guard token != nil || self.installation != nil else { throw InputProblem("needs a token or an installation.") }
     }
-
-    package func includes(_ device: Device) -> Bool {
-        (token == nil || token == device.token) && (installation == nil || installation == device.installation)
-            && (user == nil || user == device.user)
-    }
 }

@@ -9,18 +9,14 @@ package struct ImportedDevice: Sendable {
     package var fields: Registration
     package var registeredAt: Timestamp?
     package var retiredBecause: String?
+    package var offPurposes: Set<Name> = []
 
     package init(fields: Registration) { self.fields = fields }
 
-    package var isOptOut: Bool { retiredBecause == Self.optedOut || fields.hasOptedOut == true }
-
-    package func applied(to current: Device, now: Timestamp) throws -> Device {
-        var device = try fields.applied(to: current, siblings: [], now: now)
-        device.registeredAt = [current.registeredAt, registeredAt.map { min($0, now) }].compactMap(\.self).max()
-        device.retirement =
-            current.retirement?.reason == Self.optedOut
-            ? current.retirement : retiredBecause.map { .init(reason: $0, at: now) }
-        return device
+    /// Throws unless it would make a valid device.
+    package func check() throws {
+        var device = Device(id: DeviceID(number: 0), token: fields.token, createdAt: .distantPast)
+        try fields.describe(&device, as: .backend)
     }
 }
 
@@ -31,8 +27,6 @@ package struct ImportProgress: Sendable {
     package var created: Int = 0
     package var updated: Int = 0
     package var skipped: [SkipCause: Int] = [:]
-    /// Devices from this one on came with the import.
-    package var firstCreated: DeviceID?
 
     package init(overwrites: Bool, isDryRun: Bool) {
         self.overwrites = overwrites

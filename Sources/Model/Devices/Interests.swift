@@ -17,11 +17,48 @@ package struct Interests: Equatable, Sendable {
 
     package static let topicLimit: Int = 1000
     package static let tagLimit: Int = 100
+    /// In bytes, for all that a client has set on one device.
+    private static let clientLimit: Int = 16 << 10
 
     package var topics: [Name: Source] = [:]
     package var tags: [Name: Tag] = [:]
 
     package init() {}
+
+    package var isEmpty: Bool { topics.isEmpty && tags.isEmpty }
+
+    /// Of their text, in bytes.
+    package var size: Int {
+        topics.keys.reduce(0) { $0 + $1.text.utf8.count }
+            + tags.reduce(0) { $0 + $1.key.text.utf8.count + $1.value.value.utf8.count }
+    }
+
+    package func set(by source: Source) -> Interests {
+        var own = Interests()
+        own.topics = topics.filter { $0.value == source }
+        own.tags = tags.filter { $0.value.source == source }
+        return own
+    }
+
+    /// Adds those that it lacks, as far as the limits allow. A backend's takes the place of a client's.
+    package mutating func add(_ other: Interests) {
+        for (name, source) in other.topics
+        where topics[name] == nil ? topics.count < Self.topicLimit : source == .backend {
+            topics[name] = source
+        }
+        for (name, tag) in other.tags
+        where tags[name] == nil ? tags.count < Self.tagLimit : tag.source == .backend && tags[name]?.source == .client {
+            tags[name] = tag
+        }
+    }
+
+    /// Removes those that `edit` would remove or change, and adds none.
+    package mutating func keep(whatSurvives edit: (inout Interests) -> Void) {
+        var edited: Interests = self
+        edit(&edited)
+        topics = topics.filter { edited.topics[$0.key] != nil }
+        tags = tags.filter { edited.tags[$0.key] == $0.value }
+    }
 
     mutating func replaceTopics(with names: [Name], from source: Source) {
         topics = topics.filter { source == .client && $0.value == .backend }
@@ -41,6 +78,14 @@ package struct Interests: Equatable, Sendable {
         }
         try check(topics.count, limit: Self.topicLimit, at: "topics")
         try check(tags.count, limit: Self.tagLimit, at: "tags")
+    }
+
+    func checkClientsSize(blaming field: String) throws {
+        let size: Int = set(by: .client).size
+        guard size > Self.clientLimit else { return }
+        throw InputProblem(
+            "would give the device \(size) bytes of a client's topics and tags; the limit is \(Self.clientLimit).",
+            at: field)
     }
 
     package static func readTopics(_ json: JSON) throws -> [Name] {

@@ -8,6 +8,7 @@ package struct Registration: Sendable {
         case token, provider, kind, environment, user, installation, topics, tags, locale, activity, settings
         case subscription
         case previousToken = "previous_token"
+        case previousInstallation = "previous_installation"
         case publicKey = "public_key"
         case userToken = "user_token"
         case timeZone = "time_zone"
@@ -15,11 +16,7 @@ package struct Registration: Sendable {
         case optedOut = "opted_out"
     }
 
-    /// Whoever holds an installation secret can add tokens to it, so they are bounded.
-    package static let installationLimit: Int = 1000
-
     package var token: DeviceToken
-    package var source: Interests.Source = .backend
     package var provider: ProviderKind = .apns
     package var kind: TokenKind?
     package var environment: Environment?
@@ -38,6 +35,8 @@ package struct Registration: Sendable {
     package var hasOptedOut: Bool?
     /// The device that has this token takes the new one.
     package var previousToken: DeviceToken?
+    /// The secret that `installation` replaces.
+    package var previousInstallation: Installation?
 
     package init(token: DeviceToken) { self.token = token }
 
@@ -59,6 +58,7 @@ package struct Registration: Sendable {
             case .user: user = try Name(readingUser: value)
             case .userToken: provenUser = try userToken(value)
             case .installation: installation = try Installation(reading: value)
+            case .previousInstallation: previousInstallation = try Installation(reading: value)
             case .topics: topics = try Interests.readTopics(value)
             case .tags: tags = try Interests.readTags(value)
             case .locale: locale = try Name(reading: value)
@@ -88,6 +88,9 @@ package struct Registration: Sendable {
         previousToken = try JSON.inside("previous_token") {
             try previous.map { try DeviceToken(reading: $0, for: provider) }
         }
+        guard previousInstallation == nil || installation != nil else {
+            throw InputProblem("goes only with installation.", at: "previous_installation")
+        }
         if let provenUser {
             guard user ?? provenUser == provenUser else {
                 throw InputProblem("is not the user of user_token.", at: "user")
@@ -96,49 +99,41 @@ package struct Registration: Sendable {
         }
     }
 
-    /// Which device this is about: the one with the previous token, if this caller may reach it, else `holder`, which
-    /// has the token. Where both exist, `holder` is to be deleted.
-    package func subject(previous: Device?, holder: Device?) throws -> Device? {
-        // A token is no secret, so it alone must not let a stranger take a user's device.
-        if source == .client, let holder, holder.user != nil, holder.installation != installation, user == nil {
-            throw TokenInUse()
-        }
-        return source == .backend || previous?.installation == installation ? previous ?? holder : holder
+    /// The same without the user and all else that an opt-out does not need.
+    package var optOutAlone: Registration {
+        var bare = Registration(token: token)
+        bare.provider = provider
+        bare.subscriptionKeys = subscriptionKeys
+        bare.installation = installation
+        bare.hasOptedOut = true
+        return bare
     }
 
-    /// The device as it should now be. `siblings` are the users of the other devices of an installation that it joins.
-    package func applied(to current: Device, siblings: [Name?], now: Timestamp) throws -> Device {
-        guard siblings.count < Self.installationLimit else {
-            throw InputProblem("already has \(Self.installationLimit) tokens; unregister old ones.", at: "installation")
-        }
-        var device = current
-        device.setUser(user ?? siblings.first.flatMap(\.self) ?? current.user)
-        device.subscriptionKeys = subscriptionKeys ?? (token == current.token ? current.subscriptionKeys : nil)
-        device.token = token
+    /// All but the token, the user, the installation and the opt-out, which are for `Ownership` to change.
+    package func describe(_ device: inout Device, as source: Interests.Source) throws {
+        device.subscriptionKeys = subscriptionKeys ?? device.subscriptionKeys
         device.provider = provider
         device.kind = kind ?? device.kind
         device.environment = environment ?? device.environment
-        device.installation = installation ?? device.installation
         device.locale = locale ?? device.locale
         device.timeZone = timeZone ?? device.timeZone
         device.appVersion = appVersion ?? device.appVersion
         device.activity = activity ?? (device.kind == .liveActivity ? device.activity : nil)
-        // The private key went with the installation that made it.
-        let isReinstalled = current.installation != nil && device.installation != current.installation
-        device.publicKey = publicKey ?? (isReinstalled ? nil : device.publicKey)
+        device.publicKey = publicKey ?? device.publicKey
         device.permissions = permissions ?? device.permissions
-        device.hasOptedOut = hasOptedOut ?? device.hasOptedOut
-        if let topics { device.interests.replaceTopics(with: topics, from: source) }
-        if let tags { device.interests.replaceTags(with: tags, from: source) }
+        let before: Interests = device.interests
+        edit(&device.interests, as: source)
         try device.check()
-        device.registeredAt = now
-        device.retirement = nil
-        return device
+        if source == .client, device.interests != before {
+            try device.interests.checkClientsSize(blaming: tags == nil ? "topics" : "tags")
+        }
+    }
+
+    package func edit(_ interests: inout Interests, as source: Interests.Source) {
+        if let topics { interests.replaceTopics(with: topics, from: source) }
+        if let tags { interests.replaceTags(with: tags, from: source) }
     }
 }
-
-/// A client sent a token that has a user and belongs to another installation.
-package struct TokenInUse: Error {}
 
 extension Environment {
     /// Xcode's entitlement calls the sandbox "development".

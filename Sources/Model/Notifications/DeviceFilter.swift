@@ -80,6 +80,17 @@ package struct DeviceFilter: Sendable {
             && !excluded.contains { $0.isMet(by: addressee, asOf: start) }
     }
 
+    /// The ids of the users and devices that it names, to include or to exclude them.
+    package var names: [String] {
+        (required + excluded).flatMap { condition -> [String] in
+            switch condition {
+            case .users(let users): users.map(\.text)
+            case .devices(let ids): ids.map(\.description)
+            default: []
+            }
+        }
+    }
+
     /// Whether any device of that provider could be admitted.
     func admits(_ provider: ProviderKind) -> Bool {
         func lists(_ conditions: [Condition]) -> [[ProviderKind]] {

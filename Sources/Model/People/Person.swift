@@ -10,6 +10,9 @@ package struct Person: Equatable, Sendable {
     package var quietHours: QuietHours?
 
     package init() {}
+
+    /// The purposes that she has turned off.
+    package var refusals: Set<Name> { Set(preferences.filter { !$0.value }.keys) }
 }
 
 /// A person as the API shows her. The badge is stored apart, since sending changes it.

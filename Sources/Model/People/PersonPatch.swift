@@ -10,7 +10,7 @@ package struct PersonPatch: Sendable {
     }
 
     /// Those of purposes that have left the settings stay, so it is more than an app can have.
-    private static let preferenceLimit: Int = 10 * PeoplePolicy.purposeLimit
+    static let preferenceLimit: Int = 10 * PeoplePolicy.purposeLimit
 
     package private(set) var badge: Int?
     // The outer optional says whether the field was sent.
@@ -42,6 +42,12 @@ package struct PersonPatch: Sendable {
 
     /// About how many plain rows it is worth.
     package var weight: Int { 1 + (tags.flatMap(\.self)?.count ?? 0) / 8 }
+
+    /// Whether it sets or clears the choice for that purpose.
+    package func touches(_ purpose: Name) -> Bool {
+        guard let preferences else { return false }
+        return preferences.map { $0.keys.contains(purpose) } ?? true
+    }
 
     /// Only its opt-outs from purposes on which she has made no choice. Nil when there are none.
     package func optOuts(notChosenBy person: Person) -> PersonPatch? {
@@ -153,6 +159,11 @@ package struct PreferencesRequest: Sendable {
 
     package let installation: Installation
     package let patch: PersonPatch
+
+    package init(installation: Installation, patch: PersonPatch) {
+        self.installation = installation
+        self.patch = patch
+    }
 
     package init(reading json: JSON) throws {
         var installation: Installation?

@@ -71,6 +71,8 @@ package struct Schedule: Equatable, Sendable {
     package let nextAt: Timestamp?
     package let lastNotification: NotificationID?
     package var sender: String?
+    /// Its place among the changes of devices' users.
+    package var stamp: Int = .max
 
     package init(
         id: ScheduleID, request: JSON, createdAt: Timestamp, nextAt: Timestamp?, lastNotification: NotificationID?

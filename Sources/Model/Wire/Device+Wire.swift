@@ -10,9 +10,7 @@ extension Device {
         json.field("kind", kind.rawValue)
         json.field("environment", environment?.rawValue)
         json.field("user", user?.text)
-        json.field("topics", json: .array(interests.topics.keys.sorted().map { .string($0.text) }))
-        json.field(
-            "tags", json: .object(interests.tags.sorted { $0.key < $1.key }.map { .init($0.text, .string($1.value)) }))
+        interests.write(to: &json)
         json.field("locale", locale?.text)
         json.field("time_zone", timeZone?.text)
         json.field("app_version", appVersion?.text)
@@ -25,6 +23,7 @@ extension Device {
         json.field("registered_at", registeredAt)
         json.field("retired_at", retirement?.at)
         json.field("opted_out", hasOptedOut)
+        json.field("off_purposes", json: .array(offPurposes.map { .string($0.text) }))
     }
 
     /// With what another gateway needs to reach it. Whoever has these and the VAPID key can push to a browser.
@@ -38,5 +37,12 @@ extension Device {
     package func writeForClient(to json: inout JSONWriter) {
         json.field("id", id.description)
         json.field("status", status.rawValue)
+    }
+}
+
+extension Interests {
+    package func write(to json: inout JSONWriter) {
+        json.field("topics", json: .array(topics.keys.sorted().map { .string($0.text) }))
+        json.field("tags", json: .object(tags.sorted { $0.key < $1.key }.map { .init($0.text, .string($1.value)) }))
     }
 }

@@ -73,6 +73,15 @@
             }
         }
 
+        func formerTokens(_ pseudonyms: [[UInt8]], app: AppID) throws -> Deferred<[Custody?]> {
+            let sql: String = """
+                SELECT place, found.* FROM unnest($1) WITH ORDINALITY AS asked (key, place)
+                CROSS JOIN LATERAL (
+                    SELECT \(CustodyRows.columns) FROM former_tokens WHERE pseudonym = key AND app = $2 LIMIT 1) AS found
+                """
+            return try grouped(for: pseudonyms.map(Blob.init), sql, [app]) { try Custody($0) }.map { $0.map(\.first) }
+        }
+
         func badges(of people: [PersonID], app: AppID) throws -> Deferred<[Int]> {
             let sql: String = """
                 SELECT place, badge FROM unnest($1) WITH ORDINALITY AS asked (key, place)
@@ -100,7 +109,7 @@
             let sql: String = """
                 SELECT place, found.* FROM unnest($1, $2) WITH ORDINALITY AS asked (notification, device, place)
                 CROSS JOIN LATERAL (
-                    SELECT notification_id, device_id, received_at, opened_at FROM receipts
+                    SELECT notification_id, device_id, binding, received_at, opened_at FROM receipts
                     WHERE notification_id = notification AND device_id = device LIMIT 1) AS found
                 """
             return try grouped(for: keys.map(\.notification), sql, [keys.map(\.device)], ReceiptRecord.init)

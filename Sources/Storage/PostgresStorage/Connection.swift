@@ -139,6 +139,10 @@
                 """, table.columns.map { $0.array(of: records) })
         }
 
+        final func upsert<Record>(_ records: [Record], into table: Table<Record>, key: String...) throws {
+            if !records.isEmpty { try insert(records, into: table, onConflict: table.overwriting(key: key)) }
+        }
+
         /// The table's first column is its key.
         final func update<Record>(_ records: [Record], in table: Table<Record>) throws {
             guard !records.isEmpty else { return }

@@ -26,6 +26,7 @@
             words += changes.withdrawals.notifications.map { "x:\($0.number)" }
             words += changes.withdrawals.pushes.map { "p:\($0)" }
             words += changes.withdrawals.people.map { "u:\($0)" }
+            words += changes.withdrawals.tokens.map { "k:\($0)" }
             if changes.isPauseNew {
                 words += changes.pauses.map { "z:\($1.changedAt.milliseconds):\($1.isPaused ? 1 : 0):\($0)" }
             }
@@ -69,6 +70,7 @@
             case "x": changes.withdrawals.notifications.insert(NotificationID(number: number))
             case "p": changes.withdrawals.pushes.insert(number)
             case "u": changes.withdrawals.people.insert(number)
+            case "k": changes.withdrawals.tokens.insert(number)
             case "z" where parts.count == 4:
                 changes.pauses[parts[3]] = AppPause(
                     isPaused: parts[2] == "1", changedAt: Timestamp(milliseconds: number))

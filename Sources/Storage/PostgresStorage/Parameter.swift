@@ -84,6 +84,11 @@
         func write(to bytes: inout [UInt8]) { bytes.append(element: text) }
     }
 
+    extension Installation: Scalar {
+        static var kind: PostgresValue.Kind { .blob }
+        func write(to bytes: inout [UInt8]) { bytes.append(element: digest) }
+    }
+
     extension Identifier {
         static var kind: PostgresValue.Kind { .integer }
         func write(to bytes: inout [UInt8]) { bytes.append(element: number) }

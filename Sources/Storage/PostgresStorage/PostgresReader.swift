@@ -101,7 +101,33 @@
             return try query(for: bindings.map(\.device), sql, [bindings.map(\.version)], BindingRecord.init)
         }
 
+        func traces(of user: Name, app: AppID) throws -> UserTraces {
+            let setAside: Deferred<[SetAsideDevice]> = try query(
+                #"SELECT \#(DeviceRows.wholeColumns) FROM set_aside AS devices WHERE "user" = $1 AND app + 0 = $2"#,
+                [user, app],
+                SetAsideDevice.init)
+            let installations: Deferred<[Installation]> = try query(
+                #"SELECT digest FROM installations WHERE "user" = $1 AND app + 0 = $2"#, [user, app]
+            ) { Installation(digest: $0.bytes("digest") ?? []) }
+            let sql: String = """
+                SELECT id, \(CustodyRows.columns) FROM devices WHERE displaced_user = $1 AND app + 0 = $2
+                UNION ALL SELECT NULL, \(CustodyRows.columns) FROM former_tokens WHERE displaced_user = $1 AND app + 0 = $2
+                """
+            var traces = UserTraces()
+            traces.displaced = try all(sql, [user, app], UserTraces.displaced)
+            traces.setAside = try setAside.get()
+            traces.installations = try installations.get()
+            return traces
+        }
+
         // MARK: People
+
+        func ledger(of person: PersonID, app: AppID) throws -> Ledger? {
+            try all(
+                "SELECT id, badge, uses, needed_until FROM ledgers WHERE person = $1 AND app = $2", [person.key, app],
+                Ledger.init
+            ).first
+        }
 
         func record(ofUser user: Name, app: AppID) throws -> StoredPerson? {
             let sql: String = #"SELECT \#(PeopleRows.columns) FROM people WHERE "user" = $1 AND app + 0 = $2"#
@@ -175,22 +201,31 @@
 
         func request(of id: NotificationID, app: AppID) throws -> StoredRequest? {
             let sql: String = """
-                SELECT notification_id, format, zone_offset, rejected, message, audience FROM requests
-                WHERE notification_id = $1 AND (SELECT app FROM notifications WHERE id = $1) = $2
+                SELECT notification_id, format, zone_offset, rejected, message, audience, \(NotificationRows.stamp)
+                FROM requests JOIN notifications ON id = $1
+                WHERE notification_id = $1 AND app + 0 = $2
                 """
             return try all(sql, [id, app]) { try StoredRequest($0) }.first
         }
 
         func audiences(of ids: [NotificationID], app: AppID, byteLimit: Int) throws -> [StoredRequest] {
             let sql: String = """
-                SELECT notification_id, format, CAST(NULL AS text) AS rejected, audience FROM (
+                SELECT notification_id, format, CAST(NULL AS text) AS rejected, audience,
+                    (SELECT \(NotificationRows.stamp) FROM notifications WHERE id = notification_id) AS stamp
+                FROM (
                     SELECT notification_id, format, audience,
                         sum(octet_length(audience)) OVER (ORDER BY notification_id) - octet_length(audience) AS bytes_before
                     FROM requests
                     WHERE notification_id = ANY ($1) AND (SELECT app FROM notifications WHERE id = notification_id) = $2) AS sized
                 WHERE bytes_before <= $3 ORDER BY notification_id
                 """
-            return try query(for: ids, sql, [app, byteLimit], StoredRequest.init(audienceIn:)).get()
+            return try query(for: ids, sql, [app, byteLimit], StoredRequest.init(stampedAudienceIn:)).get()
+        }
+
+        func notifications(filteringBy names: [String], app: AppID) throws -> [NotificationID] {
+            try all("SELECT notification_id FROM filter_names WHERE name = ANY ($1) AND app = $2", [names, app]) {
+                $0.notification("notification_id")
+            }
         }
 
         func notificationsNotWhollyLogged() throws -> [NotificationID] {

@@ -41,13 +41,13 @@
             }
         }
 
-        func saveErasedMessages(_ requests: [StoredRequest]) throws {
-            try update(requests, in: ControlRows.messages)
-            try send(
-                for: requests.map(\.notification),
-                "UPDATE notifications SET label = NULL WHERE id = ANY ($1) AND label IS NOT NULL")
+        func saveMessages(_ requests: [StoredRequest]) throws { try update(requests, in: ControlRows.messages) }
+
+        func removeLabels(of ids: [NotificationID]) throws {
+            try send(for: ids, "UPDATE notifications SET label = NULL WHERE id = ANY ($1) AND label IS NOT NULL")
         }
 
+        func add(_ names: [FilterName]) throws { try insert(names, into: ControlRows.filterNames) }
         func add(_ users: [ScheduledUser]) throws { try insert(users, into: ControlRows.scheduledUsers) }
 
         func removeScheduledUsers(of ids: [NotificationID]) throws {
@@ -56,7 +56,16 @@
 
         func add(_ entry: AuditEntry) throws { try insert([entry], into: ControlRows.audit) }
 
+        func noteErasure(of pseudonym: Int, app: AppID, now: Timestamp) throws {
+            try send(
+                """
+                INSERT INTO erasures VALUES ($1, $2, $3)
+                ON CONFLICT (pseudonym, app) DO UPDATE SET erased_at = greatest($3, erasures.erased_at + 1)
+                """, [pseudonym, app, now])
+        }
+
         func forgetMentions(of user: Name, app: AppID) throws {
+            try send("DELETE FROM filter_names WHERE name = $1 AND app = $2", [user, app])
             try send(#"DELETE FROM scheduled_users WHERE "user" = $1 AND app = $2"#, [user, app])
             try send(
                 """

@@ -6,10 +6,26 @@
     /// Devices and installations are locked by key, in sorted order. Two nodes that create one token conflict on its index,
     /// and the loser runs again.
     extension PostgresTransaction: DeviceWriting {
-        func lockInstallations(_ installations: [Installation], app: AppID) throws {
+        func lockInstallations(_ ids: [Installation], app: AppID) throws -> Deferred<[StoredInstallation]> {
             // The first eight bytes of a digest are as good a key as the whole.
-            let keys: [Int] = Set(installations.map { $0.digest.prefix(8).reduce(0) { $0 << 8 | Int($1) } }).sorted()
+            let keys: [Int] = Set(ids.map { $0.digest.prefix(8).reduce(0) { $0 << 8 | Int($1) } }).sorted()
             try send(for: keys, "SELECT pg_advisory_xact_lock(key) FROM unnest($1) AS key")
+            let found: Deferred<[StoredInstallation]> = try query(
+                for: ids,
+                #"SELECT digest, app, "user", record FROM installations WHERE digest = ANY ($1) AND app + 0 = $2"#,
+                [app], StoredInstallation.init)
+            let sql: String = """
+                SELECT \(DeviceRows.wholeColumns) FROM set_aside AS devices
+                WHERE installation = ANY ($1) AND app + 0 = $2 ORDER BY installation, app, position
+                """
+            return try query(for: ids, sql, [app], SetAsideDevice.init).map { devices in
+                let lists: [Installation?: [SetAsideDevice]] = Dictionary(grouping: devices, by: \.device.installation)
+                var installations: [StoredInstallation] = try found.get()
+                for index in installations.indices {
+                    installations[index].setAside = lists[installations[index].id] ?? []
+                }
+                return installations
+            }
         }
 
         func lockDevices(tokens: [DeviceToken], ids: [DeviceID], app: AppID) throws -> Deferred<[StoredDevice]> {
@@ -26,9 +42,9 @@
             let sql: String = """
                 SELECT place, found.* FROM unnest($1) WITH ORDINALITY AS asked (key, place)
                 CROSS JOIN LATERAL (
-                    SELECT id, "user", kind, registered_at FROM devices WHERE installation = key AND app + 0 = $2 OFFSET 0) AS found
+                    SELECT id, token, kind, registered_at FROM devices WHERE installation = key AND app + 0 = $2 OFFSET 0) AS found
                 """
-            return try grouped(for: installations.map { Blob($0.digest) }, sql, [app], InstallationMember.init)
+            return try grouped(for: installations, sql, [app], InstallationMember.init)
         }
 
         func apply(_ changes: DeviceChanges) throws {
@@ -46,6 +62,21 @@
                     FROM unnest($1, $2) AS gone (topic, device)))
                 """, [changes.unsubscribed.map(\.device), changes.app])
             try insert(changes.subscribed.map { (changes.app, $0) }, into: DeviceRows.subscriptions)
+
+            let app: [any Parameter] = [changes.app]
+            try send(
+                for: changes.registeredAgain.map(Blob.init),
+                "DELETE FROM former_tokens WHERE pseudonym = ANY ($1) AND app = $2", app)
+            try upsert(changes.formerTokens, into: CustodyRows.formerTokens, key: "pseudonym", "app")
+            try send(
+                for: changes.removedInstallations, "DELETE FROM installations WHERE digest = ANY ($1) AND app + 0 = $2",
+                app)
+            try upsert(changes.installations, into: CustodyRows.installations, key: "digest", "app")
+            try send(
+                for: changes.setAside.map(\.installation),
+                "DELETE FROM set_aside WHERE installation = ANY ($1) AND app + 0 = $2", app)
+            try insert(changes.setAsideRows, into: CustodyRows.setAside)
+            try send(for: changes.erasedTokens, "DELETE FROM set_aside WHERE token = ANY ($1) AND app + 0 = $2", app)
         }
 
         func lockStandings(of ids: [DeviceID]) throws -> Deferred<[DeviceStanding]> {
@@ -71,10 +102,15 @@
                 """)
         }
 
-        func blankFormerBindings(user: Name, tokens: [DeviceToken], app: AppID) throws {
+        func blankHistory(user: Name, tokens: [DeviceToken], app: AppID) throws {
             try send(
                 #"UPDATE former_bindings SET token = NULL, "user" = NULL WHERE "user" = $1 AND app = $2"#, [user, app])
             try send(for: tokens, "UPDATE former_bindings SET token = NULL WHERE token = ANY ($1) AND app = $2", [app])
+            try send(
+                """
+                UPDATE former_tokens SET displaced_user = NULL, custody = CAST(CAST(custody AS jsonb) - 'displaced' AS text)
+                WHERE displaced_user = $1 AND app = $2
+                """, [user, app])
         }
 
         func countMembers(of topics: [Name], range: DeviceRange, app: AppID, limit: Int) throws -> Deferred<MemberCount>

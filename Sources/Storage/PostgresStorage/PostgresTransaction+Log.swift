@@ -26,32 +26,38 @@
             return try receiptRecords(keys).map { $0.map(\.first) }
         }
 
-        func expectReceipts(_ keys: [ReceiptRecord.Key]) throws {
-            try insert(keys.map { ReceiptRecord(key: $0) }, into: LogRows.receipts, onConflict: "DO NOTHING")
+        func expect(_ receipts: [ReceiptRecord]) throws {
+            try insert(receipts, into: LogRows.receipts, onConflict: "DO NOTHING")
+        }
+
+        func stopExpecting(_ keys: [ReceiptRecord.Key]) throws {
+            let sql: String = """
+                DELETE FROM receipts WHERE received_at IS NULL AND ctid = ANY (ARRAY(
+                    SELECT (SELECT ctid FROM receipts WHERE notification_id = notification AND device_id = device)
+                    FROM unnest($1, $2) AS gone (notification, device)))
+                """
+            try send(for: keys.map(\.notification), sql, [keys.map(\.device)])
         }
 
         func save(_ receipts: [ReceiptRecord]) throws {
-            try insert(
-                receipts, into: LogRows.receipts,
-                onConflict:
-                    "(notification_id, device_id) DO UPDATE SET received_at = excluded.received_at, opened_at = excluded.opened_at"
-            )
+            try upsert(receipts, into: LogRows.receipts, key: "notification_id", "device_id")
         }
 
-        func werePushed(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[Bool]> {
+        func acceptedBindings(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[Int?]> {
             let sql: String = """
-                SELECT place FROM unnest($1, $2) WITH ORDINALITY AS asked (notification, device, place)
+                SELECT place, binding FROM unnest($1, $2) WITH ORDINALITY AS asked (notification, device, place)
                 CROSS JOIN LATERAL generate_series(
                     (SELECT min(id) >> 13 FROM deliveries WHERE notification_id = notification),
                     (SELECT max(id) >> 13 FROM deliveries WHERE notification_id = notification)) AS bucket
                 CROSS JOIN LATERAL (
-                    SELECT 1 FROM deliveries
-                    WHERE id >> 13 = bucket AND device_id = device AND notification_id + 0 = notification AND push_id IS NOT NULL
+                    SELECT binding FROM deliveries
+                    WHERE id >> 13 = bucket AND device_id = device AND notification_id + 0 = notification AND status = $3
                     LIMIT 1) AS found
                 """
-            return try grouped(for: keys.map(\.notification), sql, [keys.map(\.device)]) { _ in true }.map {
-                $0.map { !$0.isEmpty }
-            }
+            return try grouped(for: keys.map(\.notification), sql, [keys.map(\.device), Delivery.Status.accepted.code])
+            {
+                $0.int("binding")
+            }.map { $0.map(\.first) }
         }
 
         func removeReceipts(of ids: [NotificationID], limit: Int) throws -> Deferred<Int> {

@@ -77,7 +77,7 @@
             for table in ["notifications", "notification_deltas"] {
                 try send(for: ids, "DELETE FROM \(table) WHERE id = ANY ($1)")
             }
-            for table in ["requests", "unlogged_audiences", "pacers"] {
+            for table in ["requests", "unlogged_audiences", "pacers", "filter_names"] {
                 try send(for: ids, "DELETE FROM \(table) WHERE notification_id = ANY ($1)")
             }
         }

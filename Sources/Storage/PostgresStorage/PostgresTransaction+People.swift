@@ -6,17 +6,15 @@
 
     /// Rows are locked and added in sorted order, so that two nodes seldom deadlock.
     extension PostgresTransaction: PeopleWriting {
-        /// The rows of the users `$1` and the installations `$2`, in the app `$3`.
-        private static let peopleByKey: String = """
-            number = ANY (ARRAY(
-                SELECT (SELECT number FROM people WHERE "user" = key AND app = $3) FROM unnest($1) AS key
-                UNION ALL SELECT (SELECT number FROM people WHERE installation = key AND app = $3) FROM unnest($2) AS key))
-            """
+        /// The rows of the users `$1` in the app `$2`.
+        private static let peopleByKey: String =
+            #"number = ANY (ARRAY(SELECT (SELECT number FROM people WHERE "user" = key AND app = $2) FROM unnest($1) AS key))"#
 
-        func lockPeople(_ ids: [PersonID], app: AppID) throws -> Deferred<[StoredPerson]> {
+        func lockPeople(_ users: [Name], app: AppID) throws -> Deferred<[StoredPerson]> {
             try query(
+                for: users,
                 "SELECT \(PeopleRows.columns) FROM people WHERE \(Self.peopleByKey) ORDER BY number FOR UPDATE",
-                Self.keys(of: ids, app: app), StoredPerson.init)
+                [app], StoredPerson.init)
         }
 
         func add(_ people: [StoredPerson]) throws { try insert(people, into: PeopleRows.newPeople) }
@@ -38,8 +36,7 @@
         }
 
         func forget(_ people: [PersonID], app: AppID) throws {
-            guard !people.isEmpty else { return }
-            try send("DELETE FROM people WHERE \(Self.peopleByKey)", Self.keys(of: people, app: app))
+            try send(for: people.compactMap(\.user), "DELETE FROM people WHERE \(Self.peopleByKey)", [app])
             try send(for: people.map(\.key), "DELETE FROM ledgers WHERE person = ANY ($1) AND app = $2", [app])
         }
 
@@ -92,10 +89,6 @@
 
         func removeLedgerEntries(of ids: [NotificationID], limit: Int) throws -> Deferred<Int> {
             try remove(from: "ledger_entries", where: "notification_id = ANY ($1)", [ids, limit])
-        }
-
-        private static func keys(of people: [PersonID], app: AppID) -> [any Parameter] {
-            [people.compactMap(\.user), people.compactMap(\.installation).map { Blob($0.digest) }, app]
         }
     }
 #endif

@@ -206,13 +206,9 @@
         }
 
         func save(_ marks: [CollapseMark]) throws {
-            try insert(
+            try upsert(
                 marks.sorted { ($0.key.collapse, $0.key.recipient) < ($1.key.collapse, $1.key.recipient) },
-                into: QueueRows.collapseMarks,
-                onConflict: """
-                    (collapse, recipient) DO UPDATE
-                    SET due = excluded.due, notification_id = excluded.notification_id, push_id = excluded.push_id
-                    """)
+                into: QueueRows.collapseMarks, key: "collapse", "recipient")
         }
 
         /// Removes the rows that `selection` picks, passing over those that another node is removing.

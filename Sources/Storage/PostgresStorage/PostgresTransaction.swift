@@ -95,6 +95,10 @@
             if !isConnected || (try? pipeline().execute("ROLLBACK")) == nil { disconnect() }
         }
 
+        /// The server's files are its own business: its vacuum frees deleted rows.
+        func purgeAfterCommit() {}
+        var isPurgePending: Bool { false }
+
         func probe() throws { try send("UPDATE nodes SET process = process WHERE id = $1", [claimant.number]) }
 
         func expectIDs(_ kind: IDKind, count: Int) throws {

@@ -24,6 +24,13 @@ package enum ControlRows {
             .text("user") { $0.user.text },
             .integer("app") { $0.app },
         ])
+    package static let filterNames: Table<FilterName> = Table(
+        "filter_names",
+        [
+            .integer("notification_id") { $0.notification.number },
+            .text("name") { $0.name },
+            .integer("app") { $0.app },
+        ])
     package static let messages: Table<StoredRequest> = Table(
         "requests", [.integer("notification_id") { $0.notification.number }, .utf8("message") { $0.messageJSON }])
 

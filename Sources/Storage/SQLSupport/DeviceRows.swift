@@ -8,17 +8,20 @@ import Model
 package enum DeviceRows {
     private static let sendingColumns: String = """
         id, binding, owner_binding, token, provider, environment, kind, retired_at, permissions, locale, public_key,
-        opted_out, subscription_keys
+        opted_out, subscription_keys, retired_reason, user_left
         """
-    package static let wholeColumns: String =
+    private static let addresseeColumns: String =
         sendingColumns + """
-            , devices.app, created_at, "user", installation, time_zone, app_version, registered_at, retired_reason, interests, activity
+            , devices.app, created_at, "user", installation, time_zone, app_version, registered_at, interests, activity,
+            off_purposes, custody_flags, tenures
             """
+    /// `set_aside` has them too.
+    package static let wholeColumns: String = addresseeColumns + ", " + CustodyRows.ownColumns
     package static let standingColumns: String =
         "id, token, registered_at, environment, retired_at, retired_reason, app, provider"
 
     package static func columns(for scope: DeviceScope) -> String {
-        let own: String = scope.isWhole ? wholeColumns : sendingColumns
+        let own: String = scope.isWhole ? addresseeColumns : sendingColumns
         return switch scope.person {
         case .never: own
         case .withoutLocale: own + ", CASE WHEN locale IS NULL THEN \(PeopleRows.recordOfDevice) END AS person"
@@ -45,7 +48,15 @@ package enum DeviceRows {
             .blob("subscription_keys") { $0.device.subscriptionKeys.map { $0.auth + $0.publicKey.bytes } },
             .text("retired_reason") { $0.device.retirement?.reason },
             .integer("registered_at") { $0.device.registeredAt?.milliseconds },
-            .utf8("interests") { $0.device.interests.stored },
+            .utf8("interests") {
+                $0.device.interests.isEmpty ? nil : JSON.object($0.device.interests.storedMembers).bytes
+            },
+            .utf8("off_purposes") { $0.device.offPurposes.isEmpty ? nil : $0.device.offPurposes.stored.bytes },
+            .integer("custody_flags") { $0.custody.flags(of: $0.device).rawValue },
+            .integer("user_left") { $0.custody.tenures.storedStart },
+            .blob("tenures") { $0.custody.tenures.storedEnded },
+            .integer("changed_at") { $0.custody.changedAt?.milliseconds },
+            .utf8("custody") { $0.custody.storedRest(holder: $0.device.installation) },
         ])
     package static let profileAndKeys: Table<StoredDevice> = profile.adding([
         .integer("binding") { $0.bindingVersion },
@@ -53,6 +64,7 @@ package enum DeviceRows {
         .text("token") { $0.device.token.text },
         .text("user") { $0.device.user?.text },
         .blob("installation") { $0.device.installation?.digest },
+        .text("displaced_user") { $0.custody.displaced?.user?.text },
     ])
     package static let whole: Table<StoredDevice> = profileAndKeys.adding([
         .integer("app") { $0.app },
@@ -114,6 +126,8 @@ extension Recipient {
         publicKey = row.bytes("public_key").map(PublicKey.init(stored:))
         subscriptionKeys = row.bytes("subscription_keys").map(SubscriptionKeys.init(stored:))
         hasOptedOut = row.flag("opted_out")
+        isUnsubscribed = !isActive && row.text("retired_reason") == ImportedDevice.optedOut
+        tenures = Tenures(row, withEnded: scope.isWhole)
         if scope.person != .never { person = try row.bytes("person").map(Person.init(stored:)) }
         if scope.isWhole { addressee = Addressee(device: try Device(row, sending: self), person: person) }
     }
@@ -123,9 +137,10 @@ extension StoredDevice {
     package init(_ row: Row) throws {
         let app: AppID = row.int("app")
         let recipient: Recipient = try Recipient(row, in: DeviceScope(app: app))
-        self.init(
-            app: app, device: try Device(row, sending: recipient), bindingVersion: recipient.binding.version,
-            ownerVersion: recipient.ownerVersion)
+        let device = try Device(row, sending: recipient)
+        self.init(app: app, device: device, custody: try Custody(row, holder: device.installation))
+        bindingVersion = recipient.binding.version
+        ownerVersion = recipient.ownerVersion
     }
 }
 
@@ -146,7 +161,9 @@ extension Device {
         appVersion = row.name("app_version")
         activity = row.name("activity")
         registeredAt = row.optionalTime("registered_at")
-        if let json = row.bytes("interests") { interests = try Interests(stored: json) }
+        isSignedIn = CustodyFlags(rawValue: row.int("custody_flags")).contains(.signedIn)
+        if let json = try row.json("interests") { interests = Interests(stored: json) }
+        offPurposes = [Name](stored: try row.json("off_purposes"))
         if !recipient.isActive { retirement = Retirement(row) }
     }
 }
@@ -187,7 +204,7 @@ extension DeviceCohort {
 extension InstallationMember {
     package init(_ row: Row) throws {
         self.init(
-            id: row.device("id"), user: row.name("user"), kind: try row.word("kind"),
+            id: row.device("id"), token: DeviceToken(stored: row.text("token") ?? ""), kind: try row.word("kind"),
             registeredAt: row.optionalTime("registered_at"))
     }
 }
@@ -206,8 +223,7 @@ extension Interests {
         (.backend, "topics", "tags"), (.client, "client_topics", "client_tags"),
     ]
 
-    fileprivate init(stored bytes: [UInt8]) throws(StorageError) {
-        guard let json = try? JSON(parsing: bytes) else { throw .damaged("topics or tags that are not JSON") }
+    init(stored json: JSON) {
         self.init()
         for names in Self.names {
             for topic in json[names.topics]?.elements ?? [] { topics[Name(stored: topic.string ?? "")] = names.source }
@@ -217,8 +233,7 @@ extension Interests {
         }
     }
 
-    fileprivate var stored: [UInt8]? {
-        guard !topics.isEmpty || !tags.isEmpty else { return nil }
+    var storedMembers: [JSON.Member] {
         var members: [JSON.Member] = []
         for names in Self.names {
             let ownTopics: [JSON] = topics.filter { $0.value == names.source }.keys.sorted().map { .string($0.text) }
@@ -227,6 +242,6 @@ extension Interests {
             if !ownTopics.isEmpty { members.append(JSON.Member(names.topics, .array(ownTopics))) }
             if !ownTags.isEmpty { members.append(JSON.Member(names.tags, .object(ownTags))) }
         }
-        return JSON.object(members).bytes
+        return members
     }
 }

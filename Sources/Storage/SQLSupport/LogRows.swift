@@ -52,6 +52,7 @@ package enum LogRows {
         [
             .integer("notification_id") { $0.key.notification.number },
             .integer("device_id") { $0.key.device.number },
+            .integer("binding") { $0.bindingVersion },
             .integer("received_at") { $0.receivedAt?.milliseconds },
             .integer("opened_at") { $0.openedAt?.milliseconds },
         ])
@@ -110,7 +111,8 @@ extension ReceiptRecord {
     package init(_ row: Row) {
         self.init(
             key: Key(notification: row.notification("notification_id"), device: row.device("device_id")),
-            receivedAt: row.optionalTime("received_at"), openedAt: row.optionalTime("opened_at"))
+            bindingVersion: row.optionalInt("binding"), receivedAt: row.optionalTime("received_at"),
+            openedAt: row.optionalTime("opened_at"))
     }
 }
 

@@ -8,10 +8,12 @@ package enum NotificationRows {
     package static let columns: String = """
         id, app, created_at, status, queued, accepted, failed, expired, cancelled, skipped, received, opened, starts_at,
         finished_at, wake_at, label, audience_size, audience_read, open_parts, is_cut_short, purpose, is_opt_in,
-        is_paused, is_broadcast, sent_by, trace_id, trace_parent
+        is_paused, is_broadcast, sent_by, trace_id, trace_parent, \(stamp)
         """
+    /// The notifications of formats 1 and 2 have none, and the migration explains what stands for it.
+    package static let stamp: String = "coalesce(stamp, created_at - 9007199254740992) AS stamp"
     package static let scheduleColumns: String =
-        "id, app, created_at, request, zone_offset, next_at, last_notification, is_opt_in, sent_by"
+        "id, app, created_at, request, zone_offset, next_at, last_notification, is_opt_in, sent_by, stamp"
 
     /// What changes.
     package static let standings: Table<NotificationRecord> = Table(
@@ -38,6 +40,7 @@ package enum NotificationRows {
     package static let whole: Table<NotificationRecord> = standings.adding([
         .integer("app") { $0.app },
         .integer("created_at") { $0.notification.createdAt.milliseconds },
+        .integer("stamp") { $0.stamp },
         .integer("starts_at") { $0.notification.scheduledFor?.milliseconds },
         .text("label") { $0.notification.label?.text },
         .text("purpose") { $0.notification.purpose?.text },
@@ -86,6 +89,7 @@ package enum NotificationRows {
         .integer("created_at") { $0.createdAt.milliseconds },
         .utf8("request") { $0.requestJSON },
         .text("sent_by") { $0.sender },
+        .integer("stamp") { $0.stamp },
     ])
     package static let channels: Table<(app: AppID, channel: BroadcastChannel)> = Table(
         "channels",
@@ -124,6 +128,7 @@ extension NotificationRecord {
         notification.provenance = Provenance(sender: row.text("sent_by"), trace: Trace(row))
         isOptIn = row.flag("is_opt_in")
         wakeAt = row.optionalTime("wake_at")
+        stamp = row.int("stamp")
     }
 }
 
@@ -168,9 +173,15 @@ extension StoredRequest {
         audienceJSON = row.bytes("audience") ?? []
     }
 
-    /// Reads the columns of both.
-    package init(_ row: Row) throws {
+    /// Reads those, and its notification's `stamp`.
+    package init(stampedAudienceIn row: Row) throws {
         try self.init(audienceIn: row)
+        stamp = row.int("stamp")
+    }
+
+    /// Reads all of the above.
+    package init(_ row: Row) throws {
+        try self.init(stampedAudienceIn: row)
         zoneOffset = row.optionalInt("zone_offset")
         messageJSON = row.bytes("message") ?? []
     }
@@ -189,7 +200,7 @@ extension ScheduleRecord {
     package init(_ row: Row) {
         self.init(
             id: ScheduleID(number: row.int("id")), app: row.int("app"), createdAt: row.time("created_at"),
-            requestJSON: row.bytes("request") ?? [])
+            stamp: row.int("stamp"), requestJSON: row.bytes("request") ?? [])
         zoneOffset = row.optionalInt("zone_offset")
         isOptIn = row.flag("is_opt_in")
         sender = row.text("sent_by")

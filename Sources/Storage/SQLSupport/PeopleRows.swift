@@ -5,13 +5,13 @@ import Model
 
 /// The rows that hold people, and what is counted for them. A list of columns is what its decoder reads.
 package enum PeopleRows {
-    package static let columns: String = #"number, app, "user", installation, record"#
+    package static let columns: String = #"number, app, "user", record"#
     package static let accountColumns: String = "id, ledgers.badge, uses, needed_until, is_capped, sent_badge"
 
     /// The record of the person behind a row of `devices`.
     static let recordOfDevice: String = """
         CASE WHEN devices."user" IS NULL
-            THEN (SELECT record FROM people WHERE people.installation = devices.installation AND people.app = devices.app)
+            THEN (SELECT record FROM installations WHERE digest = devices.installation AND installations.app = devices.app)
             ELSE (SELECT record FROM people WHERE people."user" = devices."user" AND people.app = devices.app) END
         """
 
@@ -19,8 +19,7 @@ package enum PeopleRows {
         "people",
         [
             .integer("app") { $0.app },
-            .text("user") { $0.id.user?.text },
-            .blob("installation") { $0.id.installation?.digest },
+            .text("user") { $0.user.text },
             .utf8("record") { $0.person.stored },
         ])
     package static let records: Table<StoredPerson> = Table(
@@ -54,24 +53,29 @@ package enum PeopleRows {
 
 extension PersonID {
     package var user: Name? { if case .user(let user) = self { user } else { nil } }
-    package var installation: Installation? { if case .installation(let own) = self { own } else { nil } }
 }
 
 extension StoredPerson {
     package init(_ row: Row) throws {
-        let id: PersonID =
-            row.name("user").map(PersonID.user) ?? .installation(Installation(digest: row.bytes("installation") ?? []))
-        self.init(app: row.int("app"), id: id, person: try Person(stored: row.bytes("record") ?? []))
+        self.init(
+            app: row.int("app"), user: Name(stored: row.text("user") ?? ""),
+            person: try Person(stored: row.bytes("record") ?? []))
         number = row.int("number")
+    }
+}
+
+extension Ledger {
+    package init(_ row: Row) throws {
+        self.init(id: row.int("id"))
+        badge = row.int("badge")
+        neededUntil = row.time("needed_until")
+        if let stored = row.bytes("uses") { uses = try [Ledger.Use](stored: stored) }
     }
 }
 
 extension Account {
     package init(_ row: Row) throws {
-        self.init(ledger: Ledger(id: row.int("id")))
-        ledger.badge = row.int("badge")
-        ledger.neededUntil = row.time("needed_until")
-        if let uses = row.bytes("uses") { ledger.uses = try [Ledger.Use](stored: uses) }
+        self.init(ledger: try Ledger(row))
         entry = row.optionalInt("is_capped").map { $0 == 1 ? .capped : .counted(badge: row.optionalInt("sent_badge")) }
     }
 }
@@ -96,7 +100,7 @@ extension Person {
         }
     }
 
-    fileprivate var stored: [UInt8] {
+    var stored: [UInt8] {
         JSONWriter.object { json in
             if !tags.isEmpty { json.field("tags", json: tagsJSON) }
             if !preferences.isEmpty { json.field("preferences", json: preferencesJSON) }

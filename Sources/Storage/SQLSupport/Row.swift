@@ -1,5 +1,6 @@
 import Basics
 import Engine
+import JSON
 import Model
 
 /// The current row of a result, as a database's library has it.
@@ -45,6 +46,11 @@ package final class Row {
     func name(_ name: StaticString) -> Name? { text(name).map(Name.init(stored:)) }
     func token(_ name: StaticString) -> DeviceToken? { text(name).map(DeviceToken.init(stored:)) }
     func word<Word: Coded>(_ name: StaticString) throws(StorageError) -> Word { try Word(code: int(name)) }
+
+    func json(_ name: StaticString) throws(StorageError) -> JSON? {
+        guard let bytes = bytes(name) else { return nil }
+        do { return try JSON(parsing: bytes) } catch { throw .damaged("a value of \(name) that is not JSON") }
+    }
 
     func optionalWord<Word: Coded>(_ name: StaticString) throws(StorageError) -> Word? {
         guard let code = optionalInt(name) else { return nil }

@@ -12,6 +12,13 @@ package struct Table<Record>: Sendable {
     /// In quotes, since `user` is a keyword of PostgreSQL's.
     package var columnNames: [String] { columns.map { "\"\($0.name)\"" } }
 
+    /// The upsert action that writes a new row's other columns over those of the row with the same key.
+    package func overwriting(key: [String]) -> String {
+        let others: [String] = zip(columns, columnNames).filter { !key.contains($0.0.name) }.map(\.1)
+        return "(\(key.joined(separator: ", "))) DO UPDATE SET "
+            + others.map { "\($0) = excluded.\($0)" }.joined(separator: ", ")
+    }
+
     package func adding(_ more: [Column<Record>]) -> Table { Table(name, columns + more) }
 }
 
@@ -29,6 +36,24 @@ package struct Column<Record>: Sendable {
 
     package let name: String
     package let value: Value
+
+    /// The same column, of a record that holds this one's. It copies that for each column, so it suits only few rows.
+    package func reading<Outer>(_ inner: @escaping @Sendable (Outer) -> Record) -> Column<Outer> {
+        func lift<Field>(_ getter: @escaping Getter<Field>) -> Column<Outer>.Getter<Field> {
+            { records, place in
+                let single: [Record] = [inner(records[place])]
+                return getter(single.span, 0)
+            }
+        }
+        let lifted: Column<Outer>.Value =
+            switch value {
+            case .integer(let getter): .integer(lift(getter))
+            case .text(let getter): .text(lift(getter))
+            case .utf8(let getter): .utf8(lift(getter))
+            case .blob(let getter): .blob(lift(getter))
+            }
+        return Column<Outer>(name: name, value: lifted)
+    }
 
     @inline(__always)
     package static func integer(_ name: String, _ value: @escaping @Sendable (Record) -> Int?) -> Column {

@@ -66,6 +66,12 @@ extension Connection: DeviceSource {
             })
     }
 
+    func formerTokens(_ pseudonyms: [[UInt8]], app: AppID) throws -> Deferred<[Custody?]> {
+        guard !pseudonyms.isEmpty else { return Deferred(ready: []) }
+        let sql: String = "SELECT \(CustodyRows.columns) FROM former_tokens WHERE pseudonym = ?1 AND app = ?2"
+        return Deferred(ready: try map(pseudonyms.map(Blob.init), sql, [app]) { try $0.first { try Custody($0) } })
+    }
+
     func badges(of people: [PersonID], app: AppID) throws -> Deferred<[Int]> {
         let sql: String = "SELECT badge FROM ledgers WHERE person = ?1 AND app = ?2"
         return Deferred(ready: try map(people.map(\.key), sql, [app]) { try $0.first { $0.int("badge") } ?? 0 })

@@ -1,5 +1,6 @@
 import Basics
 import CSQLite
+import Cryptography
 import Engine
 import SQLSupport
 
@@ -27,6 +28,17 @@ class Connection: @unchecked Sendable {
     func close() {
         statements = [:]
         sqlite3_close_v2(handle.take())
+    }
+
+    /// Gives SQL the function `sha256`, which PostgreSQL has of itself.
+    final func defineSHA256() throws(StorageError) {
+        let result: Int32 = sqlite3_create_function(
+            handle, "sha256", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, nil,
+            { context, _, arguments in
+                let text: String = sqlite3_value_text(arguments?.pointee).map(String.init(cString:)) ?? ""
+                shim_result_blob(context, Digest(of: text).bytes, 32)
+            }, nil, nil)
+        guard result == SQLITE_OK else { throw StorageError(of: handle) }
     }
 
     /// By the last statement that was run.

@@ -11,14 +11,14 @@ final class DatabaseFile: Sendable {
     private let lock: Int32
 
     /// Creates the file if need be, closed to other accounts. SQLite gives new side files the same mode.
-    init(claiming given: String) throws(StoreUnavailable) {
+    init(claiming given: String, creates: Bool = true) throws(StoreUnavailable) {
         do {
             // Closing any descriptor of a file drops the locks that SQLite holds on it, so an existing one is not
             // opened.
-            if !Files.exists(given) { close(try systemCall { open(given, O_RDWR | O_CREAT | O_CLOEXEC, 0o600) }) }
-            guard let resolved = realpath(given, nil) else { throw SystemError(code: errno) }
-            defer { free(resolved) }
-            let path = String(cString: resolved)
+            if creates, !Files.exists(given) {
+                close(try systemCall { open(given, O_RDWR | O_CREAT | O_CLOEXEC, 0o600) })
+            }
+            let path: String = Files.exists(given) ? try Self.resolve(given) : Files.absolute(given)
             self.path = path
             lock = try systemCall { open(path + "-lock", O_RDWR | O_CREAT | O_CLOEXEC, 0o600) }
         } catch {
@@ -29,6 +29,12 @@ final class DatabaseFile: Sendable {
             throw StoreUnavailable(
                 "another martlet is using it. Stop that one, or give this one a database of its own.")
         }
+    }
+
+    static func resolve(_ path: String) throws(SystemError) -> String {
+        guard let resolved = realpath(path, nil) else { throw SystemError(code: errno) }
+        defer { free(resolved) }
+        return String(cString: resolved)
     }
 
     /// To call once the file is known to be Martlet's own.

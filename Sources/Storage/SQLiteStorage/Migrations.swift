@@ -24,6 +24,7 @@ struct Migrations {
 
     /// Each script commits together with its number.
     func apply(to database: Connection) throws {
+        try database.defineSHA256()
         for (index, script) in scripts.enumerated().dropFirst(try version(of: database)) {
             try database.execute("BEGIN IMMEDIATE")
             do {
@@ -37,7 +38,7 @@ struct Migrations {
         }
     }
 
-    private func version(of database: Connection) throws -> Int {
+    func version(of database: Connection) throws -> Int {
         try database.first("PRAGMA user_version") { $0.int("user_version") } ?? 0
     }
 }

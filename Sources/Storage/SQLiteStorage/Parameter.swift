@@ -34,6 +34,10 @@ extension DeviceToken: Parameter {
     func bind(to statement: Statement, at index: Int32) { statement.bind(text, at: index) }
 }
 
+extension Installation: Parameter {
+    func bind(to statement: Statement, at index: Int32) { statement.bind(blob: digest, at: index) }
+}
+
 extension Identifier {
     func bind(to statement: Statement, at index: Int32) { statement.bind(number, at: index) }
 }

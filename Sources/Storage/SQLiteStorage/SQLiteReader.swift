@@ -93,7 +93,29 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
         return Deferred(ready: try bindings.compactMap { try first(sql, [$0.device, $0.version], BindingRecord.init) })
     }
 
+    func traces(of user: Name, app: AppID) throws -> UserTraces {
+        var traces = UserTraces()
+        traces.setAside = try all(
+            "SELECT \(DeviceRows.wholeColumns) FROM set_aside AS devices WHERE user = ? AND app = ?", [user, app],
+            SetAsideDevice.init)
+        traces.installations = try all("SELECT digest FROM installations WHERE user = ? AND app = ?", [user, app]) {
+            Installation(digest: $0.bytes("digest") ?? [])
+        }
+        let sql: String = """
+            SELECT id, \(CustodyRows.columns) FROM devices INDEXED BY devices_by_displaced_user WHERE displaced_user = ?1 AND app = ?2
+            UNION ALL SELECT NULL, \(CustodyRows.columns) FROM former_tokens WHERE displaced_user = ?1 AND app = ?2
+            """
+        traces.displaced = try all(sql, [user, app], UserTraces.displaced)
+        return traces
+    }
+
     // MARK: People
+
+    func ledger(of person: PersonID, app: AppID) throws -> Ledger? {
+        try first(
+            "SELECT id, badge, uses, needed_until FROM ledgers WHERE person = ? AND app = ?", [person.key, app],
+            Ledger.init)
+    }
 
     func record(ofUser user: Name, app: AppID) throws -> StoredPerson? {
         try first(
@@ -162,7 +184,7 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
 
     func request(of id: NotificationID, app: AppID) throws -> StoredRequest? {
         let sql: String = """
-            SELECT notification_id, format, zone_offset, rejected, message, audience
+            SELECT notification_id, format, zone_offset, rejected, message, audience, \(NotificationRows.stamp)
             FROM requests JOIN notifications ON id = notification_id
             WHERE notification_id = ? AND app = ?
             """
@@ -171,18 +193,24 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
 
     func audiences(of ids: [NotificationID], app: AppID, byteLimit: Int) throws -> [StoredRequest] {
         let sql: String = """
-            SELECT notification_id, format, NULL AS rejected, audience
+            SELECT notification_id, format, NULL AS rejected, audience, \(NotificationRows.stamp)
             FROM requests JOIN notifications ON id = notification_id
             WHERE notification_id = ? AND app = ?
             """
         var requests: [StoredRequest] = []
         var bytes: Int = 0
         for id in ids where bytes <= byteLimit {
-            guard let request = try first(sql, [id, app], StoredRequest.init(audienceIn:)) else { continue }
+            guard let request = try first(sql, [id, app], StoredRequest.init(stampedAudienceIn:)) else { continue }
             requests.append(request)
             bytes += request.audienceJSON.count
         }
         return requests
+    }
+
+    func notifications(filteringBy names: [String], app: AppID) throws -> [NotificationID] {
+        try map(names, "SELECT notification_id FROM filter_names WHERE name = ?1 AND app = ?2", [app]) {
+            try $0.all { $0.notification("notification_id") }
+        }.flatMap(\.self)
     }
 
     func notificationsNotWhollyLogged() throws -> [NotificationID] {

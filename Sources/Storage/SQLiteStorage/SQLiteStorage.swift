@@ -17,10 +17,7 @@ package final class SQLiteStorage: Storage {
         do {
             writingConnection = try SQLiteTransaction(path: file.path)
             try file.closeToOtherAccounts()
-            guard let salt = try writingConnection.first("SELECT salt FROM counters", [], { $0.int("salt") }) else {
-                throw StorageError.damaged("no counters")
-            }
-            self.salt = salt
+            salt = try writingConnection.readSalt()
             readingConnections = try (0..<Self.readerCount).map { _ in try SQLiteReader(path: file.path) }
         } catch {
             file.release()
@@ -51,5 +48,14 @@ package final class SQLiteStorage: Storage {
         for reader in readingConnections { reader.close() }
         writingConnection.close()
         file.release()
+    }
+}
+
+extension Connection {
+    func readSalt() throws -> Int {
+        guard let salt = try first("SELECT salt FROM counters", [], { $0.int("salt") }) else {
+            throw StorageError.damaged("no counters")
+        }
+        return salt
     }
 }

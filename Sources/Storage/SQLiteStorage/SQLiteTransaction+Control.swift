@@ -26,11 +26,13 @@ extension SQLiteTransaction: ControlWriting {
             ready: try keys.map { try all(sql, [$0.label, $0.app, after, limitEach]) { $0.notification("id") } })
     }
 
-    func saveErasedMessages(_ requests: [StoredRequest]) throws {
-        try writes.messages(requests)
-        try run("UPDATE notifications SET label = NULL WHERE id = ?1", for: requests.map(\.notification))
+    func saveMessages(_ requests: [StoredRequest]) throws { try writes.messages(requests) }
+
+    func removeLabels(of ids: [NotificationID]) throws {
+        try run("UPDATE notifications SET label = NULL WHERE id = ?1", for: ids)
     }
 
+    func add(_ names: [FilterName]) throws { try writes.filterNames(names) }
     func add(_ users: [ScheduledUser]) throws { try writes.scheduledUsers(users) }
 
     func removeScheduledUsers(of ids: [NotificationID]) throws {
@@ -39,7 +41,14 @@ extension SQLiteTransaction: ControlWriting {
 
     func add(_ entry: AuditEntry) throws { try writes.audit([entry]) }
 
+    func noteErasure(of pseudonym: Int, app: AppID, now: Timestamp) throws {
+        try run(
+            "INSERT INTO erasures VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET erased_at = max(?3, erased_at + 1)",
+            [pseudonym, app, now])
+    }
+
     func forgetMentions(of user: Name, app: AppID) throws {
+        try run("DELETE FROM filter_names WHERE name = ? AND app = ?", [user, app])
         try run("DELETE FROM scheduled_users WHERE user = ? AND app = ?", [user, app])
         try run(
             """

@@ -3,7 +3,10 @@ import Model
 import SQLSupport
 
 extension SQLiteTransaction: DeviceWriting {
-    func lockInstallations(_ installations: [Installation], app: AppID) {}
+    func lockInstallations(_ ids: [Installation], app: AppID) throws -> Deferred<[StoredInstallation]> {
+        let sql: String = "SELECT digest, app, user, record FROM installations WHERE digest = ?1 AND app = ?2"
+        return Deferred(ready: try withSetAside(rows(for: ids, sql, [app], StoredInstallation.init)))
+    }
 
     func lockDevices(tokens: [DeviceToken], ids: [DeviceID], app: AppID) throws -> Deferred<[StoredDevice]> {
         let select: String = "SELECT \(DeviceRows.wholeColumns) FROM devices"
@@ -14,11 +17,11 @@ extension SQLiteTransaction: DeviceWriting {
 
     func members(of installations: [Installation], app: AppID) throws -> Deferred<[[InstallationMember]]> {
         let sql: String = """
-            SELECT id, user, kind, registered_at FROM devices INDEXED BY devices_by_installation
+            SELECT id, token, kind, registered_at FROM devices INDEXED BY devices_by_installation
             WHERE installation = ?1 AND app = ?2
             """
         return Deferred(
-            ready: try map(installations.map { Blob($0.digest) }, sql, [app]) { try $0.all(InstallationMember.init) })
+            ready: try map(installations, sql, [app]) { try $0.all(InstallationMember.init) })
     }
 
     func apply(_ changes: DeviceChanges) throws {
@@ -34,6 +37,19 @@ extension SQLiteTransaction: DeviceWriting {
                 [changes.app, gone.topic, gone.device])
         }
         try writes.subscriptions(changes.subscribed.map { (changes.app, $0) })
+
+        let app: [any Parameter] = [changes.app]
+        try run(
+            "DELETE FROM former_tokens WHERE pseudonym = ?1 AND app = ?2", for: changes.registeredAgain.map(Blob.init),
+            app)
+        try writes.formerTokens(changes.formerTokens)
+        try run("DELETE FROM installations WHERE digest = ?1 AND app = ?2", for: changes.removedInstallations, app)
+        try writes.installations(changes.installations)
+        try run(
+            "DELETE FROM set_aside WHERE installation = ?1 AND app = ?2", for: changes.setAside.map(\.installation), app
+        )
+        try writes.setAside(changes.setAsideRows)
+        try run("DELETE FROM set_aside WHERE token = ?1 AND app = ?2", for: changes.erasedTokens, app)
     }
 
     func lockStandings(of ids: [DeviceID]) throws -> Deferred<[DeviceStanding]> {
@@ -49,9 +65,14 @@ extension SQLiteTransaction: DeviceWriting {
     /// Each cohort has only one row.
     func foldDeviceCounts() {}
 
-    func blankFormerBindings(user: Name, tokens: [DeviceToken], app: AppID) throws {
+    func blankHistory(user: Name, tokens: [DeviceToken], app: AppID) throws {
         try run("UPDATE former_bindings SET token = NULL, user = NULL WHERE user = ? AND app = ?", [user, app])
         try run("UPDATE former_bindings SET token = NULL WHERE token = ?1 AND app = ?2", for: tokens, [app])
+        try run(
+            """
+            UPDATE former_tokens SET displaced_user = NULL, custody = json_remove(custody, '$.displaced')
+            WHERE displaced_user = ? AND app = ?
+            """, [user, app])
     }
 
     func countMembers(of topics: [Name], range: DeviceRange, app: AppID, limit: Int) throws -> Deferred<MemberCount> {
@@ -72,5 +93,18 @@ extension SQLiteTransaction: DeviceWriting {
             if total == limit { return Deferred(ready: MemberCount(count: total, stop: (index, last))) }
         }
         return Deferred(ready: MemberCount(count: total, stop: nil))
+    }
+}
+
+extension Connection {
+    func withSetAside(_ installations: [StoredInstallation]) throws -> [StoredInstallation] {
+        guard !installations.isEmpty else { return [] }
+        let sql: String =
+            "SELECT \(DeviceRows.wholeColumns) FROM set_aside AS devices WHERE installation = ? AND app = ? ORDER BY position"
+        return try installations.map { found in
+            var installation: StoredInstallation = found
+            installation.setAside = try all(sql, [found.id, found.app], SetAsideDevice.init)
+            return installation
+        }
     }
 }

@@ -13,22 +13,24 @@ extension SQLiteTransaction: LogWriting {
     func lockReceipts(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[ReceiptRecord?]> {
         Deferred(ready: try keys.map(receipt))
     }
-    func expectReceipts(_ keys: [ReceiptRecord.Key]) throws {
-        try writes.expectedReceipts(keys.map { ReceiptRecord(key: $0) })
-    }
+    func expect(_ receipts: [ReceiptRecord]) throws { try writes.expectedReceipts(receipts) }
     func save(_ receipts: [ReceiptRecord]) throws { try writes.receipts(receipts) }
 
-    func werePushed(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[Bool]> {
+    func stopExpecting(_ keys: [ReceiptRecord.Key]) throws {
+        let sql: String = "DELETE FROM receipts WHERE notification_id = ? AND device_id = ? AND received_at IS NULL"
+        for key in keys { try run(sql, [key.notification, key.device]) }
+    }
+
+    func acceptedBindings(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[Int?]> {
         let sql: String = """
-            SELECT id FROM deliveries INDEXED BY deliveries_by_device
-            WHERE id >> 13 = ?1 AND device_id = ?2 AND notification_id = ?3 AND push_id IS NOT NULL
+            SELECT binding FROM deliveries INDEXED BY deliveries_by_device
+            WHERE id >> 13 = ?1 AND device_id = ?2 AND notification_id = ?3 AND status = ?4
             """
         return Deferred(
             ready: try keys.map { key in
-                guard let span = try logSpan(of: key.notification) else { return false }
-                return try !rows(for: Array(logBuckets(of: Range(span))), sql, [key.device, key.notification]) {
-                    $0.int("id")
-                }.isEmpty
+                guard let span = try logSpan(of: key.notification) else { return nil }
+                let shared: [any Parameter] = [key.device, key.notification, Delivery.Status.accepted.code]
+                return try rows(for: Array(logBuckets(of: Range(span))), sql, shared) { $0.int("binding") }.first
             })
     }
 
@@ -108,7 +110,7 @@ extension SQLiteTransaction: LogWriting {
 extension Connection {
     func receipt(_ key: ReceiptRecord.Key) throws -> ReceiptRecord? {
         let sql: String =
-            "SELECT notification_id, device_id, received_at, opened_at FROM receipts WHERE notification_id = ? AND device_id = ?"
+            "SELECT notification_id, device_id, binding, received_at, opened_at FROM receipts WHERE notification_id = ? AND device_id = ?"
         return try first(sql, [key.notification, key.device], ReceiptRecord.init)
     }
 }

@@ -56,7 +56,7 @@ extension SQLiteTransaction: NotificationWriting {
         for ids in ids.map(\.number).runs {
             let bounds: [any Parameter] = [ids.lowerBound, ids.upperBound]
             try run("DELETE FROM notifications WHERE id BETWEEN ? AND ?", bounds)
-            for table in ["requests", "unlogged_audiences", "pacers"] {
+            for table in ["requests", "unlogged_audiences", "pacers", "filter_names"] {
                 try run("DELETE FROM \(table) WHERE notification_id BETWEEN ? AND ?", bounds)
             }
         }

@@ -4,11 +4,10 @@ import Model
 import SQLSupport
 
 extension SQLiteTransaction: PeopleWriting {
-    func lockPeople(_ ids: [PersonID], app: AppID) throws -> Deferred<[StoredPerson]> {
-        let select: String = "SELECT \(PeopleRows.columns) FROM people WHERE app = ?2 AND "
-        return Deferred(
-            ready: try rows(for: ids.compactMap(\.user), select + "user = ?1", [app], StoredPerson.init)
-                + rows(for: Self.installations(among: ids), select + "installation = ?1", [app], StoredPerson.init))
+    func lockPeople(_ users: [Name], app: AppID) throws -> Deferred<[StoredPerson]> {
+        guard !users.isEmpty else { return Deferred(ready: []) }
+        let sql: String = "SELECT \(PeopleRows.columns) FROM people WHERE user = ?1 AND app = ?2"
+        return Deferred(ready: try rows(for: users, sql, [app], StoredPerson.init))
     }
 
     func add(_ people: [StoredPerson]) throws { try writes.people(people) }
@@ -25,8 +24,6 @@ extension SQLiteTransaction: PeopleWriting {
 
     func forget(_ people: [PersonID], app: AppID) throws {
         try run("DELETE FROM people WHERE user = ?1 AND app = ?2", for: people.compactMap(\.user), [app])
-        try run(
-            "DELETE FROM people WHERE installation = ?1 AND app = ?2", for: Self.installations(among: people), [app])
         try run("DELETE FROM ledgers WHERE person = ?1 AND app = ?2", for: people.map(\.key), [app])
     }
 
@@ -58,9 +55,5 @@ extension SQLiteTransaction: PeopleWriting {
 
     func removeLedgerEntries(of ids: [NotificationID], limit: Int) throws -> Deferred<Int> {
         try removeRows(of: ids, from: "ledger_entries", keyedAlsoBy: "ledger_id", limit: limit)
-    }
-
-    private static func installations(among people: [PersonID]) -> [Blob] {
-        people.compactMap(\.installation).map { Blob($0.digest) }
     }
 }

@@ -11,6 +11,8 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
     let claimant: Claimant = Claimant(number: .random(in: 1..<1 << 31))
     private var prepared: SetWrites?
     private var log: WriteAheadLog?
+    private var purgesAfterCommit: Bool = false
+    private(set) var isPurgePending: Bool = false
     /// In the order of `IDKind`. A transaction that fails leaves a gap, so that no id is ever given twice.
     private var lastIDs: [Int] = []
     private var savedIDs: [Int] = []
@@ -28,6 +30,8 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
             PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
             PRAGMA mmap_size = 2147418112; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864
             """)
+        try PageScrubber.install(on: self)
+        if try (1...2).contains(migrations.version(of: self)) { try PageScrubber.scrubFile(of: self) }
         try migrations.apply(to: self)
         log = WriteAheadLog(of: handle)
         prepared = try SetWrites(on: self, claimant: claimant)
@@ -37,6 +41,8 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
         lastIDs = zip(savedIDs, IDKind.allCases).map { $0 + $1.gapAtStart() }
         // Whoever claimed these is gone.
         try execute("UPDATE events SET due = 0, is_claimed = 0 WHERE is_claimed = 1")
+        // The last process may have ended between an erasure and its purge.
+        isPurgePending = log?.truncate() != true
     }
 
     override func close() {
@@ -65,8 +71,15 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
         }
         try run("COMMIT")
         savedIDs = reserved
-        log?.checkpointIfDue()
+        if exchange(&purgesAfterCommit, with: false) {
+            isPurgePending = log?.truncate() != true
+        } else {
+            log?.checkpointIfDue()
+        }
     }
+
+    /// `secure_delete` has blanked the pages, but the file and the write-ahead log still have their older versions.
+    func purgeAfterCommit() { purgesAfterCommit = true }
 
     func rollBack() {
         guard handle != nil else { return }

@@ -12,6 +12,9 @@ final class SetWrites {
     let standings: RowUpdate<DeviceStanding>
     let formerBindings: BulkInsert<(app: AppID, record: BindingRecord)>
     let subscriptions: BulkInsert<(app: AppID, subscription: Subscription)>
+    let formerTokens: BulkInsert<FormerToken>
+    let installations: BulkInsert<StoredInstallation>
+    let setAside: BulkInsert<SetAsideRow>
     let people: BulkInsert<StoredPerson>
     let personRecords: RowUpdate<StoredPerson>
     let ledgers: BulkInsert<StoredLedger>
@@ -41,11 +44,15 @@ final class SetWrites {
     let deviceCounts: BulkInsert<(key: DeviceCohort, value: Int)>
     let messages: RowUpdate<StoredRequest>
     let scheduledUsers: BulkInsert<ScheduledUser>
+    let filterNames: BulkInsert<FilterName>
     let audit: BulkInsert<AuditEntry>
 
     init(on connection: Connection, claimant: Claimant) throws {
         func insert<Record>(_ table: Table<Record>, onConflict action: String? = nil) throws -> BulkInsert<Record> {
             try BulkInsert(table, onConflict: action.map { "ON CONFLICT DO " + $0 } ?? "", on: connection)
+        }
+        func upsert<Record>(_ table: Table<Record>, key: String...) throws -> BulkInsert<Record> {
+            try BulkInsert(table, onConflict: "ON CONFLICT " + table.overwriting(key: key), on: connection)
         }
         func update<Record>(_ table: Table<Record>) throws -> RowUpdate<Record> { try RowUpdate(table, on: connection) }
         devices = try insert(DeviceRows.whole)
@@ -55,6 +62,9 @@ final class SetWrites {
         standings = try update(DeviceRows.standings)
         formerBindings = try insert(DeviceRows.formerBindings)
         subscriptions = try insert(DeviceRows.subscriptions)
+        formerTokens = try upsert(CustodyRows.formerTokens, key: "pseudonym", "app")
+        installations = try upsert(CustodyRows.installations, key: "digest", "app")
+        setAside = try insert(CustodyRows.setAside)
         people = try insert(PeopleRows.newPeople, onConflict: "NOTHING")
         personRecords = try update(PeopleRows.records)
         ledgers = try insert(
@@ -76,23 +86,17 @@ final class SetWrites {
         depths = try insert(QueueRows.depths, onConflict: "UPDATE SET depth = depth + excluded.depth")
         parts = try insert(QueueRows.parts)
         partPositions = try update(QueueRows.partPositions)
-        pacers = try insert(
-            QueueRows.pacers,
-            onConflict: "UPDATE SET spent_until = excluded.spent_until, booked_until = excluded.booked_until")
-        collapseMarks = try insert(
-            QueueRows.collapseMarks,
-            onConflict:
-                "UPDATE SET due = excluded.due, notification_id = excluded.notification_id, push_id = excluded.push_id")
+        pacers = try upsert(QueueRows.pacers, key: "notification_id")
+        collapseMarks = try upsert(QueueRows.collapseMarks, key: "collapse", "recipient")
         log = try insert(LogRows.entries)
         tallies = try insert(LogRows.tallies, onConflict: "UPDATE SET count = count + excluded.count")
         expectedReceipts = try insert(LogRows.receipts, onConflict: "NOTHING")
-        receipts = try insert(
-            LogRows.receipts,
-            onConflict: "UPDATE SET received_at = excluded.received_at, opened_at = excluded.opened_at")
+        receipts = try upsert(LogRows.receipts, key: "notification_id", "device_id")
         events = try insert(LogRows.events)
         deviceCounts = try insert(DeviceRows.counts, onConflict: "UPDATE SET count = count + excluded.count")
         messages = try update(ControlRows.messages)
         scheduledUsers = try insert(ControlRows.scheduledUsers)
+        filterNames = try insert(ControlRows.filterNames)
         audit = try insert(ControlRows.audit)
     }
 }

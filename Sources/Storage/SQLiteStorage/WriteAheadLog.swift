@@ -32,11 +32,22 @@ final class WriteAheadLog {
         }
         guard length >= nextWait else { return checkpoint() }
         nextWait = length + Self.checkpointLength
-        sqlite3_busy_timeout(handle, Self.patienceMilliseconds)
-        sqlite3_wal_checkpoint_v2(handle, nil, SQLITE_CHECKPOINT_RESTART, nil, nil)
-        sqlite3_busy_timeout(handle, 5000)
+        _ = checkpoint(waitingToDo: SQLITE_CHECKPOINT_RESTART)
+    }
+
+    /// Copies all of the log into the file, and cuts it to nothing. Returns false if a reader was in the way.
+    func truncate() -> Bool {
+        // The cache has pages that `PageScrubber` has not seen, and would write them again.
+        defer { sqlite3_db_release_memory(handle) }
+        return checkpoint(waitingToDo: SQLITE_CHECKPOINT_TRUNCATE)
     }
 
     /// Copies what it can, and waits for nobody.
     func checkpoint() { sqlite3_wal_checkpoint_v2(handle, nil, SQLITE_CHECKPOINT_PASSIVE, nil, nil) }
+
+    private func checkpoint(waitingToDo mode: Int32) -> Bool {
+        sqlite3_busy_timeout(handle, Self.patienceMilliseconds)
+        defer { sqlite3_busy_timeout(handle, 5000) }
+        return sqlite3_wal_checkpoint_v2(handle, nil, mode, nil, nil) == SQLITE_OK
+    }
 }

@@ -70,7 +70,18 @@ struct ConfigurationTests {
         let settings = try load(text, ["ENVS": "\"Sandbox, production\"\r", "NAME": "x: [y"])
         #expect(settings.apps[0].apns?.servers.map(\.environment) == [.sandbox, .production])
         #expect(settings.database.path?.hasSuffix("/a${b}-x: [y") == true)
-        #expect(try load(text, ["ENVS": ""]).apps[0].apns?.servers.count == 1)
+        #expect(try load(text, ["ENVS": "", "NAME": "x"]).apps[0].apns?.servers.count == 1)
+    }
+
+    @Test(arguments: [
+        "    client_key: ${UNSET}", "    client_key: k\n    user_token_secret: sixteen-characters-${UNSET}",
+        "    fcm: {service_account: \"${UNSET}\"}", "database: ${UNSET}",
+        "    webhooks: [{url: \"https://shop.example\", secret: [\"${UNSET}\", whsec_AAAAAAAAAAAAAAAAAAAAAAAA]}]",
+    ])
+    func aSecretsVariableMustBeSetUnlessItHasADefault(lines: String) throws {
+        let error = #expect(throws: ConfigurationError.self) { try load(Self.minimal + lines + "\n") }
+        #expect(error?.description.contains("UNSET is not set. To allow that, write ${UNSET:-}") == true)
+        _ = try load(Self.minimal + lines.replacing("${UNSET}", with: "${UNSET:-}") + "\n")
     }
 
     @Test func aVariableWithoutBracesNeverBecomesAKey() {

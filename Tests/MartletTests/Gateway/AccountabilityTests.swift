@@ -63,14 +63,16 @@ struct AccountabilityTests {
                 try await gateway.call("GET", path)[list]?.elements?.map { $0["title"]?.string } ?? []
             }
             #expect(
-                try await titles(in: "users/anna/export", list: "notifications") == ["Second secret", "First secret"])
+                try await titles(in: "users/anna/export", list: "notifications") == [
+                    "Unsent", "Second secret", "First secret",
+                ])
             #expect(try await titles(in: "users/ben/export", list: "notifications") == ["For the new owner"])
             #expect(
                 try await gateway.call("GET", "users/ben/export")["schedules/0/notification/to/users"]
                     == .array(["ben"]))
 
             try await gateway.call("DELETE", "users/anna")
-            #expect(try await titles(in: "notifications", list: "items") == ["For the new owner", "Unsent", nil, nil])
+            #expect(try await titles(in: "notifications", list: "items") == ["For the new owner", nil, nil, nil])
             try await gateway.call("GET", "users/anna/export")
             #expect(try await !gateway.call("GET", "/v1/audit").body.holds("anna"))
         }

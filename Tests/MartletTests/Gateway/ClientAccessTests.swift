@@ -47,9 +47,8 @@ struct ClientAccessTests {
             #expect(created.json.members?.map(\.name) == ["id", "status"])
             #expect(try await call("devices", as: "a", #","tags":{"plan":"pro"}"#).text("code") == "tag_not_allowed")
             #expect(try await call("devices", as: "b").text("code") == "token_in_use")
-            for route in ["devices/sign_out", "devices/unregister"] {
-                #expect(try await call(route, as: "b").status == 204)
-            }
+            #expect(try await call("devices/sign_out", as: "b").text("code") == "token_in_use")
+            #expect(try await call("devices/unregister", as: "b").status == 204)
             #expect(try await gateway.call("GET", "devices").text("items/0/user") == "42")
             _ = try await call("devices/unregister", as: "a")
             #expect(try await gateway.call("GET", "devices")["items"] == .array([]))

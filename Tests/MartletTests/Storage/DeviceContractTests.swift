@@ -43,7 +43,7 @@ struct DeviceContractTests {
         let test = try await TestEngine(kind)
         try await test.register(1, #"\#(installation("i")),"user":"first""#)
         #expect(try await test.register(2, #"\#(installation("i")),"kind":"voip""#).user?.text == "first")
-        try await test.register(2, #""user":"second""#)
+        try await test.register(2, #"\#(installation("i")),"user":"second""#)
         #expect(try await test.device(1)?.user?.text == "second")
 
         let selection = { DeviceSelection(token: DeviceToken(stored: token(1)), user: Name(stored: $0)) }
@@ -61,7 +61,9 @@ struct DeviceContractTests {
         let device = try await test.register(
             1, #"\#(installation("i")),"topics":["b"],"tags":{"plan":"pro"}"#, from: .client)
         #expect(topics(device) == ["b", "vip"] && device.interests.tags.values.map(\.value) == ["free"])
-        await #expect(throws: TokenInUse.self) { try await test.register(1, #"\#(installation("j"))"#, from: .client) }
+        await #expect(throws: DeviceRefusal.tokenInUse) {
+            try await test.register(1, #"\#(installation("j"))"#, from: .client)
+        }
         #expect(try await test.register(1, #"\#(installation("j")),"user_token":"v""#, from: .client).user?.text == "v")
     }
 

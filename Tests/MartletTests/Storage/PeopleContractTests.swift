@@ -16,10 +16,7 @@ struct PeopleContractTests {
     }
 
     private func choose(_ test: TestEngine, _ fields: String) async throws -> PersonRecord? {
-        switch try await test.engine.patch(PreferencesRequest(reading: json("{\(fields)}")), app: "shop") {
-        case .created(let record), .updated(let record): record
-        default: nil
-        }
+        try await test.engine.choose(PreferencesRequest(reading: json("{\(fields)}")), by: .client, app: "shop").get()
     }
 
     @Test(arguments: StoreKind.allCases)
@@ -66,11 +63,14 @@ struct PeopleContractTests {
         _ = try await reasons(test, of: test.send(to: #"{"all":true}"#, #""badge_increment":1"#))
         #expect(try await choose(test, own)?.badge == 3)
 
-        try await test.register(0, #""user":"u1""#)
-        #expect(try await choose(test, own) == PersonRecord(id: .user(try Name("u1"))))
+        // Her "no" stays, and the rest goes.
+        var remaining = Person()
+        remaining.preferences = [try Name("offers"): false]
+        try await test.register(0, own + #","user":"u1""#)
+        #expect(try await choose(test, own) == PersonRecord(id: .user(try Name("u1")), person: remaining))
         try await test.engine.signOut(DeviceSelection(token: DeviceToken(stored: token(0))), app: "shop")
         let afterwards = try await choose(test, own)
-        #expect(afterwards?.person == Person() && afterwards?.badge == 0)
+        #expect(afterwards?.person == remaining && afterwards?.badge == 0)
     }
 
     @Test(arguments: StoreKind.allCases)

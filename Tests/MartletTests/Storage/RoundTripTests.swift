@@ -63,7 +63,8 @@
             case .topics: return try await fanOut(to: #"{"topics":\#(list(["t0", "t1"]))}"#)
             case .patches:
                 let edits = try numbers.map {
-                    PersonEdit(try PersonPatch(reading: json(#"{"badge":1}"#)), to: .user(try Name("u\($0)")), app: 1)
+                    let patch = try UserPatch(reading: json(#"{"id":"u\#($0)","badge":1}"#))
+                    return PersonEdit(patch, app: 1, overwrites: true, isDryRun: false)
                 }
                 return { try await engine.commits.commit(.people(edits)) }
             case .claims, .pacedClaims, .countedClaims:

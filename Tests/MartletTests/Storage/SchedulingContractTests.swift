@@ -143,10 +143,10 @@ struct SchedulingContractTests {
         let test = try await TestEngine(kind)
         let device = try await test.register(1, installation("a") + #","user":"u""#)
         let previous = #","previous_token":"\#(token(1))""#
-        #expect(try await test.register(2, installation("b") + previous, from: .client).user == nil)
+        #expect(try await test.register(3, installation("b") + previous, from: .client).user == nil)
         try await test.send(to: #"{"users":["u"]}"#)
         #expect(try await test.register(2, installation("a") + previous, from: .client).id == device.id)
-        #expect(try await test.devices { _ in }.map(\.id) == [device.id])
+        #expect(try await test.devices { _ in }.map(\.token.text) == [token(3), token(2)])
         #expect(try await test.drain() == [token(2)])
     }
 }

@@ -97,14 +97,13 @@ final class TestEngine {
 
     /// `fields` continues the JSON object after the token.
     @discardableResult
-    func register(_ number: Int, _ fields: String = "", app: String = "shop", from source: Interests.Source = .backend)
+    func register(_ number: Int, _ fields: String = "", app: String = "shop", from caller: DeviceCaller = .backend)
         async throws -> Device
     {
-        var registration = try Registration(
+        let registration = try Registration(
             reading: json(#"{"token":"\#(token(number))"\#(fields.isEmpty ? "" : ",")\#(fields)}"#),
             userToken: Name.init(reading:))
-        registration.source = source
-        return try await engine.register(registration, app: app).device
+        return try await engine.register(registration, by: caller, app: app).get().device
     }
 
     func register(many numbers: Range<Int>, _ fields: @escaping @Sendable (Int) -> String = { _ in "" }) async throws {
@@ -227,4 +226,9 @@ final class TestEngine {
         } while request.cursor != nil
         return items
     }
+}
+
+extension DeviceCaller {
+    /// One that may join the topics `news…`, and has all the room that it wants.
+    static var client: DeviceCaller { .client(ClientAllowance(topics: [Glob("news*")], room: .max, reserve: 0)) }
 }

@@ -1,0 +1,79 @@
+import Basics
+import Model
+
+/// What is known of who a token belongs to, beyond what its device shows. It outlives the device.
+///
+/// The installation that last registered a token is its *holder*. Tokens are no secret, so a holder may be a stranger.
+/// Only the *owner* and the backend can change something for good. What any other holder changes can be undone.
+package struct Custody: Equatable, Sendable {
+    /// How the token has its user, if not by its holder's sign-in alone.
+    package enum Grant: Equatable, Sendable {
+        /// A backend or an import named her while the token was contested. Any installation that has had the token may be
+        /// her app, so a sign-out by any of them ends it.
+        case contested
+        /// It named her while only the owner could be her app. A sign-out by another installation only interrupts it.
+        case undisputed
+    }
+
+    /// The holder's own word on `opted_out`.
+    package enum Consent: Equatable, Sendable { case optedOut, liftedOptOut }
+
+    /// What the backend or the owner had arranged, until another installation changed the token's user.
+    package struct Displaced: Equatable, Sendable {
+        /// Nil for a guest.
+        package let user: Name?
+        package var grant: Grant?
+        /// Only the backend's.
+        package var interests: Interests
+
+        package init(user: Name?, grant: Grant?, interests: Interests) {
+            self.user = user
+            self.grant = grant
+            self.interests = interests
+        }
+    }
+
+    /// The installation that registered the token first, or that the backend named with it, or that proved to be its user.
+    package var owner: Installation?
+    /// Set when another installation takes the token, until the backend's word shows whose it is.
+    package var isContested: Bool = false
+    /// Installations that were signed in when the token was taken from them, oldest first.
+    package var rivals: [Installation] = []
+    package var grant: Grant?
+    package var displaced: Displaced?
+
+    /// By a backend or an import.
+    package var isOptedOut: Bool = false
+    /// How often they have said so. A holder who lifts one opt-out has not lifted the next.
+    package var optOutCount: Int = 0
+    package var consent: Consent?
+    /// Those that stay with the token: a backend's, an import's, and those of users whom they had named.
+    package var offPurposes: Set<Name> = []
+    /// The fields that stay when the holder changes.
+    package var backendFields: ProfileFields = []
+
+    /// Whether it came by import, and has not been registered since.
+    package var isImported: Bool = false
+    /// When it was last signed out, patched to another user or removed through the API.
+    package var changedAt: Timestamp?
+    package var wasCalledByClient: Bool = false
+    package var tenures: Tenures = Tenures()
+
+    package init() {}
+
+    var hasOptedOut: Bool { consent == .optedOut || isOptedOut && consent != .liftedOptOut }
+
+    mutating func setOptedOut(_ hasOptedOut: Bool, by source: Interests.Source) {
+        switch (source, hasOptedOut) {
+        case (.client, true): consent = .optedOut
+        case (.client, false): consent = isOptedOut ? .liftedOptOut : nil
+        case (.backend, true):
+            isOptedOut = true
+            optOutCount += 1
+            if consent == .liftedOptOut { consent = nil }
+        case (.backend, false):
+            isOptedOut = false
+            consent = nil
+        }
+    }
+}

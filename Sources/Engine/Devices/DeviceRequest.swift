@@ -1,0 +1,92 @@
+import Basics
+import Model
+
+/// Who asks for a change to devices.
+package enum DeviceCaller: Sendable {
+    /// An API key, or the gateway itself.
+    case backend
+    /// Whoever has the app's public key, and the installation's secret that the request names.
+    case client(ClientAllowance)
+
+    var source: Interests.Source { if case .client = self { .client } else { .backend } }
+}
+
+/// What a client may join and store.
+package struct ClientAllowance: Sendable {
+    package let topics: [Glob]
+    /// How many more bytes its address may add. It may be negative.
+    package let room: Int
+    /// How far an opt-out may go beyond that.
+    package let reserve: Int
+
+    package init(topics: [Glob], room: Int, reserve: Int) {
+        self.topics = topics
+        self.room = room
+        self.reserve = reserve
+    }
+}
+
+/// All that can be asked about whose device something is.
+enum DeviceRequest: Sendable {
+    case register(Registration)
+    case patch(DeviceID, DevicePatch)
+    case signOut(DeviceSelection)
+    case unregister(DeviceSelection)
+    case delete(DeviceID)
+    case importRow(ImportedDevice, overwrites: Bool)
+    case choose(PreferencesRequest)
+    case eraseFromDevice(Name, DeviceID)
+    case eraseFromInstallation(Name, Installation)
+    /// After a restore, with how a token or an installation stood in the database that was replaced.
+    case carryOverToken(DeviceToken, newer: Device?, Custody)
+    case carryOverInstallation(StoredInstallation)
+
+    /// What it will surely need, so that the requests of a commit are loaded together.
+    var facts: [Registry.Fact] {
+        switch self {
+        case .register(let fields):
+            [.token(fields.token)] + (fields.previousToken.map { [.token($0)] } ?? [])
+        case .importRow(let row, _): [.token(row.fields.token)]
+        case .carryOverToken(let token, _, _): [.token(token)]
+        case .patch(let id, _), .delete(let id), .eraseFromDevice(_, let id): [.device(id)]
+        case .signOut(let selection), .unregister(let selection):
+            [selection.token.map(Registry.Fact.token), selection.installation.map(Registry.Fact.installation)]
+                .compactMap(\.self)
+        case .choose(let request): [.installation(request.installation)]
+        case .eraseFromInstallation(_, let id): [.installation(id)]
+        case .carryOverInstallation(let newer): [.installation(newer.id)]
+        }
+    }
+
+    /// The token for which it may create a device.
+    var newToken: DeviceToken? {
+        switch self {
+        case .register(let fields): fields.token
+        case .importRow(let row, _): row.fields.token
+        case .carryOverToken(let token, _, _): token
+        default: nil
+        }
+    }
+}
+
+enum DeviceOutcome: Sendable {
+    case done
+    case notFound
+    case created(Device)
+    case updated(Device)
+    case skipped(SkipCause)
+    case person(PersonRecord)
+    case carriedOver(optOut: Bool, signOut: Bool)
+    /// The part of the request that says "no" has been carried out all the same.
+    case partlyRefused(DeviceRefusal)
+}
+
+/// Why a client may not have what it asks.
+package enum DeviceRefusal: Error, Equatable {
+    /// The token has a user, and is not this installation's.
+    case tokenInUse
+    /// A backend has given one of the installation's tokens a user, as whom it is not signed in.
+    case notSignedIn
+    /// Its address has added all that it may.
+    case storageUsedUp
+}

@@ -1,0 +1,165 @@
+import Basics
+import JSON
+import Model
+
+/// Registering, patching and importing.
+extension Ownership {
+    func register(_ fields: Registration) throws -> DeviceOutcome {
+        let record: TokenRecord = try token(fields.token)
+        let previous: TokenRecord? = try fields.previousToken.flatMap { $0 == fields.token ? nil : try token($0) }
+        let existing: [DeviceID?] = [record.device?.id, previous?.device?.id]
+        if !isClient, let previous, previous.device != nil { try move(previous, to: record) }
+
+        if let id = fields.installation, !isLaunch(fields, of: record, previous: previous) {
+            try attach(record, to: try installation(id), previous: previous, as: fields)
+        } else {
+            create(record)
+            if !isClient, let user = fields.user { try give(user, to: record) }
+            if fields.installation != nil { try resumeGrant(on: record) }
+        }
+        try describe(record, editing: { fields.edit(&$0, as: .backend) }) {
+            try fields.describe(&$0, as: caller.source)
+        }
+        if let hasOptedOut = fields.hasOptedOut { record.custody.setOptedOut(hasOptedOut, by: caller.source) }
+        record.device?.registeredAt = now
+        record.device?.retirement = nil
+        record.custody.isImported = false
+        if isClient { record.custody.wasCalledByClient = true }
+        return outcome(for: record, isNew: !existing.contains(record.device?.id))
+    }
+
+    func patch(_ id: DeviceID, with patch: DevicePatch) throws -> DeviceOutcome {
+        guard let record = try token(ofDevice: id) else { return .notFound }
+        if let user = patch.user {
+            if let user { try give(user, to: record) } else { try endUsers(of: record) { _ in true } }
+            noteChange(to: record)
+            record.custody.isImported = false
+        }
+        try describe(record, editing: patch.edit, with: patch.describe)
+        if let hasOptedOut = patch.hasOptedOut { record.custody.setOptedOut(hasOptedOut, by: .backend) }
+        if let purposes = patch.offPurposes { record.custody.offPurposes = purposes }
+        return outcome(for: record, isNew: false)
+    }
+
+    /// A row never beats newer knowledge, but its explicit opt-out always counts.
+    func add(_ row: ImportedDevice, overwrites: Bool) throws -> DeviceOutcome {
+        let record: TokenRecord = try token(row.fields.token)
+        let isNew: Bool = record.device == nil
+        let time: Timestamp? = row.registeredAt.map { min($0, now) }
+        var bringsNo: Bool = !record.custody.offPurposes.isSuperset(of: row.offPurposes)
+        if row.fields.hasOptedOut == true {
+            bringsNo = bringsNo || !record.custody.hasOptedOut
+            record.custody.setOptedOut(true, by: .backend)
+        }
+        defer { record.custody.offPurposes.formUnion(row.offPurposes) }
+        let isOutdated: Bool = record.isNewer(than: time)
+
+        guard isNew || overwrites else {
+            // A file may hold a token twice, and its opt-out must win whichever comes first.
+            if row.retiredBecause == ImportedDevice.optedOut, record.custody.isImported,
+                record.device?.isUnsubscribed == false
+            {
+                record.device?.retirement = Device.Retirement(reason: ImportedDevice.optedOut, at: now)
+                bringsNo = true
+            }
+            return bringsNo ? outcome(for: record, isNew: false) : .skipped(.known)
+        }
+        guard !isOutdated else { return .skipped(.newer) }
+        if var trial = record.device, (try? row.fields.describe(&trial, as: .backend)) == nil {
+            return .skipped(.conflict)
+        }
+
+        create(record)
+        if isNew { record.custody.isImported = true }
+        if let user = row.fields.user { try give(user, to: record) }
+        try describe(record, editing: { row.fields.edit(&$0, as: .backend) }) { device in
+            try row.fields.describe(&device, as: .backend)
+            device.registeredAt = [device.registeredAt, time].compactMap(\.self).max()
+            if !device.isUnsubscribed { device.retirement = row.retiredBecause.map { .init(reason: $0, at: now) } }
+        }
+        return outcome(for: record, isNew: isNew)
+    }
+
+    /// Whether a client only repeats which token and user it has, as at most launches of an app.
+    private func isLaunch(_ fields: Registration, of record: TokenRecord, previous: TokenRecord?) -> Bool {
+        isClient && record.holder == fields.installation && previous == nil && fields.previousInstallation == nil
+            && (fields.user == nil || fields.user == record.user && record.device?.isSignedIn == true)
+    }
+
+    private func attach(
+        _ record: TokenRecord, to installation: InstallationRecord, previous: TokenRecord?, as fields: Registration
+    ) throws {
+        if let old = fields.previousInstallation, old != installation.id {
+            try replace(
+                try self.installation(old), with: installation, on: [record, previous].compactMap(\.self),
+                signingInAs: fields.user)
+        }
+        guard !isClient || fields.user != nil || mayTake(record, by: installation) else {
+            throw DeviceRefusal.tokenInUse
+        }
+        if !isClient {
+            if let user = fields.user { try endUsers(of: record) { $0 != user } }
+            if record.custody.owner != installation.id {
+                // The old owner's user is not the new one's to keep or to bring back.
+                if record.user != nil, record.custody.grant == nil { record.displace() }
+                record.custody.displaced?.grant = nil
+            }
+            record.vouch(for: installation.id)
+        }
+        if let user = fields.user { try signIn(installation, as: user) }
+
+        var leftBehind: TokenRecord? = isClient ? previous.flatMap { installation.hasHad($0) ? $0 : nil } : nil
+        if let old = leftBehind, mayMove(old, to: record, by: installation) {
+            try move(old, to: record)
+            leftBehind = nil
+        }
+        if record.device == nil, !record.custody.isContested { record.custody.owner = installation.id }
+        create(record)
+        if record.holder != installation.id {
+            guard installation.held.count < Self.tokenLimit else {
+                throw InputProblem("already has \(Self.tokenLimit) tokens; unregister old ones.", at: "installation")
+            }
+            try take(record, for: installation)
+        }
+        if !isClient, let user = fields.user { try give(user, to: record) }
+        try resumeGrant(on: record)
+        if let leftBehind { try carryChoices(from: leftBehind, to: record, of: installation) }
+    }
+
+    func create(_ record: TokenRecord) {
+        guard record.device == nil else { return }
+        record.device = Device(id: circumstances.newID, token: record.token, createdAt: now)
+    }
+
+    /// Lets the caller describe the device, and notes who has set which field. What a backend's `edit` takes away from the
+    /// topics and tags also goes from those that are displaced.
+    private func describe(
+        _ record: TokenRecord, editing edit: (inout Interests) -> Void, with change: (inout Device) throws -> Void
+    ) throws {
+        guard let before = record.device else { return }
+        var device: Device = before
+        try change(&device)
+        if !isClient { record.custody.displaced?.interests.keep(whatSurvives: edit) }
+        guard device != before else { return }
+        record.device = device
+        guard record.holder != nil else { return }
+        let fields = ProfileFields(differingBetween: before, and: device)
+        if isClient {
+            record.custody.backendFields.subtract(fields)
+        } else {
+            record.custody.backendFields.formUnion(fields)
+        }
+    }
+
+    private func outcome(for record: TokenRecord, isNew: Bool) -> DeviceOutcome {
+        record.device.map(isNew ? DeviceOutcome.created : DeviceOutcome.updated) ?? .notFound
+    }
+}
+
+extension TokenRecord {
+    /// Whether the API has spoken of it since a row's time. A row without one is older than any call from a client.
+    fileprivate func isNewer(than time: Timestamp?) -> Bool {
+        guard let time else { return custody.wasCalledByClient }
+        return [custody.changedAt, custody.isImported ? nil : device?.registeredAt].contains { $0 ?? time > time }
+    }
+}

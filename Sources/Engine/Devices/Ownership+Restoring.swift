@@ -1,0 +1,63 @@
+import Model
+
+/// What a backup takes from the database that it replaces: every "no" since, and nothing else.
+extension Ownership {
+    /// `newer` is nil for a token that has been unregistered.
+    func carryOver(to token: DeviceToken, _ newer: Device?, _ custody: Custody) throws -> DeviceOutcome {
+        let record: TokenRecord = try self.token(token)
+        let before: TokenRecord = record.copy()
+        let staying: [Name?] = [newer?.user, custody.displaced?.user]
+        try endUsers(of: record) { !staying.contains($0) }
+        if newer == nil, let id = record.device?.id { _ = try delete(id) }
+        record.custody.changedAt = [record.custody.changedAt, custody.changedAt].compactMap(\.self).max()
+        record.custody.wasCalledByClient = record.custody.wasCalledByClient || custody.wasCalledByClient
+
+        // A device that is new since the backup comes along only to say "no", since a token that is unknown is tried.
+        if let newer, record.device == nil, newer.hasOptedOut || newer.isUnsubscribed {
+            create(record)
+            record.device?.provider = newer.provider
+            record.device?.kind = newer.kind
+            record.device?.subscriptionKeys = newer.subscriptionKeys
+        }
+        if newer?.isUnsubscribed == true { record.device?.retirement = newer?.retirement }
+        if custody.isOptedOut, !record.custody.isOptedOut || custody.hasOptedOut && !record.custody.hasOptedOut {
+            record.custody.setOptedOut(true, by: .backend)
+        }
+        if custody.consent == .optedOut {
+            record.custody.setOptedOut(
+                true, by: record.holder != nil && record.holder == newer?.installation ? .client : .backend)
+        }
+        let off: Set<Name> = Set(newer?.offPurposes ?? []).subtracting(before.device?.offPurposes ?? [])
+        record.custody.offPurposes.formUnion(off.union(custody.offPurposes))
+
+        return .carriedOver(
+            optOut: record.custody.hasOptedOut && !before.custody.hasOptedOut || !off.isEmpty
+                || record.device?.isUnsubscribed == true && before.device?.isUnsubscribed != true,
+            signOut: before.device != nil && (record.device == nil || record.user != before.user))
+    }
+
+    func carryOver(_ newer: StoredInstallation) throws -> DeviceOutcome {
+        let installation: InstallationRecord = try installation(newer.id)
+        let before: InstallationRecord = installation.copy()
+        if let user = installation.user, user != newer.user { try signOut(installation) { $0 == user } }
+        var optsOut: Bool = false
+        for own in newer.setAside where own.consent == .optedOut {
+            let record: TokenRecord = try token(own.device.token)
+            optsOut = optsOut || !before.setAside.contains(own)
+            if record.holder == installation.id { record.custody.consent = .optedOut } else { installation.keep(own) }
+        }
+        guard installation.hasTokens else { return .carriedOver(optOut: false, signOut: false) }
+        installation.person.takeRefusals(from: newer.person)
+        // Its devices have counted its sign-out, and the purposes that it has turned off.
+        return .carriedOver(optOut: optsOut, signOut: false)
+    }
+}
+
+extension Person {
+    /// Takes from a newer record what it has turned off, what it no longer has turned on, and its quiet hours.
+    mutating func takeRefusals(from newer: Person) {
+        preferences = preferences.filter { !$0.value || newer.preferences[$0.key] == true }
+        for purpose in newer.refusals { preferences[purpose] = false }
+        if let hours = newer.quietHours, hours.from != hours.to { quietHours = hours }
+    }
+}

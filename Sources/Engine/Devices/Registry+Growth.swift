@@ -1,0 +1,37 @@
+import Model
+
+/// About how many bytes records take in the database, with their indexes.
+extension Registry {
+    private static let rowSize: Int = 160
+
+    /// What these changes add. A record that shrinks makes no room for another, since a removed one leaves traces.
+    func growth(from known: Registry) -> Int {
+        let ofTokens: Int = tokens.values.reduce(0) { sum, record in
+            let before: Device? = known.tokens[record.token]?.device
+            // The log still needs the token and the user that the device had.
+            let endsBinding: Bool = before != nil && before?.user != record.user
+            return sum + max(0, Self.size(of: record.device) - Self.size(of: before))
+                + (endsBinding ? Self.rowSize + 2 * record.token.text.utf8.count : 0)
+        }
+        return installations.values.reduce(ofTokens) { sum, record in
+            sum + max(0, Self.size(of: record) - Self.size(of: known.installations[record.id]))
+        }
+    }
+
+    private static func size(of device: Device?) -> Int {
+        guard let device else { return 0 }
+        let names: [Name?] = [device.locale, device.timeZone, device.appVersion, device.activity] + device.offPurposes
+        // Each topic is also a row of the fan-outs' index.
+        let interests: Int =
+            2 * device.interests.size + 16 * (device.interests.topics.count + device.interests.tags.count)
+        return names.reduce(2 * rowSize + 2 * device.token.text.utf8.count + interests) {
+            $0 + ($1?.text.utf8.count ?? 0)
+        }
+    }
+
+    private static func size(of installation: InstallationRecord?) -> Int {
+        guard let installation, installation.hasTokens else { return 0 }
+        let choices: Int = installation.person.preferences.keys.reduce(0) { $0 + 8 + $1.text.utf8.count }
+        return installation.setAside.reduce(rowSize + choices) { $0 + size(of: $1.device) }
+    }
+}

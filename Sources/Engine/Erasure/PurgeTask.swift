@@ -1,0 +1,33 @@
+import Basics
+import EventLoop
+
+/// Has the storage rid its files of what has been erased, a second after an erasure and then until it has worked. Many
+/// erasures so share one purge, which holds up the writer for a moment.
+@Loop
+final class PurgeTask {
+    private static let delay: TimeSpan = .seconds(1)
+
+    private let commits: GroupCommit
+    private let clock: any Clock
+    private let alarm: Alarm
+
+    init(commits: GroupCommit, clock: any Clock) {
+        self.commits = commits
+        self.clock = clock
+        alarm = Alarm(clock: clock)
+    }
+
+    func request() {
+        alarm.ring(by: clock.uptime + Self.delay) { [self] in
+            // A commit that fails has been logged. Closing the storage purges it too.
+            Task { if (try? await attempt()) != true, commits.isOpen { request() } }
+        }
+    }
+
+    private func attempt() async throws -> Bool {
+        let result = JobResult<Bool>()
+        try await commits.commit(.step { $0.storage.purgeAfterCommit() })
+        try await commits.commit(.step { result.value = .success(!$0.storage.isPurgePending) })
+        return try result.get()
+    }
+}

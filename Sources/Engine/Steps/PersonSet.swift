@@ -1,0 +1,49 @@
+import Model
+
+/// Some of one app's users and badges, read and locked. They are changed in memory, and the storage then gets the difference.
+final class PersonSet {
+    /// Of those who have one.
+    var records: [Name: Person] = [:]
+    var badges: [PersonID: Int] = [:]
+    private let work: UnitOfWork
+    private let app: AppID
+    private var users: [Name] = []
+    private var stored: [Name: StoredPerson] = [:]
+    private var storedBadges: [PersonID: Int] = [:]
+
+    init(_ work: UnitOfWork, app: AppID) {
+        self.work = work
+        self.app = app
+    }
+
+    /// None of them may have been loaded before.
+    func load(_ users: [Name], badgesOf people: [PersonID]) throws -> Deferred<Void> {
+        let found: Deferred<[StoredPerson]> = try work.storage.lockPeople(users, app: app)
+        let counts: Deferred<[Int]> = try work.storage.badges(of: people, app: app)
+        return Deferred { [self] in
+            self.users += users
+            for row in try found.get() {
+                stored[row.user] = row
+                records[row.user] = row.person
+            }
+            for (person, badge) in zip(people, try counts.get()) {
+                storedBadges[person] = badge
+                badges[person] = badge
+            }
+        }
+    }
+
+    func write() throws {
+        let changed: [StoredPerson] = users.compactMap { user in
+            guard let person = records[user], person != stored[user]?.person else { return nil }
+            var row: StoredPerson = stored[user] ?? StoredPerson(app: app, user: user)
+            row.person = person
+            return row
+        }
+        // Ledgers come before new records, as when a badge is counted, so that the two cannot deadlock.
+        try work.storage.setBadges(badges.filter { storedBadges[$0.key] != $0.value }, app: app, now: work.now)
+        try work.storage.add(changed.filter { stored[$0.user] == nil })
+        try work.storage.save(changed.filter { stored[$0.user] != nil })
+        work.changes.withdrawals.people.formUnion(changed.map { PersonID.user($0.user).digest })
+    }
+}

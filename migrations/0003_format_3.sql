@@ -1,0 +1,137 @@
+-- Format 3. Every device is rewritten once. The log and the notifications are not.
+
+-- Whose each device is. Sources/Engine/Devices/Custody.swift explains the words, and CustodyRows.swift their stored form.
+-- A stamp is a place among the ids of notifications. What happened before this format has its time less 2^53 as its stamp.
+ALTER TABLE devices ADD COLUMN custody_flags INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE devices ADD COLUMN user_left INTEGER;  -- the stamp at which a user last left
+ALTER TABLE devices ADD COLUMN tenures BLOB;  -- for each earlier user, her pseudonym and two stamps
+ALTER TABLE devices ADD COLUMN changed_at INTEGER;
+ALTER TABLE devices ADD COLUMN displaced_user TEXT;
+ALTER TABLE devices ADD COLUMN custody TEXT;  -- JSON: the rest, which few devices have
+ALTER TABLE devices ADD COLUMN off_purposes TEXT;  -- a JSON list
+
+-- An installation owns the tokens that it has (1), has called (2), and is signed in if it has a user (4). A user without an
+-- installation is the backend's grant (32), and so is an opt-out (64). A device that was registered before it was created,
+-- or never, came by import (128).
+UPDATE devices SET custody_flags =
+    CASE WHEN installation IS NULL THEN 32 * (user IS NOT NULL) ELSE 3 + 4 * (user IS NOT NULL) END
+    + 64 * (coalesce(opted_out, 0) <> 0)
+    + 128 * (installation IS NULL AND coalesce(registered_at, 0) < created_at);
+-- A binding without a token is one that was erased, and so had a user.
+UPDATE devices SET
+    changed_at = (SELECT max(ended_at) FROM former_bindings WHERE device_id = id AND user IS NOT devices.user),
+    user_left = (
+        SELECT max(ended_at) - 9007199254740992 FROM former_bindings
+        WHERE device_id = id AND (user IS NOT NULL AND user IS NOT devices.user OR token IS NULL))
+WHERE id IN (SELECT device_id FROM former_bindings);
+CREATE INDEX devices_by_displaced_user ON devices (displaced_user, app) WHERE displaced_user IS NOT NULL;
+
+-- The custody of tokens that have no device any more.
+CREATE TABLE former_tokens (
+    pseudonym      BLOB NOT NULL,  -- a digest of the token, keyed with the salt
+    app            INTEGER NOT NULL,
+    custody_flags  INTEGER NOT NULL,
+    user_left      INTEGER,
+    tenures        BLOB,
+    changed_at     INTEGER,
+    displaced_user TEXT,
+    custody        TEXT,
+    PRIMARY KEY (pseudonym, app)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX former_tokens_by_displaced_user ON former_tokens (displaced_user, app) WHERE displaced_user IS NOT NULL;
+-- Earlier formats did not note who had unregistered a token, so it counts as a client's call.
+INSERT INTO former_tokens (pseudonym, app, custody_flags, user_left, changed_at)
+SELECT substr(sha256((SELECT salt FROM counters) || ' token ' || token), 1, 16), app, 2,
+    max(CASE WHEN user IS NOT NULL THEN ended_at - 9007199254740992 END), max(ended_at)
+FROM former_bindings INDEXED BY former_bindings_by_token
+WHERE token IS NOT NULL
+    AND NOT EXISTS (SELECT 1 FROM devices WHERE token = former_bindings.token AND app = former_bindings.app)
+GROUP BY token, app;
+
+CREATE TABLE installations (
+    digest BLOB NOT NULL,  -- SHA-256 of the secret
+    app    INTEGER NOT NULL,
+    user   TEXT,  -- whom it is signed in as
+    record TEXT,  -- JSON, as in people
+    PRIMARY KEY (digest, app)
+) STRICT, WITHOUT ROWID;
+INSERT INTO installations (digest, app, user)
+SELECT installation, app, max(user) FROM devices INDEXED BY devices_by_installation
+WHERE installation IS NOT NULL GROUP BY installation, app;
+INSERT INTO installations (digest, app, record)
+SELECT installation, app, record FROM people WHERE installation IS NOT NULL
+ON CONFLICT DO UPDATE SET record = excluded.record WHERE user IS NULL;
+CREATE INDEX installations_by_user ON installations (user, app) WHERE user IS NOT NULL;
+DELETE FROM people WHERE installation IS NOT NULL;
+DROP INDEX people_by_installation;
+ALTER TABLE people DROP COLUMN installation;
+
+-- Devices as an installation last held them, before another took their tokens. It has the columns of devices.
+CREATE TABLE set_aside (
+    installation      BLOB NOT NULL,
+    app               INTEGER NOT NULL,
+    position          INTEGER NOT NULL,  -- in the installation's list
+    id                INTEGER NOT NULL,
+    provider          INTEGER NOT NULL,
+    kind              INTEGER NOT NULL,
+    environment       INTEGER,
+    binding           INTEGER NOT NULL,
+    owner_binding     INTEGER NOT NULL,
+    retired_at        INTEGER,
+    permissions       INTEGER,
+    token             TEXT NOT NULL,
+    user              TEXT,
+    locale            TEXT,
+    time_zone         TEXT,
+    app_version       TEXT,
+    activity          TEXT,
+    public_key        BLOB,
+    retired_reason    TEXT,
+    created_at        INTEGER NOT NULL,
+    registered_at     INTEGER,
+    interests         TEXT,
+    opted_out         INTEGER,
+    subscription_keys BLOB,
+    custody_flags     INTEGER NOT NULL,
+    user_left         INTEGER,
+    tenures           BLOB,
+    changed_at        INTEGER,
+    displaced_user    TEXT,
+    custody           TEXT,
+    off_purposes      TEXT,
+    PRIMARY KEY (installation, app, position)
+) STRICT;
+CREATE INDEX set_aside_by_token ON set_aside (token, app);
+CREATE INDEX set_aside_by_user ON set_aside (user, app) WHERE user IS NOT NULL;
+
+-- A request to devices or tokens is for whoever had them at its stamp. The notifications of earlier formats have none.
+ALTER TABLE notifications ADD COLUMN stamp INTEGER;
+ALTER TABLE schedules ADD COLUMN stamp INTEGER NOT NULL DEFAULT 0;
+UPDATE schedules SET stamp = created_at - 9007199254740992;
+
+-- The binding under which a tracked push left. Where it is null, the log says.
+ALTER TABLE receipts ADD COLUMN binding INTEGER;
+
+-- The ids of the users and devices in each notification's "where", for erasure and export.
+CREATE TABLE filter_names (
+    notification_id INTEGER NOT NULL,
+    name            TEXT NOT NULL,
+    app             INTEGER NOT NULL,
+    PRIMARY KEY (notification_id, name)
+) STRICT, WITHOUT ROWID;
+INSERT OR IGNORE INTO filter_names (notification_id, name, app)
+SELECT notification_id, CAST(entry.value AS TEXT), app
+FROM requests
+CROSS JOIN notifications ON notifications.id = notification_id
+CROSS JOIN (VALUES ('$.where.users'), ('$.where.devices'), ('$.where.not.users'), ('$.where.not.devices')) AS paths
+CROSS JOIN json_each(CASE WHEN json_valid(message) THEN message END, paths.column1) AS entry
+WHERE instr(message, '"where":') AND entry.value IS NOT NULL;
+CREATE INDEX filter_names_by_name ON filter_names (name, app);
+
+-- Who has been erased, so that restoring a backup can erase them again.
+CREATE TABLE erasures (
+    pseudonym INTEGER NOT NULL,  -- a digest of the user's id, keyed with the salt
+    app       INTEGER NOT NULL,
+    erased_at INTEGER NOT NULL,
+    PRIMARY KEY (pseudonym, app)
+) STRICT, WITHOUT ROWID;

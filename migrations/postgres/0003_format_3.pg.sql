@@ -1,0 +1,99 @@
+-- The changes of ../0003_format_3.sql, which explains them.
+
+ALTER TABLE devices
+    ADD COLUMN custody_flags BIGINT NOT NULL DEFAULT 0,
+    ADD COLUMN user_left BIGINT,
+    ADD COLUMN tenures BYTEA,
+    ADD COLUMN changed_at BIGINT,
+    ADD COLUMN displaced_user TEXT COLLATE "C",
+    ADD COLUMN custody TEXT,
+    ADD COLUMN off_purposes TEXT;
+
+UPDATE devices SET
+    custody_flags =
+        CASE WHEN installation IS NULL THEN 0 ELSE 3 END
+        + CASE WHEN "user" IS NULL THEN 0 WHEN installation IS NULL THEN 32 ELSE 4 END
+        + CASE WHEN opted_out <> 0 THEN 64 ELSE 0 END
+        + CASE WHEN installation IS NULL AND coalesce(registered_at, 0) < created_at THEN 128 ELSE 0 END,
+    changed_at = (
+        SELECT max(ended_at) FROM former_bindings WHERE device_id = id AND "user" IS DISTINCT FROM devices."user"),
+    user_left = (
+        SELECT max(ended_at) - 9007199254740992 FROM former_bindings
+        WHERE device_id = id AND ("user" IS NOT NULL AND "user" IS DISTINCT FROM devices."user" OR token IS NULL));
+CREATE INDEX devices_by_displaced_user ON devices (displaced_user, app) WHERE displaced_user IS NOT NULL;
+
+CREATE TABLE former_tokens (
+    pseudonym      BYTEA NOT NULL,
+    app            BIGINT NOT NULL,
+    custody_flags  BIGINT NOT NULL,
+    user_left      BIGINT,
+    tenures        BYTEA,
+    changed_at     BIGINT,
+    displaced_user TEXT COLLATE "C",
+    custody        TEXT,
+    PRIMARY KEY (pseudonym, app)
+);
+CREATE INDEX former_tokens_by_displaced_user ON former_tokens (displaced_user, app) WHERE displaced_user IS NOT NULL;
+INSERT INTO former_tokens (pseudonym, app, custody_flags, user_left, changed_at)
+SELECT substr(sha256(convert_to((SELECT salt FROM counters) || ' token ' || token, 'UTF8')), 1, 16), app, 2,
+    max(CASE WHEN "user" IS NOT NULL THEN ended_at - 9007199254740992 END), max(ended_at)
+FROM former_bindings
+WHERE token IS NOT NULL
+    AND NOT EXISTS (SELECT 1 FROM devices WHERE token = former_bindings.token AND app = former_bindings.app)
+GROUP BY token, app;
+
+CREATE TABLE installations (
+    digest BYTEA NOT NULL,
+    app    BIGINT NOT NULL,
+    "user" TEXT COLLATE "C",
+    record TEXT,
+    PRIMARY KEY (digest, app)
+);
+INSERT INTO installations (digest, app, "user")
+SELECT installation, app, max("user") FROM devices WHERE installation IS NOT NULL GROUP BY installation, app;
+INSERT INTO installations (digest, app, record)
+SELECT installation, app, record FROM people WHERE installation IS NOT NULL
+ON CONFLICT (digest, app) DO UPDATE SET record = excluded.record WHERE installations."user" IS NULL;
+CREATE INDEX installations_by_user ON installations ("user", app) WHERE "user" IS NOT NULL;
+DELETE FROM people WHERE installation IS NOT NULL;
+ALTER TABLE people DROP COLUMN installation;
+
+CREATE TABLE set_aside (
+    LIKE devices,
+    position BIGINT NOT NULL,
+    PRIMARY KEY (installation, app, position)
+);
+CREATE INDEX set_aside_by_token ON set_aside (token, app);
+CREATE INDEX set_aside_by_user ON set_aside ("user", app) WHERE "user" IS NOT NULL;
+
+ALTER TABLE notifications ADD COLUMN stamp BIGINT;
+ALTER TABLE notification_deltas ADD COLUMN stamp BIGINT;
+ALTER TABLE schedules ADD COLUMN stamp BIGINT NOT NULL DEFAULT 0;
+UPDATE schedules SET stamp = created_at - 9007199254740992;
+
+ALTER TABLE receipts ADD COLUMN binding BIGINT;
+
+CREATE TABLE filter_names (
+    notification_id BIGINT NOT NULL,
+    name            TEXT COLLATE "C" NOT NULL,
+    app             BIGINT NOT NULL,
+    PRIMARY KEY (notification_id, name)
+);
+-- PostgreSQL cannot read an escaped NUL, which a message may hold.
+WITH filters AS MATERIALIZED (
+    SELECT id, app, CAST(replace(message, '\u0000', '\u0020') AS json) -> 'where' AS filter
+    FROM notifications JOIN requests ON notification_id = id WHERE strpos(message, '"where":') > 0)
+INSERT INTO filter_names (notification_id, name, app)
+SELECT DISTINCT id, name, app
+FROM filters,
+    unnest(ARRAY[filter -> 'users', filter -> 'devices', filter -> 'not' -> 'users', filter -> 'not' -> 'devices']) AS list,
+    json_array_elements_text(CASE WHEN json_typeof(list) = 'array' THEN list END) AS name
+WHERE name IS NOT NULL;
+CREATE INDEX filter_names_by_name ON filter_names (name, app);
+
+CREATE TABLE erasures (
+    pseudonym BIGINT NOT NULL,
+    app       BIGINT NOT NULL,
+    erased_at BIGINT NOT NULL,
+    PRIMARY KEY (pseudonym, app)
+);
