@@ -23,7 +23,7 @@ enum CommandLineInterface {
     static let commands: [Command] = [
         .serve, .dev, .simulate, .check, .key, .status, .send, .notifications, .cancel, .pause, .resume, .logs,
         .devices,
-        .user, .import, .export, .reload, .backup, .copyDatabase, .completions,
+        .user, .import, .export, .reload, .backup, .restore, .copyDatabase, .completions,
     ]
 
     /// Returns the exit status.

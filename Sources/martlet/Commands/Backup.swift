@@ -6,8 +6,7 @@ import SQLiteStorage
 extension Command {
     static let backup: Command = Command(
         name: "backup", summary: "Make a consistent copy of a SQLite database, while its gateway runs",
-        details:
-            "To restore, stop the gateway, remove the database's -wal and -shm files, and put the copy in its place.",
+        details: "`martlet restore` puts such a copy back.",
         operands: ["TARGET"], options: [.config]
     ) { arguments in
         guard let source = try Settings.database(inFile: arguments.configurationPath).path else {
