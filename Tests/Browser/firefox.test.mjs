@@ -12,15 +12,29 @@ import { addWebPush } from "../Acceptance/lib/webpush.mjs";
 import { assert, CLIENT_KEY, until, userToken, withoutProxies, World } from "../Acceptance/lib/world.mjs";
 import { MozillaStandIn } from "./push-service.mjs";
 
-/** The page runs each expression that the test gives it, and posts the outcome. */
+/**
+ * The page runs each expression that the test gives it, and posts the outcome. Given a path, it goes there. The page
+ * at /idle does not use Martlet.
+ */
 const page = (gateway) =>
   `<!DOCTYPE html><meta charset="utf-8"><script type="module">
-  import { Martlet } from "${gateway.url}/martlet.js";
-  const martlet = new Martlet({ app: "shop", clientKey: "${CLIENT_KEY}" });
+  const martlet = location.pathname === "/idle" ||
+    new (await import("${gateway.url}/martlet.js")).Martlet({ app: "shop", clientKey: "${CLIENT_KEY}" });
   const shown = async () => (await (await navigator.serviceWorker.ready).getNotifications())
     .map(({ title, body, tag, data }) => ({ title, body, tag, data }));
+  const stored = (request) => new Promise((resolve) => {
+    indexedDB.open("martlet").onsuccess = ({ target: { result: database } }) => {
+      const transaction = database.transaction("state", "readwrite");
+      const pending = request(transaction.objectStore("state"));
+      transaction.oncomplete = () => resolve(pending.result);
+    };
+  });
   for (let outcome = {};;) {
     const expression = await (await fetch("/next", { method: "POST", body: JSON.stringify(outcome) })).text();
+    if (expression.startsWith("/")) {
+      location.replace(expression);
+      break;
+    }
     outcome = await (async () => ({ value: await eval(expression) }))().catch((error) => ({ error: String(error) }));
   }
   </script>`;
@@ -58,6 +72,11 @@ class Site {
     const [{ value, error }] = await once(this.#events, "outcome");
     assert.equal(error, undefined, expression);
     return value;
+  }
+
+  /** Leaves the page, and returns when the next has loaded. */
+  open(path) {
+    return this.evaluate(path);
   }
 
   async #serve(request, response) {
@@ -103,12 +122,13 @@ function startFirefox(t, url, socketURL) {
   });
 }
 
-test("Firefox subscribes, shows a push, reports it, and keeps its device", { timeout: 240_000 }, async (t) => {
+/** A gateway, a site, and a Firefox that shows the site. */
+async function launch(t) {
   assert.deepEqual(Object.keys(os.networkInterfaces()), ["lo"], "Firefox must not be able to reach its vendor.");
   const [world, site] = [await World.create(t), await Site.start(t)];
   const service = await MozillaStandIn.start(t, world.tls);
   addWebPush(world);
-  Object.assign(world.config.apps.shop, { client_topics: ["news"], purposes: { offers: {} } });
+  Object.assign(world.config.apps.shop, { client_topics: ["news", "sport"], purposes: { offers: {} } });
   world.config.apps.shop.webpush.origins = [site.origin];
   const gateway = site.gateway = await world.start();
   startFirefox(t, site.origin, service.socketURL);
@@ -121,9 +141,40 @@ test("Firefox subscribes, shows a push, reports it, and keeps its device", { tim
       async () => (await site.evaluate("shown()")).find((one) => one.title === title),
       60,
     );
+  /** Runs expressions while the gateway is down, leaves the page before it is back, and gives their outcomes. */
+  const offline = async (...expressions) => {
+    await gateway.stop();
+    const outcomes = [];
+    for (const each of expressions) outcomes.push(await site.evaluate(`${each}.catch((error) => error.name)`));
+    await site.open("/idle");
+    await gateway.start();
+    return outcomes;
+  };
+  /** Why a push to everyone does not leave for this browser, or null if it does. */
+  const obstacle = async (fields) =>
+    (await gateway.send({ to: { devices: [(await device()).id] }, title: "Hi", ...fields })).deliveries[0].reason;
+  return { site, service, gateway, device, shown, offline, obstacle };
+}
+
+const signIn = (sub, claims) => `martlet.signIn("${userToken({ sub, ...claims })}")`;
+const refusalOf = (expression) => `${expression}.then(() => "none", (error) => error.code)`;
+const slow = { timeout: 240_000 };
+
+/** Like `launch`, with a browser that has subscribed to news, where Ana is signed in. */
+async function launchWithAna(t) {
+  const launched = await launch(t);
+  await launched.site.evaluate(signIn("ana"));
+  await launched.site.evaluate('martlet.subscribe({ topics: ["news"] })');
+  assert.equal((await launched.device()).user, "ana");
+  return launched;
+}
+
+test("Firefox subscribes, shows a push, reports it, and keeps its device", slow, async (t) => {
+  const { site, service, gateway, device, shown } = await launch(t);
   const toHer = { to: { users: ["ana"] }, collapse_id: "order" };
 
-  assert.equal(await site.evaluate(`martlet.signIn("${userToken({ sub: "ana" })}")`), null);
+  assert.equal(await site.evaluate(signIn("ana")), null);
+  await site.open("/");
   const { id } = await site.evaluate("martlet.subscribe()");
   await site.evaluate('martlet.setTopics(["news"])');
   const { user, topics, locale, token: firstEndpoint } = await device();
@@ -159,4 +210,124 @@ test("Firefox subscribes, shows a push, reports it, and keeps its device", { tim
   assert.equal((await device()).user, null);
   await site.evaluate("martlet.unsubscribe()");
   assert.deepEqual([await site.evaluate("martlet.refresh()"), await gateway.list("devices")], [null, []]);
+});
+
+test("a sign-out made offline is finished by the next page, after the user's last choice", slow, async (t) => {
+  const { site, gateway, device, offline } = await launchWithAna(t);
+  const outcomes = await offline("martlet.preferences({ preferences: { offers: false } })", "martlet.signOut()");
+  assert.deepEqual([outcomes, (await device()).user], [["TypeError", false], "ana"]);
+  await site.open("/");
+  await until("the sign-out", async () => (await device()).user === null);
+  assert.deepEqual([(await device()).topics, (await gateway.get("users/ana")).preferences], [[], { offers: false }]);
+});
+
+test("a page that stays open retries by itself", slow, async (t) => {
+  const { site, gateway, device } = await launchWithAna(t);
+  await gateway.stop();
+  assert.equal(await site.evaluate("martlet.signOut()"), false);
+  await gateway.start();
+  await until("the sign-out", async () => (await device()).user === null, 60);
+});
+
+test("with no page open, the worker hides the last user's push and sends her sign-out", slow, async (t) => {
+  const { site, gateway, device, shown, offline } = await launchWithAna(t);
+  await offline("martlet.signOut()");
+  await gateway.send({ to: { users: ["ana"] }, title: "Your code", body: "123456" });
+  await shown("127.0.0.1");
+  await until("the sign-out", async () => (await device()).user === null);
+  await site.evaluate('navigator.locks.request("martlet", () => {})');
+  await gateway.send({ to: { all: true }, title: "For all" });
+  await shown("For all");
+  assert.doesNotMatch(JSON.stringify(await site.evaluate("shown()")), /code|123456/);
+});
+
+test("with no page open, the worker sends an opt-out", slow, async (t) => {
+  const { device, offline, obstacle } = await launchWithAna(t);
+  await offline("martlet.refresh({ opted_out: true })");
+  assert.equal(await obstacle(), null);
+  await until("the opt-out", async () => (await device()).opted_out);
+});
+
+test("a changed subscription is not given to a user who signed out offline", slow, async (t) => {
+  const { service, device, offline } = await launchWithAna(t);
+  const { id, token } = await device();
+  await offline("martlet.signOut()");
+  service.forget();
+  await until("the new subscription", async () => (await device()).token !== token, 60);
+  assert.deepEqual([(await device()).id, (await device()).user], [id, null]);
+});
+
+test("a changed subscription finishes a change of secret whose answer was lost", slow, async (t) => {
+  const { site, service, gateway, device } = await launchWithAna(t);
+  await site.evaluate(`{
+    const real = fetch;
+    globalThis.fetch = async (url, options) => {
+      const response = await real(url, options);
+      if (url.endsWith("/devices")) throw new TypeError("The answer is lost.");
+      return response;
+    };
+    ${signIn("bob")}.catch((error) => error.name);
+  }`);
+  await site.open("/idle");
+  const { id, token } = await device();
+  service.forget();
+  await until("the new subscription", async () => (await device()).token !== token, 60);
+  assert.deepEqual((await gateway.list("devices")).map((one) => [one.id, one.user]), [[id, "bob"]]);
+});
+
+test("an unsubscription made offline ends the subscription at once, and the device later", slow, async (t) => {
+  const { site, gateway, offline } = await launchWithAna(t);
+  assert.deepEqual(await offline("martlet.unsubscribe()"), [false]);
+  assert.equal(await site.evaluate("navigator.serviceWorker.ready.then((r) => r.pushManager.getSubscription())"), null);
+  await site.open("/");
+  assert.deepEqual([await site.evaluate("martlet.refresh()"), await gateway.list("devices")], [null, []]);
+});
+
+test("a refusal holds up neither a sign-out, nor an opt-out, nor leaving a topic", slow, async (t) => {
+  const { site, device } = await launchWithAna(t);
+  assert.equal(await site.evaluate(refusalOf(signIn("bob", { exp: 1 }))), "invalid_user_token");
+  assert.equal((await device()).user, null);
+
+  await site.evaluate('martlet.setTopics(["news", "sport"])');
+  const refused = 'martlet.refresh({ topics: ["sport", "staff"], opted_out: true })';
+  assert.equal(await site.evaluate(refusalOf(refused)), "topic_not_allowed");
+  assert.deepEqual([(await device()).topics, (await device()).opted_out], [["sport"], true]);
+  assert.equal(await site.evaluate(refusalOf("martlet.refresh()")), "none");
+});
+
+test("the old secret has no power after a sign-in, and the browser keeps its choices", slow, async (t) => {
+  const { site, gateway, device, obstacle } = await launch(t);
+  const secret = async () => (await site.evaluate('stored((store) => store.get("state"))')).installation;
+  const { id } = await site.evaluate("martlet.subscribe()");
+  await site.evaluate("martlet.preferences({ preferences: { offers: false } })");
+  const installation = await secret();
+  await site.evaluate(signIn("bob"));
+
+  const misuse = (route, body) => gateway.call("POST", route, { ...body, installation }, { key: CLIENT_KEY });
+  await misuse("preferences", { preferences: { offers: true } });
+  await misuse("devices/sign_out");
+  await misuse("devices/unregister");
+  assert.deepEqual([(await device()).id, (await device()).user], [id, "bob"]);
+  assert.deepEqual([await obstacle({ purpose: "offers" }), await obstacle()], ["OptedOut", null]);
+
+  const bobs = await secret();
+  await site.evaluate(signIn("bob", { jti: "fresh" }));
+  assert.equal(await secret(), bobs);
+});
+
+test("with what version 1.1 stored, the same user keeps her topics, and a refused one ends hers", slow, async (t) => {
+  const { site, device } = await launchWithAna(t);
+  const storeAsBefore = async () => {
+    await site.open("/idle");
+    const { api, key, publicKey, installation, endpoint } = await site.evaluate('stored((s) => s.get("state"))');
+    const state = JSON.stringify({ api, key, publicKey, installation, endpoint });
+    await site.evaluate(`stored((store) => store.clear() && store.put(${state}, "state"))`);
+    await site.open("/");
+  };
+  await storeAsBefore();
+  await site.evaluate(signIn("ana"));
+  assert.deepEqual([(await device()).user, (await device()).topics], ["ana", ["news"]]);
+  await storeAsBefore();
+  assert.equal(await site.evaluate(refusalOf(signIn("bob", { exp: 1 }))), "invalid_user_token");
+  assert.equal((await device()).user, null);
 });

@@ -1,38 +1,102 @@
-// For a site's service worker to import: it shows Martlet's pushes, opens their links, reports receipts, and follows a
-// changed subscription. The braces keep its names out of the site's own.
+// For a site's service worker to import: it shows Martlet's pushes, opens their links, reports receipts, follows a
+// changed subscription, and sends a sign-out that a page could not. The braces keep its names out of the site's own.
 {
-  /** Runs one request on the store that martlet.js fills. A classic worker cannot import that module. */
-  const withStore = (request) =>
+  /** Reads a record that martlet.js describes, and lets `change` alter it. A classic worker cannot import that module. */
+  const edit = (name, change) =>
     new Promise((resolve, reject) => {
       const opening = indexedDB.open("martlet", 1);
       opening.onupgradeneeded = () => opening.result.createObjectStore("state");
       opening.onerror = () => reject(opening.error);
       opening.onsuccess = () => {
         const transaction = opening.result.transaction("state", "readwrite");
-        const pending = request(transaction.objectStore("state"));
-        transaction.oncomplete = () => resolve(pending.result);
+        const store = transaction.objectStore("state");
+        const reading = store.get(name);
+        reading.onsuccess = () => {
+          const record = reading.result ?? {};
+          change?.(record);
+          if (change) store.put(record, name);
+          transaction.oncomplete = () => resolve(record);
+        };
         transaction.onabort = () => reject(transaction.error);
         opening.result.close();
       };
     });
-  const load = async () => await withStore((store) => store.get("state")) ?? {};
+  const load = (name) => edit(name);
+  const save = (name, values) => edit(name, (record) => Object.assign(record, values));
+  const secretsOf = (state) => [state.installation, state.next].filter(Boolean);
 
-  const post = async ({ api, key, installation }, route, body) => {
+  const post = async ({ api, key }, route, body) => {
     const response = await fetch(`${api}/${route}`, {
       method: "POST",
       headers: { authorization: `Bearer ${key}`, "content-type": "application/json" },
-      body: JSON.stringify({ ...body, installation }),
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout?.(30_000),
     });
-    if (!response.ok) throw new Error(`Martlet answered ${response.status} to ${route}: ${await response.text()}`);
+    const { ok, status } = response;
+    if (ok || (status === 409 && route === "devices/sign_out")) return;
+    throw Object.assign(new Error(`Martlet answered ${status} to ${route}: ${await response.text()}`), { status });
   };
 
-  /** A lost receipt must not make the browser think that the push has failed. */
+  /** Saves a receipt, and sends all that are saved. A failure must not make the browser think that the push failed. */
   const report = async (event, data) => {
     if (!data?.martlet?.id) return;
     try {
-      await post(await load(), "receipts", { event, notification_id: data.martlet.id });
+      const state = await load("state");
+      const add = (saved) => saved.unsent = [[event, data.martlet.id], ...saved.unsent ?? []].slice(0, 100);
+      for (const receipt of (await edit("receipts", add)).unsent) {
+        // The gateway ignores the secret that does not hold the subscription.
+        for (const installation of secretsOf(state)) {
+          await post(state, "receipts", { installation, event: receipt[0], notification_id: receipt[1] })
+            .catch((error) => [404, 422].includes(error.status) ? console.warn(error) : Promise.reject(error));
+        }
+        await edit("receipts", (saved) => saved.unsent = saved.unsent.filter((other) => `${other}` !== `${receipt}`));
+      }
     } catch (error) {
       console.warn(error);
+    }
+  };
+
+  /** Registers, and so finishes a change of secret that a page began. The lock must be held. */
+  const register = async (state, subscription, fields) => {
+    const installation = state.next ?? state.installation;
+    await post(state, "devices", {
+      provider: "webpush",
+      subscription,
+      previous_token: state.endpoint,
+      installation,
+      previous_installation: state.next && state.installation,
+      ...fields,
+    });
+    await save("state", { installation, next: undefined, nextFor: undefined, endpoint: subscription.endpoint });
+  };
+
+  /** Sends the purposes that the present person turned off. Any others are left to the next page. */
+  const sendDeclined = async (state, { declined = [], signOut }) => {
+    if (state.next || (signOut && !state.user)) return;
+    for (const { purpose, user } of declined.filter(({ user }) => user === state.user)) {
+      await post(state, "preferences", { installation: state.installation, preferences: { [purpose]: false } });
+      await edit("wishes", (wishes) => {
+        wishes.declined = wishes.declined.filter((other) => other.purpose !== purpose || other.user !== user);
+      });
+    }
+  };
+
+  /** Sends each "no" that a page saved and could not send, since no page may open again. The lock must be held. */
+  const catchUp = async () => {
+    const [state, wishes] = [await load("state"), await load("wishes")];
+    if (!state.installation) return;
+    const subscription = await registration.pushManager.getSubscription();
+    if (wishes.unsubscribe) await subscription?.unsubscribe();
+    await sendDeclined(state, wishes).catch(console.warn);
+    if (wishes.signOut) {
+      // With 409 the subscription is another's, and the installation is signed out all the same.
+      const token = subscription?.endpoint;
+      for (const installation of secretsOf(state)) await post(state, "devices/sign_out", { installation, token });
+      await save("state", { user: undefined, topics: undefined, nextFor: undefined });
+      await save("wishes", { signOut: false });
+    }
+    if (wishes.fields?.opted_out === true && subscription && !wishes.unsubscribe) {
+      await register(state, subscription, { opted_out: true });
     }
   };
 
@@ -67,22 +131,34 @@
     await (windows.find(({ url }) => url === link)?.focus() ?? clients.openWindow(link));
   };
 
-  const resubscribe = async () => {
-    const state = await load();
-    if (!state.endpoint) return;
-    const subscription = await registration.pushManager.subscribe({
-      userVisibleOnly: true,
-      applicationServerKey: state.publicKey,
+  const anonymous = { title: location.hostname, navigate: `${location.origin}/`, tag: "martlet", silent: true };
+
+  const receive = async (declaration, shownByBrowser) => {
+    // A store that cannot be read must not keep pushes from showing.
+    const [state, wishes] = await Promise.all([load("state"), load("wishes")]).catch((error) => {
+      console.warn(error);
+      return [{}, {}];
     });
-    await post(state, "devices", { provider: "webpush", subscription, previous_token: state.endpoint });
-    await withStore((store) => store.put({ ...state, endpoint: subscription.endpoint }, "state"));
+    // The push may be for the user who has left. Browsers end the subscription of a site that shows nothing at all.
+    const mustHide = wishes.signOut && state.installation && (declaration || shownByBrowser);
+    if (mustHide) await show({ notification: anonymous });
+    else if (declaration) await show(declaration);
+    else await report("received", shownByBrowser?.data);
+    await navigator.locks.request("martlet", catchUp).catch(console.warn);
   };
 
-  addEventListener("push", (event) => {
-    const declaration = declarationIn(event);
-    // A browser that shows declarative messages by itself passes the notification, and no data.
-    event.waitUntil(declaration ? show(declaration) : report("received", event.notification?.data));
-  });
+  const resubscribe = async () => {
+    // If this fails, so does the rest: a new subscription must not be given to a user who has signed out.
+    await catchUp();
+    const [state, wishes] = [await load("state"), await load("wishes")];
+    if (!state.endpoint || wishes.unsubscribe) return;
+    const options = { userVisibleOnly: true, applicationServerKey: state.publicKey };
+    const optOut = wishes.fields?.opted_out === true && { opted_out: true };
+    await register(state, await registration.pushManager.subscribe(options), optOut);
+  };
+
+  // A browser that shows declarative messages by itself passes the notification, and no data.
+  addEventListener("push", (event) => event.waitUntil(receive(declarationIn(event), event.notification)));
 
   addEventListener("notificationclick", (event) => {
     const { data } = event.notification;

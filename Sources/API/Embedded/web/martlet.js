@@ -1,37 +1,113 @@
 // Subscribes a page's browser to pushes from a Martlet gateway. Its other half is martlet-worker.js.
+//
+// Each change is saved first, and then sent until the gateway has it, from this page or a later one. The page and the
+// worker share two records in IndexedDB. Browsers keep them across releases, and a worker may be older than the page.
+//
+// "state" is what the gateway has. It changes only under the lock "martlet", which is held while calls are made.
+//   api, key, publicKey      What the worker needs in order to call the gateway and to subscribe.
+//   installation             The secret by which the gateway knows this browser.
+//   endpoint, user, topics   As the gateway last confirmed them.
+//   next, nextFor            A new secret that the gateway has not confirmed, and the user token that it was made for.
+//
+// "wishes" is what the gateway has yet to hear. It changes without the lock, so a slow call cannot delay saving it.
+//   signOut, unsubscribe, subscribe   Flags.
+//   fields                   Of the next registration, `user_token` among them.
+//   user                     Whom the site last signed in. It stays until the sign-out.
+//   declined                 Purposes that were turned off, each as {purpose, user}.
 
-/** The gateway's refusal. `code` is the API's, or `unsupported` or `permission_denied`. */
+/** The gateway's refusal. `code` is the API's, or `unsupported`, `permission_denied` or `user_changed`. */
 export class MartletError extends Error {
-  constructor(code, message, status) {
+  constructor(code, message, status, pointer) {
     super(message);
-    Object.assign(this, { name: "MartletError", code, status });
+    Object.assign(this, { name: "MartletError", code, status, pointer });
   }
 }
 
-/** Runs one request on the store that the page shares with the worker. */
-function withStore(request) {
-  return new Promise((resolve, reject) => {
+/** Whether the same call will fail again. Anything else, such as a lost connection or a proxy's error, is retried. */
+function isFinal(error) {
+  return error instanceof MartletError && error.code !== undefined && !(error.status >= 500) &&
+    ![408, 429].includes(error.status);
+}
+
+let lastEdit = Promise.resolve();
+
+/** Reads a record, lets `change` alter it, and saves it, all in one transaction. Edits happen in the order asked. */
+function edit(name, change) {
+  const run = (resolve, reject) => {
     const opening = indexedDB.open("martlet", 1);
     opening.onupgradeneeded = () => opening.result.createObjectStore("state");
     opening.onerror = () => reject(opening.error);
     opening.onsuccess = () => {
       const transaction = opening.result.transaction("state", "readwrite");
-      const pending = request(transaction.objectStore("state"));
-      transaction.oncomplete = () => resolve(pending.result);
+      const store = transaction.objectStore("state");
+      const reading = store.get(name);
+      reading.onsuccess = () => {
+        const record = { ...(name === "wishes" && { fields: {}, declined: [] }), ...reading.result };
+        change?.(record);
+        if (change) store.put(record, name);
+        transaction.oncomplete = () => resolve(record);
+      };
       transaction.onabort = () => reject(transaction.error);
       opening.result.close();
     };
-  });
+  };
+  return lastEdit = Promise.allSettled([lastEdit]).then(() => new Promise(run));
 }
 
-const load = async () => await withStore((store) => store.get("state")) ?? {};
-const save = (state) => withStore((store) => store.put(state, "state"));
+const load = (name) => edit(name);
+const save = (name, values) => edit(name, (record) => Object.assign(record, values));
+const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 function base64url(bytes) {
-  return btoa(String.fromCharCode(...new Uint8Array(bytes))).replaceAll("+", "-").replaceAll("/", "_").replace(
-    /=+$/,
-    "",
-  );
+  const base64 = btoa(String.fromCharCode(...new Uint8Array(bytes)));
+  return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+}
+
+const newSecret = () => base64url(crypto.getRandomValues(new Uint8Array(32)));
+/** Until a new secret is confirmed, either it or the old one may hold the subscription. */
+const secretsOf = (state) => [state.installation, state.next].filter(Boolean);
+
+/** Whom a user token claims to be for. One that cannot be read is nobody's, and the gateway will say what is wrong. */
+function subjectOf(userToken) {
+  try {
+    return String(JSON.parse(atob(userToken.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"))).sub);
+  } catch {
+    return "";
+  }
+}
+
+function wishSignOut(wishes) {
+  Object.assign(wishes, { signOut: true, user: undefined });
+  for (const name of ["user_token", "topics", "tags"]) delete wishes.fields[name];
+}
+
+function wishFields(wishes, fields) {
+  if (fields.user_token) {
+    const user = subjectOf(fields.user_token);
+    if (wishes.user !== undefined && wishes.user !== user) wishSignOut(wishes);
+    wishes.user = user;
+  }
+  // By way of JSON, since IndexedDB cannot store the proxies that frameworks make of lists.
+  for (const [name, value] of Object.entries(JSON.parse(JSON.stringify(fields)))) {
+    if (value !== null) wishes.fields[name] = value;
+  }
+}
+
+/** The fields of a registration that a refusal is about. An opt-out is never among them. */
+function blamedFields(error, fields) {
+  if (!isFinal(error)) return [];
+  const names = Object.keys(fields).filter((name) => name !== "opted_out" || fields.opted_out !== true);
+  if (error.pointer) return names.filter((name) => name === error.pointer.split("/")[1]);
+  return [413, 422].includes(error.status) ? names.filter((name) => name !== "user_token") : [];
+}
+
+/** Gives up a field that was refused. Of refused topics it keeps those that were joined, so that leaving one holds. */
+function giveUp(wishes, name, refused, joined = []) {
+  if (!isSame(wishes.fields[name], refused)) return;
+  delete wishes.fields[name];
+  if (name !== "topics" || !Array.isArray(refused)) return;
+  const kept = joined.filter((topic) => refused.includes(topic));
+  if (kept.length < joined.length && kept.length < refused.length) wishes.fields.topics = kept;
 }
 
 export class Martlet {
@@ -43,14 +119,19 @@ export class Martlet {
   #api;
   #key;
   #worker;
-  /** What has been set while there was no subscription to set it on. */
-  #pending = {};
+  /** For each method that is waiting for the gateway, the errors that have come up meanwhile. */
+  #waiting = new Set();
+  #failures = 0;
+  #retry;
 
   /** `worker` is the path of the site's service worker. `url` is the gateway's, by default where this script is from. */
   constructor({ app, clientKey, worker = "/sw.js", url = new URL(".", import.meta.url) }) {
     this.#api = `${String(url).replace(/\/$/, "")}/v1/apps/${encodeURIComponent(app)}`;
     this.#key = clientKey;
     this.#worker = worker;
+    if (!Martlet.isSupported) return;
+    addEventListener("online", () => this.#resume());
+    this.#resume();
   }
 
   /** Asks for permission and registers the browser. Call it from a click. `fields` are those of a registration. */
@@ -59,17 +140,12 @@ export class Martlet {
     if (await Notification.requestPermission() !== "granted") {
       throw new MartletError("permission_denied", "Notifications are not allowed for this site.");
     }
-    return this.#exclusively((state) => this.#register(state, fields));
+    return this.#change((wishes) => wishFields(Object.assign(wishes, { subscribe: true }), fields));
   }
 
   /** Registers again, if the browser has subscribed. Call it at every page load. It never asks, and gives null if not. */
   refresh(fields = {}) {
-    if (!Martlet.isSupported) return Promise.resolve(null);
-    return this.#exclusively((state) => {
-      if (state.endpoint && Notification.permission === "granted") return this.#register(state, fields);
-      Object.assign(this.#pending, fields);
-      return null;
-    });
+    return this.#change((wishes) => wishFields(wishes, fields));
   }
 
   /** `userToken` comes from your backend. */
@@ -77,9 +153,9 @@ export class Martlet {
     return this.refresh({ user_token: userToken });
   }
 
-  async signOut() {
-    if (Martlet.isSupported) await this.#exclusively(() => this.#pending = {});
-    await this.#withInstallation("devices/sign_out");
+  /** Gives true if the gateway has it, and false if it is saved for later. */
+  signOut() {
+    return this.#leave("signOut", wishSignOut);
   }
 
   /** Replaces the topics that the page has set. */
@@ -87,54 +163,223 @@ export class Martlet {
     return this.refresh({ topics });
   }
 
-  /** Changes `preferences`, `quiet_hours` or `badge`, and gives them all. Null when the browser has not subscribed. */
+  /**
+   * Changes `preferences`, `quiet_hours` or `badge`, and gives them all. Null when the browser has not subscribed.
+   * It needs the gateway at once, but a purpose that it turns off is saved for later even if it fails.
+   */
   preferences(patch = {}) {
-    return this.#withInstallation("preferences", patch);
+    let chooser;
+    const choose = (wishes) => {
+      chooser = wishes.user;
+      for (const [purpose, isOn] of Object.entries(patch.preferences ?? {})) {
+        const choice = { purpose, user: chooser };
+        wishes.declined = wishes.declined.filter((other) => !isSame(other, choice));
+        if (isOn === false) wishes.declined.push(choice);
+      }
+    };
+    return this.#change(choose, async () => {
+      await this.#send();
+      const { endpoint, installation, user } = await load("state");
+      if (!endpoint) return null;
+      if (chooser && user && user !== chooser) throw new MartletError("user_changed", "Another user has signed in.");
+      return this.#call("POST", "preferences", { ...patch, installation });
+    });
   }
 
-  /** Ends the subscription in the browser first, so that it holds even if the gateway cannot be reached. */
-  async unsubscribe() {
-    if (!Martlet.isSupported) return;
-    await this.#exclusively(async (state) => {
-      await save({ ...state, endpoint: undefined });
-      const registration = await navigator.serviceWorker.getRegistration(new URL(this.#worker, location.href));
-      await (await registration?.pushManager.getSubscription())?.unsubscribe();
-      if (state.installation) await this.#call("POST", "devices/unregister", { installation: state.installation });
-    });
+  /** Ends the subscription in the browser first. Gives true if the gateway has it, and false if it will later. */
+  unsubscribe() {
+    return this.#leave("unsubscribe", (wishes) => Object.assign(wishes, { unsubscribe: true, subscribe: false }));
+  }
+
+  /** Saves a wish, and then calls the gateway. Rejects with the first error, once all else has been sent. */
+  async #change(wish, work = () => this.#send({ renew: true })) {
+    if (!Martlet.isSupported) return null;
+    await edit("wishes", wish);
+    // Work that is already under way may be what sends this wish, so its errors count too.
+    const errors = [];
+    this.#waiting.add(errors);
+    const result = await this.#exclusively(work);
+    this.#waiting.delete(errors);
+    if (errors.length) throw errors[0];
+    return result;
+  }
+
+  /** A site's own logging out must not fail for want of a network, so this rejects only if the wish is refused. */
+  async #leave(flag, wish) {
+    if (!Martlet.isSupported) return true;
+    await edit("wishes", wish);
+    const error = await navigator.locks.request("martlet", () => this.#send()).then(() => {}, (error) => error);
+    const isDone = !(await load("wishes"))[flag];
+    if (!isDone && isFinal(error)) throw error;
+    if (error) console.warn("Martlet:", error);
+    return isDone;
+  }
+
+  #resume() {
+    this.#exclusively(() => this.#send());
   }
 
   /** Calls take turns, across tabs and with the worker, so that none undoes a later one. */
   #exclusively(work) {
-    return navigator.locks.request("martlet", async () => work(await load()));
+    return navigator.locks.request("martlet", work).catch((error) => this.#report(error));
   }
 
-  #withInstallation(route, fields) {
-    if (!Martlet.isSupported) return Promise.resolve(null);
-    return this.#exclusively(({ endpoint, installation }) =>
-      endpoint ? this.#call("POST", route, { ...fields, installation }) : null
-    );
+  #report(error) {
+    if (!this.#waiting.size) console.warn("Martlet:", error);
+    for (const errors of this.#waiting) errors.push(error);
   }
 
-  async #register(state, fields) {
+  /** Sends the wishes, and gives the device if it registered. With `renew`, it registers even if nothing has changed. */
+  async #send({ renew = false } = {}) {
+    clearTimeout(this.#retry);
+    try {
+      const device = await this.#sendInOrder(renew);
+      this.#failures = 0;
+      return device;
+    } catch (error) {
+      // After about 2, 4, 8 … seconds, and then every ten minutes.
+      const seconds = Math.min(600, 2 ** ++this.#failures) * (0.75 + Math.random() / 2);
+      if (!isFinal(error)) this.#retry = setTimeout(() => this.#resume(), seconds * 1000);
+      throw error;
+    }
+  }
+
+  /** The wishes are read again after each step, since the site may have changed its mind meanwhile. */
+  async #sendInOrder(renew) {
+    for (;;) {
+      const [state, wishes] = [await load("state"), await load("wishes")];
+      if (wishes.signOut || wishes.unsubscribe) {
+        await this.#sendLeaving(state, wishes);
+        continue;
+      }
+      const hasNews = renew || wishes.subscribe || state.next || Object.keys(wishes.fields).length;
+      const isSubscribed = (state.endpoint || wishes.subscribe) && Notification.permission === "granted";
+      let device = null;
+      try {
+        if (hasNews && isSubscribed) device = await this.#register(state, wishes);
+      } catch (error) {
+        await this.#recover(error, state, wishes);
+        renew = true;
+        continue;
+      }
+      await this.#sendDeclined();
+      return device;
+    }
+  }
+
+  async #sendLeaving(state, { signOut, unsubscribe }) {
+    const subscription = await this.#existingSubscription();
+    if (unsubscribe) await subscription?.unsubscribe();
+    // What the leaving user turned off goes to her record if it can. If not, it is kept for this browser.
+    await this.#sendDeclined(({ user }) => user && user === state.user).catch((error) => this.#report(error));
+    for (const installation of secretsOf(state)) {
+      if (signOut) await this.#call("POST", "devices/sign_out", { installation });
+      if (unsubscribe) await this.#call("POST", "devices/unregister", { installation });
+    }
+    // A subscription that came by import is signed out only when it is named. 409 means that it is another's.
+    if (signOut && subscription) {
+      const body = { installation: state.installation ?? newSecret(), token: subscription.endpoint };
+      await this.#call("POST", "devices/sign_out", body)
+        .catch((error) => [409, 422].includes(error.status) ? console.warn("Martlet:", error) : Promise.reject(error));
+    }
+    const gone = unsubscribe && { endpoint: undefined, next: undefined };
+    await save("state", { user: undefined, topics: undefined, nextFor: undefined, ...gone });
+    await save("wishes", { ...(signOut && { signOut: false }), ...(unsubscribe && { unsubscribe: false }) });
+  }
+
+  /** After a failed registration, gives up what was refused. If that cannot help, sends each "no" alone, and throws. */
+  async #recover(error, state, { fields, user }) {
+    if (!(error instanceof MartletError)) throw error;
+    const blamed = blamedFields(error, fields);
+    // A user whom this script never heard of may be signed in, and must not stay because the next one has failed.
+    const signOut = fields.user_token && user !== state.user && (blamed.includes("user_token") || !blamed.length);
+    await edit("wishes", (wishes) => {
+      for (const name of blamed) giveUp(wishes, name, fields[name], state.topics);
+      if (signOut) wishes.signOut = true;
+      if (!blamed.length && isFinal(error)) wishes.subscribe = false;
+    });
+    if (blamed.length) return this.#report(error);
+    if (signOut) await this.#sendLeaving(await load("state"), { signOut });
+    const subscription = fields.opted_out === true && state.endpoint && await this.#existingSubscription();
+    if (subscription) await this.#post(subscription, { opted_out: true });
+    await this.#sendDeclined();
+    throw error;
+  }
+
+  /** Sends the saved choices that are due, each alone, so that an unknown purpose does not hold up the others. */
+  async #sendDeclined(isDue = () => true) {
+    const [state, wishes] = [await load("state"), await load("wishes")];
+    if (!state.endpoint || state.next) return;
+    // A choice that was made after a sign-in waits for that sign-in, and any choice waits for an earlier sign-out.
+    const mustWait = ({ user }) =>
+      !(user && user === state.user) && (wishes.signOut || (wishes.fields.user_token && user === wishes.user));
+    for (const choice of wishes.declined.filter((each) => isDue(each) && !mustWait(each))) {
+      const body = { installation: state.installation, preferences: { [choice.purpose]: false } };
+      await this.#call("POST", "preferences", body)
+        .catch((error) => isFinal(error) && error.status !== 401 ? this.#report(error) : Promise.reject(error));
+      await edit("wishes", (now) => now.declined = now.declined.filter((other) => !isSame(other, choice)));
+    }
+  }
+
+  async #register(state, wishes) {
     const { public_key: publicKey } = await this.#call("GET", "webpush");
     const subscription = await this.#subscription(publicKey);
-    const installation = state.installation ?? base64url(crypto.getRandomValues(new Uint8Array(32)));
-    const next = { ...state, api: this.#api, key: this.#key, publicKey, installation };
-    // The secret is kept before the gateway hears of it, since without it the device could not be reached again.
-    await save(next);
+    // A secret is kept before the gateway hears of it, since without it the device could not be reached again.
+    const installation = state.installation ?? newSecret();
+    await save("state", { api: this.#api, key: this.#key, publicKey, installation });
+    const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+    const { user_token: userToken } = wishes.fields;
+    if (userToken && wishes.user !== state.user && userToken !== state.nextFor) {
+      await this.#replaceSecret(subscription, wishes);
+    }
+    return this.#post(subscription, { locale: navigator.language, time_zone: timeZone, ...wishes.fields });
+  }
+
+  /** Makes the secret for a new user, so that whoever knew the last one has no power over her. */
+  async #replaceSecret(subscription, wishes) {
+    const { next, endpoint } = await load("state");
+    const isEarlier = ({ user }) => user !== wishes.user;
+    // The gateway takes one previous secret, so an earlier change is finished first. Choices need a device too.
+    if (next || (!endpoint && wishes.declined.some(isEarlier))) {
+      // With 409 the subscription is another installation's, and only the user token can take it over.
+      await this.#post(subscription, {}).catch((error) => error.status === 409 || Promise.reject(error));
+    }
+    await this.#sendDeclined(isEarlier);
+    await save("state", { next: newSecret(), nextFor: wishes.fields.user_token });
+  }
+
+  /** One call to register, whose outcome is saved. */
+  async #post(subscription, fields) {
+    const state = await load("state");
+    const installation = state.next ?? state.installation;
     const device = await this.#call("POST", "devices", {
       provider: "webpush",
       subscription,
-      installation,
       previous_token: state.endpoint,
-      locale: navigator.language,
-      time_zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
-      ...this.#pending,
       ...fields,
+      installation,
+      previous_installation: state.next && state.installation,
     });
-    this.#pending = {};
-    await save({ ...next, endpoint: subscription.endpoint });
+    await save("state", {
+      installation,
+      next: undefined,
+      nextFor: undefined,
+      endpoint: subscription.endpoint,
+      topics: fields.topics ?? state.topics,
+      user: fields.user_token ? subjectOf(fields.user_token) : state.user,
+    });
+    // What the site has set anew while the call was under way is still to be sent.
+    await edit("wishes", (wishes) => {
+      if (wishes.signOut || wishes.unsubscribe) return;
+      wishes.subscribe = false;
+      for (const name in fields) if (isSame(wishes.fields[name], fields[name])) delete wishes.fields[name];
+    });
     return device;
+  }
+
+  async #existingSubscription() {
+    const registration = await navigator.serviceWorker.getRegistration(new URL(this.#worker, location.href));
+    return registration?.pushManager.getSubscription();
   }
 
   async #subscription(publicKey) {
@@ -155,10 +400,12 @@ export class Martlet {
       method,
       headers: { authorization: `Bearer ${this.#key}`, ...(body && { "content-type": "application/json" }) },
       body: JSON.stringify(body),
+      // A call that hung would keep the lock, and so hold up a sign-out in every tab.
+      signal: AbortSignal.timeout?.(30_000),
     });
     if (response.ok) return response.status === 204 ? null : response.json();
     // A proxy's error is no JSON.
-    const problem = await response.json().catch(() => ({}));
-    throw new MartletError(problem.code, problem.detail ?? `The gateway answered ${response.status}.`, response.status);
+    const { code, detail, pointer } = await response.json().catch(() => ({}));
+    throw new MartletError(code, detail ?? `The gateway answered ${response.status}.`, response.status, pointer);
   }
 }
