@@ -1,57 +1,50 @@
 import Foundation
 
 /// Keeps the gateway up to date with an app's tokens and user. Make one, and tell it everything at every launch:
-/// it calls the gateway only when something has changed.
+/// it registers each token once, and then calls the gateway only when something has changed.
 ///
 /// A change is saved before it is sent. If the gateway cannot be reached, the method returns `.pending`, and the
-/// change is sent again with back-off, and at the next call after a restart. A refusal is thrown as a `GatewayError`.
+/// change is sent again with back-off, and at the next call after a restart. A refusal is thrown as a `GatewayError`,
+/// once all that was not refused has been sent.
 public actor Registrar {
     public enum Outcome: Sendable { case unchanged, sent, pending }
 
-    private struct Body: Encodable {
-        let installation: String
-        var token: String?
-        var previousToken: String?
-        var kind: String?
-        var activity: String?
-        var userToken: String?
-        var topics: [String]?
-        var tags: [String: String]?
-        var publicKey: Data?
-        var environment: PushEnvironment?
-        var settings: Permissions?
-        var locale: String?
-        var timeZone: String?
-        var appVersion: String?
-        var optedOut: Bool?
-    }
-
-    private struct PreferencesBody: Encodable {
-        let installation: String
-        let preferences: JSONValue?
-        let quietHours: JSONValue?
-        let badge: Int?
-    }
-
-    private let gateway: Gateway
-    private let storage: any SecretStorage
+    private let store: StateStore
+    private let receipts: ReceiptQueue
+    private let post: @Sendable (ClientCall) async throws -> Data
+    private let onError: @Sendable (any Error) -> Void
     private let now: @Sendable () -> Date
     private let sleep: @Sendable (TimeInterval) async throws -> Void
-    private var latestSync: Task<Outcome, any Error>?
+    /// Nil once the state is known to be this install's.
+    private var uncheckedStorage: (any OutlivingStorage)?
+    /// The kinds of token that this launch has registered.
+    private var renewed: Set<TokenKind> = []
+    private var latestTurn: Task<Void, Never>?
     private var retry: Task<Void, Never>?
     private var failures: Int = 0
 
     /// - Parameter gateway: With the app's `client_key`.
     public init(gateway: Gateway, storage: any SecretStorage) {
-        self.init(gateway: gateway, storage: storage, now: { Date() }, sleep: sleepSeconds)
+        self.init(gateway: gateway, storage: storage, onError: { NSLog("%@", "Martlet: \($0)") })
     }
 
+    /// - Parameter onError: Hears of errors that no call is there to throw, such as the refusal of a user token that
+    ///   expired while the phone was offline. Without it they are logged.
+    public init(gateway: Gateway, storage: any SecretStorage, onError: @escaping @Sendable (any Error) -> Void) {
+        self.init(gateway: gateway, storage: storage, now: { Date() }, sleep: sleepSeconds, onError: onError)
+    }
+
+    /// - Parameter post: Stands in for the network in tests.
     init(
         gateway: Gateway, storage: any SecretStorage, now: @escaping @Sendable () -> Date,
-        sleep: @escaping @Sendable (TimeInterval) async throws -> Void
+        sleep: @escaping @Sendable (TimeInterval) async throws -> Void,
+        onError: @escaping @Sendable (any Error) -> Void, post: (@Sendable (ClientCall) async throws -> Data)? = nil
     ) {
-        self.gateway = gateway
-        self.storage = storage
+        store = StateStore(storage, for: gateway)
+        receipts = ReceiptQueue(storage, for: gateway)
+        uncheckedStorage = storage as? any OutlivingStorage
+        self.post = post ?? { try await gateway.call("POST", $0.path, body: $0.body) }
+        self.onError = onError
         self.now = now
         self.sleep = sleep
     }
@@ -64,7 +57,7 @@ public actor Registrar {
     public func register(_ token: Data, kind: TokenKind = .app, permissions: Permissions? = nil) async throws -> Outcome
     {
         try await change { state in
-            state.tokens[kind] = token.hex
+            state.setToken(token.hex, kind: kind)
             state.profile.permissions = permissions ?? state.profile.permissions
         }
     }
@@ -99,26 +92,19 @@ public actor Registrar {
 
     /// Sends what is pending. Calling it when the app comes to the front also reports a new language or zone.
     @discardableResult
-    public func synchronize() async throws -> Outcome {
-        // One at a time, so that the gateway hears of changes in their order.
-        let sync = Task { [previous = latestSync] in
-            _ = await previous?.result
-            return try await sendChanges()
-        }
-        latestSync = sync
-        return try await sync.value
-    }
+    public func synchronize() async throws -> Outcome { try await inTurn { try await self.sendChanges() } }
 
     /// What the person on this device has chosen. A token must have been registered.
     ///
-    /// This and the three methods below need the gateway at once. They throw when it cannot be reached, and never try
-    /// again by themselves: by then another user may have signed in, or the count may have moved on.
+    /// This and the three methods below need the gateway at once, and throw when it cannot be reached. Only a purpose
+    /// that is turned off is sent again later.
     public func preferences() async throws -> Preferences { try await patchPerson() }
 
     /// Turns purposes on or off, by their names. Nil goes back to a purpose's default.
     @discardableResult
     public func setPreferences(_ choices: [String: Bool?]) async throws -> Preferences {
-        try await patchPerson(preferences: .object(choices.mapValues { $0.map(JSONValue.bool) ?? .null }))
+        try editState { $0.choose(choices) }
+        return try await patchPerson(preferences: .object(choices.mapValues { $0.map(JSONValue.bool) ?? .null }))
     }
 
     /// Nil goes back to each purpose's own.
@@ -134,13 +120,17 @@ public actor Registrar {
     private func patchPerson(preferences: JSONValue? = nil, quietHours: JSONValue? = nil, badge: Int? = nil)
         async throws -> Preferences
     {
-        // While a sign-in or a sign-out is pending, the gateway would take this for another person's.
-        guard try await synchronize() != .pending else { throw URLError(.cannotConnectToHost) }
-        let body: PreferencesBody = PreferencesBody(
-            installation: try storage.makeInstallation(), preferences: preferences, quietHours: quietHours, badge: badge
-        )
-        return try Coding.decoder.decode(
-            Preferences.self, from: try await gateway.call("POST", "preferences", body: body))
+        let chooser = try editState { _ in }.user
+        let answer = try await inTurn {
+            // While a sign-in or a sign-out is pending, the gateway would take this for another person's.
+            guard try await self.sendChanges() != .pending else { throw URLError(.cannotConnectToHost) }
+            let state = try await self.editState { _ in }
+            guard let secret = state.secret, chooser == nil || chooser == state.user else { throw URLError(.cancelled) }
+            let body = ClientCall.Body(
+                installation: secret, preferences: preferences, quietHours: quietHours, badge: badge)
+            return try await self.post(ClientCall(path: "preferences", body: body))
+        }
+        return try Coding.decoder.decode(Preferences.self, from: answer)
     }
 
     private func change(_ edit: (inout RegistrationState) -> Void) async throws -> Outcome {
@@ -148,62 +138,101 @@ public actor Registrar {
         return try await synchronize()
     }
 
+    /// One at a time, so that the gateway hears of changes in their order.
+    private func inTurn<Value: Sendable>(_ work: @escaping @Sendable () async throws -> Value) async throws -> Value {
+        let turn = Task { [previous = latestTurn] in
+            await previous?.value
+            return try await work()
+        }
+        latestTurn = Task { _ = await turn.result }
+        return try await turn.value
+    }
+
     private func sendChanges() async throws -> Outcome {
         retry?.cancel()
         var outcome = Outcome.unchanged
-        while let step = try editState({ $0.forgetEndedActivities(now: now()) }).nextStep(now: now()) {
-            let installation = try storage.makeInstallation()
-            do { try await perform(step, as: installation) } catch let refusal as GatewayError
-                where !refusal.isTemporary
-            {
-                try editState { $0.refused(step, with: refusal) }
-                throw refusal
-            } catch {
-                scheduleRetry()
-                return .pending
+        var failed: [RegistrationState.Step] = []
+        var refusals: [GatewayError] = []
+        sending: while let (step, calls) = try beginStep(avoiding: failed) {
+            switch await perform(calls) {
+            case nil:
+                try editState { $0.succeeded(step, now: now()) }
+                if case .register(let sent) = step, !sent.isBare { renewed.insert(sent.kind) }
+                if outcome == .unchanged { outcome = .sent }
+            // The gateway may answer 429 to one call and still take a sign-out or an opt-out.
+            case let error as GatewayError where !error.isTemporary || error.status == 429:
+                try editState { $0.refused(step, with: error) }
+                failed.append(step)
+                if error.isTemporary { outcome = .pending } else if !refusals.contains(error) { refusals.append(error) }
+            default:
+                outcome = .pending
+                break sending
             }
-            try editState { $0.succeeded(step, now: now()) }
-            (outcome, failures) = (.sent, 0)
         }
+        let isDone = outcome != .pending ? await sendReceipts() : false
+        if try !isDone || editState({ _ in }).owesLeaving { scheduleRetry() } else { failures = 0 }
+        for other in refusals.dropFirst() { onError(other) }
+        if let first = refusals.first { throw first }
         return outcome
     }
 
-    private func perform(_ step: RegistrationState.Step, as installation: String) async throws {
-        switch step {
-        case .signOut: try await gateway.call("POST", "devices/sign_out", body: Body(installation: installation))
-        case .unregister(let token):
-            try await gateway.call("POST", "devices/unregister", body: Body(installation: installation, token: token))
-        case .register(let kind, let token, let previous, let profile, let userToken):
-            let body = Body(
-                installation: installation, token: token, previousToken: previous, kind: kind.word,
-                activity: kind.activity,
-                userToken: userToken, topics: profile.topics, tags: profile.tags, publicKey: profile.publicKey,
-                environment: profile.environment, settings: profile.permissions, locale: profile.locale,
-                timeZone: profile.timeZone, appVersion: profile.appVersion, optedOut: profile.optedOut)
-            try await gateway.call("POST", "devices", body: body)
+    private func beginStep(avoiding failed: [RegistrationState.Step]) throws -> (RegistrationState.Step, [ClientCall])?
+    {
+        var next: (RegistrationState.Step, [ClientCall])?
+        try editState { state in
+            state.forgetEndedActivities(now: now())
+            while let step = state.steps(now: now(), renewed: renewed).first(where: { !failed.contains($0) }) {
+                state.began(step)
+                if step == .replaceSecret { continue }
+                next = (step, state.calls(for: step))
+                break
+            }
         }
+        return next
+    }
+
+    /// Gives false if some are left. A receipt's failure is not that of the call that happened to send it.
+    private func sendReceipts() async -> Bool {
+        do { try await receipts.send(with: post) } catch {
+            onError(error)
+            return false
+        }
+        return true
+    }
+
+    /// Gives the error that stopped the calls, if one did.
+    private func perform(_ calls: [ClientCall]) async -> (any Error)? {
+        for call in calls {
+            do { _ = try await post(call) } catch let refusal as GatewayError where call.isDone(despite: refusal) {
+                onError(refusal)
+            } catch {
+                return error
+            }
+        }
+        return nil
     }
 
     /// After about 2, 4, 8 … seconds, and then every ten minutes.
     private func scheduleRetry() {
         failures += 1
         let delay = min(600, Double(1 << min(failures, 10))) * .random(in: 0.75...1.25)
-        retry = Task { [weak self, sleep] in
+        retry = Task { [weak self, sleep, onError] in
+            // Sleeping fails only when a newer attempt has cancelled this one.
             guard (try? await sleep(delay)) != nil else { return }
-            _ = try? await self?.synchronize()
+            do { try await self?.synchronize() } catch { onError(error) }
         }
     }
 
-    /// What one gateway has confirmed says nothing of another, so each has a state of its own.
     @discardableResult
     private func editState(_ edit: (inout RegistrationState) -> Void) throws -> RegistrationState {
-        let name = "state \(gateway.url.absoluteString) \(gateway.app)"
-        let old =
-            try storage.data(for: name).flatMap { try? JSONDecoder().decode(RegistrationState.self, from: $0) }
-            ?? RegistrationState()
-        var state = old
-        edit(&state)
-        if state != old { try storage.set(try JSONEncoder().encode(state), for: name) }
+        var mark: String?
+        // A file that cannot be read must not keep a sign-out from being saved.
+        do { mark = try uncheckedStorage?.installMark() } catch { onError(error) }
+        let state = try store.edit { state in
+            if let mark { state.noteInstall(mark) }
+            edit(&state)
+        }
+        uncheckedStorage = nil
         return state
     }
 }

@@ -1,43 +1,86 @@
 import Foundation
 
-/// What the app wants the gateway to know, and what the gateway has confirmed. It is saved after every change, so
+/// What the app wants one gateway to know, and what that gateway has confirmed. It is saved after every change, so
 /// that a sign-out made offline still happens after a restart. Devices keep it across releases: add only optional fields.
+///
+/// This file has the app's changes. RegistrationState+Steps.swift turns them into calls.
 struct RegistrationState: Codable, Equatable {
-    /// The one call that comes next.
-    enum Step: Equatable {
-        case signOut
-        case unregister(token: String)
-        case register(TokenKind, token: String, previous: String?, profile: DeviceProfile, userToken: String?)
-    }
-
-    private struct Confirmation: Codable, Equatable {
+    struct Confirmation: Codable, Equatable {
         let token: String
         var profile: DeviceProfile?
-        let at: Date
+        var at: Date
     }
 
-    /// Registering brings back a device that was retired by mistake, so even an unchanged one is sent again.
-    private static let refresh: TimeInterval = 24 * 3600
+    /// A change of secret that the gateway has not confirmed for every token. Either secret may hold such a token.
+    struct Move: Codable, Equatable {
+        let previousSecret: String
+        var tokens: Set<String>
+    }
 
+    /// A purpose that was turned off, and by whom. Nil is a guest.
+    struct Decline: Codable, Equatable {
+        let purpose: String
+        let user: String?
+    }
+
+    /// A registration is repeated after this long, and at each launch, even if nothing has changed. That brings back
+    /// a device that was retired by mistake, or whose token a stranger took.
+    static let refresh: TimeInterval = 24 * 3600
+
+    // What the app wants.
     var profile: DeviceProfile = DeviceProfile()
     var tokens: [TokenKind: String] = [:]
-    private var confirmed: [TokenKind: Confirmation] = [:]
-    private var mustSignOut: Bool = false
-    private var userToken: String?
-    private var confirmedUserToken: String?
+    var mustSignOut: Bool = false
+    /// Kept until every token has been registered with it.
+    var userToken: String?
+    /// Whom the app last signed in, even if the gateway refused or has forgotten her. The topics and tags are hers.
+    var user: String?
+    var declined: [Decline]?
+    /// The app signed out before it had its token, so the sign-out must be repeated to name it.
+    var signOutLacksToken: Bool?
+    /// Which install of the app this is. See `InstallMark`.
+    var install: String?
+
+    // What the gateway has.
+    var confirmed: [TokenKind: Confirmation] = [:]
+    /// Tokens whose last registration may or may not have arrived.
+    var uncertain: Set<String>?
+    var confirmedUserToken: String?
+    /// The confirmed user whose sign-out has yet to be sent.
+    var leavingUser: String?
+    /// By this the gateway knows the installation. Versions 1.0 and 1.1 kept one for all gateways, outside the state.
+    var secret: String?
+    /// The user token of the unconfirmed sign-in for which `secret` was made.
+    var secretMadeFor: String?
+    var move: Move?
+
+    /// Every secret that may hold one of the app's tokens, the older first.
+    var secrets: [String] { [move?.previousSecret, secret].compactMap(\.self) }
+
+    /// Whether the gateway has confirmed any token under the present secret.
+    var hasConfirmedSecret: Bool { confirmed.values.contains { move?.tokens.contains($0.token) != true } }
 
     /// A new token for the same user is sent too, since the backend may have signed the device out meanwhile.
     mutating func signIn(_ token: String) {
-        let isKnown = token == confirmedUserToken && tokens.allSatisfy { confirmed[$0]?.token == $1 }
+        let next = UserToken.subject(of: token)
         // Even if the new sign-in is refused, the last user must not go on getting pushes here.
-        if let last = confirmedUserToken, UserToken.subject(of: token) != UserToken.subject(of: last) { signOut() }
-        userToken = isKnown ? nil : token
+        if let user, user != next { signOut() }
+        (user, userToken, signOutLacksToken) = (next, token, nil)
+        tidy()
     }
 
     mutating func signOut() {
-        if confirmedUserToken != nil || userToken != nil { (profile.topics, profile.tags) = (nil, nil) }
+        if user != nil { (profile.topics, profile.tags) = (nil, nil) }
+        leavingUser = confirmedUserToken.map(UserToken.subject) ?? leavingUser
+        (user, userToken, confirmedUserToken, secretMadeFor) = (nil, nil, nil, nil)
         // A backend may have named a user that this app never heard of, so the call is always made.
-        (mustSignOut, userToken, confirmedUserToken) = (true, nil, nil)
+        mustSignOut = true
+        signOutLacksToken = tokens[.app] == nil ? true : nil
+    }
+
+    mutating func setToken(_ token: String, kind: TokenKind) {
+        tokens[kind] = token
+        if kind == .app, signOutLacksToken == true { (mustSignOut, signOutLacksToken) = (true, nil) }
     }
 
     mutating func replaceControls(with current: [String]) {
@@ -49,6 +92,18 @@ struct RegistrationState: Codable, Equatable {
         }
     }
 
+    /// Saves the purposes that are turned off. Any other choice takes back a saved one.
+    mutating func choose(_ choices: [String: Bool?]) {
+        let others = (declined ?? []).filter { $0.user != user || choices[$0.purpose] == nil }
+        declined = others + choices.filter { $0.value == false }.keys.sorted().map { Decline(purpose: $0, user: user) }
+    }
+
+    /// The keychain outlives the app, and whoever installs the app again must not get its last user's pushes.
+    mutating func noteInstall(_ mark: String) {
+        if let install, install != mark { signOut() }
+        install = mark
+    }
+
     /// iOS ends a Live Activity within twelve hours, often while the app is not there to hear of it.
     mutating func forgetEndedActivities(now: Date) {
         for (kind, last) in confirmed where kind.activity != nil && tokens[kind] == last.token {
@@ -56,46 +111,15 @@ struct RegistrationState: Codable, Equatable {
         }
     }
 
-    func nextStep(now: Date) -> Step? {
-        if mustSignOut { return .signOut }
-        let unwanted = confirmed.filter { tokens[$0.key] == nil }
-        if let gone = unwanted.first(where: { !$0.key.isControl }) { return .unregister(token: gone.value.token) }
-        for (kind, token) in tokens.sorted(by: { $0.key.word < $1.key.word }) {
-            let (last, profile) = (confirmed[kind], profile.completed)
-            let isFresh = last.map { abs(now.timeIntervalSince($0.at)) < Self.refresh } ?? false
-            guard userToken != nil || last?.token != token || last?.profile != profile || !isFresh else { continue }
-            return .register(
-                kind, token: token, previous: last?.token == token ? nil : last?.token, profile: profile,
-                userToken: userToken)
-        }
-        // Old controls go after new ones have come, because an installation loses its user with its last token.
-        return unwanted.first.map { .unregister(token: $0.value.token) }
+    /// Forgets the previous secret and the user token once no call needs them.
+    mutating func tidy() {
+        if move?.tokens.isEmpty == true { move = nil }
+        if userToken == confirmedUserToken, tokens.allSatisfy({ isRegistered($0.key) }) { userToken = nil }
     }
 
-    /// The app may have changed its mind while the call was under way.
-    mutating func succeeded(_ step: Step, now: Date) {
-        switch step {
-        case .signOut:
-            mustSignOut = false
-            for kind in confirmed.keys { confirmed[kind]?.profile = nil }  // The gateway has cleared topics and tags.
-        case .unregister(let token):
-            confirmed = confirmed.filter { $0.value.token != token }
-            if confirmed.isEmpty { confirmedUserToken = nil }
-        case .register(let kind, let token, _, let profile, let sent):
-            confirmed[kind] = Confirmation(token: token, profile: profile, at: now)
-            if let sent, sent == userToken { (userToken, confirmedUserToken) = (nil, sent) }
-        }
-    }
-
-    /// What was refused would otherwise keep every later change from getting through.
-    mutating func refused(_ step: Step, with error: GatewayError) {
-        guard case .register(let kind, _, _, let sent, let sentUserToken) = step else { return }
-        let last = confirmed[kind]?.profile
-        switch error.code {
-        case "invalid_user_token" where sentUserToken == userToken: userToken = nil
-        case "topic_not_allowed" where sent.topics == profile.topics?.sorted(): profile.topics = last?.topics
-        case "tag_not_allowed" where sent.tags == profile.tags: profile.tags = last?.tags
-        default: break
-        }
+    /// Whether the present token of this kind is confirmed under the present secret.
+    func isRegistered(_ kind: TokenKind) -> Bool {
+        guard let token = tokens[kind] else { return false }
+        return confirmed[kind]?.token == token && move?.tokens.contains(token) != true
     }
 }

@@ -7,18 +7,6 @@ public protocol SecretStorage: Sendable {
     func set(_ data: Data, for name: String) throws
 }
 
-extension SecretStorage {
-    /// The secret by which the gateway knows this installation. Nil until a `Registrar` has made it.
-    func installation() throws -> String? { try data(for: "installation")?.hex }
-
-    func makeInstallation() throws -> String {
-        if let secret = try installation() { return secret }
-        let secret = Data((0..<32).map { _ in UInt8.random(in: .min ... .max) })
-        try set(secret, for: "installation")
-        return secret.hex
-    }
-}
-
 /// For tests and previews.
 public final class MemoryStorage: SecretStorage {
     private let items: Locked<[String: Data]> = Locked([:])
@@ -27,4 +15,8 @@ public final class MemoryStorage: SecretStorage {
 
     public func data(for name: String) -> Data? { items.use { $0[name] } }
     public func set(_ data: Data, for name: String) { items.use { $0[name] = data } }
+}
+
+extension Data {
+    static func randomSecret() -> Data { Data((0..<32).map { _ in UInt8.random(in: .min ... .max) }) }
 }

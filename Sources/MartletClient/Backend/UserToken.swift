@@ -15,9 +15,14 @@ public enum UserToken {
         return signed + "." + Data(SHA256.authenticate(Array(signed.utf8), key: Array(secret.utf8))).base64URL
     }
 
-    /// Whom a token claims to be for. It checks nothing.
-    static func subject(of token: String) -> JSONValue? {
-        token.split(separator: ".").dropFirst().first.flatMap(Data.init(base64URL:))
-            .flatMap { try? JSONDecoder().decode(Claims.self, from: $0) }?.sub
+    /// Whom a token claims to be for. It checks nothing. One that cannot be read is nobody's, and the gateway will say
+    /// what is wrong with it.
+    static func subject(of token: String) -> String {
+        let claims = token.split(separator: ".").dropFirst().first.flatMap(Data.init(base64URL:))
+        switch claims.flatMap({ try? JSONDecoder().decode(Claims.self, from: $0) })?.sub {
+        case .string(let name): return name
+        case .integer(let number): return String(number)
+        default: return ""
+        }
     }
 }

@@ -48,7 +48,11 @@ public struct Enricher: Sendable {
     private func reportReceipt(of push: ReceivedPush) async {
         guard let gateway, let storage else { return }
         await withTaskGroup(of: Void.self) { group in
-            group.addTask { try? await gateway.report(.received, of: push, storage: storage) }
+            group.addTask {
+                do { try await gateway.report(.received, of: push, storage: storage) } catch {
+                    NSLog("%@", "Martlet: the receipt was not sent: \(error)")
+                }
+            }
             group.addTask { try? await sleep(3) }
             await group.next()
             group.cancelAll()

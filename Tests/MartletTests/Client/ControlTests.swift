@@ -46,6 +46,7 @@ struct ControlTests {
             try await registrar.registerControls([tokenData(2), tokenData(3)])
 
             let relaunched = try makeRegistrar(for: gateway)
+            try await relaunched.synchronize()
             #expect(try await relaunched.registerControls([tokenData(3), tokenData(2)]) == .unchanged)
             #expect(try await relaunched.registerControls([tokenData(3), tokenData(4)]) == .sent)
             #expect(try await devices("token", in: gateway) == [token(1), token(3), token(4)])
@@ -90,6 +91,6 @@ struct ControlTests {
         var state = try JSONDecoder().decode(RegistrationState.self, from: Data(saved.utf8))
         #expect(state.tokens == [.controls: "01"])
         state.replaceControls(with: [])
-        #expect(state.nextStep(now: Date()) == .unregister(token: "01"))
+        #expect(state.steps(now: Date(), renewed: []) == [.unregister(token: "01")])
     }
 }

@@ -39,6 +39,7 @@ struct RegistrarTests {
                 } == ["zoë+1", "news", "dark", "fr-CA", "not_determined"])
 
             registrar = Registrar(gateway: try gateway.library(key: TestGateway.clientKey), storage: storage)
+            #expect(try await registrar.register(tokenData(1)) == .sent)
             #expect(try await registrar.register(tokenData(1)) == .unchanged)
             #expect(try await registrar.signIn(userToken: signIn) == .unchanged)
             #expect(try await registrar.signIn(userToken: userToken("zoë+1", expiresAt: Date() + 99)) == .sent)
@@ -59,7 +60,8 @@ struct RegistrarTests {
         try await TestGateway.run { gateway in
             let (client, online) = (try gateway.library(key: TestGateway.clientKey), Signal())
             let registrar = Registrar(
-                gateway: client, storage: storage, now: { Date() }, sleep: { _ in await online.wait() })
+                gateway: client, storage: storage, now: { Date() }, sleep: { _ in await online.wait() },
+                onError: { Issue.record($0) })
             try await registrar.signIn(userToken: userToken("u"))
             try await registrar.register(tokenData(1))
             try gateway.keepAddress()
@@ -70,7 +72,9 @@ struct RegistrarTests {
             try await gateway.poll("devices") { $0["items/0/user"] == .null }
             try await registrar.register(tokenData(2), kind: .liveActivity("order-7"))
 
-            let tomorrow = Registrar(gateway: client, storage: storage, now: { Date() + 86_401 }, sleep: { _ in })
+            let tomorrow = Registrar(
+                gateway: client, storage: storage, now: { Date() + 86_401 }, sleep: { _ in },
+                onError: { Issue.record($0) })
             #expect(try await tomorrow.synchronize() == .sent)
             #expect(try await gateway.call("GET", "devices")["items"]?.column("token") == [token(1)])
         }
@@ -109,10 +113,9 @@ struct RegistrarTests {
              "confirmed": [{"word": "liveactivity", "activity": "a"}, {"token": "01", "at": 0}]}
             """
         let state = try JSONDecoder().decode(RegistrationState.self, from: Data(saved.utf8))
-        let profile = DeviceProfile(topics: ["news"]).completed
-        #expect(
-            state.nextStep(now: Date())
-                == .register(.liveActivity("a"), token: "02", previous: "01", profile: profile, userToken: "jwt"))
+        #expect(state.profile.topics == ["news"] && state.tokens == [.liveActivity("a"): "02"])
+        #expect(state.confirmed[.liveActivity("a")]?.token == "01")
+        #expect(state.steps(now: Date(), renewed: []) == [.replaceSecret])
     }
 
     @Test func aBackendSendsWaitsAndReadsTheLog() async throws {
