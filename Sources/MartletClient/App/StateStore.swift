@@ -39,7 +39,7 @@ struct StateStore {
         var state = try completed(saved)
         change(&state)
         guard state != saved else { return state }
-        if let secret = state.secret, saved?.move != nil, state.hasConfirmedSecret {
+        if let secret = state.secret, saved?.move != nil, saved?.hasConfirmedSecret == false, state.hasConfirmedSecret {
             try storage.set(Data(secret.utf8), for: newestSecret)
         }
         try storage.set(try JSONEncoder().encode(state), for: name)

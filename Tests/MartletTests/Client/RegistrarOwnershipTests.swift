@@ -126,7 +126,7 @@ struct RegistrarOwnershipTests {
             try await phone.signIn("bob")
             phone.quit()
             try await phone.app.synchronize()
-            #expect(try await phone.gateway.call("GET", "users/ana")["preferences/offers"] == false)
+            #expect(try await phone.gateway.call("GET", "users/ana")["preferences/offers"]?.text == "false")
             #expect(try await phone.gateway.call("GET", "users/bob")["preferences/offers"] == nil)
             #expect(try await !phone.isOn("offers"))
         }

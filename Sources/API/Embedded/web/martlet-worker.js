@@ -57,17 +57,21 @@
   };
 
   /** Registers, and so finishes a change of secret that a page began. The lock must be held. */
-  const register = async (state, subscription, fields) => {
+  const register = async (subscription, fields) => {
+    const { endpoint } = subscription;
+    const state = await edit("state", (state) => state.tried = [...new Set(state.tried).add(endpoint)]);
     const installation = state.next ?? state.installation;
-    await post(state, "devices", {
-      provider: "webpush",
-      subscription,
-      previous_token: state.endpoint,
-      installation,
-      previous_installation: state.next && state.installation,
-      ...fields,
-    });
-    await save("state", { installation, next: undefined, nextFor: undefined, endpoint: subscription.endpoint });
+    const body = { provider: "webpush", subscription, ...fields, installation };
+    if (state.next) body.previous_installation = state.installation;
+    for (
+      const previous of [
+        state.endpoint,
+        ...state.tried.filter((one) => one !== endpoint && one !== state.endpoint),
+      ]
+    ) {
+      await post(state, "devices", { ...body, previous_token: previous });
+    }
+    await save("state", { installation, next: undefined, nextFor: undefined, endpoint, tried: undefined });
   };
 
   /** Sends the purposes that the present person turned off. Any others are left to the next page. */
@@ -96,7 +100,7 @@
       await save("wishes", { signOut: false });
     }
     if (wishes.fields?.opted_out === true && subscription && !wishes.unsubscribe) {
-      await register(state, subscription, { opted_out: true });
+      await register(subscription, { opted_out: true });
     }
   };
 
@@ -154,7 +158,7 @@
     if (!state.endpoint || wishes.unsubscribe) return;
     const options = { userVisibleOnly: true, applicationServerKey: state.publicKey };
     const optOut = wishes.fields?.opted_out === true && { opted_out: true };
-    await register(state, await registration.pushManager.subscribe(options), optOut);
+    await register(await registration.pushManager.subscribe(options), optOut);
   };
 
   // A browser that shows declarative messages by itself passes the notification, and no data.

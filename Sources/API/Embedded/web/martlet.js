@@ -7,6 +7,7 @@
 //   api, key, publicKey      What the worker needs in order to call the gateway and to subscribe.
 //   installation             The secret by which the gateway knows this browser.
 //   endpoint, user, topics   As the gateway last confirmed them.
+//   tried                    Endpoints that were sent since, with no answer. The device may have moved to one of them.
 //   next, nextFor            A new secret that the gateway has not confirmed, and the user token that it was made for.
 //
 // "wishes" is what the gateway has yet to hear. It changes without the lock, so a slow call cannot delay saving it.
@@ -282,14 +283,14 @@ export class Martlet {
       await this.#call("POST", "devices/sign_out", body)
         .catch((error) => [409, 422].includes(error.status) ? console.warn("Martlet:", error) : Promise.reject(error));
     }
-    const gone = unsubscribe && { endpoint: undefined, next: undefined };
+    const gone = unsubscribe && { endpoint: undefined, tried: undefined, next: undefined };
     await save("state", { user: undefined, topics: undefined, nextFor: undefined, ...gone });
     await save("wishes", { ...(signOut && { signOut: false }), ...(unsubscribe && { unsubscribe: false }) });
   }
 
-  /** After a failed registration, gives up what was refused. If that cannot help, sends each "no" alone, and throws. */
+  /** After a refused registration, gives up what was refused. If that cannot help, sends each "no" alone, and throws. */
   async #recover(error, state, { fields, user }) {
-    if (!(error instanceof MartletError)) throw error;
+    if (!isFinal(error) && error.status !== 429) throw error;
     const blamed = blamedFields(error, fields);
     // A user whom this script never heard of may be signed in, and must not stay because the next one has failed.
     const signOut = fields.user_token && user !== state.user && (blamed.includes("user_token") || !blamed.length);
@@ -348,23 +349,28 @@ export class Martlet {
     await save("state", { next: newSecret(), nextFor: wishes.fields.user_token });
   }
 
-  /** One call to register, whose outcome is saved. */
+  /** Registers under the newest secret, and saves the outcome. */
   async #post(subscription, fields) {
-    const state = await load("state");
+    const { endpoint } = subscription;
+    const state = await edit("state", (state) => state.tried = [...new Set(state.tried).add(endpoint)]);
     const installation = state.next ?? state.installation;
-    const device = await this.#call("POST", "devices", {
-      provider: "webpush",
-      subscription,
-      previous_token: state.endpoint,
-      ...fields,
-      installation,
-      previous_installation: state.next && state.installation,
-    });
+    const body = { provider: "webpush", subscription, ...fields, installation };
+    if (state.next) body.previous_installation = state.installation;
+    let device;
+    for (
+      const previous of [
+        state.endpoint,
+        ...state.tried.filter((one) => one !== endpoint && one !== state.endpoint),
+      ]
+    ) {
+      device = await this.#call("POST", "devices", { ...body, previous_token: previous });
+    }
     await save("state", {
       installation,
       next: undefined,
       nextFor: undefined,
-      endpoint: subscription.endpoint,
+      endpoint,
+      tried: undefined,
       topics: fields.topics ?? state.topics,
       user: fields.user_token ? subjectOf(fields.user_token) : state.user,
     });
