@@ -88,7 +88,9 @@ class AddressedWork:
 
     def check(self) -> None:
         check_none(self.leaks(), "a device's later user has in her export nothing that waits for an earlier one")
-        faults = [fault for request in self.requests for fault in self.faults(request)]
+        faults = [fault for request in self.requests for fault in self.faults_in_log(request)]
+        pushes = self.deployment.pushes()
+        faults += [fault for request in self.requests for fault in self.faults_at_provider(request, pushes)]
         check_none(faults, f"each of {len(self.requests)} requests to a device or a token is for the user who had it")
         check_none(self.leaks(), "nor has she any of them once they have ended")
 
@@ -98,12 +100,14 @@ class AddressedWork:
                 export = json.dumps(self.app.call("GET", f"users/{user}/export"))
                 yield from (f"{user} has {each.text}" for each in self.requests if json.dumps(each.text) in export)
 
-    def faults(self, request: Request) -> Iterator[str]:
+    def faults_in_log(self, request: Request) -> Iterator[str]:
         expected = ["accepted" if request.story.arrives else "cancelled UserChanged"]
         for notification in self.firings(request) if request.is_schedule else [request.id]:
             if (found := outcomes(self.app, notification)) != expected:
                 yield f"{request.text} ended as {found}, not as {expected}"
-        arrived = {push["token"] for push in self.deployment.arrivals(request.text)}
+
+    def faults_at_provider(self, request: Request, pushes: list[Any]) -> Iterator[str]:
+        arrived = {push["token"] for push in self.deployment.arrivals(request.text, among=pushes)}
         recipient = NEW_TOKEN if request.story == REFRESHED else TOKENS[request.story]
         if arrived != ({recipient} if request.story.arrives else set()):
             yield f"{request.text} arrived at {arrived or 'no token'}"

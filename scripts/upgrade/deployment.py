@@ -106,16 +106,20 @@ class Deployment:
     def add_rule(self, **rule: object) -> None:
         self.simulator.call("POST", "/simulator/rules", rule)
 
-    def arrivals(self, body: str) -> list[Any]:
-        """Every attempt that the simulator has seen to send a push with this text, whether it was accepted or not."""
-        pushes = self.simulator.call("GET", "/simulator/pushes")["items"]
+    def pushes(self, newest: int = 10_000) -> list[Any]:
+        """The latest attempts that the simulator has seen, whether it accepted them or not. It keeps 10,000."""
+        return list(self.simulator.call("GET", f"/simulator/pushes?limit={newest}")["items"])
+
+    def arrivals(self, body: str, among: list[Any] | None = None) -> list[Any]:
+        """Every attempt to send a push with this text. Listing all pushes is slow, so a caller may bring its own."""
+        pushes = self.pushes() if among is None else among
         return [push for push in pushes if json.dumps(body) in json.dumps(push["payload"])]
 
     def reached(self, app: Connection, **push: object) -> list[str]:
-        """Sends an alert, and returns the tokens at which it arrives, in order."""
+        """Sends an alert while nothing else is being sent, and returns the tokens at which it arrives, in order."""
         body = f"probe {secrets.token_hex(8)}"
         send_and_wait(app, {"body": body, **push})
-        return sorted(arrival["token"] for arrival in self.arrivals(body))
+        return sorted(arrival["token"] for arrival in self.arrivals(body, among=self.pushes(newest=100)))
 
 
 def fcm_token(number: int) -> str:
