@@ -28,7 +28,7 @@ CREATE INDEX devices_by_displaced_user ON devices (displaced_user, app) WHERE di
 
 -- The custody of tokens that have no device any more.
 CREATE TABLE former_tokens (
-    pseudonym      BLOB NOT NULL,  -- a digest of the token, keyed with the salt
+    pseudonym      INTEGER NOT NULL,  -- a digest of the token, keyed with the salt
     app            INTEGER NOT NULL,
     custody_flags  INTEGER NOT NULL,
     user_left      INTEGER,
@@ -40,8 +40,8 @@ CREATE TABLE former_tokens (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX former_tokens_by_displaced_user ON former_tokens (displaced_user, app) WHERE displaced_user IS NOT NULL;
 -- Earlier formats did not note who had unregistered a token, so it counts as a client's call.
-INSERT INTO former_tokens (pseudonym, app, custody_flags, user_left, changed_at)
-SELECT substr(sha256((SELECT salt FROM counters) || ' token ' || token), 1, 16), app, 2,
+INSERT OR IGNORE INTO former_tokens (pseudonym, app, custody_flags, user_left, changed_at)
+SELECT digest_number((SELECT salt FROM counters) || ' token ' || token), app, 2,
     max(CASE WHEN user IS NOT NULL THEN ended_at - 9007199254740992 END), max(ended_at)
 FROM former_bindings INDEXED BY former_bindings_by_token
 WHERE token IS NOT NULL
@@ -62,6 +62,11 @@ INSERT INTO installations (digest, app, record)
 SELECT installation, app, record FROM people WHERE installation IS NOT NULL
 ON CONFLICT DO UPDATE SET record = excluded.record WHERE user IS NULL;
 CREATE INDEX installations_by_user ON installations (user, app) WHERE user IS NOT NULL;
+UPDATE devices SET off_purposes = (
+    SELECT nullif(json_group_array(key), '[]')
+    FROM installations, json_each(CASE WHEN json_valid(record) THEN record END, '$.preferences')
+    WHERE digest = installation AND installations.app = devices.app AND type = 'false')
+WHERE installation IN (SELECT installation FROM people);
 DELETE FROM people WHERE installation IS NOT NULL;
 DROP INDEX people_by_installation;
 ALTER TABLE people DROP COLUMN installation;

@@ -135,6 +135,8 @@ package final class Gateway: Handler {
         Requester(key: call.caller.key?.name, address: address(of: call).description)
     }
 
+    func charge(requests count: Int, to address: IPAddress) { gatekeeper.limiter.charge(count, to: address) }
+
     func address(of call: Call) -> IPAddress { call.request.origin(trusting: gatekeeper.settings.trustedProxies) }
 
     func audit(_ action: AuditEntry.Action, _ subject: String?, of call: Call, app: App) async throws {

@@ -11,7 +11,7 @@ package struct User: Sendable {
 
 extension Engine {
     /// Answers in order. Many are committed in steps, between other callers' work.
-    package func patch(_ users: [UserPatch], overwrites: Bool = true, isDryRun: Bool = false, app: String) async throws
+    package func patch(_ users: [UserPatch], importing: ImportProgress? = nil, app: String) async throws
         -> [PersonChange]
     {
         let app: AppID = try id(of: app)
@@ -21,7 +21,7 @@ extension Engine {
             var edits: [PersonEdit] = []
             var cost: Int = 0
             for entry in users[changes.count...] where cost < commits.batchSize {
-                edits.append(PersonEdit(entry, app: app, overwrites: overwrites, isDryRun: isDryRun))
+                edits.append(PersonEdit(entry, app: app, importing: importing))
                 cost += entry.patch.weight
             }
             try await commits.commit(.people(edits), .cost(cost))

@@ -23,7 +23,7 @@ UPDATE devices SET
 CREATE INDEX devices_by_displaced_user ON devices (displaced_user, app) WHERE displaced_user IS NOT NULL;
 
 CREATE TABLE former_tokens (
-    pseudonym      BYTEA NOT NULL,
+    pseudonym      BIGINT NOT NULL,
     app            BIGINT NOT NULL,
     custody_flags  BIGINT NOT NULL,
     user_left      BIGINT,
@@ -35,12 +35,16 @@ CREATE TABLE former_tokens (
 );
 CREATE INDEX former_tokens_by_displaced_user ON former_tokens (displaced_user, app) WHERE displaced_user IS NOT NULL;
 INSERT INTO former_tokens (pseudonym, app, custody_flags, user_left, changed_at)
-SELECT substr(sha256(convert_to((SELECT salt FROM counters) || ' token ' || token, 'UTF8')), 1, 16), app, 2,
+SELECT
+    ('x' || left(encode(sha256(convert_to((SELECT salt FROM counters) || ' token ' || token, 'UTF8')), 'hex'), 16))
+        ::bit(64)::bigint & 9223372036854775807,
+    app, 2,
     max(CASE WHEN "user" IS NOT NULL THEN ended_at - 9007199254740992 END), max(ended_at)
 FROM former_bindings
 WHERE token IS NOT NULL
     AND NOT EXISTS (SELECT 1 FROM devices WHERE token = former_bindings.token AND app = former_bindings.app)
-GROUP BY token, app;
+GROUP BY token, app
+ON CONFLICT DO NOTHING;
 
 CREATE TABLE installations (
     digest BYTEA NOT NULL,
@@ -55,6 +59,9 @@ INSERT INTO installations (digest, app, record)
 SELECT installation, app, record FROM people WHERE installation IS NOT NULL
 ON CONFLICT (digest, app) DO UPDATE SET record = excluded.record WHERE installations."user" IS NULL;
 CREATE INDEX installations_by_user ON installations ("user", app) WHERE "user" IS NOT NULL;
+UPDATE devices SET off_purposes = (
+    SELECT CAST(json_agg(key) AS text) FROM json_each_text(CAST(record AS json) -> 'preferences') WHERE value = 'false')
+FROM installations WHERE digest = installation AND installations.app = devices.app AND record IS NOT NULL;
 DELETE FROM people WHERE installation IS NOT NULL;
 ALTER TABLE people DROP COLUMN installation;
 

@@ -20,17 +20,21 @@ struct ClientStorage {
 }
 
 extension Gateway {
-    func deviceCaller(of call: Call, app: App) -> DeviceCaller {
-        guard call.isClient else { return .backend }
-        let settings: AccessSettings = gatekeeper.settings
-        let used: Int = clientStorage.used(by: address(of: call), now: clock.uptime)
-        return .client(
-            ClientAllowance(
-                topics: settings.clients[app.name]?.topics ?? [], room: settings.clientStorage - used,
-                reserve: settings.clientStorage))
-    }
+    /// A request counts toward `client_rate` once more for so many bytes of records that it has gone through.
+    private static let effortOfRequest: Int = 32 << 10
 
-    func charge(_ growth: Int, to call: Call) {
-        if growth > 0 { clientStorage.charge(growth, to: address(of: call), now: clock.uptime) }
+    /// Nil for a backend.
+    func client(of call: Call, app: App) -> DeviceClient? {
+        guard call.isClient else { return nil }
+        let settings: AccessSettings = gatekeeper.settings
+        let address: IPAddress = address(of: call)
+        let allowance = ClientAllowance(
+            topics: settings.clients[app.name]?.topics ?? [],
+            room: settings.clientStorage - clientStorage.used(by: address, now: clock.uptime),
+            reserve: settings.clientStorage)
+        return DeviceClient(allowance: allowance) { [self] cost in
+            if cost.growth > 0 { clientStorage.charge(cost.growth, to: address, now: clock.uptime) }
+            if cost.effort >= Self.effortOfRequest { charge(requests: cost.effort / Self.effortOfRequest, to: address) }
+        }
     }
 }

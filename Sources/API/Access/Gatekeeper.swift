@@ -12,7 +12,7 @@ struct Gatekeeper {
 
     let settings: AccessSettings
     let uses: [KeyUse]
-    private var limiter: RateLimiter
+    var limiter: RateLimiter
 
     /// A key's count goes on from its `earlier` use, by its name.
     init(_ settings: AccessSettings, earlier: [KeyUse] = []) {

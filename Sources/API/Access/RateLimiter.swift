@@ -39,6 +39,13 @@ struct RateLimiter {
         defer { buckets.set(bucket, for: address) }
         return bucket.take(now: now)
     }
+
+    /// For a request that has turned out to be as much work as so many more.
+    mutating func charge(_ count: Int, to address: IPAddress) {
+        guard var bucket = buckets[address] else { return }
+        bucket.owe(count)
+        buckets.set(bucket, for: address)
+    }
 }
 
 extension Request {

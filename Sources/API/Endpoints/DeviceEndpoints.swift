@@ -36,22 +36,20 @@ struct DeviceEndpoints {
                 try await gateway.bodies.read(call) {
                     try Self.registration(in: $0, of: call, app: app, policy: policy)
                 } use: { registration in
-                    let caller: DeviceCaller = gateway.deviceCaller(of: call, app: app)
-                    return try response(
-                        to: call, with: await gateway.engine.register(registration, by: caller, app: app.name), app: app
-                    )
+                    let client: DeviceClient? = gateway.client(of: call, app: app)
+                    return Self.answer(
+                        to: call, with: try await gateway.engine.register(registration, by: client, app: app.name),
+                        app: app)
                 }
             }
         }
         let registration: Registration = try Self.registration(in: json, of: call, app: app, policy: policy)
-        gateway.engine.register(registration, by: gateway.deviceCaller(of: call, app: app), app: app.name) {
-            do { reply.send(try response(to: call, with: $0, app: app)) } catch { reply.fail(error) }
+        gateway.engine.register(registration, by: gateway.client(of: call, app: app), app: app.name) {
+            do { reply.send(Self.answer(to: call, with: try $0.get(), app: app)) } catch { reply.fail(error) }
         }
     }
 
-    private func response(to call: Call, with answer: DeviceAnswer<Engine.Registered>, app: App) throws -> Response {
-        gateway.charge(answer.growth, to: call)
-        let registered: Engine.Registered = try answer.get()
+    private static func answer(to call: Call, with registered: Engine.Registered, app: App) -> Response {
         let response: Response = Response(status: registered.isNew ? 201 : 200) { json in
             if call.isClient { registered.device.writeForClient(to: &json) } else { registered.device.write(to: &json) }
         }
@@ -62,7 +60,7 @@ struct DeviceEndpoints {
         try await gateway.bodies.read(call) {
             try Self.selection(in: $0, of: call)
         } use: { selection in
-            try await gateway.engine.signOut(selection, by: gateway.deviceCaller(of: call, app: app), app: app.name)
+            try await gateway.engine.signOut(selection, by: gateway.client(of: call, app: app), app: app.name)
         }
         return .noContent
     }
@@ -71,7 +69,7 @@ struct DeviceEndpoints {
         try await gateway.bodies.read(call) {
             try Self.selection(in: $0, of: call)
         } use: { selection in
-            try await gateway.engine.unregister(selection, by: gateway.deviceCaller(of: call, app: app), app: app.name)
+            try await gateway.engine.unregister(selection, by: gateway.client(of: call, app: app), app: app.name)
         }
         return .noContent
     }

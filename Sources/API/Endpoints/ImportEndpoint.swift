@@ -81,7 +81,7 @@ final class ImportEndpoint {
             json, report in
             report.write(to: &json)
             json.field("ignored_columns", json: .array(ignored.map(JSON.string)))
-            json.field("warnings", json: .array(warnings.map(JSON.string)))
+            json.field("warnings", json: .array((warnings + report.warnings).map(JSON.string)))
         }
     }
 }

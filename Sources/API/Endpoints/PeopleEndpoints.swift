@@ -101,10 +101,9 @@ struct PeopleEndpoints {
         let record: PersonRecord = try await gateway.bodies.read(call) {
             try PreferencesRequest(reading: $0)
         } use: {
-            let answer = try await gateway.engine.choose(
-                $0, by: gateway.deviceCaller(of: call, app: app), app: app.name)
-            gateway.charge(answer.growth, to: call)
-            guard let record = try answer.get() else {
+            guard
+                let record = try await gateway.engine.choose($0, by: gateway.client(of: call, app: app), app: app.name)
+            else {
                 throw Problem.notFound("installation. Register a token with it first")
             }
             return record
@@ -140,7 +139,7 @@ extension PersonChange {
         switch self {
         case .created(let record), .updated(let record): return record
         case .refused(let problem): throw problem
-        case .skipped: throw Problem.notFound("user")
+        case .skipped, .updatedExceptRefusals: throw Problem.notFound("user")
         }
     }
 }

@@ -25,10 +25,19 @@ struct ImportReport: Sendable {
 
     var progress: ImportProgress
     private(set) var rejected: [(row: Int, detail: String)] = []
+    /// How many rows would have turned on a purpose that their user has turned off.
+    var keptRefusals: Int = 0
     private var rejectedCount: Int = 0
     private var seen: Set<Int> = []
 
     init(progress: ImportProgress) { self.progress = progress }
+
+    var warnings: [String] {
+        guard keptRefusals > 0 else { return [] }
+        return [
+            "A purpose that a user has turned off stays off, though \(keptRefusals) of the rows would have turned one on."
+        ]
+    }
 
     mutating func reject(_ rows: [(row: Int, detail: String)]) {
         rejectedCount += rows.count

@@ -21,11 +21,14 @@ final class UserImport: ImportJob {
     func add(_ rows: [(row: Int, item: UserPatch)], to report: inout ImportReport, on worker: Worker) async throws {
         let rows: [(row: Int, item: UserPatch)] = rows.filter { !report.skipsAsRepeat($0.item.user) }
         let changes: [PersonChange] = try await engine.patch(
-            rows.map(\.item), overwrites: report.progress.overwrites, isDryRun: report.progress.isDryRun, app: app.name)
+            rows.map(\.item), importing: report.progress, app: app.name)
         for (row, change) in zip(rows.map(\.row), changes) {
             switch change {
             case .created: report.progress.created += 1
             case .updated: report.progress.updated += 1
+            case .updatedExceptRefusals:
+                report.progress.updated += 1
+                report.keptRefusals += 1
             case .skipped: report.progress.skipped[.known, default: 0] += 1
             case .refused(let problem): report.reject([(row, problem.detail(about: "The row"))])
             }

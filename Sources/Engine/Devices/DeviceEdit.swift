@@ -10,10 +10,10 @@ final class DeviceEdit: @unchecked Sendable {
     let isDryRun: Bool
     /// For each request. What a rule refuses is this caller's error alone, and does not fail the commit.
     private(set) var outcomes: [Result<DeviceOutcome, any Error>] = []
-    /// As in `Ownership.Decision`.
-    private(set) var growth: Int = 0
+    /// For a client, which makes one request at a time.
+    private(set) var cost = ClientCost()
 
-    init(_ requests: [DeviceRequest], by caller: DeviceCaller = .backend, app: AppID, isDryRun: Bool = false) {
+    init(_ requests: [DeviceRequest], by caller: DeviceCaller, app: AppID, isDryRun: Bool = false) {
         self.app = app
         self.caller = caller
         self.requests = requests
@@ -37,7 +37,7 @@ final class DeviceEdit: @unchecked Sendable {
         var creations: Int = 0
         for edit in edits {
             edit.outcomes = Array(repeating: .success(.done), count: edit.requests.count)
-            edit.growth = 0
+            edit.cost = ClientCost()
             for (place, request) in edit.requests.enumerated() {
                 waiting.append((edit, place))
                 wanted += request.facts
@@ -60,7 +60,7 @@ final class DeviceEdit: @unchecked Sendable {
                     let decision: Ownership.Decision = try devices.carryOut(
                         request, by: edit.caller, isDryRun: edit.isDryRun)
                     edit.outcomes[place] = .success(decision.outcome)
-                    edit.growth += decision.growth
+                    edit.cost = decision.cost
                 } catch let missing as Registry.Missing {
                     wanted += missing.facts
                     if let token = request.newToken { delayed.insert(token) }

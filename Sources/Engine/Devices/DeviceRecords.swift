@@ -33,7 +33,7 @@ package struct StoredDevice: Sendable {
 /// What is kept of a token that has no device any more, under its pseudonym.
 package struct FormerToken: Sendable {
     package let app: AppID
-    package let pseudonym: [UInt8]
+    package let pseudonym: Int
     package let custody: Custody
 }
 
@@ -161,7 +161,7 @@ package struct DeviceChanges: Sendable {
     package var unsubscribed: [Subscription] = []
     package var subscribed: [Subscription] = []
     /// By their pseudonyms.
-    package var registeredAgain: [[UInt8]] = []
+    package var registeredAgain: [Int] = []
     package var formerTokens: [FormerToken] = []
     package var removedInstallations: [Installation] = []
     /// New or changed. Their `setAside` is left as it is.

@@ -1,8 +1,9 @@
 import Basics
+import EventLoop
 import Model
 
 /// Who asks for a change to devices.
-package enum DeviceCaller: Sendable {
+enum DeviceCaller: Sendable {
     /// An API key, or the gateway itself.
     case backend
     /// Whoever has the app's public key, and the installation's secret that the request names.
@@ -23,6 +24,25 @@ package struct ClientAllowance: Sendable {
         self.topics = topics
         self.room = room
         self.reserve = reserve
+    }
+}
+
+/// What a client's request has taken of the gateway.
+package struct ClientCost: Equatable, Sendable {
+    /// About how many bytes it has added to the database.
+    package var growth: Int = 0
+    /// About how many bytes of records it had to go through.
+    package var effort: Int = 0
+}
+
+/// A caller with a client key. `charge` hears what each of its requests has cost, even one that is refused in part.
+package struct DeviceClient: Sendable {
+    let allowance: ClientAllowance
+    let charge: @Loop (ClientCost) -> Void
+
+    package init(allowance: ClientAllowance, charge: @escaping @Loop (ClientCost) -> Void) {
+        self.allowance = allowance
+        self.charge = charge
     }
 }
 

@@ -11,8 +11,6 @@ package struct DeviceScope: Hashable, Sendable {
     package var isWhole: Bool = false
     /// For which devices to fill `Recipient.person`.
     package var person: PersonReading = .never
-    /// Whether to ask what has become of the tokens that are not registered.
-    var readsFormerTokens: Bool = false
 
     package init(app: AppID) { self.app = app }
 
@@ -66,7 +64,26 @@ package protocol DeviceSource: AnyObject {
     func subscribers(of topics: [(topic: Name, after: Int)], upTo last: Int, app: AppID, limitEach: Int) throws
         -> Deferred<[[Int]]>
     /// What is kept of tokens that have no device any more, by their pseudonyms.
-    func formerTokens(_ pseudonyms: [[UInt8]], app: AppID) throws -> Deferred<[Custody?]>
+    func formerTokens(_ pseudonyms: [Int], app: AppID) throws -> Deferred<[Custody?]>
     /// 0 for one who has none.
     func badges(of people: [PersonID], app: AppID) throws -> Deferred<[Int]>
+}
+
+/// What is known of a token that a request names: its device, or else what is kept of it since it was unregistered.
+typealias NamedToken = (device: Recipient?, former: Custody?)
+
+extension DeviceSource {
+    /// It asks a second time only about those that have no device.
+    func look(upTokens tokens: [DeviceToken], in scope: DeviceScope, _ pseudonyms: Pseudonyms) throws -> Deferred<
+        [NamedToken]
+    > {
+        guard !tokens.isEmpty else { return Deferred(ready: []) }
+        let found: Deferred<[Recipient?]> = try recipients(withTokens: tokens, in: scope)
+        return Deferred { [self] in
+            let devices: [Recipient?] = try found.get()
+            let unknown: [Int] = tokens.indices.compactMap { devices[$0] == nil ? pseudonyms.of(tokens[$0]) : nil }
+            var former: IndexingIterator<[Custody?]> = try formerTokens(unknown, app: scope.app).get().makeIterator()
+            return devices.map { ($0, $0 == nil ? former.next() ?? nil : nil) }
+        }
+    }
 }

@@ -2,40 +2,33 @@ import Basics
 import EventLoop
 import Model
 
-/// What came of a caller's request about devices.
-package struct DeviceAnswer<Value: Sendable>: Sendable {
-    package let result: Result<Value, any Error>
-    /// About how many bytes a client has added to the database. A request that is refused in part may have added some.
-    package var growth: Int = 0
-
-    package func get() throws -> Value { try result.get() }
-}
-
-/// Each of these throws an `InputProblem` or a `DeviceRefusal` for what the rules refuse.
+/// Each of these throws an `InputProblem` or a `DeviceRefusal` for what the rules refuse. Without a `client`, the caller is
+/// a backend.
 extension Engine {
     package typealias Registered = (device: Device, isNew: Bool)
 
-    package func register(_ registration: Registration, by caller: DeviceCaller = .backend, app: String) async
-        -> DeviceAnswer<Registered>
+    package func register(_ registration: Registration, by client: DeviceClient? = nil, app: String) async throws
+        -> Registered
     {
-        await withUnsafeContinuation { continuation in
-            register(registration, by: caller, app: app) { continuation.resume(returning: $0) }
+        try await withUnsafeThrowingContinuation { continuation in
+            register(registration, by: client, app: app) { continuation.resume(with: $0) }
         }
     }
 
     /// The same without a task. It calls `finish` once.
     package func register(
-        _ registration: Registration, by caller: DeviceCaller, app: String,
-        then finish: @escaping @Loop (DeviceAnswer<Registered>) -> Void
+        _ registration: Registration, by client: DeviceClient?, app: String,
+        then finish: @escaping @Loop (Result<Registered, any Error>) -> Void
     ) {
         do {
-            let edit = DeviceEdit([.register(registration)], by: caller, app: try id(of: app))
+            let edit: DeviceEdit = try edit(.register(registration), by: client, app: app)
             commits.commit(.edit(edit), .cost(1 + (registration.topics?.count ?? 0) / 2)) { failure in
-                if let failure { return finish(DeviceAnswer(result: .failure(failure))) }
-                finish(DeviceAnswer(result: Result { try edit.outcomes[0].get().registered() }, growth: edit.growth))
+                if let failure { return finish(.failure(failure)) }
+                client?.charge(edit.cost)
+                finish(Result { try edit.outcomes[0].get().registered() })
             }
         } catch {
-            finish(DeviceAnswer(result: .failure(error)))
+            finish(.failure(error))
         }
     }
 
@@ -49,29 +42,21 @@ extension Engine {
         if case .notFound = try await carryOut(.delete(device), app: app) { false } else { true }
     }
 
-    package func signOut(_ selection: DeviceSelection, by caller: DeviceCaller = .backend, app: String) async throws {
-        if case .partlyRefused(let refusal) = try await carryOut(.signOut(selection), by: caller, app: app) {
+    package func signOut(_ selection: DeviceSelection, by client: DeviceClient? = nil, app: String) async throws {
+        if case .partlyRefused(let refusal) = try await carryOut(.signOut(selection), by: client, app: app) {
             throw refusal
         }
     }
 
-    package func unregister(_ selection: DeviceSelection, by caller: DeviceCaller = .backend, app: String) async throws
-    {
-        _ = try await carryOut(.unregister(selection), by: caller, app: app)
+    package func unregister(_ selection: DeviceSelection, by client: DeviceClient? = nil, app: String) async throws {
+        _ = try await carryOut(.unregister(selection), by: client, app: app)
     }
 
-    /// The record of whoever is behind an installation. Nil when there is no such installation.
-    package func choose(_ request: PreferencesRequest, by caller: DeviceCaller, app: String) async throws
-        -> DeviceAnswer<
-            PersonRecord?
-        >
+    /// Gives the record of whoever is behind the installation. Nil when there is no such installation.
+    package func choose(_ request: PreferencesRequest, by client: DeviceClient?, app: String) async throws
+        -> PersonRecord?
     {
-        let edit = DeviceEdit([.choose(request)], by: caller, app: try id(of: app))
-        try await commits.commit(.edit(edit))
-        let record: Result<PersonRecord?, any Error> = edit.outcomes[0].map {
-            if case .person(let record) = $0 { record } else { nil }
-        }
-        return DeviceAnswer(result: record, growth: edit.growth)
+        if case .person(let record) = try await carryOut(.choose(request), by: client, app: app) { record } else { nil }
     }
 
     package func add(_ rows: [ImportedDevice], to earlier: ImportProgress, app: String) async throws -> ImportProgress {
@@ -118,20 +103,23 @@ extension Engine {
         try await search(in: app) { try $0.devices(query, page: page) }
     }
 
-    /// In one commit.
+    /// A backend's requests, in one commit.
     @discardableResult
-    func carryOut(_ requests: [DeviceRequest], by caller: DeviceCaller = .backend, app: String, isDryRun: Bool = false)
-        async throws -> [DeviceOutcome]
-    {
-        let edit = DeviceEdit(requests, by: caller, app: try id(of: app), isDryRun: isDryRun)
+    func carryOut(_ requests: [DeviceRequest], app: String, isDryRun: Bool = false) async throws -> [DeviceOutcome] {
+        let edit = DeviceEdit(requests, by: .backend, app: try id(of: app), isDryRun: isDryRun)
         try await commits.commit(.edit(edit), .cost(requests.count))
         return try edit.outcomes.map { try $0.get() }
     }
 
-    private func carryOut(_ request: DeviceRequest, by caller: DeviceCaller = .backend, app: String) async throws
-        -> DeviceOutcome
-    {
-        try await carryOut([request], by: caller, app: app)[0]
+    func carryOut(_ request: DeviceRequest, by client: DeviceClient? = nil, app: String) async throws -> DeviceOutcome {
+        let edit: DeviceEdit = try edit(request, by: client, app: app)
+        try await commits.commit(.edit(edit))
+        client?.charge(edit.cost)
+        return try edit.outcomes[0].get()
+    }
+
+    private func edit(_ request: DeviceRequest, by client: DeviceClient?, app: String) throws -> DeviceEdit {
+        DeviceEdit([request], by: client.map { .client($0.allowance) } ?? .backend, app: try id(of: app))
     }
 }
 

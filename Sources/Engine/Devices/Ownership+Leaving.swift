@@ -29,8 +29,9 @@ extension Ownership {
             if let named { try remove(named, ifItHas: selection.user) }
             return .done
         }
-        let all: [TokenRecord] = try named.map { [$0] } ?? tokens(heldBy: installation) + tokens(lostBy: installation)
-        for record in all {
+        let lost: [DeviceToken] = named == nil ? installation.setAside.map(\.device.token) : []
+        try require(lost.map(Registry.Fact.token))
+        for record in try named.map({ [$0] }) ?? tokens(heldBy: installation) + lost.map(token) {
             guard installation.hasHad(record) else {
                 if isClient { try endImportedUser(of: record) }
                 continue
@@ -115,7 +116,10 @@ extension Ownership {
             record.custody.owner = nil
         }
         try holder(of: record)?.held.remove(record.token)
+        let staysOptedOut: Bool = isOwner && record.custody.consent == .optedOut
         record.removeDevice()
+        // It holds for a backend that names the token, until an app registers it again.
+        if staysOptedOut { record.custody.consent = .optedOut }
     }
 }
 
@@ -135,5 +139,6 @@ extension TokenRecord {
         custody.isContested = false
         custody.displaced = nil
         custody.isOptedOut = false
+        custody.consent = nil
     }
 }

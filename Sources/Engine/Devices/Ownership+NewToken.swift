@@ -23,6 +23,7 @@ extension Ownership {
             try release(new)
             if old.user != nil, old.user == old.vouchedUser { old.custody.grant = .contested }
         }
+        if isClient, new.device == nil { new.custody.consent = nil }
         let replaced: Custody = new.custody
         device.token = new.token
         device.subscriptionKeys = new.device?.subscriptionKeys

@@ -17,9 +17,7 @@ extension Ownership {
             if !isClient, let user = fields.user { try give(user, to: record) }
             if fields.installation != nil { try resumeGrant(on: record) }
         }
-        try describe(record, editing: { fields.edit(&$0, as: .backend) }) {
-            try fields.describe(&$0, as: caller.source)
-        }
+        try describe(record, as: fields)
         if let hasOptedOut = fields.hasOptedOut { record.custody.setOptedOut(hasOptedOut, by: caller.source) }
         record.device?.registeredAt = now
         record.device?.retirement = nil
@@ -72,10 +70,11 @@ extension Ownership {
         create(record)
         if isNew { record.custody.isImported = true }
         if let user = row.fields.user { try give(user, to: record) }
-        try describe(record, editing: { row.fields.edit(&$0, as: .backend) }) { device in
-            try row.fields.describe(&device, as: .backend)
-            device.registeredAt = [device.registeredAt, time].compactMap(\.self).max()
-            if !device.isUnsubscribed { device.retirement = row.retiredBecause.map { .init(reason: $0, at: now) } }
+        try describe(record, as: row.fields)
+        let registeredAt: Timestamp? = [record.device?.registeredAt, time].compactMap(\.self).max()
+        record.device?.registeredAt = registeredAt
+        if record.device?.isUnsubscribed == false {
+            record.device?.retirement = row.retiredBecause.map { Device.Retirement(reason: $0, at: now) }
         }
         return outcome(for: record, isNew: isNew)
     }
@@ -129,6 +128,11 @@ extension Ownership {
     func create(_ record: TokenRecord) {
         guard record.device == nil else { return }
         record.device = Device(id: circumstances.newID, token: record.token, createdAt: now)
+    }
+
+    private func describe(_ record: TokenRecord, as fields: Registration) throws {
+        try describe(
+            record, editing: { fields.edit(&$0, as: .backend) }, with: { try fields.describe(&$0, as: caller.source) })
     }
 
     /// Lets the caller describe the device, and notes who has set which field. What a backend's `edit` takes away from the

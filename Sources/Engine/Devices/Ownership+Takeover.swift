@@ -47,12 +47,13 @@ extension Ownership {
     /// Takes a token from its holder, with all that the holder has set on it.
     func release(_ record: TokenRecord) throws {
         guard var device = record.device else { return }
+        let consent: Custody.Consent? = record.custody.consent.take()
         guard let former = try holder(of: record) else {
             record.custody.backendFields = ProfileFields(differingBetween: device, and: device.blank)
             return
         }
         var own = SetAsideDevice(
-            device: device, consent: record.custody.consent, optOutCount: record.custody.optOutCount)
+            device: device, consent: consent, optOutCount: record.custody.optOutCount)
         own.device.interests = device.interests.set(by: .client)
         former.held.remove(record.token)
         former.keep(own)
@@ -63,7 +64,6 @@ extension Ownership {
         device.interests = device.interests.set(by: .backend)
         device.installation = nil
         record.device = device
-        record.custody.consent = nil
         if former.user != nil { try addRival(former, to: record) }
     }
 

@@ -24,8 +24,7 @@ final class Ownership {
         let changed: Registry
         /// Tokens that must vanish from every installation's `setAside`.
         let erasedTokens: [DeviceToken]
-        /// About how many bytes a client's request adds to the database.
-        var growth: Int = 0
+        var cost = ClientCost()
     }
 
     /// Throws `Registry.Missing` to ask for more facts, and a `DeviceRefusal` or an `InputProblem` to refuse.
@@ -38,13 +37,23 @@ final class Ownership {
         guard case .client(let allowance) = caller else { return decision }
 
         // Only registering can add much, so no other call of a client's is refused for that.
-        decision.growth = draft.changed.growth(from: known)
-        guard case .register(let fields) = request, decision.growth > max(0, allowance.room) else { return decision }
+        decision.cost = ClientCost(growth: draft.changed.growth(from: known), effort: draft.changed.size)
+        guard case .register(let fields) = request, decision.cost.growth > max(0, allowance.room) else {
+            return decision
+        }
         guard fields.hasOptedOut == true else { throw DeviceRefusal.storageUsedUp }
-        if decision.growth <= allowance.room + allowance.reserve { return decision }
-        guard known.tokens[fields.token]?.holder == fields.installation else { throw DeviceRefusal.storageUsedUp }
+        if decision.cost.growth <= allowance.room + allowance.reserve { return decision }
+        // Past the reserve too, a device that the caller has already is opted out, and the rest is refused.
+        let secrets: [Installation] = [fields.installation, fields.previousInstallation].compactMap(\.self)
+        let named: [Device] = [fields.token, fields.previousToken].compactMap {
+            $0.flatMap { known.tokens[$0]?.device }
+        }
+        guard let own = named.first(where: { $0.installation.map(secrets.contains) == true }) else {
+            throw DeviceRefusal.storageUsedUp
+        }
         let unlimited = ClientAllowance(topics: [], room: .max, reserve: 0)
-        decision = try decide(.register(fields.optOutAlone), by: .client(unlimited), knowing: known, in: circumstances)
+        let optOut: DeviceRequest = .register(Registration(optingOut: own))
+        decision = try decide(optOut, by: .client(unlimited), knowing: known, in: circumstances)
         decision.outcome = .partlyRefused(.storageUsedUp)
         return decision
     }

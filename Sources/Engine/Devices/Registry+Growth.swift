@@ -4,6 +4,11 @@ import Model
 extension Registry {
     private static let rowSize: Int = 160
 
+    var size: Int {
+        tokens.values.reduce(0) { $0 + Self.size(of: $1.device) }
+            + installations.values.reduce(0) { $0 + Self.size(of: $1) }
+    }
+
     /// What these changes add. A record that shrinks makes no room for another, since a removed one leaves traces.
     func growth(from known: Registry) -> Int {
         let ofTokens: Int = tokens.values.reduce(0) { sum, record in
@@ -20,13 +25,13 @@ extension Registry {
 
     private static func size(of device: Device?) -> Int {
         guard let device else { return 0 }
-        let names: [Name?] = [device.locale, device.timeZone, device.appVersion, device.activity] + device.offPurposes
+        func length(_ name: Name?) -> Int { name?.text.utf8.count ?? 0 }
+        let names: Int = device.offPurposes.reduce(length(device.locale) + length(device.timeZone)) { $0 + length($1) }
         // Each topic is also a row of the fan-outs' index.
         let interests: Int =
             2 * device.interests.size + 16 * (device.interests.topics.count + device.interests.tags.count)
-        return names.reduce(2 * rowSize + 2 * device.token.text.utf8.count + interests) {
-            $0 + ($1?.text.utf8.count ?? 0)
-        }
+        return 2 * (rowSize + device.token.text.utf8.count) + names + length(device.appVersion)
+            + length(device.activity) + interests
     }
 
     private static func size(of installation: InstallationRecord?) -> Int {

@@ -56,5 +56,5 @@ package struct Pseudonyms: Sendable {
     package init(salt: Int) { self.salt = salt }
 
     package func of(_ user: Name) -> Int { Digest(of: "\(salt) user \(user.text)").number }
-    package func of(_ token: DeviceToken) -> [UInt8] { Digest(of: "\(salt) token \(token.text)").prefix(16) }
+    package func of(_ token: DeviceToken) -> Int { Digest(of: "\(salt) token \(token.text)").number }
 }

@@ -51,13 +51,14 @@ extension Search {
         scope.isWhole = true
         let tokens: [DeviceToken] = bindings.map { $0.token ?? DeviceToken(stored: "") }
         let devices: Deferred<[Recipient?]> = try reader.recipients(withIDs: bindings.map(\.binding.device), in: scope)
-        let successors: Deferred<[Recipient?]> = try reader.recipients(withTokens: tokens, in: scope)
-        let former: [Custody?] = try reader.formerTokens(tokens.map(pseudonyms.of), app: app).get()
-        let present: [Recipient?] = zip(try devices.get(), try successors.get()).map { $0 ?? $1 }
+        let named: [NamedToken] = try reader.look(upTokens: tokens, in: scope, pseudonyms).get()
+        let present: [Recipient?] = zip(try devices.get(), named).map { $0 ?? $1.device }
         return bindings.indices.map { index in
             // A device of which nothing is left was hers for all that is known.
             var stamps: [Range<Stamp>] =
-                (present[index]?.tenures ?? former[index]?.tenures)?.stamps(of: pseudonyms.of(user)) ?? [.min ..< .max]
+                (present[index]?.tenures ?? named[index].former?.tenures)?.stamps(of: pseudonyms.of(user)) ?? [
+                    .min ..< .max
+                ]
             if let device = present[index], device.addressee?.device.user == user {
                 stamps.append(device.tenures.start ..< .max)
             }

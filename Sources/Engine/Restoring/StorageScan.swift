@@ -9,7 +9,7 @@ package protocol StorageScan: AnyObject, Sendable {
     func devices(after id: Int, app: AppID) throws -> [StoredDevice]
     func device(token: DeviceToken, app: AppID) throws -> StoredDevice?
     func device(id: DeviceID, app: AppID) throws -> StoredDevice?
-    func formerToken(_ pseudonym: [UInt8], app: AppID) throws -> Custody?
+    func formerToken(_ pseudonym: Int, app: AppID) throws -> Custody?
     /// Whether it knows that the device has had that binding, and has no more.
     func hasEnded(_ binding: Binding) throws -> Bool
     func installations(after digest: [UInt8], app: AppID) throws -> [StoredInstallation]

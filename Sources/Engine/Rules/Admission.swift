@@ -34,9 +34,11 @@ enum Admission {
         /// The topics of the audience, if only they reached the device, and it may have left them since.
         var topics: Set<Name>?
         var isPaused: Bool = false
-        /// For a push to a token that was not registered: whether it has since had a user who has left.
-        var hasUserLeft: Bool = false
+        var tokenChange: TokenChange?
     }
+
+    /// What has happened to a token since a push to it was queued, when it was not registered.
+    enum TokenChange { case userLeft, optedOut }
 
     /// What a push uses up by leaving. Each is nil when it needs none, and also when another writer holds it.
     struct Budgets {
@@ -54,7 +56,7 @@ enum Admission {
             guard let device = facts.device else { return .end(.cancelled, because: .deviceDeleted) }
             if binding.version < device.ownerVersion { return .end(.cancelled, because: .userChanged) }
         }
-        if facts.hasUserLeft { return .end(.cancelled, because: .userChanged) }
+        if facts.tokenChange == .userLeft { return .end(.cancelled, because: .userChanged) }
         if push.expiresAt <= now { return .end(.expired, because: .expired) }
         if facts.isPaused { return .holdUntilResumed }
         guard let message = facts.message else { return .end(.failed, because: .unreadable) }
@@ -63,7 +65,9 @@ enum Admission {
         {
             return .end(.cancelled, because: .superseded)
         }
-        if hasOptedOut(facts.device, facts.personRules) { return .end(.skipped, because: .optedOut) }
+        if facts.tokenChange == .optedOut || hasOptedOut(facts.device, facts.personRules) {
+            return .end(.skipped, because: .optedOut)
+        }
         if let topics = facts.topics, facts.device?.follows(anyOf: topics) == false {
             return .end(.skipped, because: .filtered)
         }

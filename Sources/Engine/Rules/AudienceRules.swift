@@ -69,7 +69,6 @@ struct AudienceRules {
         var scope: DeviceScope = DeviceScope(app: app)
         scope.kind = message?.tokenKind ?? .app
         scope.isWhole = wantedActivity != nil
-        scope.readsFormerTokens = past != nil
         if let message { scope.widen(for: message) }
         if message?.timing.isLocal == true { scope.widenFully() }
         return scope
@@ -101,7 +100,10 @@ struct AudienceRules {
             return target
         }
         let provider: ProviderKind = device?.provider ?? audience.provider
-        var target: Target = Target(named(eligibility(of: device, on: provider, isNamedByToken: true)), device: device)
+        let outcome: Target.Outcome =
+            former?.hasOptedOut == true
+            ? .skip(.optedOut) : named(eligibility(of: device, on: provider, isNamedByToken: true))
+        var target = Target(outcome, device: device)
         target.token = device == nil ? token : nil
         target.provider = provider
         target.environment = device?.environment ?? audience.environment

@@ -18,9 +18,7 @@ struct AudienceLookup {
         var tokens: [DeviceToken] = []
         var ids: [DeviceID] = []
         var users: [Name] = []
-        var byToken: [Recipient?] = []
-        /// Empty unless the scope asks for them.
-        var formerTokens: [Custody?] = []
+        var byToken: [NamedToken] = []
         var byID: [Recipient?] = []
         var byUser: [[Recipient]] = []
 
@@ -71,17 +69,13 @@ struct AudienceLookup {
 
     /// To call once, after the last `add`.
     func run() throws {
-        let answers: [(Deferred<[Recipient?]>, Deferred<[Recipient?]>, Deferred<[[Recipient]]>)] = try batches.map {
+        let answers: [(Deferred<[NamedToken]>, Deferred<[Recipient?]>, Deferred<[[Recipient]]>)] = try batches.map {
             (
-                try source.recipients(withTokens: $0.tokens, in: $0.scope),
+                try source.look(upTokens: $0.tokens, in: $0.scope, pseudonyms),
                 try source.recipients(withIDs: $0.ids, in: $0.scope),
                 try source.recipients(ofUsers: $0.users, in: $0.scope, limitEach: crowd)
             )
         }
-        let former: [Deferred<[Custody?]>] = try batches.map {
-            try source.formerTokens($0.scope.readsFormerTokens ? $0.tokens.map(pseudonyms.of) : [], app: $0.scope.app)
-        }
-        for (batch, answer) in zip(batches, former) { batch.formerTokens = try answer.get() }
         for (batch, (byToken, byID, byUser)) in zip(batches, answers) {
             batch.byToken = try byToken.get()
             batch.byID = try byID.get()
@@ -93,10 +87,8 @@ struct AudienceLookup {
         let batch: Batch = batches[ticket.batch]
         var finding: Finding = Finding()
         for (offset, token) in audience.tokens.enumerated() {
-            let place: Int = ticket.firstToken + offset
-            let former: Custody? = batch.formerTokens.isEmpty ? nil : batch.formerTokens[place]
-            finding.targets.append(
-                rules.target(token: token, device: batch.byToken[place], former: former, in: audience))
+            let (device, former): NamedToken = batch.byToken[ticket.firstToken + offset]
+            finding.targets.append(rules.target(token: token, device: device, former: former, in: audience))
         }
         for (offset, id) in audience.devices.enumerated() {
             finding.targets.append(rules.target(id: id, device: batch.byID[ticket.firstID + offset]))

@@ -9,7 +9,7 @@ struct Claiming {
         let device: Recipient?
         /// For these two, see `Admission.Facts`.
         var topics: Set<Name>?
-        var hasUserLeft: Bool = false
+        var tokenChange: Admission.TokenChange?
     }
 
     private let work: UnitOfWork
@@ -48,17 +48,17 @@ struct Claiming {
         let devices: [Deferred<[Recipient?]>] = try taken.map { app, pushes in
             try work.storage.recipients(withIDs: pushes.compactMap(\.binding?.device), in: scope(for: pushes, app: app))
         }
-        let tokens: [Deferred<[TokenNews]>] = try taken.map { try news(ofTokensIn: $1, app: $0) }
+        let tokens: [Deferred<[NamedToken]>] = try taken.map { try news(ofTokensIn: $1, app: $0) }
         try notifications.get()
         try messages.get()
         try groups.get()
         var candidates: [Candidate] = []
         for index in taken.indices {
             var found: IndexingIterator<[Recipient?]> = try devices[index].get().makeIterator()
-            var news: IndexingIterator<[TokenNews]> = try tokens[index].get().makeIterator()
+            var news: IndexingIterator<[NamedToken]> = try tokens[index].get().makeIterator()
             for push in taken[index].pushes {
                 let device: Recipient? = push.binding == nil ? nil : found.next() ?? nil
-                let since: TokenNews? = push.token == nil ? nil : news.next()
+                let since: NamedToken? = push.token == nil ? nil : news.next()
                 guard let notification = work.removed(push) else { continue }
                 if let since {
                     candidates.append(candidate(push, of: notification, toTokenWith: since))
@@ -71,27 +71,23 @@ struct Claiming {
         return candidates
     }
 
-    /// What has become of a token that was not registered when its push was queued.
-    private typealias TokenNews = (device: Recipient?, former: Custody?)
-
-    private func news(ofTokensIn pushes: [QueuedPush], app: AppID) throws -> Deferred<[TokenNews]> {
-        let tokens: [DeviceToken] = pushes.compactMap(\.token)
-        guard !tokens.isEmpty else { return Deferred(ready: []) }
+    /// What has become of the tokens that were not registered when their pushes were queued.
+    private func news(ofTokensIn pushes: [QueuedPush], app: AppID) throws -> Deferred<[NamedToken]> {
         var scope = DeviceScope(app: app)
         scope.widenFully()
-        let devices: Deferred<[Recipient?]> = try work.storage.recipients(withTokens: tokens, in: scope)
-        let former: Deferred<[Custody?]> = try work.storage.formerTokens(tokens.map(work.pseudonyms.of), app: app)
-        return Deferred { Array(zip(try devices.get(), try former.get())) }
+        return try work.storage.look(upTokens: pushes.compactMap(\.token), in: scope, work.pseudonyms)
     }
 
     /// If the token has been registered meanwhile, the push is from now on its device's.
-    private func candidate(_ push: QueuedPush, of notification: OpenNotification, toTokenWith news: TokenNews)
+    private func candidate(_ push: QueuedPush, of notification: OpenNotification, toTokenWith news: NamedToken)
         -> Candidate
     {
         let stamp: Stamp = notification.record.stamp
         guard let device = news.device, device.isStillMeant(by: stamp, work.pseudonyms) else {
             let hasUserLeft: Bool = news.device != nil || news.former?.tenures.start ?? .min > stamp
-            return Candidate(push: push, notification: notification, device: nil, hasUserLeft: hasUserLeft)
+            let change: Admission.TokenChange? =
+                hasUserLeft ? .userLeft : news.former?.hasOptedOut == true ? .optedOut : nil
+            return Candidate(push: push, notification: notification, device: nil, tokenChange: change)
         }
         var bound: QueuedPush = push
         bound.binding = device.binding
@@ -135,7 +131,7 @@ struct Claiming {
                 start: notification.record.start, device: candidates[index].device,
                 collapseMark: collapses.mark(at: index), personRules: rules.isEmpty ? nil : rules[index],
                 topics: candidates[index].topics, isPaused: notification.record.isPaused,
-                hasUserLeft: candidates[index].hasUserLeft)
+                tokenChange: candidates[index].tokenChange)
             var budgets: Admission.Budgets = Admission.Budgets(
                 pacer: facts.message?.rate == nil ? nil : work.pacers[notification.id], account: accounts[index])
             let decision: Admission.Decision = Admission.decide(push, facts, budgets: &budgets, now: work.now)

@@ -5,6 +5,8 @@ import Model
 package enum PersonChange: Sendable {
     case created(PersonRecord)
     case updated(PersonRecord)
+    /// By an import, but for a purpose that she has turned off and the row would have turned on.
+    case updatedExceptRefusals
     /// She has a record, and the caller wanted only new ones.
     case skipped
     case refused(InputProblem)
@@ -15,16 +17,15 @@ final class PersonEdit: @unchecked Sendable {
     let app: AppID
     let user: Name
     let patch: PersonPatch
-    let overwrites: Bool
-    let isDryRun: Bool
+    /// Nil unless it is a row of an import.
+    let importing: ImportProgress?
     private(set) var change: PersonChange = .skipped
 
-    init(_ entry: UserPatch, app: AppID, overwrites: Bool, isDryRun: Bool) {
+    init(_ entry: UserPatch, app: AppID, importing: ImportProgress? = nil) {
         self.app = app
         user = entry.user
         patch = entry.patch
-        self.overwrites = overwrites
-        self.isDryRun = isDryRun
+        self.importing = importing
     }
 
     /// The edits of a commit are read and written together. Each sees those before it.
@@ -43,17 +44,19 @@ final class PersonEdit: @unchecked Sendable {
         let current: Person? = people.records[user]
         var person: Person = current ?? Person()
         // An empty record, such as counting a badge leaves, has nothing to protect. No record keeps an opt-out from arriving.
-        let isProtected: Bool = !overwrites && person != Person()
+        let isProtected: Bool = importing?.overwrites == false && person != Person()
         guard let patch = isProtected ? patch.optOuts(notChosenBy: person) : patch else { return .skipped }
-        do { person = try patch.applied(to: person, under: policy) } catch let problem as InputProblem {
+        // A file is of unknown age, so it never beats a "no".
+        let careful: PersonPatch? = importing == nil ? nil : patch.keepingRefusals(of: person)
+        do { person = try (careful ?? patch).applied(to: person, under: policy) } catch let problem as InputProblem {
             return .refused(problem)
         }
         let record = PersonRecord(
             id: .user(user), person: person, badge: patch.badge ?? people.badges[.user(user)] ?? 0)
-        if !isDryRun {
+        if importing?.isDryRun != true {
             people.records[user] = person
             people.badges[.user(user)] = record.badge
         }
-        return current == nil ? .created(record) : .updated(record)
+        return careful != nil ? .updatedExceptRefusals : current == nil ? .created(record) : .updated(record)
     }
 }

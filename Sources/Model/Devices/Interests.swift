@@ -80,12 +80,15 @@ package struct Interests: Equatable, Sendable {
         try check(tags.count, limit: Self.tagLimit, at: "tags")
     }
 
-    func checkClientsSize(blaming field: String) throws {
-        let size: Int = set(by: .client).size
-        guard size > Self.clientLimit else { return }
+    /// The error points at the field that has grown more. A device that an earlier release let grow further may shrink.
+    func checkClientsSize(since earlier: Interests) throws {
+        let (now, before): (Interests, Interests) = (set(by: .client), earlier.set(by: .client))
+        guard now.size > max(Self.clientLimit, before.size) else { return }
+        var withOldTags: Interests = now
+        withOldTags.tags = before.tags
         throw InputProblem(
-            "would give the device \(size) bytes of a client's topics and tags; the limit is \(Self.clientLimit).",
-            at: field)
+            "would give the device \(now.size) bytes of a client's topics and tags; the limit is \(Self.clientLimit).",
+            at: withOldTags.size - before.size > now.size - withOldTags.size ? "topics" : "tags")
     }
 
     package static func readTopics(_ json: JSON) throws -> [Name] {

@@ -99,14 +99,12 @@ package struct Registration: Sendable {
         }
     }
 
-    /// The same without the user and all else that an opt-out does not need.
-    package var optOutAlone: Registration {
-        var bare = Registration(token: token)
-        bare.provider = provider
-        bare.subscriptionKeys = subscriptionKeys
-        bare.installation = installation
-        bare.hasOptedOut = true
-        return bare
+    /// Opts a device out in its installation's name, and changes nothing else.
+    package init(optingOut device: Device) {
+        self.init(token: device.token)
+        provider = device.provider
+        installation = device.installation
+        hasOptedOut = true
     }
 
     /// All but the token, the user, the installation and the opt-out, which are for `Ownership` to change.
@@ -125,7 +123,7 @@ package struct Registration: Sendable {
         edit(&device.interests, as: source)
         try device.check()
         if source == .client, device.interests != before {
-            try device.interests.checkClientsSize(blaming: tags == nil ? "topics" : "tags")
+            try device.interests.checkClientsSize(since: before)
         }
     }
 

@@ -59,6 +59,15 @@ package struct PersonPatch: Sendable {
         return choices.isEmpty ? nil : patch
     }
 
+    /// The same without turning on, or clearing, a purpose that she has turned off. Nil if it does neither.
+    package func keepingRefusals(of person: Person) -> PersonPatch? {
+        let lifted: Set<Name> = person.refusals.filter { touches($0) && preferences??[$0] != false }
+        guard !lifted.isEmpty else { return nil }
+        var patch: PersonPatch = self
+        patch.preferences = (preferences.flatMap(\.self) ?? [:]).filter { !lifted.contains($0.key) }
+        return patch
+    }
+
     package func applied(to current: Person, under policy: PeoplePolicy) throws -> Person {
         var person: Person = current
         if let locale { person.locale = locale }

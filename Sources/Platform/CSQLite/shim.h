@@ -13,7 +13,3 @@ static inline int shim_bind_text(sqlite3_stmt *statement, int index, const unsig
 static inline int shim_bind_blob(sqlite3_stmt *statement, int index, const unsigned char *bytes, int length) {
     return sqlite3_bind_blob(statement, index, bytes ? (const void *)bytes : "", length, SQLITE_TRANSIENT);
 }
-
-static inline void shim_result_blob(sqlite3_context *context, const unsigned char *bytes, int length) {
-    sqlite3_result_blob(context, bytes, length, SQLITE_TRANSIENT);
-}

@@ -73,13 +73,13 @@
             }
         }
 
-        func formerTokens(_ pseudonyms: [[UInt8]], app: AppID) throws -> Deferred<[Custody?]> {
+        func formerTokens(_ pseudonyms: [Int], app: AppID) throws -> Deferred<[Custody?]> {
             let sql: String = """
                 SELECT place, found.* FROM unnest($1) WITH ORDINALITY AS asked (key, place)
                 CROSS JOIN LATERAL (
                     SELECT \(CustodyRows.columns) FROM former_tokens WHERE pseudonym = key AND app = $2 LIMIT 1) AS found
                 """
-            return try grouped(for: pseudonyms.map(Blob.init), sql, [app]) { try Custody($0) }.map { $0.map(\.first) }
+            return try grouped(for: pseudonyms, sql, [app]) { try Custody($0) }.map { $0.map(\.first) }
         }
 
         func badges(of people: [PersonID], app: AppID) throws -> Deferred<[Int]> {

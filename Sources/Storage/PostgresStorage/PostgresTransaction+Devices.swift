@@ -65,7 +65,7 @@
 
             let app: [any Parameter] = [changes.app]
             try send(
-                for: changes.registeredAgain.map(Blob.init),
+                for: changes.registeredAgain,
                 "DELETE FROM former_tokens WHERE pseudonym = ANY ($1) AND app = $2", app)
             try upsert(changes.formerTokens, into: CustodyRows.formerTokens, key: "pseudonym", "app")
             try send(

@@ -12,7 +12,7 @@ package enum CustodyRows {
     package static let formerTokens: Table<FormerToken> = Table(
         "former_tokens",
         [
-            .blob("pseudonym") { $0.pseudonym },
+            .integer("pseudonym") { $0.pseudonym },
             .integer("app") { $0.app },
             .integer("custody_flags") { $0.custody.flags(of: nil).rawValue },
             .integer("user_left") { $0.custody.tenures.storedStart },

@@ -66,10 +66,19 @@ extension Connection: DeviceSource {
             })
     }
 
-    func formerTokens(_ pseudonyms: [[UInt8]], app: AppID) throws -> Deferred<[Custody?]> {
+    func formerTokens(_ pseudonyms: [Int], app: AppID) throws -> Deferred<[Custody?]> {
         guard !pseudonyms.isEmpty else { return Deferred(ready: []) }
-        let sql: String = "SELECT \(CustodyRows.columns) FROM former_tokens WHERE pseudonym = ?1 AND app = ?2"
-        return Deferred(ready: try map(pseudonyms.map(Blob.init), sql, [app]) { try $0.first { try Custody($0) } })
+        // Nearly all are unknown, so one statement asks for them all.
+        let sql: String = """
+            SELECT key AS place, \(CustodyRows.columns)
+            FROM json_each(?1) CROSS JOIN former_tokens ON pseudonym = value AND app = ?2
+            """
+        var found: [Custody?] = Array(repeating: nil, count: pseudonyms.count)
+        let list: String = "[" + pseudonyms.lazy.map(String.init).joined(separator: ",") + "]"
+        for (place, custody) in try all(sql, [list, app], { ($0.int("place"), try Custody($0)) }) {
+            found[place] = custody
+        }
+        return Deferred(ready: found)
     }
 
     func badges(of people: [PersonID], app: AppID) throws -> Deferred<[Int]> {

@@ -30,13 +30,13 @@ class Connection: @unchecked Sendable {
         sqlite3_close_v2(handle.take())
     }
 
-    /// Gives SQL the function `sha256`, which PostgreSQL has of itself.
-    final func defineSHA256() throws(StorageError) {
+    /// Gives SQL the function `digest_number`, which is `Digest.number`.
+    final func defineDigestNumber() throws(StorageError) {
         let result: Int32 = sqlite3_create_function(
-            handle, "sha256", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, nil,
+            handle, "digest_number", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, nil,
             { context, _, arguments in
                 let text: String = sqlite3_value_text(arguments?.pointee).map(String.init(cString:)) ?? ""
-                shim_result_blob(context, Digest(of: text).bytes, 32)
+                sqlite3_result_int64(context, Int64(Digest(of: text).number))
             }, nil, nil)
         guard result == SQLITE_OK else { throw StorageError(of: handle) }
     }

@@ -24,7 +24,7 @@ struct Migrations {
 
     /// Each script commits together with its number.
     func apply(to database: Connection) throws {
-        try database.defineSHA256()
+        try database.defineDigestNumber()
         for (index, script) in scripts.enumerated().dropFirst(try version(of: database)) {
             try database.execute("BEGIN IMMEDIATE")
             do {

@@ -33,7 +33,7 @@ final class SQLiteScan: Connection, StorageScan, @unchecked Sendable {
         try first(Self.selectDevices + " WHERE id = ? AND app = ?", [id, app], StoredDevice.init)
     }
 
-    func formerToken(_ pseudonym: [UInt8], app: AppID) throws -> Custody? {
+    func formerToken(_ pseudonym: Int, app: AppID) throws -> Custody? {
         try formerTokens([pseudonym], app: app).get()[0]
     }
 

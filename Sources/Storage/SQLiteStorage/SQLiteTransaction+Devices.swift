@@ -40,7 +40,7 @@ extension SQLiteTransaction: DeviceWriting {
 
         let app: [any Parameter] = [changes.app]
         try run(
-            "DELETE FROM former_tokens WHERE pseudonym = ?1 AND app = ?2", for: changes.registeredAgain.map(Blob.init),
+            "DELETE FROM former_tokens WHERE pseudonym = ?1 AND app = ?2", for: changes.registeredAgain,
             app)
         try writes.formerTokens(changes.formerTokens)
         try run("DELETE FROM installations WHERE digest = ?1 AND app = ?2", for: changes.removedInstallations, app)

@@ -103,7 +103,7 @@ final class StoredWorld: DeviceWorld {
 
     func carryOut(_ request: DeviceRequest, by caller: DeviceCaller) async throws -> DeviceOutcome {
         test.clock.advance(by: .seconds(1))
-        return try await test.engine.carryOut([request], by: caller, app: "shop")[0]
+        return try await test.engine.carryOut(request, by: caller.source == .client ? .client : nil, app: "shop")
     }
 
     func addressee(of token: DeviceToken) async throws -> Addressee? {
@@ -131,4 +131,8 @@ final class StoredWorld: DeviceWorld {
         if random.chance(50) { try await test.restart() }
         #expect(Set(try await test.drain().map(DeviceToken.init(stored:))) == reach[user])
     }
+}
+
+extension DeviceCaller {
+    static var client: DeviceCaller { .client(DeviceClient.client.allowance) }
 }

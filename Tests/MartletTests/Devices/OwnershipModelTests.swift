@@ -39,6 +39,7 @@ private final class Phone {
     /// Whether the app has registered since a stranger last acted. Until then, much may be interrupted.
     var isSettled = false
     var wasAttacked = false
+    var hadATokenAttacked = false
     /// Whoever first registers an unknown token counts as its owner.
     var strangerWasFirst = false
     var isCreator = false
@@ -144,7 +145,7 @@ private final class Town {
         if phone.agreed.flatMap({ choices[$0] }) == true { phone.offersAreOff = false }
         guard phone.isSettled else { return }
 
-        let addressee = try #require(addressee, "\(seed): \(story)")
+        guard let addressee else { return try require(false, "the device is gone") }
         try require(addressee.device.kind == .app, "the stranger's description has stayed")
         try require(addressee.device.hasOptedOut || !phone.mustBeOptedOut, "an opt-out is lost")
         try require(!addressee.device.hasOptedOut || phone.mayBeOptedOut, "the phone is silenced")
@@ -333,9 +334,9 @@ private final class Town {
         {
             phone.strangerWasFirst = true
         }
-        // Her sign-out reaches every token that she has ever had.
-        for phone in phones where phone.wasAttacked { phone.isSettled = false }
-        (phone.isSettled, phone.wasAttacked) = (false, true)
+        // Her sign-out reaches every device that she has ever had.
+        (phone.wasAttacked, phone.hadATokenAttacked) = (true, true)
+        for phone in phones where phone.hadATokenAttacked { phone.isSettled = false }
         guard let request else { return try await world.erase(mallory) }
         _ = try? await world.carryOut(request, by: .client)
     }

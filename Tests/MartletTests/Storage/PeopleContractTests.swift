@@ -16,7 +16,7 @@ struct PeopleContractTests {
     }
 
     private func choose(_ test: TestEngine, _ fields: String) async throws -> PersonRecord? {
-        try await test.engine.choose(PreferencesRequest(reading: json("{\(fields)}")), by: .client, app: "shop").get()
+        try await test.engine.choose(PreferencesRequest(reading: json("{\(fields)}")), by: .client, app: "shop")
     }
 
     @Test(arguments: StoreKind.allCases)

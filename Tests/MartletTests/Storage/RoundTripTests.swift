@@ -64,7 +64,7 @@
             case .patches:
                 let edits = try numbers.map {
                     let patch = try UserPatch(reading: json(#"{"id":"u\#($0)","badge":1}"#))
-                    return PersonEdit(patch, app: 1, overwrites: true, isDryRun: false)
+                    return PersonEdit(patch, app: 1)
                 }
                 return { try await engine.commits.commit(.people(edits)) }
             case .claims, .pacedClaims, .countedClaims:

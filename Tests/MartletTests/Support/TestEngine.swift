@@ -97,13 +97,13 @@ final class TestEngine {
 
     /// `fields` continues the JSON object after the token.
     @discardableResult
-    func register(_ number: Int, _ fields: String = "", app: String = "shop", from caller: DeviceCaller = .backend)
+    func register(_ number: Int, _ fields: String = "", app: String = "shop", from client: DeviceClient? = nil)
         async throws -> Device
     {
         let registration = try Registration(
             reading: json(#"{"token":"\#(token(number))"\#(fields.isEmpty ? "" : ",")\#(fields)}"#),
             userToken: Name.init(reading:))
-        return try await engine.register(registration, by: caller, app: app).get().device
+        return try await engine.register(registration, by: client, app: app).device
     }
 
     func register(many numbers: Range<Int>, _ fields: @escaping @Sendable (Int) -> String = { _ in "" }) async throws {
@@ -228,7 +228,9 @@ final class TestEngine {
     }
 }
 
-extension DeviceCaller {
+extension DeviceClient {
     /// One that may join the topics `news…`, and has all the room that it wants.
-    static var client: DeviceCaller { .client(ClientAllowance(topics: [Glob("news*")], room: .max, reserve: 0)) }
+    static var client: DeviceClient {
+        DeviceClient(allowance: ClientAllowance(topics: [Glob("news*")], room: .max, reserve: 0)) { _ in }
+    }
 }

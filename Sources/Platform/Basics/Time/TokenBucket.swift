@@ -12,6 +12,9 @@ package struct TokenBucket: Sendable {
         refilledAt = now
     }
 
+    /// Takes them even if fewer are left. The debt is paid off before anything more can be taken.
+    package mutating func owe(_ count: Int) { tokens -= Double(count) }
+
     /// Takes nothing and returns false when fewer than `count` are left.
     package mutating func take(_ count: Int = 1, now: TimeSpan) -> Bool {
         tokens = min(burst, tokens + Double((now - refilledAt).milliseconds) / 1000 * rate)
