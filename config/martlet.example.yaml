@@ -17,6 +17,7 @@
 # limits:
 #   max_queued: 5000000       # Each app's pushes in flight, due, paused or to be retried. At that many, its sends get 503.
 #   client_rate: 50           # Requests a second from one address, for client keys and wrong keys.
+#   client_storage_mib: 64    # What one address may add to the database in a day, with client keys.
 #   read_timeout: 30s
 
 # retry: {initial: 1s, max: 15m, server_error: 15m}
