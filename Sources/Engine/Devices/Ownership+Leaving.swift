@@ -1,3 +1,4 @@
+import Basics
 import Model
 
 /// Signing out, unregistering and erasing.
@@ -47,9 +48,12 @@ extension Ownership {
         return .done
     }
 
+    /// Deleting a device says nothing of whose it is, so an import of its latest state brings it back.
     func delete(_ id: DeviceID) throws -> DeviceOutcome {
         guard let record = try token(ofDevice: id) else { return .notFound }
+        let lastHeardOf: Timestamp? = record.lastHeardOf
         try remove(record, ifItHas: nil)
+        record.custody.changedAt = lastHeardOf
         return .done
     }
 

@@ -7,7 +7,7 @@ extension Ownership {
     func register(_ fields: Registration) throws -> DeviceOutcome {
         let record: TokenRecord = try token(fields.token)
         let previous: TokenRecord? = try fields.previousToken.flatMap { $0 == fields.token ? nil : try token($0) }
-        let existing: [DeviceID?] = [record.device?.id, previous?.device?.id]
+        let (ownID, previousID): (DeviceID?, DeviceID?) = (record.device?.id, previous?.device?.id)
         if !isClient, let previous, previous.device != nil { try move(previous, to: record) }
 
         if let id = fields.installation, !isLaunch(fields, of: record, previous: previous) {
@@ -23,7 +23,7 @@ extension Ownership {
         record.device?.retirement = nil
         record.custody.isImported = false
         if isClient { record.custody.wasCalledByClient = true }
-        return outcome(for: record, isNew: !existing.contains(record.device?.id))
+        return outcome(for: record, isNew: record.device?.id != ownID && record.device?.id != previousID)
     }
 
     func patch(_ id: DeviceID, with patch: DevicePatch) throws -> DeviceOutcome {
@@ -161,9 +161,14 @@ extension Ownership {
 }
 
 extension TokenRecord {
+    /// When it was last registered or signed out through the API.
+    var lastHeardOf: Timestamp? {
+        [custody.changedAt, custody.isImported ? nil : device?.registeredAt].compactMap(\.self).max()
+    }
+
     /// Whether the API has spoken of it since a row's time. A row without one is older than any call from a client.
     fileprivate func isNewer(than time: Timestamp?) -> Bool {
         guard let time else { return custody.wasCalledByClient }
-        return [custody.changedAt, custody.isImported ? nil : device?.registeredAt].contains { $0 ?? time > time }
+        return lastHeardOf ?? time > time
     }
 }
