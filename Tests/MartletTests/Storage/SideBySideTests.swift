@@ -88,7 +88,7 @@
                 try other.runHere(
                     """
                     UPDATE fan_out_parts SET after_device = last_device;
-                    INSERT INTO notification_deltas SELECT * FROM notifications;
+                    INSERT INTO notification_deltas OVERRIDING USER VALUE SELECT * FROM notifications;
                     UPDATE notification_deltas SET queued = 150, open_parts = 0
                     """)
                 _ = try work[id].map { try FanOutStep(work, $0).read(limit: 1000) }
@@ -167,7 +167,8 @@
         @Test func aDeltaWithoutItsNotificationSetsNoTimerForEver() async throws {
             try await test.send(to: #"{"users":["nobody"]}"#)
             try await stalled.run(
-                "INSERT INTO notification_deltas SELECT * FROM notifications; DELETE FROM notifications")
+                "INSERT INTO notification_deltas OVERRIDING USER VALUE SELECT * FROM notifications; DELETE FROM notifications"
+            )
             try await test.runTimers()
             #expect(try await test.survey().nextTimer == nil)
         }
