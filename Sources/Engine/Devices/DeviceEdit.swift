@@ -40,7 +40,7 @@ final class DeviceEdit: @unchecked Sendable {
             edit.cost = ClientCost()
             for (place, request) in edit.requests.enumerated() {
                 waiting.append((edit, place))
-                wanted += request.facts
+                request.addFacts(to: &wanted)
                 if request.newToken != nil, !edit.isDryRun { creations += 1 }
                 // On a server it comes in the same round trip. A local file is asked only if it turns out to be needed.
                 if work.storage.isShared, case .register(let fields) = request, let id = fields.installation {

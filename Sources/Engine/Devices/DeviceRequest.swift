@@ -61,20 +61,21 @@ enum DeviceRequest: Sendable {
     case carryOverToken(DeviceToken, newer: Device?, Custody)
     case carryOverInstallation(StoredInstallation)
 
-    /// What it will surely need, so that the requests of a commit are loaded together.
-    var facts: [Registry.Fact] {
+    /// Adds what it will surely need, so that the requests of a commit are loaded together.
+    func addFacts(to facts: inout [Registry.Fact]) {
         switch self {
         case .register(let fields):
-            [.token(fields.token)] + (fields.previousToken.map { [.token($0)] } ?? [])
-        case .importRow(let row, _): [.token(row.fields.token)]
-        case .carryOverToken(let token, _, _): [.token(token)]
-        case .patch(let id, _), .delete(let id), .eraseFromDevice(_, let id): [.device(id)]
+            facts.append(.token(fields.token))
+            if let previous = fields.previousToken { facts.append(.token(previous)) }
+        case .importRow(let row, _): facts.append(.token(row.fields.token))
+        case .carryOverToken(let token, _, _): facts.append(.token(token))
+        case .patch(let id, _), .delete(let id), .eraseFromDevice(_, let id): facts.append(.device(id))
         case .signOut(let selection), .unregister(let selection):
-            [selection.token.map(Registry.Fact.token), selection.installation.map(Registry.Fact.installation)]
-                .compactMap(\.self)
-        case .choose(let request): [.installation(request.installation)]
-        case .eraseFromInstallation(_, let id): [.installation(id)]
-        case .carryOverInstallation(let newer): [.installation(newer.id)]
+            if let token = selection.token { facts.append(.token(token)) }
+            if let id = selection.installation { facts.append(.installation(id)) }
+        case .choose(let request): facts.append(.installation(request.installation))
+        case .eraseFromInstallation(_, let id): facts.append(.installation(id))
+        case .carryOverInstallation(let newer): facts.append(.installation(newer.id))
         }
     }
 

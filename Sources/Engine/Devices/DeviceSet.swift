@@ -101,7 +101,7 @@ final class DeviceSet {
     }
 
     private func loadFormerTokens(_ tokens: [DeviceToken]) throws -> Deferred<Void> {
-        let found: Deferred<[Custody?]> = try work.storage.formerTokens(tokens.map(work.pseudonyms.of), app: app)
+        let found: Deferred<[Custody?]> = try work.storage.formerTokens(work.pseudonyms.of(tokens), app: app)
         return Deferred { [self] in
             for (token, custody) in zip(tokens, try found.get()) where known.tokens[token] == nil {
                 known.tokens[token] = TokenRecord(token, custody: custody ?? Custody())

@@ -81,7 +81,7 @@ extension DeviceSource {
         let found: Deferred<[Recipient?]> = try recipients(withTokens: tokens, in: scope)
         return Deferred { [self] in
             let devices: [Recipient?] = try found.get()
-            let unknown: [Int] = tokens.indices.compactMap { devices[$0] == nil ? pseudonyms.of(tokens[$0]) : nil }
+            let unknown: [Int] = pseudonyms.of(zip(tokens, devices).lazy.filter { $1 == nil }.map(\.0))
             var former: IndexingIterator<[Custody?]> = try formerTokens(unknown, app: scope.app).get().makeIterator()
             return devices.map { ($0, $0 == nil ? former.next() ?? nil : nil) }
         }

@@ -56,5 +56,15 @@ package struct Pseudonyms: Sendable {
     package init(salt: Int) { self.salt = salt }
 
     package func of(_ user: Name) -> Int { Digest(of: "\(salt) user \(user.text)").number }
-    package func of(_ token: DeviceToken) -> Int { Digest(of: "\(salt) token \(token.text)").number }
+    package func of(_ token: DeviceToken) -> Int { of(CollectionOfOne(token))[0] }
+
+    /// They share one buffer, since every send to an unregistered token needs one.
+    func of(_ tokens: some Sequence<DeviceToken>) -> [Int] {
+        var text: [UInt8] = Array("\(salt) token ".utf8)
+        let prefixLength: Int = text.count
+        return tokens.map { token in
+            text.replaceSubrange(prefixLength..., with: token.text.utf8)
+            return Digest(of: text).number
+        }
+    }
 }

@@ -25,6 +25,20 @@ package struct JSONWriter {
     package mutating func name(escaping name: String) { write(name.utf8.span, isName: true) }
     package mutating func string(_ text: String) { write(text.utf8.span, isName: false) }
 
+    /// It makes no string, which for a long number would take an allocation.
+    package mutating func integer(_ number: Int) {
+        var digits: [20 of UInt8] = .init(repeating: .ascii("-"))
+        var start: Int = digits.count
+        var rest: UInt = number.magnitude
+        repeat {
+            start -= 1
+            digits[start] = .ascii("0") + UInt8(rest % 10)
+            rest /= 10
+        } while rest > 0
+        beginValue()
+        output.append(digits.span.extracting((number < 0 ? start - 1 : start)...))
+    }
+
     package mutating func value(_ value: JSON) {
         switch value {
         case .null: literal("null")
@@ -118,9 +132,8 @@ extension JSONWriter {
 
     package mutating func field(_ name: StaticString, _ number: Int?) {
         guard let number else { return field(name, word: "null") }
-        guard (0...9).contains(number) else { return field(name, json: .integer(number)) }
-        let digit: [1 of UInt8] = [.ascii("0") + UInt8(number)]
-        field(name, plain: digit.span, isQuoted: false)
+        self.name(name)
+        integer(number)
     }
 
     package mutating func field(_ name: StaticString, _ flag: Bool) { field(name, word: flag ? "true" : "false") }

@@ -1,4 +1,5 @@
 import Engine
+import JSON
 import Model
 import SQLSupport
 
@@ -71,11 +72,12 @@ extension Connection: DeviceSource {
         // Nearly all are unknown, so one statement asks for them all.
         let sql: String = """
             SELECT key AS place, \(CustodyRows.columns)
-            FROM json_each(?1) CROSS JOIN former_tokens ON pseudonym = value AND app = ?2
+            FROM json_each(CAST(?1 AS TEXT)) CROSS JOIN former_tokens ON pseudonym = value AND app = ?2
             """
         var found: [Custody?] = Array(repeating: nil, count: pseudonyms.count)
-        let list: String = "[" + pseudonyms.lazy.map(String.init).joined(separator: ",") + "]"
-        for (place, custody) in try all(sql, [list, app], { ($0.int("place"), try Custody($0)) }) {
+        var list = JSONWriter(capacity: 20 * pseudonyms.count + 2)
+        list.array { for pseudonym in pseudonyms { $0.integer(pseudonym) } }
+        for (place, custody) in try all(sql, [Blob(list.finish()), app], { ($0.int("place"), try Custody($0)) }) {
             found[place] = custody
         }
         return Deferred(ready: found)

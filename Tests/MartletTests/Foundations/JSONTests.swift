@@ -5,6 +5,11 @@ import JSON
 import Testing
 
 struct JSONTests {
+    @Test(arguments: [0, 7, -1, 10, 1_234_567_890_123_456_789, Int.max, Int.min])
+    func aWholeNumberIsWrittenWithAllItsDigits(number: Int) {
+        #expect(JSONWriter.object { $0.field("n", number) } == Array(#"{"n":\#(number)}"#.utf8))
+    }
+
     @Test func numbersKeepTheirDigitsAndKeysTheirOrder() throws {
         let text = #"{"z":1.50,"a":[12345678901234567890123,-0,1E+2],"m":{},"s":"/é\"\\\n\u0001"}"#
         #expect(try json(" \n" + text.replacing(",", with: " ,\t")).text == text)
