@@ -140,3 +140,16 @@ CREATE TABLE erasures (
     erased_at INTEGER NOT NULL,
     PRIMARY KEY (pseudonym, app)
 ) STRICT, WITHOUT ROWID;
+
+-- Timers and retention are each app's own. A mark whose notification has gone gets the app 0.
+DROP INDEX notifications_to_wake;
+CREATE INDEX notifications_to_wake ON notifications (app, wake_at) WHERE wake_at IS NOT NULL;
+DROP INDEX schedules_by_time;
+CREATE INDEX schedules_by_time ON schedules (app, next_at);
+DROP INDEX collapse_marks_by_age;
+ALTER TABLE collapse_marks ADD COLUMN app INTEGER NOT NULL DEFAULT 0;
+UPDATE collapse_marks SET app = coalesce((SELECT app FROM notifications WHERE id = notification_id), 0);
+CREATE INDEX collapse_marks_by_age ON collapse_marks (app, due);
+
+-- The providers whose devices this part leaves to another, one bit for each.
+ALTER TABLE fan_out_parts ADD COLUMN excluded INTEGER NOT NULL DEFAULT 0;

@@ -19,6 +19,8 @@ package struct AppProfile: Sendable {
         self.maxQueued = maxQueued
     }
 
+    func has(_ provider: ProviderKind) -> Bool { environments.contains { $0.provider == provider } }
+
     /// Where a push goes first. Nil when the app lacks the provider.
     func environment(for provider: ProviderKind, preferring guess: Environment?) -> Environment? {
         guard let inUse = environments.first(where: { $0.provider == provider })?.inUse else { return nil }
@@ -28,16 +30,14 @@ package struct AppProfile: Sendable {
 
 /// The apps as of one configuration.
 final class AppDirectory: Sendable {
-    /// It keeps those that have left the settings, whose pushes under way must still be settled.
+    /// It has those that have left the settings too, whose work must still end.
     let ids: [String: AppID]
-    let names: [AppID: String]
     /// Only those that are in the settings.
     let profiles: [AppID: AppProfile]
     let hasHooks: Bool
 
     init(ids: [String: AppID] = [:], profiles: [AppID: AppProfile] = [:]) {
         self.ids = ids
-        names = Dictionary(ids.map { ($1, $0) }) { first, _ in first }
         self.profiles = profiles
         hasHooks = profiles.values.contains { !$0.hooks.isEmpty }
     }
@@ -47,15 +47,5 @@ final class AppDirectory: Sendable {
     /// Whether a message has a purpose that is opt-in, or was so before it left the settings.
     func isOptIn(_ message: Message, app: AppID, wasOptIn: Bool = false) -> Bool {
         message.purpose.map { policy(of: app).purpose(named: $0, wasOptIn: wasOptIn).isOptIn } ?? false
-    }
-
-    func byID(_ room: [(lane: Lane, room: Int)]) -> [LaneID: Int] {
-        Dictionary(room.compactMap { lane, count in id(of: lane).map { ($0, count) } }) { first, _ in first }
-    }
-
-    func id(of lane: Lane) -> LaneID? {
-        ids[lane.route.app].map {
-            LaneID(app: $0, provider: lane.route.provider, environment: lane.route.environment, kind: lane.kind)
-        }
     }
 }

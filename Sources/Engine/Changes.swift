@@ -3,40 +3,19 @@ import Model
 
 /// What a commit changed, for those who would otherwise poll.
 package struct Changes: Sendable {
-    package struct Queue: Hashable, Sendable {
-        package let lane: Lane
-        package let flow: Flow
-
-        package init(lane: Lane, flow: Flow) {
-            self.lane = lane
-            self.flow = flow
-        }
-    }
-
-    package struct Audience: Hashable, Sendable {
-        package let app: String
-        package let notification: NotificationID
-        package let flow: Flow
-
-        package init(app: String, notification: NotificationID, flow: Flow) {
-            self.app = app
-            self.notification = notification
-            self.flow = flow
-        }
-    }
-
     /// The pushes that this node has claimed, for its dispatcher to send.
-    package var claimed: [(lane: Lane, pushes: [Push])] = []
+    package var claimed: [Lane: [Push]] = [:]
     /// Queues that have pushes, and when the first is due.
-    package var due: [Queue: Timestamp] = [:]
+    package var due: [QueueID: Timestamp] = [:]
     /// Audiences that are not yet wholly read, and when to read on.
-    package var fanOuts: [Audience: Timestamp] = [:]
-    package var nextTimer: Timestamp?
+    package var fanOuts: [FanOut: Timestamp] = [:]
+    /// When apps' timers are next due.
+    package var timers: [AppID: Timestamp] = [:]
     /// Whether there may be work that nobody has been told of.
     package var needsSurvey: Bool = false
     package var withdrawals: Withdrawals = Withdrawals()
-    /// By app. They may come late or twice.
-    package var pauses: [String: AppPause] = [:]
+    /// They may come late or twice.
+    package var pauses: [AppID: AppPause] = [:]
     /// Whether this commit has changed one of them, so that the other nodes should hear.
     package var isPauseNew: Bool = false
     package var finished: [NotificationID] = []
@@ -46,6 +25,8 @@ package struct Changes: Sendable {
     package var logged: [(app: String, tally: Tally)] = []
 
     package init() {}
+
+    package mutating func noteTimer(of app: AppID, at time: Timestamp?) { timers[app] = earliest(timers[app], time) }
 
     /// Says only that there may be work to find.
     static var survey: Changes {
@@ -63,6 +44,20 @@ package struct AppPause: Sendable {
     package init(isPaused: Bool, changedAt: Timestamp) {
         self.isPaused = isPaused
         self.changedAt = changedAt
+    }
+}
+
+/// An app that the storage knows, whether or not it is in the settings.
+package struct StoredApp: Sendable {
+    package let id: AppID
+    package let name: String
+    /// Nil if it has never been paused.
+    package let pause: AppPause?
+
+    package init(id: AppID, name: String, pause: AppPause?) {
+        self.id = id
+        self.name = name
+        self.pause = pause
     }
 }
 
@@ -87,7 +82,7 @@ package struct Withdrawals: Sendable {
     func affects(_ push: Push) -> Bool {
         isEverything || notifications.contains(push.notification) || pushes.contains(push.id)
             || push.binding.map { devices.contains($0.device) } == true
-            || push.claim.person.map(people.contains) == true
+            || push.person.map(people.contains) == true
             || push.binding == nil && !tokens.isEmpty && tokens.contains(push.token.fingerprint)
     }
 

@@ -38,13 +38,15 @@ package final class Engine {
 
     /// Must name an app before any other method is given it.
     package func configure(_ profiles: [AppProfile]) async throws {
-        let ids: [AppID] = try await write { work in
-            work.changes.pauses = try work.storage.appPauses().get()
-            return try work.storage.registerApps(profiles.map(\.name))
+        let apps: [StoredApp] = try await write(for: Line.gateway) { work in
+            try work.storage.addApps(profiles.map(\.name))
+            let apps: [StoredApp] = try work.storage.apps().get()
+            for app in apps { work.changes.pauses[app.id] = app.pause }
+            return apps
         }
-        commits.apps = AppDirectory(
-            ids: commits.apps.ids.merging(zip(profiles.map(\.name), ids)) { _, new in new },
-            profiles: Dictionary(zip(ids, profiles)) { first, _ in first })
+        let ids = Dictionary(uniqueKeysWithValues: apps.map { ($0.name, $0.id) })
+        let known: [(AppID, AppProfile)] = profiles.compactMap { profile in ids[profile.name].map { ($0, profile) } }
+        commits.apps = AppDirectory(ids: ids, profiles: Dictionary(known) { first, _ in first })
     }
 
     /// `observer` hears of each change before the caller who made it goes on.
@@ -72,11 +74,12 @@ package final class Engine {
         if isStopping { throw StoreUnavailable("the gateway is stopping") }
     }
 
-    func write<Value: Sendable>(cost: Int = 1, _ step: @escaping @Sendable (UnitOfWork) throws -> Value) async throws
-        -> Value
-    {
-        let result: JobResult<Value> = JobResult()
-        try await commits.commit(.step { result.value = .success(try step($0)) }, .cost(cost))
+    /// `rows` is about how many the step writes.
+    func write<Value: Sendable>(
+        for app: AppID, rows: Int = 1, _ step: @escaping @Sendable (UnitOfWork) throws -> Value
+    ) async throws -> Value {
+        let result = JobResult<Value>()
+        try await commits.commit(.step { result.value = .success(try step($0)) }, for: app, rows: rows)
         return try result.get()
     }
 

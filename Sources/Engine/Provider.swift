@@ -92,7 +92,7 @@ package struct Vacancy: Sendable {
     }
 
     /// Bulk leaves a little free, so that a small send finds room however long the line is.
-    func room(for lane: Lane.Kind) -> Int { max(0, room - (lane.isBulk ? capacity / 16 : 0)) }
+    func room(for lane: Lane.Kind) -> Int { max(0, room - (lane.tier == .bulk ? capacity / 16 : 0)) }
 }
 
 /// How one attempt ended, in terms that every provider shares.

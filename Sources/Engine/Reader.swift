@@ -14,7 +14,7 @@ package struct Candidate: Sendable {
 
 /// A connection that only reads, beside the writer. Every call is bounded. Lists that are asked for by id have those
 /// that exist and are the app's, in any order. Candidates come newest first, by the narrowest index that fits.
-package protocol Reader: DeviceSource, Sendable {
+package protocol Reader: DeviceSource, RequestSource, Sendable {
     /// Runs several calls. Keep it short: a storage may hold a snapshot meanwhile.
     func read<Value>(_ calls: () throws -> Value) throws -> Value
 
@@ -41,14 +41,10 @@ package protocol Reader: DeviceSource, Sendable {
     func summaries(of ids: [NotificationID], app: AppID) throws -> [RequestSummary]
     /// Oldest first, of every app.
     func oldestNotifications(after: Int, limit: Int) throws -> [(record: NotificationRecord, isKeyed: Bool)]
-    /// With both its `messageJSON` and its `audienceJSON`.
-    func request(of id: NotificationID, app: AppID) throws -> StoredRequest?
-    /// Each with its `audienceJSON` and `stamp`, in the order of their ids, ending with the one that goes over `byteLimit`.
-    func audiences(of ids: [NotificationID], app: AppID, byteLimit: Int) throws -> [StoredRequest]
     /// Those whose `where` has one of these ids of users or devices.
     func notifications(filteringBy names: [String], app: AppID) throws -> [NotificationID]
-    /// Those of every app that are unfinished, or have been marked by `markUnlogged`.
-    func notificationsNotWhollyLogged() throws -> [NotificationID]
+    /// Those that are unfinished, or have been marked by `markUnlogged`.
+    func notificationsNotWhollyLogged(app: AppID) throws -> [NotificationID]
 
     func logEntries(_ ids: [Int], app: AppID) throws -> [LogEntry]
     /// It goes by the query's notification, status, reason, purpose and period.
@@ -74,7 +70,6 @@ package protocol Reader: DeviceSource, Sendable {
     /// Oldest first.
     func times(in timeline: Timeline, after: Int, limit: Int) throws -> [(id: Int, time: Timestamp)]
 
-    func isPaused(app: AppID) throws -> Bool
     /// In falling order of time and number, which `before` has.
     func auditEntries(before: Cursor, since: Timestamp, limit: Int) throws -> [(number: Int, entry: AuditEntry)]
 

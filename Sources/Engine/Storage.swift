@@ -98,3 +98,13 @@ package enum Timeline: Sendable {
     /// By when they were made.
     case notifications, events
 }
+
+/// The database cannot be written or read just now.
+package struct StoreUnavailable: Error, CustomStringConvertible {
+    static var closed: StoreUnavailable { StoreUnavailable("the database is closed") }
+
+    /// Holds none of the callers' data.
+    package let description: String
+
+    package init(_ description: String) { self.description = description }
+}

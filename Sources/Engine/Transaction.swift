@@ -6,7 +6,8 @@ import Model
 ///
 /// Where nodes share the database, `lock…` holds its rows until the commit, and `take…` passes over those that another
 /// node holds. Lists of answers are in the order of the questions.
-package protocol Transaction: DeviceSource, DeviceWriting, PeopleWriting, NotificationWriting, QueueWriting, LogWriting,
+package protocol Transaction: DeviceSource, RequestSource, DeviceWriting, PeopleWriting, NotificationWriting,
+    QueueWriting, LogWriting,
     ControlWriting, Sendable
 {
     /// Whether other nodes write too, so that what was read without a lock may have changed.
@@ -26,8 +27,19 @@ package protocol Transaction: DeviceSource, DeviceWriting, PeopleWriting, Notifi
     /// Says that at least so many ids are about to be needed, so that they can come with the next answers.
     func expectIDs(_ kind: IDKind, count: Int) throws
     func nextID(_ kind: IDKind) throws -> Int
-    /// Adds the apps that are new, and gives the id of each.
-    func registerApps(_ names: [String]) throws -> [AppID]
+    /// Adds those that are new.
+    func addApps(_ names: [String]) throws
+}
+
+/// What readers and writers alike ask about apps and their requests.
+package protocol RequestSource: AnyObject {
+    func apps() throws -> Deferred<[StoredApp]>
+    /// Those that exist, in the order of their ids, ending with the one that goes over `byteLimit`. The ids are in rising order.
+    func requests(_ ids: [NotificationID], with parts: StoredRequest.Parts, byteLimit: Int) throws -> Deferred<
+        [StoredRequest]
+    >
+    /// The first push of each queue, of one app or of all.
+    func queueHeads(of app: AppID?) throws -> Deferred<[QueueHead]>
 }
 
 package protocol PeopleWriting: AnyObject {
@@ -45,33 +57,27 @@ package protocol PeopleWriting: AnyObject {
     func takeAccounts(_ keys: [Account.Key]) throws -> Deferred<[Account?]>
     func save(_ ledgers: [StoredLedger]) throws
     func add(_ entries: [StoredLedgerEntry]) throws
-    /// Looks at the next `limit` ledgers, and removes those without a badge that were not needed after `cutoff`. Gives the
-    /// id of the last that it looked at.
-    func sweepLedgers(after id: Int, cutoff: Timestamp, limit: Int) throws -> Deferred<Int?>
-    /// Gives how many it removed.
-    func removeLedgerEntries(of ids: [NotificationID], limit: Int) throws -> Deferred<Int>
+    /// The next in the order of their ids, locked.
+    func takeLedgers(after id: Int, limit: Int) throws -> Deferred<[(app: AppID, ledger: Ledger)]>
+    func removeLedgers(_ ids: [Int]) throws
 }
 
 package protocol NotificationWriting: AnyObject {
     /// Those that exist, in any order. It locks the rows that no other node holds, and gives the rest too.
     func takeNotifications(_ ids: [NotificationID]) throws -> Deferred<[StoredNotification]>
     /// Those whose `wakeAt` has come, earliest first, and then those with a delta that is due. They are locked.
-    func takeAwakeNotifications(now: Timestamp, limit: Int) throws -> Deferred<[NotificationID]>
-    /// The earliest time at which a notification, a delta or a schedule is due.
-    func nextTimer() throws -> Deferred<Timestamp?>
+    func takeAwakeNotifications(app: AppID, now: Timestamp, limit: Int) throws -> Deferred<[NotificationID]>
+    /// For these apps or for all, the earliest time at which there is a notification or a schedule to take.
+    func nextTimers(of apps: [AppID]?) throws -> Deferred<[AppID: Timestamp]>
     func add(_ notifications: [NotificationRecord]) throws
     func save(_ notifications: [NotificationRecord]) throws
     func replaceDeltas(_ folded: [(notification: NotificationID, delta: Int)], with new: [NotificationRecord]) throws
     /// With their requests, and all else that is kept for them but receipts, ledger entries and the log.
     func removeNotifications(_ ids: [NotificationID]) throws
 
-    /// Those that exist, in any order, each with its `messageJSON`.
-    func messages(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]>
-    /// Those that exist, in any order, each with its `audienceJSON` and `rejected`.
-    func lockAudiences(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]>
-    func audiences(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]>
     func add(_ requests: [StoredRequest]) throws
-    func saveAudiences(_ requests: [StoredRequest]) throws
+    /// Their messages and their audiences.
+    func save(_ requests: [StoredRequest]) throws
     /// Notes that the log does not show all whom these name, so that erasure must read them.
     func markUnlogged(_ ids: [NotificationID]) throws
 
@@ -81,7 +87,8 @@ package protocol NotificationWriting: AnyObject {
     >
     func add(_ records: [IdempotencyRecord]) throws
 
-    func takeDueSchedules(now: Timestamp, limit: Int) throws -> Deferred<[ScheduleRecord]>
+    /// Earliest first, ending with the one that goes over `byteLimit`.
+    func takeDueSchedules(app: AppID, now: Timestamp, limit: Int, byteLimit: Int) throws -> Deferred<[ScheduleRecord]>
     func lockSchedules(_ ids: [ScheduleID], app: AppID) throws -> Deferred<[ScheduleRecord]>
     func add(_ schedule: ScheduleRecord) throws
     /// All but their requests.
@@ -107,7 +114,6 @@ package protocol QueueWriting: AnyObject {
     >
     /// Removes a notification's pushes to these tokens, where they are not registered.
     func takeQueued(of id: NotificationID, to tokens: [DeviceToken]) throws -> Deferred<[QueuedPush]>
-    func queueHeads() throws -> Deferred<[QueueHead]>
 
     func addClaims(_ pushes: [QueuedPush]) throws
     /// Ends claims of `claimant`, and gives those among them that another node has taken over meanwhile.
@@ -116,13 +122,16 @@ package protocol QueueWriting: AnyObject {
     func takeAbandonedClaims(limit: Int) throws -> Deferred<[QueuedPush]>
 
     /// How many pushes are queued or claimed, in each lane of these apps.
-    func depths(of apps: [AppID]) throws -> Deferred<[LaneID: Int]>
-    func adjustDepths(by changes: [LaneID: Int]) throws
+    func depths(of apps: [AppID]) throws -> Deferred<[Lane: Int]>
+    func adjustDepths(by changes: [Lane: Int]) throws
 
-    func fanOuts() throws -> Deferred<[FanOut]>
+    /// Those of one notification, or of all.
+    func fanOuts(of id: NotificationID?) throws -> Deferred<[FanOut]>
     /// The part that counts, and the first parts of the earliest stage that has any: `limit` of names, or one of groups.
-    /// They are locked, not removed. Parts that another node has reserved are passed over.
-    func takeParts(of id: NotificationID, limit: Int, now: Timestamp) throws -> Deferred<[FanOutPart]>
+    /// They are locked, not removed. Parts that another node has reserved are passed over. Without `excluded`, it
+    /// takes them of any reading.
+    func takeParts(of id: NotificationID, excluding excluded: Set<ProviderKind>?, limit: Int, now: Timestamp) throws
+        -> Deferred<[FanOutPart]>
     /// All that have names, or may have.
     func lockNamedParts(of id: NotificationID) throws -> Deferred<[FanOutPart]>
     func add(_ parts: [FanOutPart]) throws
@@ -159,8 +168,6 @@ package protocol LogWriting: AnyObject {
     /// For each, the version of the binding under which the log shows that its push was accepted. The cost grows with the
     /// notification.
     func acceptedBindings(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[Int?]>
-    /// Gives how many it removed.
-    func removeReceipts(of ids: [NotificationID], limit: Int) throws -> Deferred<Int>
 
     func add(_ events: [EventRecord]) throws
     /// The first that are due, which then fall due again at `leaseEnd`.
@@ -181,14 +188,11 @@ package protocol LogWriting: AnyObject {
 package protocol ControlWriting: AnyObject {
     /// Its `changedAt` is `now`, or later if that is needed to follow the last.
     func setPaused(_ isPaused: Bool, app: AppID, now: Timestamp) throws
-    /// By the names of the apps that have ever been paused.
-    func appPauses() throws -> Deferred<[String: AppPause]>
 
     /// Waits for the rows, so that `takeNotifications` then holds them.
     func lockNotifications(_ ids: [NotificationID]) throws
     /// Locks the labels, and gives for each the first that are neither finished nor, as far as their rows say, cancelled.
     func lockUnfinished(labelled keys: [LabelKey], after: Int, limitEach: Int) throws -> Deferred<[[NotificationID]]>
-    func saveMessages(_ requests: [StoredRequest]) throws
     func removeLabels(of ids: [NotificationID]) throws
 
     func add(_ names: [FilterName]) throws
@@ -202,5 +206,11 @@ package protocol ControlWriting: AnyObject {
     func noteErasure(of pseudonym: Int, app: AppID, now: Timestamp) throws
 }
 
-/// The records that only ever go by their age.
-package enum Leftovers: CaseIterable, Sendable { case idempotencyKeys, formerBindings, tallies, collapseMarks, audit }
+/// What retention removes a little at a time.
+package enum Leftovers: Sendable {
+    case idempotencyKeys, formerBindings, tallies, audit
+    case collapseMarks(of: AppID)
+    /// These two go whatever their age.
+    case receipts(of: [NotificationID])
+    case ledgerEntries(of: [NotificationID])
+}

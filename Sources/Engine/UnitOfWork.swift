@@ -1,5 +1,4 @@
 import Basics
-import JSON
 import Model
 
 /// What the steps of one transaction share. They tell it where each push goes, and it keeps the counts that follow from
@@ -21,8 +20,8 @@ final class UnitOfWork {
     var room: LaneCounts = LaneCounts()
     /// The pacers that this transaction holds.
     var pacers: [NotificationID: Pacer] = [:]
-    /// Set when timers have run. It is the earliest that they should run again.
-    var timersResumeAt: Timestamp?
+    /// For the apps whose timers have run, the earliest that they should run again.
+    var timersResumeAt: [AppID: Timestamp] = [:]
 
     private let open: NotificationIndex = NotificationIndex()
     private var opened: [OpenNotification] = []
@@ -63,33 +62,6 @@ final class UnitOfWork {
         }
     }
 
-    /// Ask for the answer after that of `load`.
-    func loadMessages(_ ids: some Sequence<NotificationID>) throws -> Deferred<Void> {
-        let ids: [NotificationID] = ids.sortedOnce
-        let requests: Deferred<[StoredRequest]> = try storage.messages(
-            of: ids.filter { open[$0]?.message == nil && caches.messages[$0] == nil })
-        return Deferred { [self] in
-            for request in try requests.get() {
-                let message: Message? = decoding(request.notification, request.decodeMessage)
-                caches.keep(message, of: request.notification, bytes: request.messageJSON.count)
-            }
-            for id in ids where open[id]?.message == nil { open[id]?.message = caches.messages[id]?.message }
-        }
-    }
-
-    /// Puts the topics of these notifications' audiences into the caches, where they can be read.
-    func loadGroups(_ ids: [NotificationID]) throws -> Deferred<Void> {
-        let ids: [NotificationID] = ids.sortedOnce
-        for id in ids { caches.groups[id]?.usedAt = now }
-        let requests: Deferred<[StoredRequest]> = try storage.audiences(of: ids.filter { caches.groups[$0] == nil })
-        return Deferred { [self] in
-            for request in try requests.get() {
-                let audience: Audience? = decoding(request.notification, request.decodeAudience)
-                caches.groups[request.notification] = audience.map { AudienceGroups(of: $0, now: now) }
-            }
-        }
-    }
-
     func rules(of notification: OpenNotification) -> AudienceRules {
         var rules: AudienceRules = AudienceRules(
             message: notification.message, acceptedAt: notification.record.notification.createdAt, now: now)
@@ -110,16 +82,6 @@ final class UnitOfWork {
         return true
     }
 
-    /// Nil for a stored request that cannot be read. Only the field is logged, since a complaint may quote the message.
-    func decoding<Value>(_ id: some Identifier, _ decode: () throws -> Value) -> Value? {
-        do { return try decode() } catch {
-            let cause: String =
-                (error as? InputProblem).map { "its field \($0.path.first ?? "") is not valid" } ?? "it is not JSON"
-            logger.error("cannot read a stored request", ["id": id.description, "cause": cause])
-            return nil
-        }
-    }
-
     // MARK: Pushes
 
     /// For a push that has been taken out of the queue, or whose claim has ended. Its notification must have been loaded.
@@ -133,18 +95,13 @@ final class UnitOfWork {
     }
 
     /// Gives pushes to this node's dispatcher, once the transaction has committed.
-    func handOver(_ pushes: [Push], claimedAs claims: [QueuedPush]) {
-        var byLane: [LaneID: [Push]] = [:]
-        var start: Int = 0
-        while start < claims.count {
-            let lane: LaneID = claims[start].queue.lane
-            let end: Int = claims.indices[start...].first { claims[$0].queue.lane != lane } ?? claims.count
-            byLane[lane, default: []] += pushes[start..<end]
-            start = end
-        }
-        for (lane, pushes) in byLane {
-            depthChanges[lane] += pushes.count
-            if let app = apps.names[lane.app] { changes.claimed.append((lane.lane(of: app), pushes)) }
+    func handOver(_ pushes: [Push]) {
+        var rest: ArraySlice<Push> = pushes[...]
+        while let lane = rest.first?.lane {
+            let run: ArraySlice<Push> = rest.prefix { $0.lane == lane }
+            changes.claimed[lane, default: []] += run
+            depthChanges[lane] += run.count
+            rest = rest.dropFirst(run.count)
         }
     }
 
@@ -173,6 +130,17 @@ final class UnitOfWork {
         log(entry, for: notification)
     }
 
+    /// For a push that `Admission` would end whatever else is true of it. Returns whether it has ended.
+    @discardableResult
+    func endUnsent(_ push: QueuedPush, of notification: OpenNotification) -> Bool {
+        guard
+            case .end(let status, let reason)? = Admission.verdict(
+                on: push, isCancelled: notification.record.isCancelled, now: now)
+        else { return false }
+        end(push, of: notification, as: status, because: reason)
+        return true
+    }
+
     func expectLogEntries(_ count: Int) throws {
         try storage.expectIDs(.delivery, count: count)
         journal.entries.reserveCapacity(journal.entries.count + count)
@@ -189,21 +157,21 @@ final class UnitOfWork {
     }
 
     /// The storage's depths, for `queueRoom`. Those of an app whose queue was far from full a moment ago are not read again.
-    func depths(of appIDs: [AppID]) throws -> Deferred<[LaneID: Int]> {
+    func depths(of appIDs: [AppID]) throws -> Deferred<[Lane: Int]> {
         let stale: [AppID] = appIDs.filter { app in
             guard let known = caches.depths[app] else { return true }
             return !queueRoom(of: app, depths: known.depths).isAmple(after: now - known.readAt)
         }
-        let fresh: Deferred<[LaneID: Int]> = try storage.depths(of: stale)
+        let fresh: Deferred<[Lane: Int]> = try storage.depths(of: stale)
         return Deferred { [self] in
-            let depths: [LaneID: Int] = try fresh.get()
+            let depths: [Lane: Int] = try fresh.get()
             for app in stale { caches.depths[app] = (depths.filter { $0.key.app == app }, now) }
             return Dictionary(appIDs.flatMap { caches.depths[$0]?.depths ?? [:] }, uniquingKeysWith: +)
         }
     }
 
     /// `depths` are the storage's, which do not have this transaction's changes.
-    func queueRoom(of app: AppID, depths: [LaneID: Int]) -> QueueRoom {
+    func queueRoom(of app: AppID, depths: [Lane: Int]) -> QueueRoom {
         QueueRoom(
             app: app, depths: depths.merging(depthChanges.all, uniquingKeysWith: +),
             limit: apps.profiles[app]?.maxQueued ?? .max)
@@ -218,23 +186,19 @@ final class UnitOfWork {
 
     // MARK: Telling the dispatcher
 
-    func noteDue(_ queue: QueueID, at time: Timestamp?) {
-        guard let time, let app = apps.profiles[queue.lane.app] else { return }
-        let key: Changes.Queue = Changes.Queue(lane: queue.lane.lane(of: app.name), flow: queue.flow)
-        changes.due[key] = earliest(changes.due[key], time)
+    func noteDue(_ queue: QueueID, at time: Timestamp) {
+        if apps.profiles[queue.lane.app] != nil { changes.due[queue] = earliest(changes.due[queue], time) }
     }
 
     /// After a claim, which has taken some of what was noted. Pushes that are due and yet could not be taken are in another
     /// node's hands, and are not asked for again at once.
     func replaceDue(of queue: QueueID, with time: Timestamp?, tookAny: Bool) {
-        guard let app = apps.profiles[queue.lane.app] else { return }
-        let key: Changes.Queue = Changes.Queue(lane: queue.lane.lane(of: app.name), flow: queue.flow)
-        changes.due[key] = time.map { tookAny || $0 > now ? $0 : now + Self.contentionWait }
+        guard apps.profiles[queue.lane.app] != nil else { return }
+        changes.due[queue] = time.map { tookAny || $0 > now ? $0 : now + Self.contentionWait }
     }
 
-    func noteDue(_ fanOut: FanOut, at time: Timestamp?) {
-        guard let time, let app = apps.profiles[fanOut.app] else { return }
-        changes.fanOuts[Changes.Audience(app: app.name, notification: fanOut.notification, flow: fanOut.flow)] = time
+    func noteDue(_ fanOut: FanOut, at time: Timestamp) {
+        if apps.profiles[fanOut.app] != nil { changes.fanOuts[fanOut] = time }
     }
 
     // MARK: Writing
@@ -257,9 +221,9 @@ final class UnitOfWork {
         try NotificationSaving(self).save(opened.filter { $0.isChanged })
         try journal.write(to: storage, apps: apps, now: now, changes: &changes)
         try storage.adjustDepths(by: depthChanges.all.filter { $0.value != 0 })
-        if let timersResumeAt {
-            changes.nextTimer = try storage.nextTimer().get().map { max($0, timersResumeAt) }
-        }
+        guard !timersResumeAt.isEmpty else { return }
+        let next: [AppID: Timestamp] = try storage.nextTimers(of: Array(timersResumeAt.keys)).get()
+        for (app, soonest) in timersResumeAt { changes.timers[app] = next[app].map { max($0, soonest) } }
     }
 }
 

@@ -25,7 +25,7 @@ final class VacuumTask {
     }
 
     func note(_ changes: Changes) {
-        for entry in changes.claimed { claims += entry.pushes.count }
+        for pushes in changes.claimed.values { claims += pushes.count }
         guard claims >= Self.claimsEachRun, let restsUntil, clock.uptime >= restsUntil else { return }
         claims = 0
         self.restsUntil = nil

@@ -104,3 +104,12 @@ CREATE TABLE erasures (
     erased_at BIGINT NOT NULL,
     PRIMARY KEY (pseudonym, app)
 );
+
+DROP INDEX notifications_to_wake, schedules_by_time, collapse_marks_by_age;
+CREATE INDEX notifications_to_wake ON notifications (app, wake_at) WHERE wake_at IS NOT NULL;
+CREATE INDEX schedules_by_time ON schedules (app, next_at);
+ALTER TABLE collapse_marks ADD COLUMN app BIGINT NOT NULL DEFAULT 0;
+UPDATE collapse_marks SET app = notifications.app FROM notifications WHERE id = notification_id;
+CREATE INDEX collapse_marks_by_age ON collapse_marks (app, due);
+
+ALTER TABLE fan_out_parts ADD COLUMN excluded BIGINT NOT NULL DEFAULT 0;

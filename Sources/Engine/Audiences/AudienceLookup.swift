@@ -10,6 +10,8 @@ struct AudienceLookup {
         /// Those with more devices than were asked for. None of their devices is among the targets.
         var crowdedUsers: [Name] = []
         var hasCrowdedGroup: Bool = false
+        /// Of its users and groups, including those that `where` leaves out.
+        var devicesRead: Int = 0
     }
 
     /// The names of all the audiences that share a scope, and then their answers.
@@ -95,6 +97,7 @@ struct AudienceLookup {
         }
         for (offset, user) in audience.users.enumerated() {
             let devices: [Recipient] = batch.byUser[ticket.firstUser + offset]
+            finding.devicesRead += devices.count
             if devices.count == crowd {
                 finding.crowdedUsers.append(user)
             } else if let skip = rules.skip(of: user, after: rules.add(devices, to: &finding.targets)) {
@@ -103,6 +106,7 @@ struct AudienceLookup {
         }
         for group in ticket.groups {
             let devices: [Recipient] = try group.get()
+            finding.devicesRead += devices.count
             if devices.count == crowd {
                 finding.hasCrowdedGroup = true
             } else {

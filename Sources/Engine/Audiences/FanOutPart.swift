@@ -6,6 +6,8 @@ package struct FanOut: Hashable, Sendable {
     package let notification: NotificationID
     package let app: AppID
     package let flow: Flow
+    /// The providers whose devices another reading of the same audience sees to.
+    package var excluded: Set<ProviderKind> = []
 
     package init(notification: NotificationID, app: AppID, flow: Flow) {
         self.notification = notification
@@ -32,7 +34,7 @@ package struct FanOutPart: Sendable {
     }
 
     package var id: Int = 0
-    package let fanOut: FanOut
+    package var fanOut: FanOut
     package let stage: Stage
     /// Empty but in the stages `names` and `user`.
     package var names: Audience = Audience()
@@ -50,4 +52,23 @@ package struct FanOutPart: Sendable {
     }
 
     package var deviceRange: DeviceRange { DeviceRange(after: afterDevice, last: lastDevice) }
+}
+
+/// The groups of an audience, while its fan-out is being read.
+final class AudienceGroups {
+    /// Empty for everyone.
+    let topics: [Name]
+    lazy var topicSet: Set<Name> = Set(topics)
+    /// Whether some of its devices may have been reached by name already.
+    let hasNames: Bool
+    /// By part. One that is not at its part's position is from a transaction that failed, or another node has read on.
+    var merges: [Int: TopicMerge] = [:]
+
+    init(of audience: Audience) {
+        topics = audience.isEveryone ? [] : audience.topics
+        hasNames = audience.namedCount > 0
+    }
+
+    /// About what it takes in memory, with the set and the merges.
+    var bytes: Int { topics.reduce(256) { $0 + 256 + $1.text.utf8.count } }
 }

@@ -58,8 +58,6 @@ extension Audience {
 
     var groups: [DeviceGroup] { isEveryone ? [.everyone] : topics.map(DeviceGroup.topic) }
 
-    /// About how many rows the commit that starts it reads or writes.
-    var readingCost: Int {
-        namedCount + (mayBeSmall ? Lane.smallLimit * (isEveryone ? 1 : topics.count) : topics.count)
-    }
+    /// The rows that starting it takes if each name and topic has one device.
+    var statedRows: Int { namedCount + (isEveryone ? 1 : topics.count) }
 }

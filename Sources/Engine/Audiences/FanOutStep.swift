@@ -8,10 +8,21 @@ struct FanOutStep {
     private static let countedTopics: Int = 250
     /// How soon to look again when the queue is full.
     private static let fullQueueWait: TimeSpan = .seconds(1)
+    /// Passing over so many devices takes about as long as making one push.
+    private static let readsInRow: Int = 4
     private static let reservation: TimeSpan = .seconds(1)
+
+    /// How many recipients may be read now, and if none, when to ask again.
+    private struct Allowance {
+        var limit: Int
+        var resumeAt: Timestamp
+        var isQueueFull: Bool = false
+        var lane: Lane.Kind = .bulk
+    }
 
     private let work: UnitOfWork
     private let notification: OpenNotification
+    private let meter: Meter
     private var storage: any Transaction { work.storage }
     private var progress: AudienceProgress {
         get { notification.record.notification.reading }
@@ -19,8 +30,9 @@ struct FanOutStep {
     }
 
     /// Its message must have been loaded.
-    init(_ work: UnitOfWork, _ notification: OpenNotification) {
+    init(_ work: UnitOfWork, _ notification: OpenNotification, _ meter: Meter) {
         self.work = work
+        self.meter = meter
         self.notification = notification
     }
 
@@ -29,35 +41,29 @@ struct FanOutStep {
         let fanOut: FanOut = FanOut(notification: notification.id, app: notification.record.app, flow: flow)
         try add(FanOutPlan.parts(of: audience, in: fanOut, lastDevice: try work.lastDeviceID()))
         progress.size += audience.namedCount
-        if audience.hasGroups { work.caches.groups[notification.id] = AudienceGroups(of: audience, now: work.now) }
+        if audience.hasGroups { work.keepGroups(of: audience, of: notification.id) }
         setTimer()
         work.noteDue(fanOut, at: work.now)
     }
 
-    /// The timers see to an audience that is still unread at its deadline. Each of its recipients is then logged as expired.
+    /// The timers see to an audience that is still unread at its deadline. Each of its recipients is then logged as unsent.
+    /// Without a deadline, they look again when it could have got one.
     func setTimer() {
-        notification.record.wake(by: work.rules(of: notification).deadline ?? work.now + .days(1))
+        let lifetime: Lifetime = notification.message?.lifetime ?? .unspecified
+        notification.record.wake(by: deadline ?? lifetime.deadline(from: max(work.now, lastTurn)))
     }
 
-    /// Reads up to `limit` recipients, and gives when to read on. Nil when nothing is left, or it is paused.
-    func read(limit wanted: Int) throws -> Timestamp? {
-        guard progress.openParts > 0 else { return nil }
-        guard !notification.record.isCancelled else {
-            try abandon()
-            return nil
-        }
-        guard !notification.record.isPaused || work.rules(of: notification).isPastDeadline else { return nil }
-        let partLimit: Int = (wanted + FanOutPlan.namesPerPart - 1) / FanOutPlan.namesPerPart
-        let taken: Deferred<[FanOutPart]> = try storage.takeParts(of: notification.id, limit: partLimit, now: work.now)
-        let (limit, resumeAt): (Int, Timestamp) = try allowance(of: wanted)
-        let parts: [FanOutPart] = try taken.get()
-        guard !parts.isEmpty else { return work.now + UnitOfWork.contentionWait }
+    var isOverdue: Bool { deadline.map { $0 <= work.now } ?? false }
 
-        let isCounting: Bool = parts.contains { $0.stage == .counting }
-        if let part = parts.first(where: { $0.stage == .counting }) { try count(part) }
-        if limit > 0, progress.openParts > 0 { try read(parts.filter { $0.stage != .counting }, limit: limit) }
-        guard progress.openParts > 0 else { return nil }
-        return limit > 0 || isCounting ? work.now : resumeAt
+    /// For the dispatcher, which hears when to read on.
+    func read(_ reading: FanOutReading) throws {
+        if let next = try read(reading, of: reading.fanOut.excluded) { work.noteDue(reading.fanOut, at: next) }
+    }
+
+    /// For the timers. Gives when to read on, and nil when nothing is left.
+    func readOverdue() throws -> Timestamp? {
+        let fanOut = FanOut(notification: notification.id, app: meter.app, flow: .shared)
+        return try read(FanOutReading(fanOut, limit: max(1, meter.rowsLeft / 2)), of: nil)
     }
 
     /// Leaves the rest unread.
@@ -79,24 +85,87 @@ struct FanOutStep {
         progress.read += notification.record.notification.counts.total
     }
 
-    /// How many recipients may be read now, and if none, when to ask again.
-    private func allowance(of wanted: Int) throws -> (limit: Int, resumeAt: Timestamp) {
-        guard let message = notification.message, !work.rules(of: notification).isPastDeadline else {
-            return (wanted, work.now)
-        }
-        // Each device has its own hour, so all must be read before the first of them comes.
-        guard !message.timing.isLocal else { return (wanted, work.now) }
-        let app: AppID = notification.record.app
-        let depths: Deferred<[LaneID: Int]> = try work.depths(of: [app])
-        try work.takePacers(of: message.rate == nil ? [] : [notification.id]).get()
-        let room: QueueRoom = work.queueRoom(of: app, depths: try depths.get())
-        let limit: Int = min(wanted, room.allowance(forFanOutHolding: notification.record.notification.counts.queued))
-        guard limit > 0, let rate = message.rate else { return (limit, work.now + Self.fullQueueWait) }
-        let nextReading: Timestamp = work.pacers[notification.id]?.nextReading ?? work.now + UnitOfWork.contentionWait
-        return (nextReading > work.now ? 0 : min(limit, rate * Pacer.lookAhead.wholeSeconds), nextReading)
+    /// The pushes of a paced message live from their turns, so it has a deadline only while its app is missing from the
+    /// settings and no turns are given out.
+    private var deadline: Timestamp? {
+        if let deadline = work.rules(of: notification).deadline { return deadline }
+        return work.apps.profiles[meter.app] == nil ? notification.message?.lifetime.deadline(from: lastTurn) : nil
     }
 
-    private func read(_ parts: [FanOutPart], limit: Int) throws {
+    private var lastTurn: Timestamp {
+        max(notification.record.start, work.pacers[notification.id]?.lastTurn ?? .distantPast)
+    }
+
+    /// Reads on in the parts that exclude just these providers, or in any. Nil when none is left, or it is paused.
+    private func read(_ reading: FanOutReading, of excluded: Set<ProviderKind>?) throws -> Timestamp? {
+        guard progress.openParts > 0 else { return nil }
+        guard !notification.record.isCancelled else {
+            try abandon()
+            return nil
+        }
+        guard !notification.record.isPaused || isOverdue else { return nil }
+        let partLimit: Int = (reading.limit + FanOutPlan.namesPerPart - 1) / FanOutPlan.namesPerPart
+        let taken: Deferred<[FanOutPart]> = try storage.takeParts(
+            of: notification.id, excluding: excluded, limit: partLimit, now: work.now)
+        let allowance: Allowance = try allowance(for: reading)
+        let parts: [FanOutPart] = try taken.get()
+        guard !parts.isEmpty else {
+            // Other nodes hold them, unless they have all gone to other readings.
+            let exists: Bool =
+                try excluded == nil || storage.fanOuts(of: notification.id).get().contains(reading.fanOut)
+            return exists ? work.now + UnitOfWork.contentionWait : nil
+        }
+
+        let counting: FanOutPart? = parts.first { $0.stage == .counting }
+        if let counting { try count(counting) }
+        let rest: [FanOutPart] = progress.openParts > 0 ? parts.filter { $0.stage != .counting } : []
+        // Where the queue is full of one provider's pushes, the others go on without it.
+        let behind: Set<ProviderKind> = allowance.isQueueFull ? reading.down : reading.lagging
+        if let part = rest.first, part.stage == .groups, try fork(part, leavingBehind: behind) { return work.now }
+        if allowance.limit > 0 { try read(rest, within: allowance) }
+        guard progress.openParts > 0 else { return nil }
+        return allowance.limit > 0 || counting != nil ? work.now : allowance.resumeAt
+    }
+
+    /// Makes two parts of one, so that each set of providers goes through the rest of its range at its own pace.
+    private func fork(_ part: FanOutPart, leavingBehind behind: Set<ProviderKind>) throws -> Bool {
+        let others: Set<ProviderKind> = Set(ProviderKind.allCases).subtracting(behind).subtracting(part.fanOut.excluded)
+        guard !behind.isEmpty, others.contains(where: { work.apps.profiles[meter.app]?.has($0) == true }) else {
+            return false
+        }
+        var forks: [FanOutPart] = [part, part]
+        forks[0].fanOut.excluded.formUnion(behind)
+        forks[1].fanOut.excluded.formUnion(others)
+        try remove([part])
+        try add(forks)
+        for fork in forks { work.noteDue(fork.fanOut, at: work.now) }
+        return true
+    }
+
+    private func allowance(for reading: FanOutReading) throws -> Allowance {
+        var allowance = Allowance(limit: reading.limit, resumeAt: work.now + Self.fullQueueWait)
+        guard let message = notification.message, !isOverdue else { return allowance }
+        let depths: Deferred<[Lane: Int]> = try work.depths(of: [meter.app])
+        try work.takePacers(of: message.rate == nil ? [] : [notification.id]).get()
+        let room: Int = work.queueRoom(of: meter.app, depths: try depths.get()).allowance(
+            forFanOutHolding: notification.record.notification.counts.queued, excluded: reading.fanOut.excluded,
+            isFlowing: reading.down.isEmpty)
+        // Each device has its own hour, so all must be read before the first of them comes. What does not fit into the
+        // fan-out's share of the queue waits among the pushes that take no room.
+        if message.timing.isLocal {
+            if room < reading.limit { allowance.lane = .deferred }
+            return allowance
+        }
+        allowance.limit = min(reading.limit, room)
+        allowance.isQueueFull = room == 0
+        guard room > 0, let rate = message.rate else { return allowance }
+        allowance.resumeAt = work.pacers[notification.id]?.nextReading ?? work.now + UnitOfWork.contentionWait
+        allowance.limit = allowance.resumeAt > work.now ? 0 : min(allowance.limit, rate * Pacer.lookAhead.wholeSeconds)
+        return allowance
+    }
+
+    private func read(_ parts: [FanOutPart], within allowance: Allowance) throws {
+        let limit: Int = allowance.limit
         guard let first = parts.first else { return }
         let reader: PartReader = PartReader(
             source: storage, pseudonyms: work.pseudonyms, rules: work.rules(of: notification))
@@ -123,11 +192,14 @@ struct FanOutStep {
             }
         }
         progress.read += reading.progress
+        meter.spend(rows: max(reading.targets.count, reading.devicesRead / Self.readsInRow))
         try remove(reading.finished)
         try storage.save(reading.advanced)
         try add(reading.added)
         var pushes: PushMaker = PushMaker(work)
-        try pushes.add(reading.targets, of: notification, placement: .bulk(first.fanOut.flow))
+        try pushes.add(
+            reading.targets, of: notification, placement: Placement(kind: allowance.lane, flow: first.fanOut.flow),
+            within: meter)
         try pushes.finish()
     }
 
@@ -135,7 +207,7 @@ struct FanOutStep {
     private func share(_ reading: inout PartReader.Reading, of before: FanOutPart, groups: AudienceGroups) {
         guard var part = reading.advanced.first else { return }
         if let cut = FanOutPlan.cut(
-            of: part, found: reading.progress, after: before.afterDevice, topicCount: groups.topics.count)
+            of: part, found: reading.devicesRead, after: before.afterDevice, topicCount: groups.topics.count)
         {
             var rest: FanOutPart = FanOutPart(fanOut: part.fanOut, stage: .groups, lastDevice: part.lastDevice)
             rest.afterDevice = cut
@@ -162,17 +234,18 @@ struct FanOutStep {
         if isFinished { try remove([part]) } else { try storage.save([part]) }
     }
 
+    /// Nil when they cannot be read, and the fan-out has then been ended.
     private func groups() throws -> AudienceGroups? {
-        let groups: AudienceGroups? =
-            try work.caches.groups[notification.id] ?? storedAudience().map { AudienceGroups(of: $0, now: work.now) }
-        groups?.usedAt = work.now
-        work.caches.groups[notification.id] = groups
-        return groups
+        try work.loadGroups([notification.id], within: meter).get()
+        if let groups = work.caches.groups.use(notification.id)?.value ?? nil { return groups }
+        work.logUnreadableAudience(of: notification)
+        try abandon()
+        return nil
     }
 
     /// Nil when it cannot be read, and the fan-out has then been ended.
     private func storedAudience() throws -> Audience? {
-        let request: StoredRequest? = try storage.audiences(of: [notification.id]).get().first
+        let request: StoredRequest = try work.requests([notification.id], with: .audience, within: meter).get()[0]
         if let audience = work.audience(in: request, of: notification) { return audience }
         try abandon()
         return nil
@@ -188,19 +261,5 @@ struct FanOutStep {
     private func remove(_ parts: [FanOutPart]) throws {
         try storage.remove(parts)
         progress.openParts -= parts.count
-    }
-}
-
-extension UnitOfWork {
-    /// When it cannot be read nobody can be named, so one entry in the log stands for all.
-    func audience(in request: StoredRequest?, of notification: OpenNotification) -> Audience? {
-        let request: StoredRequest = request ?? StoredRequest(notification: notification.id)
-        if let audience = decoding(notification.id, request.decodeAudience) { return audience }
-        var entry: LogEntry = LogEntry(
-            app: notification.record.app, notification: notification.id, status: .failed, finishedAt: now)
-        entry.report.reason = Reason.unreadable.rawValue
-        log(entry, for: notification)
-        notification.record.notification.reading.isCutShort = true
-        return nil
     }
 }

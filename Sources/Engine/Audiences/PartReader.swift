@@ -12,6 +12,8 @@ struct PartReader {
         var added: [FanOutPart] = []
         /// In the units of `AudienceProgress`.
         var progress: Int = 0
+        /// Of groups, including those that are left out.
+        var devicesRead: Int = 0
     }
 
     /// A user with more devices than this gets a part of her own, which keeps the reading of names bounded.
@@ -49,10 +51,12 @@ struct PartReader {
     func readGroups(_ part: FanOutPart, of groups: AudienceGroups, limit: Int) throws -> Reading {
         guard groups.topics.count <= 1 else { return try readTopics(part, of: groups, limit: limit) }
         var reading: Reading = Reading()
-        let devices: ArraySlice<Recipient> = try read(
+        let devices: [Recipient] = try read(
             groups.topics.first.map(DeviceGroup.topic) ?? .everyone, of: part, limit: limit, into: &reading)
-        rules.add(devices, to: &reading.targets, isByTopic: !groups.topics.isEmpty)
-        reading.progress = devices.count
+        let own: [Recipient] = part.own(of: devices)
+        rules.add(own, to: &reading.targets, isByTopic: !groups.topics.isEmpty)
+        reading.progress = own.count
+        reading.devicesRead = devices.count
         return reading
     }
 
@@ -60,7 +64,7 @@ struct PartReader {
         // Without a user, she has been erased.
         guard let user = part.names.users.first else { return Reading(finished: [part], progress: 1) }
         var reading: Reading = Reading()
-        let devices: ArraySlice<Recipient> = try read(.user(user), of: part, limit: limit, into: &reading)
+        let devices: [Recipient] = try read(.user(user), of: part, limit: limit, into: &reading)
         let outcome: UserOutcome = max(
             rules.add(devices, to: &reading.targets), UserOutcome(rawValue: part.position) ?? .noDevice)
         if reading.finished.isEmpty {
@@ -74,20 +78,21 @@ struct PartReader {
 
     /// Notes in `reading` whether the part has advanced or finished.
     private func read(_ group: DeviceGroup, of part: FanOutPart, limit: Int, into reading: inout Reading) throws
-        -> ArraySlice<Recipient>
+        -> [Recipient]
     {
         // One more than is wanted tells whether the group goes on.
-        let devices: [Recipient] = try source.recipients(
+        var devices: [Recipient] = try source.recipients(
             in: group, range: part.deviceRange, scope: rules.scope(in: part.fanOut.app), limit: limit + 1
         ).get()
         var part: FanOutPart = part
         if devices.count > limit {
             part.afterDevice = devices[limit - 1].binding.device.number
             reading.advanced = [part]
+            devices.removeLast()
         } else {
             reading.finished = [part]
         }
-        return devices.prefix(limit)
+        return devices
     }
 
     private func readTopics(_ part: FanOutPart, of groups: AudienceGroups, limit: Int) throws -> Reading {
@@ -105,12 +110,12 @@ struct PartReader {
         let (ids, subscriptions): ([Int], Int) = merge.take(limit)
         var scope: DeviceScope = rules.scope(in: part.fanOut.app)
         scope.isWhole = true
-        let devices: [Recipient?] = try source.recipients(withIDs: ids.map(DeviceID.init), in: scope).get()
-        var reading: Reading = Reading(progress: subscriptions)
+        let devices: [Recipient] = try source.recipients(withIDs: ids.map(DeviceID.init), in: scope).get().compactMap(
+            \.self)
+        let own: [Recipient] = part.own(of: devices)
+        var reading = Reading(progress: subscriptions * (own.count + 1) / (devices.count + 1), devicesRead: ids.count)
         // The merge may have fetched an id some time ago, and its device may have left the topics since.
-        rules.add(
-            devices.lazy.compactMap(\.self).filter { $0.follows(anyOf: groups.topicSet) }, to: &reading.targets,
-            isByTopic: true)
+        rules.add(own.lazy.filter { $0.follows(anyOf: groups.topicSet) }, to: &reading.targets, isByTopic: true)
         var part: FanOutPart = part
         part.afterDevice = merge.position
         if merge.isFinished {
@@ -120,5 +125,11 @@ struct PartReader {
             groups.merges[part.id] = merge
         }
         return reading
+    }
+}
+
+extension FanOutPart {
+    fileprivate func own(of devices: [Recipient]) -> [Recipient] {
+        fanOut.excluded.isEmpty ? devices : devices.filter { !fanOut.excluded.contains($0.provider) }
     }
 }

@@ -9,8 +9,8 @@ extension Engine {
         -> Notification?
     {
         let appID: AppID = try self.id(of: app)
-        let budget: Int = commits.batchSize
-        try await write(cost: budget / 4) { work in
+        let grant: Grant = sweepingGrant(for: appID)
+        try await write(for: appID, rows: grant.budget.rows / 4) { work in
             try work.load([id]).get()
             guard let notification = work[id], notification.record.app == appID, !notification.record.isFinished else {
                 return
@@ -18,7 +18,7 @@ extension Engine {
             if work.cancel(notification) {
                 try work.audit(.notificationCancel, id.description, app: app, by: requester)
             }
-            try Timers(work, budget: budget).sweep([notification])
+            try Timers(work, Meter(grant)).sweep([notification])
         }
         return try await notification(id, app: app)
     }
@@ -26,16 +26,18 @@ extension Engine {
     /// Cancels those that are unfinished, and returns how many.
     package func cancel(label: Name, app: String, by requester: Requester) async throws -> Int {
         let key: LabelKey = LabelKey(app: try id(of: app), label: label)
-        let budget: Int = commits.batchSize
+        let grant: Grant = sweepingGrant(for: key.app)
+        let budget: Int = grant.budget.rows
         var total: Int = 0
         var after: Int = 0
         while true {
-            let (ids, count): ([NotificationID], Int) = try await write(cost: budget / 4) { [after] work in
+            let (ids, count): ([NotificationID], Int) = try await write(for: key.app, rows: budget / 4) {
+                [after] work in
                 let ids: [NotificationID] = Array(
                     try work.storage.lockUnfinished(labelled: [key], after: after, limitEach: budget).get().joined())
                 try work.load(ids).get()
                 let cancelled: [OpenNotification] = ids.compactMap { work[$0] }.filter { work.cancel($0) }
-                try Timers(work, budget: budget).sweep(cancelled)
+                try Timers(work, Meter(grant)).sweep(cancelled)
                 // The label may name a person, so the entry has the ids instead.
                 if let first = cancelled.first?.id {
                     let more: String = cancelled.count > 1 ? " and \(cancelled.count - 1) more" : ""
@@ -50,12 +52,17 @@ extension Engine {
         }
     }
 
+    /// How much of what waits a cancellation ends at once. The timers end the rest.
+    private func sweepingGrant(for app: AppID) -> Grant {
+        Grant(line: Line(app, .bulk, .other), budget: Budget(rows: commits.batchSize))
+    }
+
     /// Nil when there is no such notification. One that is finished or cancelled stays as it is.
     package func setPaused(_ isPaused: Bool, of id: NotificationID, app: String, by requester: Requester) async throws
         -> Notification?
     {
         let appID: AppID = try self.id(of: app)
-        try await write { work in
+        try await write(for: appID) { work in
             // Pausing and resuming do not commute, so they cannot be deltas.
             try work.storage.lockNotifications([id])
             try work.load([id]).get()
@@ -70,22 +77,24 @@ extension Engine {
 
     package func setPaused(_ isPaused: Bool, app: String, by requester: Requester) async throws {
         let appID: AppID = try id(of: app)
-        try await write { work in
+        try await write(for: appID) { work in
             try work.storage.setPaused(isPaused, app: appID, now: work.now)
-            work.changes.pauses = try work.storage.appPauses().get()
+            work.changes.pauses[appID] = try work.storage.apps().get().first { $0.id == appID }?.pause
             work.changes.isPauseNew = true
             try work.audit(isPaused ? .appPause : .appResume, nil, app: app, by: requester)
         }
     }
 
     package func isPaused(app: String) async throws -> Bool {
-        try await search(in: app, isBrief: true) { try $0.reader.isPaused(app: $0.app) }
+        try await search(in: app, isBrief: true) { try $0.isPaused() }
     }
 
     package func audit(_ action: AuditEntry.Action, _ subject: String? = nil, app: String?, by requester: Requester)
         async throws
     {
-        try await write { try $0.audit(action, subject, app: app, by: requester) }
+        try await write(for: app.flatMap { appIDs[$0] } ?? Line.gateway) {
+            try $0.audit(action, subject, app: app, by: requester)
+        }
     }
 
     package func auditEntries(_ query: AuditQuery, page: PageRequest) async throws -> Page<AuditEntry> {

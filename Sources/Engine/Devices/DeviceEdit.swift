@@ -4,6 +4,9 @@ import Model
 /// One caller's requests about devices, on their way into a transaction and out of it. The writer fills it in, and then the
 /// loop reads it.
 final class DeviceEdit: @unchecked Sendable {
+    /// A device and its indexes. On a server each request also takes a lock, of which there are only some thousands.
+    static let rowsOfRequest: Int = 4
+
     let app: AppID
     let caller: DeviceCaller
     let requests: [DeviceRequest]

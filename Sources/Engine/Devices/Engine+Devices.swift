@@ -22,7 +22,9 @@ extension Engine {
     ) {
         do {
             let edit: DeviceEdit = try edit(.register(registration), by: client, app: app)
-            commits.commit(.edit(edit), .cost(1 + (registration.topics?.count ?? 0) / 2)) { failure in
+            commits.commit(
+                .edit(edit), for: edit.app, rows: DeviceEdit.rowsOfRequest + (registration.topics?.count ?? 0) / 2
+            ) { failure in
                 if let failure { return finish(.failure(failure)) }
                 client?.charge(edit.cost)
                 finish(Result { try edit.outcomes[0].get().registered() })
@@ -83,7 +85,7 @@ extension Engine {
             }
             guard let last = ids.last else { return total }
             after = last.number
-            total += try await write(cost: ids.count) { work in
+            total += try await write(for: try id(of: app), rows: ids.count) { work in
                 try work.updateStandings(of: ids) {
                     if $0.isRestored(byReason: reason, retiredSince: retiredSince) { $0.retirement = nil }
                 }
@@ -107,13 +109,13 @@ extension Engine {
     @discardableResult
     func carryOut(_ requests: [DeviceRequest], app: String, isDryRun: Bool = false) async throws -> [DeviceOutcome] {
         let edit = DeviceEdit(requests, by: .backend, app: try id(of: app), isDryRun: isDryRun)
-        try await commits.commit(.edit(edit), .cost(requests.count))
+        try await commits.commit(.edit(edit), for: edit.app, rows: requests.count)
         return try edit.outcomes.map { try $0.get() }
     }
 
     func carryOut(_ request: DeviceRequest, by client: DeviceClient? = nil, app: String) async throws -> DeviceOutcome {
         let edit: DeviceEdit = try edit(request, by: client, app: app)
-        try await commits.commit(.edit(edit))
+        try await commits.commit(.edit(edit), for: edit.app, rows: DeviceEdit.rowsOfRequest)
         client?.charge(edit.cost)
         return try edit.outcomes[0].get()
     }

@@ -16,7 +16,7 @@ extension Engine {
     package func erase(user: Name, app: String, by requester: Requester = .process) async throws {
         let appID: AppID = try id(of: app)
         let pseudonym: Int = Pseudonyms(salt: salt).of(user)
-        try await write { work in
+        try await write(for: appID) { work in
             try work.audit(.userErase, nil, app: app, by: requester)
             try work.storage.noteErasure(of: pseudonym, app: appID, now: work.now)
         }
@@ -25,13 +25,15 @@ extension Engine {
         try await eraseFromSchedules(erasure, app: app)
         // In the order in which a name can move, so that none slips behind the search.
         try await erase(
-            erasure, fromRequests: try await readers.read { try $0.notificationsNotWhollyLogged() }, app: app)
+            erasure,
+            fromRequests: try await search(in: app) { try $0.reader.notificationsNotWhollyLogged(app: $0.app) },
+            app: app)
         for ids in try await notifications(filteringBy: erasure, app: app).pieces(of: Self.filtersAtOnce) {
             try checkRunning()
-            try await write(cost: 10 * ids.count) { try $0.erase(erasure, from: ids) }
+            try await write(for: appID, rows: 10 * ids.count) { try $0.erase(erasure, from: ids) }
         }
         try await eraseFromLog(erasure, keys: keys, app: app)
-        try await write { work in
+        try await write(for: appID) { work in
             let people: [PersonID] = [.user(user)] + erasure.tokens.map(PersonID.token)
             try work.storage.forget(people, app: appID)
             try work.storage.forgetMentions(of: user, app: appID)
@@ -75,7 +77,7 @@ extension Engine {
             }
             before = next
             guard !naming.isEmpty else { continue }
-            try await write(cost: 10 * naming.count) { work in
+            try await write(for: appID, rows: 10 * naming.count) { work in
                 for var record in try work.storage.lockSchedules(naming, app: appID).get() {
                     switch try erasure.edit(record, logger: work.logger) {
                     case .unchanged: break
@@ -102,14 +104,18 @@ extension Engine {
                 }
                 try await erase(informed, fromRequests: entries.map(\.notification), app: app)
                 let naming: [Int] = entries.filter { $0.user != nil || $0.token != nil }.map(\.id)
-                if !naming.isEmpty { try await write(cost: naming.count) { try $0.storage.blankLogEntries(naming) } }
+                if !naming.isEmpty {
+                    try await write(for: try id(of: app), rows: naming.count) { try $0.storage.blankLogEntries(naming) }
+                }
             }
         }
     }
 
     private func erase(_ erasure: Erasure, fromRequests ids: [NotificationID], app: String) async throws {
         try await findRequests(naming: erasure, among: ids, app: app) { naming, bytes in
-            try await write(cost: naming.count + bytes / 256) { try $0.erase(erasure, from: naming) }
+            try await write(for: try id(of: app), rows: naming.count + bytes / 256) {
+                try $0.erase(erasure, from: naming)
+            }
         }
     }
 
@@ -121,7 +127,7 @@ extension Engine {
     package func share(of id: NotificationID, for subject: Erasure, app: String) async throws -> (Notification, JSON)? {
         try await search(in: app) { search in
             guard let notification = try search.reader.notifications([id], app: search.app).first,
-                let request = try search.reader.request(of: id, app: search.app)
+                let request = try search.request(of: id)
             else { return nil }
             return subject.asOf(stamp: request.stamp, of: id).share(of: try request.whole()).map { (notification, $0) }
         }
@@ -132,7 +138,9 @@ extension Engine {
     package func notifications(naming subject: Erasure, delivered: [NotificationID], app: String) async throws
         -> [NotificationID]
     {
-        let unlogged: [NotificationID] = try await readers.read { try $0.notificationsNotWhollyLogged() }
+        let unlogged: [NotificationID] = try await search(in: app) {
+            try $0.reader.notificationsNotWhollyLogged(app: $0.app)
+        }
         var ids: [NotificationID] = try await notifications(filteringBy: subject, app: app)
         try await findRequests(naming: subject, among: delivered + unlogged, app: app) { naming, _ in ids += naming }
         return ids.sortedOnce
@@ -149,14 +157,16 @@ extension Engine {
             let asked: [NotificationID] = Array(rest.prefix(Self.idsAtOnce))
             let (naming, bytes, lastRead): ([NotificationID], Int, NotificationID?) = try await search(in: app) {
                 [logger] search in
-                let requests: [StoredRequest] = try search.reader.audiences(
-                    of: asked, app: search.app, byteLimit: Self.bytesAtOnce)
+                let requests: [StoredRequest] = try search.reader.requests(
+                    asked, with: .audience, byteLimit: Self.bytesAtOnce
+                ).get()
                 let naming: [StoredRequest] = requests.filter { request in
-                    Erasure.parse(request.audienceJSON, of: request.notification, logger: logger).map {
-                        erasure.isNamed(in: $0, filter: .null)
-                            || erasure.asOf(stamp: request.stamp, of: request.notification).isNamed(
-                                in: $0, filter: .null)
-                    } == true
+                    request.app == search.app
+                        && Erasure.parse(request.audienceJSON, of: request.notification, logger: logger).map {
+                            erasure.isNamed(in: $0, filter: .null)
+                                || erasure.asOf(stamp: request.stamp, of: request.notification).isNamed(
+                                    in: $0, filter: .null)
+                        } == true
                 }
                 let isCut: Bool = requests.reduce(0) { $0 + $1.audienceJSON.count } > Self.bytesAtOnce
                 return (

@@ -26,8 +26,8 @@ final class PurgeTask {
 
     private func attempt() async throws -> Bool {
         let result = JobResult<Bool>()
-        try await commits.commit(.step { $0.storage.purgeAfterCommit() })
-        try await commits.commit(.step { result.value = .success(!$0.storage.isPurgePending) })
+        try await commits.commit(.step { $0.storage.purgeAfterCommit() }, for: Line.gateway)
+        try await commits.commit(.step { result.value = .success(!$0.storage.isPurgePending) }, for: Line.gateway)
         return try result.get()
     }
 }

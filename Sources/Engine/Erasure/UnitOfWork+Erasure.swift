@@ -3,12 +3,11 @@ import Model
 
 extension UnitOfWork {
     func erase(_ erasure: Erasure, from ids: [NotificationID]) throws {
-        let audiences: Deferred<[StoredRequest]> = try storage.lockAudiences(of: ids)
-        let messages: Deferred<[StoredRequest]> = try storage.messages(of: ids)
+        // Two erasures must not edit one request at once.
+        try storage.lockNotifications(ids)
+        let stored: Deferred<[StoredRequest]> = try storage.requests(ids, with: .both, byteLimit: .max)
         try load(ids).get()
-        var requests: [StoredRequest] = try audiences.get()
-        let texts: [NotificationID: [UInt8]] = Dictionary(
-            uniqueKeysWithValues: try messages.get().map { ($0.notification, $0.messageJSON) })
+        var requests: [StoredRequest] = try stored.get()
         for case let notification? in ids.map({ self[$0] }) where !notification.record.isFinished {
             try erase(erasure, fromWaitingWorkOf: notification)
         }
@@ -19,7 +18,7 @@ extension UnitOfWork {
                 let audience = Erasure.parse(requests[index].audienceJSON, of: id, logger: logger)
             else { continue }
             let then: Erasure = erasure.asOf(stamp: notification.record.stamp, of: id)
-            let message: JSON = Erasure.parse(texts[id] ?? [], of: id, logger: logger) ?? [:]
+            let message: JSON = Erasure.parse(requests[index].messageJSON, of: id, logger: logger) ?? [:]
             let filter: JSON = message["where"] ?? .null
             requests[index].audienceJSON = erasure.applied(to: then.applied(to: audience)).bytes
             if then.isAlone(in: audience, filter: filter) {
@@ -30,10 +29,8 @@ extension UnitOfWork {
                 requests[index].messageJSON = message.replacing("where", with: rest).bytes
             }
         }
-        let reworded: [StoredRequest] = requests.filter { !$0.messageJSON.isEmpty }
-        for request in reworded { caches.dropMessage(of: request.notification) }
-        try storage.saveAudiences(requests)
-        try storage.saveMessages(reworded)
+        for request in requests { caches.messages.remove(request.notification) }
+        try storage.save(requests)
         try storage.removeLabels(of: hersAlone)
     }
 
@@ -42,7 +39,10 @@ extension UnitOfWork {
         if notification.record.notification.reading.openParts > 0 {
             var parts: [FanOutPart] = try storage.lockNamedParts(of: notification.id).get()
             if let unplanned = parts.first(where: { $0.stage == .unplanned }) {
-                try FanOutStep(self, notification).plan(unplanned)
+                try FanOutStep(
+                    self, notification,
+                    Meter(Grant(line: Line(notification.record.app, .bulk, .other), budget: Budget()))
+                ).plan(unplanned)
                 parts = try storage.lockNamedParts(of: notification.id).get()
             }
             try storage.save(

@@ -48,30 +48,30 @@ struct Receipts {
     private func candidates(for receipts: [(receipt: Receipt, app: AppID)]) throws -> [[ReceiptRecord.Key]] {
         let ids: [NotificationID] = receipts.map(\.receipt.notification)
         let notifications: Deferred<Void> = try work.load(ids)
-        let messages: Deferred<Void> = try work.loadMessages(ids)
-        let devices: [Deferred<(TokenKind?) -> [DeviceID]>] = try receipts.map { try senders(of: $0.source, app: $1) }
+        let devices: [Deferred<[DeviceID]>] = try receipts.map { try senders(of: $0.source, app: $1) }
         try notifications.get()
-        try messages.get()
         return try zip(receipts, devices).map { entry, devices in
             guard let notification = work[entry.receipt.notification], notification.record.app == entry.app else {
                 return []
             }
-            return try devices.get()(notification.message?.tokenKind).map {
+            return try devices.get().map {
                 ReceiptRecord.Key(notification: notification.id, device: $0)
             }
         }
     }
 
-    /// The answer gives the devices that may have got a push for one kind of token.
-    private func senders(of source: Receipt.Source, app: AppID) throws -> Deferred<(TokenKind?) -> [DeviceID]> {
+    /// The devices that may have got the push. Of an installation's, they are the newest few of each kind.
+    private func senders(of source: Receipt.Source, app: AppID) throws -> Deferred<[DeviceID]> {
         switch source {
-        case .device(let id): return Deferred(ready: { _ in [id] })
+        case .device(let id): return Deferred(ready: [id])
         case .installation(let installation):
             let found: Deferred<[[InstallationMember]]> = try work.storage.members(of: [installation], app: app)
             return Deferred {
                 let members: [InstallationMember] = try found.get().joined()
                     .sorted { $0.registeredAt ?? .distantPast > $1.registeredAt ?? .distantPast }
-                return { kind in members.filter { $0.kind == kind }.prefix(Self.devicesTried).map(\.id) }
+                return TokenKind.allCases.flatMap { kind in
+                    members.filter { $0.kind == kind }.prefix(Self.devicesTried).map(\.id)
+                }
             }
         }
     }

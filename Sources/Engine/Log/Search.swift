@@ -135,7 +135,7 @@ struct Search {
     private func deliveries(of pushes: [QueuedPush], matching query: DeliveryQuery) throws -> [Delivery?] {
         let found: [Notification] = try reader.notifications(pushes.map(\.notification).sortedOnce, app: app)
         let notifications: [NotificationID: Notification] = Dictionary(uniqueKeysWithValues: found.map { ($0.id, $0) })
-        let isAppPaused: Bool = try reader.isPaused(app: app)
+        let isAppPaused: Bool = try isPaused()
         return zip(pushes, try complete(pushes.map { LogEntry($0, as: .queued, at: $0.due) })).map { push, delivery in
             guard let notification = notifications[push.notification] else { return nil }
             var delivery: Delivery = delivery
@@ -179,5 +179,13 @@ struct Search {
             delivery.openedAt = receipt?.openedAt
             return delivery
         }
+    }
+}
+
+extension Search {
+    func isPaused() throws -> Bool { try reader.apps().get().first { $0.id == app }?.pause?.isPaused == true }
+
+    func request(of id: NotificationID) throws -> StoredRequest? {
+        try reader.requests([id], with: .both, byteLimit: .max).get().first { $0.app == app }
     }
 }

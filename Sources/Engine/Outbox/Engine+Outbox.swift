@@ -14,13 +14,15 @@ package protocol Outbox: AnyObject, Sendable {
 extension Engine: Outbox {
     package func announce(_ health: Health) async throws {
         let app: AppID = try id(of: health.route.app)
-        try await write { $0.announce(.appHealth, about: nil, health: JSONWriter.object(health.write), app: app) }
+        try await write(for: app) {
+            $0.announce(.appHealth, about: nil, health: JSONWriter.object(health.write), app: app)
+        }
     }
 
     package func take(_ turn: OutboxTurn, app: String) async throws -> (events: [Event], nextDue: Timestamp?) {
         let appID: AppID = try id(of: app)
         let cost: Int = 1 + (turn.delivered.count + turn.failed.count + turn.limit) / 4
-        let (records, nextDue): ([EventRecord], Timestamp?) = try await write(cost: cost) { work in
+        let (records, nextDue): ([EventRecord], Timestamp?) = try await write(for: appID, rows: cost) { work in
             try work.storage.removeEvents(turn.delivered)
             try work.storage.postponeEvents(turn.failed)
             let taken: Deferred<[EventRecord]> = try work.storage.takeDueEvents(
@@ -33,7 +35,7 @@ extension Engine: Outbox {
         let events: [Event] = try await search(in: app) { try $0.events(of: current) }
         // The others are too old, or about something that has since been deleted.
         let givenUp: [Int] = Array(Set(records.map(\.id)).subtracting(events.map(\.id)))
-        if !givenUp.isEmpty { try await write { try $0.storage.removeEvents(givenUp) } }
+        if !givenUp.isEmpty { try await write(for: appID) { try $0.storage.removeEvents(givenUp) } }
         return (events, nextDue)
     }
 

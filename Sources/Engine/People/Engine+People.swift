@@ -24,7 +24,7 @@ extension Engine {
                 edits.append(PersonEdit(entry, app: app, importing: importing))
                 cost += entry.patch.weight
             }
-            try await commits.commit(.people(edits), .cost(cost))
+            try await commits.commit(.people(edits), for: app, rows: cost)
             changes += edits.map(\.change)
         }
         return changes

@@ -52,7 +52,7 @@ extension Engine {
             let last = page.last
         {
             after = last.number
-            count += try await write(cost: page.count) { work in
+            count += try await write(for: app, rows: page.count) { work in
                 let people = PersonSet(work, app: app)
                 try people.load(page.map(\.user), badgesOf: []).get()
                 var changed: Int = 0

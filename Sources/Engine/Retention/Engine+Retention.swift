@@ -8,17 +8,15 @@ extension Engine {
 
     /// Removes what finished before `cutoff`, and the audit log before `auditCutoff`.
     package func removeExpired(before cutoff: Timestamp, auditCutoff: Timestamp = .distantPast) async throws {
-        try await write { try $0.storage.foldDeviceCounts() }
+        try await write(for: Line.gateway) { try $0.storage.foldDeviceCounts() }
         // Notifications go first, so that one which is spared has been marked before the log forgets whom it named.
-        let oldestSending: Timestamp? = try await removeNotifications(before: cutoff)
+        let oldestSending: [AppID: Timestamp] = try await removeNotifications(before: cutoff)
+        let cutoffs = RetentionCutoffs(log: cutoff, audit: auditCutoff, oldestSending: oldestSending, now: clock.now)
         try await trimLog(before: cutoff)
         try await remove(from: .events, before: clock.now - Event.lifetime)
-        // A notification that still sends needs its entries, and so their ledgers.
-        try await sweepLedgers(before: min(cutoff, oldestSending ?? cutoff))
-        for kind in Leftovers.allCases {
-            let cutoff: Timestamp = kind.cutoff(
-                forLogCutoff: cutoff, auditCutoff: auditCutoff, oldestSending: oldestSending, now: clock.now)
-            try await removeInSteps { try $0.storage.remove(kind, before: cutoff, limit: $1).get() }
+        try await sweepLedgers(by: cutoffs)
+        for (kind, app, cutoff) in cutoffs.leftovers(of: Array(appIDs.values)) {
+            try await remove(kind, for: app, before: cutoff)
         }
     }
 
@@ -34,7 +32,7 @@ extension Engine {
                 }
                 let stale: [DeviceID] = found.filter(\.mayMatch).map { DeviceID(number: $0.id) }
                 if !stale.isEmpty {
-                    _ = try await write(cost: stale.count) { work in
+                    _ = try await write(for: app, rows: stale.count) { work in
                         try work.updateStandings(of: stale) { $0.retire(ifSilentSince: cutoff, now: work.now) }
                     }
                 }
@@ -44,10 +42,10 @@ extension Engine {
         }
     }
 
-    /// Gives the earliest start among those that are old, and may still send.
-    private func removeNotifications(before cutoff: Timestamp) async throws -> Timestamp? {
+    /// Gives for each app the earliest start among those that are old, and may still send.
+    private func removeNotifications(before cutoff: Timestamp) async throws -> [AppID: Timestamp] {
         var walk: RetentionWalk = RetentionWalk(cutoff: cutoff)
-        var oldestSending: Timestamp?
+        var oldestSending: [AppID: Timestamp] = [:]
         while let position = walk.position {
             try checkRunning()
             let found: [(record: NotificationRecord, isKeyed: Bool)] = try await readers.read { [limit = walk.limit] in
@@ -63,16 +61,14 @@ extension Engine {
                 } else {
                     spared.append(record.id)
                 }
-                if !record.isFinished { oldestSending = earliest(oldestSending, record.start) }
+                if !record.isFinished { oldestSending[record.app] = earliest(oldestSending[record.app], record.start) }
             }
             if !outlived.isEmpty {
-                try await removeInSteps { [outlived] in try $0.storage.removeReceipts(of: outlived, limit: $1).get() }
-                try await removeInSteps { [outlived] in
-                    try $0.storage.removeLedgerEntries(of: outlived, limit: $1).get()
-                }
+                try await remove(.receipts(of: outlived), for: Line.gateway, before: cutoff)
+                try await remove(.ledgerEntries(of: outlived), for: Line.gateway, before: cutoff)
             }
             guard !outlived.isEmpty || !spared.isEmpty else { continue }
-            try await write(cost: outlived.count) { [outlived, spared] work in
+            try await write(for: Line.gateway, rows: outlived.count) { [outlived, spared] work in
                 try work.storage.markUnlogged(spared)
                 try work.storage.removeNotifications(outlived)
             }
@@ -81,12 +77,16 @@ extension Engine {
     }
 
     /// An index on their age would cost every counted push more than this costs. Each pass goes on where the last ended.
-    private func sweepLedgers(before cutoff: Timestamp) async throws {
+    private func sweepLedgers(by cutoffs: RetentionCutoffs) async throws {
         let limit: Int = RetentionWalk.windowSize
         for _ in 0..<Self.windowsEachPass {
             try checkRunning()
-            let last: Int? = try await write(cost: limit) { [lastSweptLedger] in
-                try $0.storage.sweepLedgers(after: lastSweptLedger, cutoff: cutoff, limit: limit).get()
+            let last: Int? = try await write(for: Line.gateway, rows: limit) { [lastSweptLedger] work in
+                let found: [(app: AppID, ledger: Ledger)] = try work.storage.takeLedgers(
+                    after: lastSweptLedger, limit: limit
+                ).get()
+                try work.storage.removeLedgers(found.filter(cutoffs.isSpent).map(\.ledger.id))
+                return found.last?.ledger.id
             }
             lastSweptLedger = last ?? 0
             if last == nil { return }
@@ -120,13 +120,22 @@ extension Engine {
                 try $0.times(in: timeline, after: position, limit: limit).filter { $0.id < ids.upperBound }
             }
             guard let old = walk.advance(over: found) else { continue }
-            try await write(cost: found.count) { try $0.storage.remove(from: timeline, ids: old, before: cutoff) }
+            try await write(for: Line.gateway, rows: found.count) {
+                try $0.storage.remove(from: timeline, ids: old, before: cutoff)
+            }
         }
     }
 
-    /// `step` removes up to so many, and says how many it did.
-    private func removeInSteps(_ step: @escaping @Sendable (UnitOfWork, _ limit: Int) throws -> Int) async throws {
-        let limit: Int = RetentionWalk.windowSize
-        repeat { try checkRunning() } while try await write(cost: limit, { try step($0, limit) }) >= limit
+    private func remove(_ leftovers: Leftovers, for app: AppID, before cutoff: Timestamp) async throws {
+        // Mostly there is nothing to remove, so the first step is a small one.
+        var limit: Int = 1
+        while true {
+            try checkRunning()
+            let removed: Int = try await write(for: app, rows: limit) { [limit] in
+                try $0.storage.remove(leftovers, before: cutoff, limit: limit).get()
+            }
+            guard removed >= limit else { return }
+            limit = RetentionWalk.windowSize
+        }
     }
 }

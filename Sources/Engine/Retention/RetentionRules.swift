@@ -66,19 +66,33 @@ extension NotificationRecord {
     }
 }
 
-extension Leftovers {
-    /// `oldestSending` is the earliest start of a notification that may still send.
-    func cutoff(forLogCutoff cutoff: Timestamp, auditCutoff: Timestamp, oldestSending: Timestamp?, now: Timestamp)
-        -> Timestamp
-    {
-        switch self {
-        case .idempotencyKeys: now - Idempotency.window
-        // A day's grace, for a push that was queued under a binding and logged after it had ended.
-        case .formerBindings: cutoff - .days(1)
-        case .tallies: cutoff
-        case .audit: auditCutoff
-        // A mark matters only to pushes that fell due before it.
-        case .collapseMarks: min(cutoff, oldestSending ?? cutoff)
-        }
+/// How old each kind of record must be for retention to remove it.
+struct RetentionCutoffs: Sendable {
+    let log: Timestamp
+    let audit: Timestamp
+    /// For each app, the earliest start of an old notification that may still send.
+    let oldestSending: [AppID: Timestamp]
+    let now: Timestamp
+
+    /// Each with the app whose job it is.
+    func leftovers(of apps: [AppID]) -> [(kind: Leftovers, app: AppID, cutoff: Timestamp)] {
+        let shared: [(Leftovers, AppID, Timestamp)] = [
+            (.idempotencyKeys, Line.gateway, now - Idempotency.window),
+            // A day's grace, for a push that was queued under a binding and logged after it had ended.
+            (.formerBindings, Line.gateway, log - .days(1)),
+            (.tallies, Line.gateway, log),
+            (.audit, Line.gateway, audit),
+            // A mark that was migrated after its notification had gone belongs to no app.
+            (.collapseMarks(of: Line.gateway), Line.gateway, oldestSending.values.reduce(log, min)),
+        ]
+        return shared + apps.sorted().map { (.collapseMarks(of: $0), $0, beforeSending(in: $0)) }
     }
+
+    /// A ledger with a badge stays for good.
+    func isSpent(app: AppID, ledger: Ledger) -> Bool {
+        ledger.badge == 0 && ledger.neededUntil < beforeSending(in: app)
+    }
+
+    /// A notification that still sends needs its people's ledgers, and the marks of what left after it fell due.
+    private func beforeSending(in app: AppID) -> Timestamp { min(log, oldestSending[app] ?? log) }
 }

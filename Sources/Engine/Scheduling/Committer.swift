@@ -4,14 +4,27 @@ import Model
 /// Runs a group of jobs in one transaction. If one of them is at fault, it finds out which, and the rest commit without
 /// it. It belongs to the writer's thread.
 final class Committer: @unchecked Sendable {
+    struct GrantedJob: Sendable {
+        let job: Job
+        /// A place in the request's grants.
+        let grant: Int
+        /// As its caller stated them.
+        let rows: Int
+    }
+
     struct Request: Sendable {
-        let jobs: [Job]
+        let grants: [Grant]
         let apps: AppDirectory
-        let room: [LaneID: Int]
         let now: Timestamp
+        var jobs: [GrantedJob] = []
+        var room: [Lane: Int] = [:]
+        /// In bytes.
+        var cacheLimit: Int = 0
     }
 
     struct Outcome: Sendable {
+        /// With what has been used of each.
+        var grants: [Grant]
         /// Of each transaction that committed.
         var changes: [Changes] = []
         /// By the place of the job.
@@ -36,9 +49,9 @@ final class Committer: @unchecked Sendable {
     }
 
     func commit(_ request: Request) -> Outcome {
-        var outcome: Outcome = Outcome()
+        var outcome = Outcome(grants: request.grants)
         commit(request.jobs.indices, of: request, into: &outcome)
-        caches.trim(now: request.now)
+        caches.trim(to: request.cacheLimit, now: request.now)
         return outcome
     }
 
@@ -46,8 +59,8 @@ final class Committer: @unchecked Sendable {
         do {
             if let outage = outcome.outage { throw outage }
             // After a split the room may have been used, so the rest is queued.
-            let room: [LaneID: Int] = places == request.jobs.indices ? request.room : [:]
-            outcome.changes.append(try transact(Agenda(request.jobs[places]), of: request, room: room))
+            let room: [Lane: Int] = places == request.jobs.indices ? request.room : [:]
+            try transact(request.jobs[places], of: request, room: room, into: &outcome)
         } catch {
             if error is StoreUnavailable || [.unavailable, .busy].contains((error as? StorageError)?.kind) {
                 outcome.outage = outcome.outage ?? StoreUnavailable("\(error)")
@@ -64,16 +77,21 @@ final class Committer: @unchecked Sendable {
         }
     }
 
-    private func transact(_ agenda: Agenda, of request: Request, room: [LaneID: Int]) throws -> Changes {
+    private func transact(
+        _ jobs: ArraySlice<GrantedJob>, of request: Request, room: [Lane: Int], into outcome: inout Outcome
+    ) throws {
         var attemptsLeft: Int = Self.conflictAttempts
         while true {
             do {
                 try storage.begin()
                 let work: UnitOfWork = UnitOfWork(
                     storage: storage, apps: request.apps, caches: caches, logger: logger, salt: salt, now: request.now)
+                let agenda = Agenda(jobs, grants: outcome.grants)
                 try agenda.run(in: work, room: room)
                 try storage.commit(announcing: work.changes)
-                return work.changes
+                outcome.changes.append(work.changes)
+                outcome.grants = agenda.meters.map(\.grant)
+                return
             } catch {
                 storage.rollBack()
                 attemptsLeft -= 1

@@ -4,36 +4,31 @@ import Model
 
 /// Moves pushes from the engine to the providers, and their outcomes back.
 ///
-/// On each `Track` it has one `DispatchRound` under way at a time, which records what has been answered and claims what can be sent next.
-/// Since little is claimed without recording, a crash can repeat only about two rounds of streams.
+/// Each tier of each app has one `DispatchRound` under way at a time, which records what has been answered and claims what can be
+/// sent next. Since little is claimed without recording, a crash can repeat only about two rounds of streams.
 @Loop
 package final class Dispatcher {
     package var healthChanged: @Loop (Health) -> Void = { _ in }
 
     let clock: any Clock
     let jitter: @Loop () -> Double
-    private(set) var policy: RetryPolicy = RetryPolicy()
+    private(set) var policy = RetryPolicy()
 
     private let source: any WorkSource
     private let logger: Logger
     private let alarm: Alarm
-    private var senders: [String: [RouteSender]] = [:]
+    private var apps: [AppID: AppDispatcher] = [:]
     /// Those that have work or are in trouble. A step looks at no others, so idle apps cost nothing.
-    private var active: [RouteSender] = []
-    /// By app, the audiences that are not yet wholly read. Apps take turns too.
-    private var fanOuts: [(app: String, audiences: Rotation<Changes.Audience>)] = []
+    private var active: [AppDispatcher] = []
     /// The routes that were last reported to be in trouble.
     private var reportedHealth: [Route: Health] = [:]
-    private var pauses: [String: AppPause] = [:]
     private var needsSurvey: Bool = false
+    private var isSurveying: Bool = false
     /// Until then any app may be paused, for all that it knows.
     private var hasSurveyed: Bool = false
-    private var nextTimer: Timestamp?
     private var isStepScheduled: Bool = false
-    private let tracks: [Track]
-    private var busyTracks: [Track] = []
-    /// Set from a failed round until one succeeds, to the uptime of the next try. Nothing is sent meanwhile.
-    private var retryRoundAt: TimeSpan?
+    /// Set from a failed commit until one succeeds, to the uptime of the next try. Nothing is sent meanwhile.
+    private var retryAt: TimeSpan?
     /// Set once it is stopping, and raised when all is recorded.
     private var stopped: Signal?
 
@@ -46,34 +41,33 @@ package final class Dispatcher {
         self.logger = logger
         self.jitter = jitter
         alarm = Alarm(clock: clock)
-        tracks = source.hasBulkWriter ? [.small, .bulk] : [.all]
         // The source drops both when it closes.
         source.observe(note)
         source.offerRoom(room)
     }
 
     /// Starts sending, or changes the settings. The pushes of an app that is left out wait until they expire.
-    package func configure(_ apps: [String: [any Provider]], policy: RetryPolicy) {
+    package func configure(_ providers: [String: [any Provider]], policy: RetryPolicy) {
         self.policy = policy
-        for (app, providers) in apps {
-            for provider in providers {
+        for (name, id) in source.appIDs where providers[name] != nil || apps[id] != nil {
+            let app: AppDispatcher = activate(id)
+            for provider in providers[name] ?? []
+            where !app.senders.contains(where: { $0.route.provider == provider.kind }) {
                 for environment in Environment.allCases {
-                    _ = sender(for: Route(app: app, provider: provider.kind, environment: environment))
+                    let route = Route(app: name, provider: provider.kind, environment: environment)
+                    app.senders.append(RouteSender(route: route, app: app, dispatcher: self))
                 }
             }
-        }
-        for sender in allSenders {
-            sender.use(apps[sender.route.app]?.first { $0.kind == sender.route.provider })
-            activate(sender)
+            for sender in app.senders { sender.use(providers[name]?.first { $0.kind == sender.route.provider }) }
         }
         needsSurvey = true
         scheduleStep()
     }
 
-    package func health(of app: String) -> [Health] { senders[app]?.compactMap(\.health) ?? [] }
+    package func health(of app: String) -> [Health] { senders(of: app).compactMap(\.health) }
 
     package var timings: [(route: Route, timings: Timings)] {
-        allSenders.filter { $0.health != nil }.map { ($0.route, $0.timings) }
+        source.appIDs.keys.sorted().flatMap(senders).filter { $0.health != nil }.map { ($0.route, $0.timings) }
     }
 
     /// Sends nothing more, and waits at most `grace` for the answers under way to come and be recorded.
@@ -83,161 +77,151 @@ package final class Dispatcher {
         scheduleStep()
         await signal.wait(atMost: grace, on: clock)
         alarm.cancel()
-        for sender in allSenders { sender.use(nil) }
-        senders = [:]
-        active.removeAll(where: \.isIdle)
+        for sender in apps.values.flatMap(\.senders) { sender.use(nil) }
+        for app in apps.values where app.isIdle { app.senders = [] }
     }
 
-    /// Has the next step look at a sender.
-    func activate(_ sender: RouteSender) {
-        if !exchange(&sender.isActive, with: true) { active.append(sender) }
+    /// Has the next step look at an app.
+    func activate(_ app: AppDispatcher) {
+        if !exchange(&app.isActive, with: true) { active.append(app) }
         scheduleStep()
     }
 
-    private var allSenders: [RouteSender] { senders.sorted { $0.key < $1.key }.flatMap(\.value) }
-    private var isSending: Bool { stopped == nil && retryRoundAt == nil }
+    private func activate(_ id: AppID) -> AppDispatcher {
+        let app: AppDispatcher = apps[id] ?? AppDispatcher(id: id)
+        apps[id] = app
+        activate(app)
+        return app
+    }
 
-    private func isPaused(_ app: String) -> Bool { !hasSurveyed || !pauses.isEmpty && pauses[app]?.isPaused == true }
+    private func senders(of app: String) -> [RouteSender] {
+        source.appIDs[app].flatMap { apps[$0] }?.senders ?? []
+    }
+
+    private func maySend(for app: AppDispatcher) -> Bool { retryAt == nil && mayClaim(for: app) }
+    private func mayClaim(for app: AppDispatcher) -> Bool { stopped == nil && hasSurveyed && !app.isPaused }
 
     /// Many things happen in one turn of the loop, and one step serves them all.
     private func scheduleStep() {
         guard !exchange(&isStepScheduled, with: true) else { return }
         Task {
             isStepScheduled = false
-            await step()
+            step()
         }
     }
 
-    private func sender(for route: Route) -> RouteSender {
-        if let sender = senders[route.app]?.first(where: { $0.route == route }) { return sender }
-        let sender: RouteSender = RouteSender(route: route, dispatcher: self)
-        senders[route.app, default: []].append(sender)
-        return sender
-    }
-
-    private func buffer(of lane: Lane) -> LaneBuffer {
-        let sender: RouteSender = sender(for: lane.route)
-        activate(sender)
-        return sender.buffer(of: lane.kind)
-    }
-
     /// New pushes may skip the queue only where none wait in it, so that they overtake nobody.
-    private func room(in app: String) -> [(lane: Lane, room: Int)] {
-        guard isSending, !needsSurvey, !isPaused(app) else { return [] }
-        return (senders[app] ?? []).flatMap { $0.roomForNewPushes(now: clock.now, uptime: clock.uptime) }
+    private func room(in id: AppID) -> [(lane: Lane, room: Int)] {
+        guard let app = apps[id], maySend(for: app), !needsSurvey else { return [] }
+        return app.senders.flatMap { $0.roomForNewPushes(now: clock.now, uptime: clock.uptime) }
     }
 
     private func note(_ changes: Changes) {
         let now: Timestamp = clock.now
-        pauses.merge(changes.pauses) { $0.changedAt < $1.changedAt ? $1 : $0 }
-        for (lane, pushes) in changes.claimed { buffer(of: lane).receive(pushes) }
+        for (id, pause) in changes.pauses where apps[id]?.pause?.changedAt ?? .distantPast < pause.changedAt {
+            activate(id).pause = pause
+        }
+        for (lane, pushes) in changes.claimed { activate(lane.app).buffer(of: lane)?.receive(pushes) }
         for (queue, due) in changes.due.sorted(by: { ($0.value, $0.key.flow) < ($1.value, $1.key.flow) }) {
-            buffer(of: queue.lane).flows.add(queue.flow, due: due, now: now)
+            activate(queue.lane.app).buffer(of: queue.lane)?.flows.add(queue.flow, due: due, now: now)
         }
-        for (audience, due) in changes.fanOuts.sorted(by: { $0.key.notification.number < $1.key.notification.number }) {
-            let place: Int = fanOuts.firstIndex { $0.app == audience.app } ?? fanOuts.count
-            if place == fanOuts.count { fanOuts.append((audience.app, Rotation())) }
-            fanOuts[place].audiences.add(audience, due: due, now: now)
+        for (fanOut, due) in changes.fanOuts.sorted(by: { $0.key.notification.number < $1.key.notification.number }) {
+            activate(fanOut.app).fanOuts.add(fanOut, due: due, now: now)
         }
-        nextTimer = earliest(nextTimer, changes.nextTimer)
+        for (id, due) in changes.timers {
+            let app: AppDispatcher = activate(id)
+            app.nextTimer = earliest(app.nextTimer, due)
+        }
         needsSurvey = needsSurvey || changes.needsSurvey
         if !changes.withdrawals.isEmpty {
-            for sender in active { sender.release(where: changes.withdrawals.affects) }
+            for sender in active.flatMap(\.senders) { sender.release(where: changes.withdrawals.affects) }
         }
         scheduleStep()
     }
 
-    private func step() async {
-        while stopped?.isRaised != true {
-            let now: Timestamp = clock.now
-            let uptime: TimeSpan = clock.uptime
-            for sender in active {
-                if isSending, !isPaused(sender.route.app) {
-                    sender.send(now: now, uptime: uptime)
-                } else {
-                    sender.release { _ in true }
-                }
+    private func step() {
+        guard stopped?.isRaised != true else { return }
+        let (now, uptime): (Timestamp, TimeSpan) = (clock.now, clock.uptime)
+        for app in active {
+            app.fanOuts.advance(to: now)
+            for sender in app.senders {
+                if maySend(for: app) { sender.send(now: now, uptime: uptime) } else { sender.release { _ in true } }
             }
-            logHealthChanges()
-            guard busyTracks.count < tracks.count else { return }
-            if let retryRoundAt, uptime < retryRoundAt { return alarm.ring(by: retryRoundAt) { self.scheduleStep() } }
+        }
+        logHealthChanges()
+        active.removeAll { app in
+            app.isActive = !app.isDormant
+            return !app.isActive
+        }
+        if let retryAt, uptime < retryAt { return alarm.ring(by: retryAt) { self.scheduleStep() } }
+        if stopped == nil, !isSurveying, exchange(&needsSurvey, with: false) { survey() }
+        for app in active {
+            for tier in Tier.allCases { startRound(in: Line(app.id, tier, .rounds), of: app) }
+            if stopped == nil, let due = app.nextTimer, due <= now { runTimers(of: app) }
+        }
+        rest(now: now, uptime: uptime)
+    }
 
-            guard let plan = nextPlan(now: now, uptime: uptime) else { return rest(now: now, uptime: uptime) }
-            if busyTracks.count + 1 < tracks.count { scheduleStep() }
-            await run(plan)
+    private func survey() {
+        isSurveying = true
+        source.run(.survey) { [self] isCommitted in
+            isSurveying = false
+            hasSurveyed = hasSurveyed || isCommitted
+            proceed(isCommitted)
         }
     }
 
-    private func nextPlan(now: Timestamp, uptime: TimeSpan) -> RoundPlan? {
-        for track in tracks where !busyTracks.contains(track) {
-            let plan: RoundPlan = plan(track, now: now, uptime: uptime)
-            if !plan.round.isEmpty { return plan }
+    private func runTimers(of app: AppDispatcher) {
+        let line = Line(app.id, .bulk, .timers)
+        guard !app.busyLines.contains(line) else { return }
+        app.busyLines.append(line)
+        app.nextTimer = nil
+        source.run(.timers(app.id)) { [self] isCommitted in
+            app.busyLines.removeAll { $0 == line }
+            proceed(isCommitted)
         }
-        return nil
     }
 
-    private func plan(_ track: Track, now: Timestamp, uptime: TimeSpan) -> RoundPlan {
-        var plan: RoundPlan = RoundPlan(track, now: now, uptime: uptime, batchSize: source.batchSize)
-        fanOuts.removeAll(where: \.audiences.isEmpty)
-        active.removeAll { sender in
-            sender.isActive = !sender.isDormant
-            return !sender.isActive
+    private func startRound(in line: Line, of app: AppDispatcher) {
+        guard !app.busyLines.contains(line), case let rows = app.demand(in: line.tier, mayClaim: mayClaim(for: app)),
+            rows > 0
+        else { return }
+        app.busyLines.append(line)
+        var round = DispatchRound()
+        var (now, uptime): (Timestamp, TimeSpan) = (clock.now, clock.uptime)
+        let chore: Chore = .round(line, rows: rows) { [self] budget in
+            (now, uptime) = (clock.now, clock.uptime)
+            round = app.plan(
+                line.tier, within: budget, mayClaim: mayClaim(for: app),
+                mayLinger: source.isStreaming && stopped == nil,
+                now: now, uptime: uptime)
+            return round
         }
-        // Whoever comes first has the first call on the round's budgets, so they take turns.
-        if track.hasUpkeep, active.count > 1 { active.append(active.removeFirst()) }
-        if track.hasUpkeep, fanOuts.count > 1 { fanOuts.append(fanOuts.removeFirst()) }
-        for sender in active { plan.addSettlements(of: sender, mayLinger: source.isStreaming && stopped == nil) }
-        guard stopped == nil else { return plan }
-
-        for place in fanOuts.indices { fanOuts[place].audiences.advance(to: now) }
-        for sender in active where !isPaused(sender.route.app) {
-            plan.addClaims(
-                of: sender, besideFanOut: fanOuts.contains { $0.app == sender.route.app && $0.audiences.dueCount > 0 })
+        source.run(chore) { [self] isCommitted in
+            app.busyLines.removeAll { $0 == line }
+            app.end(round, isCommitted: isCommitted)
+            // After an empty round, another would be empty too until something happens.
+            if isCommitted, round.isEmpty { rest(now: now, uptime: uptime) } else { proceed(isCommitted) }
         }
-        guard track.hasUpkeep else { return plan }
-
-        plan.round.surveys = exchange(&needsSurvey, with: false)
-        if let due = nextTimer, due <= now {
-            plan.round.runsTimers = true
-            nextTimer = nil
-        }
-        for place in fanOuts.indices where fanOuts[place].audiences.dueCount > 0 && !isPaused(fanOuts[place].app) {
-            plan.addFanOut(from: &fanOuts[place].audiences, senders: senders[fanOuts[place].app] ?? [])
-        }
-        return plan
     }
 
-    private func run(_ plan: RoundPlan) async {
-        busyTracks.append(plan.track)
-        defer { busyTracks.removeAll { $0 == plan.track } }
-        do {
-            try await source.run(plan.round)
-            plan.end(isCommitted: true)
-            if plan.round.surveys { hasSurveyed = true }
-            retryRoundAt = nil
-        } catch {
-            // The engine has logged why. The survey finds again all that the round was to do.
-            plan.end(isCommitted: false)
-            needsSurvey = true
-            retryRoundAt = clock.uptime + .milliseconds(250)
-        }
+    /// The engine has logged why a commit failed. The survey finds again all that it was to do.
+    private func proceed(_ isCommitted: Bool) {
+        retryAt = isCommitted ? nil : clock.uptime + .milliseconds(250)
+        needsSurvey = needsSurvey || !isCommitted
+        scheduleStep()
     }
 
     private func rest(now: Timestamp, uptime: TimeSpan) {
-        if let stopped { return busyTracks.isEmpty && active.allSatisfy(\.isIdle) ? stopped.raise() : () }
-        let times: [Timestamp?] =
-            active.flatMap { $0.lanes.map(\.flows.nextDue) } + fanOuts.map(\.audiences.nextDue) + [nextTimer]
-        let waits: [TimeSpan] =
-            times.compactMap { $0.map { $0 - now } }
-            + active.compactMap { $0.nextAllowance(uptime: uptime) }.map { $0 - uptime }
-            + active.compactMap { $0.buffer(of: .small).lingeringSince }.map { $0 + RoundPlan.lingerTime - uptime }
+        if let stopped { return !isSurveying && active.allSatisfy(\.isIdle) ? stopped.raise() : () }
+        let waits: [TimeSpan] = active.flatMap { $0.waits(now: now, uptime: uptime) }
         // Due times are on the wall clock, which can be set, so no sleep is long.
         guard let wait = waits.filter({ $0 > .zero }).min() else { return }
         alarm.ring(by: uptime + min(wait, .seconds(30))) { self.scheduleStep() }
     }
 
     private func logHealthChanges() {
-        for case let health? in active.lazy.map(\.health) {
+        for case let health? in active.lazy.flatMap(\.senders).map(\.health) {
             let last: Health? = reportedHealth[health.route]
             guard health.state != last?.state ?? .ok || health.trouble?.reason != last?.trouble?.reason else {
                 continue

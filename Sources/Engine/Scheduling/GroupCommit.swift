@@ -5,56 +5,51 @@ import Model
 /// Gathers jobs while the last commit is on its way to the disk, and commits them together. One fsync so serves as many
 /// requests as came during the one before, with no timer to wait for when there are few.
 ///
-/// Light jobs go into the next commit. Heavy ones take turns, so that no commit is long. Where the storage has a second
-/// writer, heavy jobs and the dispatcher's bulk rounds go there, and light ones never wait for them.
+/// The `Scheduler` says which jobs each commit takes. Where the storage has a second writer, the bulk tier goes there.
 @Loop
 final class GroupCommit {
-    enum Weight {
-        /// In rows, roughly.
-        case cost(Int)
-        /// Heavy work that has been cut to `batchSize`, and so need not wait for its turn.
-        case batch
-    }
+    typealias End = @Loop ((any Error)?) -> Void
 
     private struct Call {
-        let job: Job
-        let cost: Int
-        let end: @Loop ((any Error)?) -> Void
+        enum Content {
+            case ready(Job)
+            /// It is made when its grant is known. Nil when nothing is left to do by then.
+            case cutToFit(@Loop (Budget) -> Job?)
+        }
 
-        var isSingleSend: Bool { if case .send = job { true } else { false } }
+        let content: Content
+        let end: End
     }
 
-    /// Up to this cost a job is light.
-    private static let lightCost: Int = 16
-    /// How many light jobs one commit takes. Each may need a lock, of which a server has only some thousands.
-    private static let lightLimit: Int = 1024
-    /// So many single sends, in the commit under way and the next, are a stream.
+    /// A job of up to so many rows is small.
+    private static let smallRows: Int = 16
+    /// So many sends, in the commit under way and the next, are a stream.
     private static let streamLength: Int = 16
-    /// How long after a small send others are expected.
-    private static let smallSendWindow: TimeSpan = .milliseconds(250)
     /// A commit that has taken this long is stuck.
     private static let patience: TimeSpan = .seconds(6)
 
-    var apps: AppDirectory = AppDirectory()
+    var apps = AppDirectory()
     var observers: [@Loop (Changes) -> Void] = []
     /// How many pushes the dispatcher can take at once, in each lane of an app.
-    var roomProvider: @Loop (_ app: String) -> [(lane: Lane, room: Int)] = { _ in [] }
+    var roomProvider: @Loop (AppID) -> [(lane: Lane, room: Int)] = { _ in [] }
     /// Set from a failed commit until a probe succeeds. Jobs are refused at once meanwhile.
     private(set) var failure: StoreUnavailable?
 
-    /// The first takes the light jobs, and the last the others.
     private let writers: [Writer]
     private let clock: any Clock
     private let logger: Logger
-    private var light: [Call] = []
-    private var batches: [Call] = []
-    private var heavy: ArraySlice<Call> = []
+    private var scheduler: Scheduler<Call>
     private var uncommittedSends: Int = 0
+    private var uncommittedJobs: Int = 0
+    private var allCommitted: Signal?
     private var isClosed: Bool = false
-    private var smallSendsExpectedUntil: TimeSpan = .zero
 
     init(storage: any Storage, clock: any Clock, logger: Logger) {
-        writers = storage.writers.map { Writer(Committer(storage: $0, salt: storage.salt, logger: logger)) }
+        let tiers: [[Tier]] = storage.writers.count > 1 ? [[.small], [.bulk]] : [Tier.allCases]
+        writers = zip(storage.writers, tiers).map {
+            Writer(Committer(storage: $0, salt: storage.salt, logger: logger), tiers: $1)
+        }
+        scheduler = Scheduler(hasBulkWriter: writers.count > 1)
         self.clock = clock
         self.logger = logger
     }
@@ -62,38 +57,28 @@ final class GroupCommit {
     var isOpen: Bool { !isClosed }
     var isStreaming: Bool { uncommittedSends >= Self.streamLength }
     var isStuck: Bool { writers.contains { $0.startedAt.map { clock.uptime - $0 >= Self.patience } == true } }
-    var hasBulkWriter: Bool { writers.count > 1 }
-
-    /// How many rows of heavy work one commit takes. With one writer, a small send sits through two commits and waits for
-    /// two more. So while there are any, commits are kept short, at the price of having more of them.
-    var batchSize: Int { !hasBulkWriter && clock.uptime < smallSendsExpectedUntil ? 200 : 1000 }
+    /// The size to which long work should cut its jobs just now.
+    var batchSize: Int { scheduler.budget(of: .bulk, now: clock.uptime) / 2 }
 
     /// Returns once the job's changes are on disk.
-    func commit(_ job: Job, _ weight: Weight = .cost(1)) async throws {
-        var outcome: (any Error)? = failure
-        if let outcome { throw outcome }
-        await withUnsafeContinuation { continuation in
-            commit(job, weight) { failure in
-                outcome = failure
-                Loop.resume(continuation)
-            }
+    func commit(_ job: Job, for app: AppID, rows: Int = 1) async throws {
+        try await withUnsafeThrowingContinuation { (continuation: UnsafeContinuation<Void, any Error>) in
+            commit(job, for: app, rows: rows) { continuation.resume(with: $0.map(Result.failure) ?? .success(())) }
         }
-        if let outcome { throw outcome }
     }
 
     /// Calls `end` once the job's changes are on disk, or with the reason why they are not.
-    func commit(_ job: Job, _ weight: Weight, then end: @escaping @Loop ((any Error)?) -> Void) {
-        if let failure { return end(failure) }
-        if case .send = job { uncommittedSends += 1 }
-        var writer: Writer = writers[writers.count - 1]
-        switch weight {
-        case .cost(let cost) where cost <= Self.lightCost:
-            light.append(Call(job: job, cost: cost, end: end))
-            writer = writers[0]
-        case .cost(let cost): heavy.append(Call(job: job, cost: cost, end: end))
-        case .batch: batches.append(Call(job: job, cost: 0, end: end))
-        }
-        if !exchange(&writer.isBusy, with: true) { Loop.atEndOfTurn { [writer] in self.commitGathered(on: writer) } }
+    func commit(_ job: Job, for app: AppID, rows: Int, then end: @escaping End) {
+        commit(job, in: Line(app, rows <= Self.smallRows ? .small : .bulk, .other), rows: rows, then: end)
+    }
+
+    func commit(_ job: Job, in line: Line, rows: Int, then end: @escaping End) {
+        add(Call(content: .ready(job), end: end), to: line, rows: rows)
+    }
+
+    /// For a job that is made to fit its grant. It wants about `rows`.
+    func commit(in line: Line, rows: Int, making make: @escaping @Loop (Budget) -> Job?, then end: @escaping End) {
+        add(Call(content: .cutToFit(make), end: end), to: line, rows: rows)
     }
 
     /// Passes on what has been changed, by another node or by one of the writers. `withdrawnMeanwhile` is old news to all
@@ -105,71 +90,76 @@ final class GroupCommit {
         for observer in observers { observer(changes) }
     }
 
-    /// Waits for the commits that are under way. Every later job is refused.
+    /// Waits for the jobs that it has been given. Every later one is refused.
     func close() async {
-        // If they cannot commit, nothing is under way.
-        for weight: Weight in [.batch, .cost(1)] { try? await commit(.step { _ in }, weight) }
         isClosed = true
+        if uncommittedJobs > 0 {
+            allCommitted = Signal()
+            await allCommitted?.wait()
+        }
         failure = .closed
         observers = []
         roomProvider = { _ in [] }
         for writer in writers { await writer.drain() }
     }
 
-    private func commitGathered(on writer: Writer) {
-        let calls: [Call] = nextGroup(for: writer)
-        guard !calls.isEmpty else {
+    private func add(_ call: Call, to line: Line, rows: Int) {
+        if let failure = isClosed ? .closed : failure { return call.end(failure) }
+        uncommittedJobs += 1
+        if case .ready(.send) = call.content { uncommittedSends += 1 }
+        scheduler.add(call, to: line, rows: max(1, rows))
+        let writer: Writer = writers[line.tier == .small ? 0 : writers.count - 1]
+        if !exchange(&writer.isBusy, with: true) { Loop.atEndOfTurn { self.commitNext(on: writer) } }
+    }
+
+    private func commitNext(on writer: Writer) {
+        if let failure { for call in scheduler.removeAll() { end(call, with: failure) } }
+        let turns: [Scheduler<Call>.Turn] = scheduler.plan(writer.tiers, now: clock.uptime)
+        guard !turns.isEmpty else {
             writer.isBusy = false
             return
         }
-        let request: Committer.Request = Committer.Request(
-            jobs: calls.map(\.job), apps: apps, room: room(for: calls), now: clock.now)
-        writer.commit(request, uptime: clock.uptime) { [self] outcome in
-            finish(calls, with: outcome, on: writer)
-            // After the callers have run, so that what they write next is in the next commit.
-            Loop.atEndOfTurn { self.commitGathered(on: writer) }
-        }
-    }
-
-    private func nextGroup(for writer: Writer) -> [Call] {
-        if let failure { refuseGathered(with: failure) }
-        var calls: [Call] = writer === writers.first ? exchange(&light, with: []) : []
-        if calls.count > Self.lightLimit {
-            light = Array(calls[Self.lightLimit...])
-            calls.removeLast(light.count)
-        }
-        if calls.contains(where: \.isSingleSend) { smallSendsExpectedUntil = clock.uptime + Self.smallSendWindow }
-        guard writer === writers.last else { return calls }
-        calls += exchange(&batches, with: [])
-        var budget: Int = batchSize
-        while budget > 0, let call = heavy.popFirst() {
-            calls.append(call)
-            budget -= call.cost
-        }
-        // A slice keeps all that it was cut from, large requests too.
-        if heavy.startIndex > 0, heavy.count < 64 || heavy.startIndex > heavy.count { heavy = Array(heavy)[...] }
-        return calls
-    }
-
-    private func refuseGathered(with failure: StoreUnavailable) {
-        for call in exchange(&light, with: []) + exchange(&batches, with: []) + exchange(&heavy, with: []) {
-            end(call, with: failure)
-        }
-    }
-
-    private func room(for calls: [Call]) -> [LaneID: Int] {
-        let sending: [AppID] = calls.compactMap { call in
-            switch call.job {
-            case .send(let request): request.app
-            case .sends(let requests): requests.first?.app
-            case .edit, .people, .receipt, .step: nil
+        var request = Committer.Request(grants: turns.map(\.grant), apps: apps, now: clock.now)
+        var calls: [Call] = []
+        for (place, turn) in turns.enumerated() {
+            for entry in turn.entries {
+                guard let job = job(of: entry.job, within: turn.grant.budget) else { continue }
+                request.jobs.append(Committer.GrantedJob(job: job, grant: place, rows: entry.rows))
+                calls.append(entry.job)
             }
         }
-        return apps.byID(sending.distinct.compactMap { apps.names[$0] }.flatMap(roomProvider))
+        guard !calls.isEmpty else { return Loop.atEndOfTurn { self.commitNext(on: writer) } }
+        for app in turns.filter({ $0.grant.line.work == .sends }).map(\.grant.line.app).distinct {
+            for (lane, room) in roomProvider(app) { request.room[lane] = room }
+        }
+        request.cacheLimit = scheduler.memory.leftForCaches / writers.count
+        writer.commit(request, uptime: clock.uptime) { [self, calls, jobs = request.jobs] outcome in
+            finish(calls, jobs, with: outcome, on: writer)
+            // After the callers have run, so that what they write next is in the next commit.
+            Loop.atEndOfTurn { self.commitNext(on: writer) }
+        }
     }
 
-    private func finish(_ calls: [Call], with outcome: Committer.Outcome, on writer: Writer) {
-        for changes in outcome.changes { hear(changes, withdrawnMeanwhile: writer.withdrawnMeanwhile) }
+    /// It ends a call that turns out to have nothing to do.
+    private func job(of call: Call, within budget: Budget) -> Job? {
+        switch call.content {
+        case .ready(let job): return job
+        case .cutToFit(let make):
+            if let job = make(budget) { return job }
+            end(call, with: nil)
+            return nil
+        }
+    }
+
+    private func finish(
+        _ calls: [Call], _ jobs: [Committer.GrantedJob], with outcome: Committer.Outcome, on writer: Writer
+    ) {
+        for changes in outcome.changes {
+            for (lane, pushes) in changes.claimed {
+                scheduler.memory.hold(pushes.lazy.map(\.memory), of: lane.app, in: lane.kind.tier)
+            }
+            hear(changes, withdrawnMeanwhile: writer.withdrawnMeanwhile)
+        }
         if let outage = outcome.outage, failure == nil {
             logger.error(
                 "cannot write to the database; refusing writes and holding pushes until it can",
@@ -177,19 +167,36 @@ final class GroupCommit {
             failure = outage
             scheduleProbe(on: writer)
         }
-        for (index, call) in calls.enumerated() { end(call, with: outcome.failures[index]) }
+        var yielded: [Int: [Scheduler<Call>.Entry]] = [:]
+        for index in calls.indices {
+            let failure: (any Error)? = outcome.failures[index]
+            if failure == nil, jobs[index].job.hasYielded {
+                yielded[jobs[index].grant, default: []].append(
+                    Scheduler.Entry(job: calls[index], rows: jobs[index].rows))
+                continue
+            }
+            if failure == nil, case .round(let round) = jobs[index].job {
+                let line: Line = outcome.grants[jobs[index].grant].line
+                scheduler.memory.release(round.settlements.lazy.map(\.push.memory), of: line.app, in: line.tier)
+            }
+            end(calls[index], with: failure)
+        }
+        for (place, grant) in outcome.grants.enumerated() { scheduler.report(grant, yielded: yielded[place] ?? []) }
     }
 
     private func end(_ call: Call, with failure: (any Error)?) {
-        if call.isSingleSend { uncommittedSends -= 1 }
+        if case .ready(.send) = call.content { uncommittedSends -= 1 }
+        uncommittedJobs -= 1
         call.end(failure)
+        if uncommittedJobs == 0 { allCommitted?.raise() }
     }
 
     private func scheduleProbe(on writer: Writer) {
         clock.after(.seconds(1)) { [self] in
             guard !isClosed else { return }
-            let request: Committer.Request = Committer.Request(
-                jobs: [.step { try $0.storage.probe() }], apps: apps, room: [:], now: clock.now)
+            let grant = Grant(line: Line(Line.gateway, .small, .other), budget: Budget())
+            var request = Committer.Request(grants: [grant], apps: apps, now: clock.now)
+            request.jobs = [Committer.GrantedJob(job: .step { try $0.storage.probe() }, grant: 0, rows: 1)]
             writer.commit(request, uptime: clock.uptime) { [self] outcome in
                 guard outcome.failures.isEmpty, !isClosed else { return scheduleProbe(on: writer) }
                 failure = nil
@@ -199,14 +206,4 @@ final class GroupCommit {
             }
         }
     }
-}
-
-/// The database cannot be written or read just now.
-package struct StoreUnavailable: Error, CustomStringConvertible {
-    static var closed: StoreUnavailable { StoreUnavailable("the database is closed") }
-
-    /// Holds none of the callers' data.
-    package let description: String
-
-    package init(_ description: String) { self.description = description }
 }

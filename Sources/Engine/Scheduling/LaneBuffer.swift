@@ -26,6 +26,12 @@ final class LaneBuffer {
 
     func receive(_ pushes: [Push]) { ready = ready.isEmpty ? pushes[...] : (Array(ready) + pushes)[...] }
 
+    func takeSettled(atMost limit: Int) -> [Settlement] {
+        guard settled.count > limit else { return exchange(&settled, with: []) }
+        defer { settled.removeFirst(limit) }
+        return Array(settled.prefix(limit))
+    }
+
     /// Settles the ready pushes that `condition` picks, without sending them.
     func settleReady(where condition: (Push) -> Bool = { _ in true }, as settlement: (Push) -> Settlement) {
         guard ready.contains(where: condition) else { return }

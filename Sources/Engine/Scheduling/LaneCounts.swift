@@ -1,12 +1,12 @@
 /// A number for each lane. Pushes come in runs of one lane, so it hashes once for each run.
 struct LaneCounts {
-    private var others: [LaneID: Int] = [:]
-    private var latest: (lane: LaneID, count: Int)?
+    private var others: [Lane: Int] = [:]
+    private var latest: (lane: Lane, count: Int)?
 
     /// Those that have been given a number, which may be zero.
-    var all: [LaneID: Int] { others.merging(latest.map { [$0] } ?? []) { _, latest in latest } }
+    var all: [Lane: Int] { others.merging(latest.map { [$0] } ?? []) { _, latest in latest } }
 
-    subscript(lane: LaneID) -> Int {
+    subscript(lane: Lane) -> Int {
         get { latest?.lane == lane ? latest?.count ?? 0 : others[lane] ?? 0 }
         set {
             if let latest, latest.lane != lane { others[latest.lane] = latest.count }

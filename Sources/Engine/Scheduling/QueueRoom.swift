@@ -5,23 +5,30 @@ import Model
 struct QueueRoom {
     private let limit: Int
     /// Pushes that have been put off on purpose, or wait for a second try, take no room from those that are due.
+    private let depths: [Lane: Int]
     private(set) var used: Int
 
-    init(app: AppID, depths: [LaneID: Int], limit: Int) {
+    init(app: AppID, depths: [Lane: Int], limit: Int) {
         self.limit = limit
-        used = depths.reduce(0) { sum, depth in
-            depth.key.app == app && (depth.key.kind == .small || depth.key.kind == .bulk) ? sum + depth.value : sum
-        }
+        self.depths = depths.filter { $0.key.app == app && ($0.key.kind == .small || $0.key.kind == .bulk) }
+        used = self.depths.values.reduce(0, +)
     }
 
-    var acceptsSends: Bool { used < limit }
+    /// What large requests may still take between them. The last sixteenth is kept for small sends.
+    var leftForBulk: Int { limit - limit / 16 - used }
+
+    func accepts(_ placement: Placement) -> Bool { placement.kind == .small ? used < limit : leftForBulk > 0 }
 
     /// Whether so much was free that it cannot have been used up since.
-    func isAmple(after age: TimeSpan) -> Bool { limit - used >= 1_000_000 && (.zero ..< .seconds(1)).contains(age) }
+    func isAmple(after age: TimeSpan) -> Bool { leftForBulk >= 1_000_000 && (.zero ..< .seconds(1)).contains(age) }
 
     mutating func use(_ count: Int) { used += count }
 
-    /// How many more pushes a fan-out may queue when it has `own` waiting. It may hold as many as it leaves free. So the
-    /// first stops at half of the queue and the next at a quarter, and there is always room for another request.
-    func allowance(forFanOutHolding own: Int) -> Int { max(used == 0 ? 1 : 0, (limit - used - min(own, used)) / 2) }
+    /// How many more pushes a fan-out may queue when it has `own` waiting. What waits for the providers that it has left behind
+    /// is not held against the others. Pushes that will leave at once may pass through the room that is kept for small sends.
+    func allowance(forFanOutHolding own: Int, excluded: Set<ProviderKind> = [], isFlowing: Bool = false) -> Int {
+        let others: Int = depths.reduce(0) { $0 + (excluded.contains($1.key.provider) ? $1.value : 0) }
+        let share: Int = halfShare(of: limit - 1, used: used, own: min(own, used - others))
+        return max(used == 0 ? 1 : 0, isFlowing ? share : min(share, leftForBulk))
+    }
 }

@@ -6,7 +6,7 @@ import Model
 @Loop
 final class RouteSender {
     /// What one claim may take, which keeps each commit short enough for a small send not to feel it.
-    private static let claimLimit: Int = 1000
+    static let claimLimit: Int = 1000
     /// APNs closes connections that bring it many bad tokens, so second tries go this few at a time. Each one that is
     /// accepted allows one more, until one is refused.
     private static let fewestSecondTries: Int = 32
@@ -15,11 +15,10 @@ final class RouteSender {
     /// In the order in which they get a free stream.
     private(set) var lanes: [LaneBuffer]
     let bulkLane: LaneBuffer
-    /// Whether the dispatcher has it among those that it looks at.
-    var isActive: Bool = false
     private(set) var timings: Timings = Timings()
     /// It lets go of its senders when it stops. A weak reference would slow every retain and release of it.
     private let dispatcher: Dispatcher
+    private let app: AppDispatcher
     private var provider: (any Provider)?
     /// Nil when the settings no longer have this route.
     private var link: (any Link)?
@@ -30,12 +29,16 @@ final class RouteSender {
     private var quota: QuotaThrottle = QuotaThrottle()
     private var secondTryLimit: Int = fewestSecondTries
 
-    init(route: Route, dispatcher: Dispatcher) {
+    init(route: Route, app: AppDispatcher, dispatcher: Dispatcher) {
+        func buffer(_ kind: Lane.Kind) -> LaneBuffer {
+            LaneBuffer(Lane(app: app.id, provider: route.provider, environment: route.environment, kind: kind))
+        }
+        let bulkLane: LaneBuffer = buffer(.bulk)
         self.route = route
+        self.app = app
         self.dispatcher = dispatcher
-        let bulkLane: LaneBuffer = LaneBuffer(Lane(route, .bulk))
         self.bulkLane = bulkLane
-        lanes = Lane.Kind.allCases.map { $0 == .bulk ? bulkLane : LaneBuffer(Lane(route, $0)) }
+        lanes = Lane.Kind.allCases.map { $0 == .bulk ? bulkLane : buffer($0) }
         role = EnvironmentRole(of: route.environment, among: [])
     }
 
@@ -48,7 +51,7 @@ final class RouteSender {
         provider = newProvider
         link = newProvider?.makeLink(to: route.environment)
         branches = link as? any BranchingLink
-        link?.changed = { [self] in dispatcher.activate(self) }
+        link?.changed = { [self] in dispatcher.activate(app) }
         role = EnvironmentRole(of: route.environment, among: newProvider?.environments ?? [])
         pause = PauseStateMachine()
         quota = QuotaThrottle()
@@ -76,7 +79,23 @@ final class RouteSender {
         }
     }
 
-    func claimLimit(for lane: LaneBuffer, uptime: TimeSpan) -> Int {
+    /// How many pushes a round may claim for a lane. One whose answers have not all been recorded claims nothing, which bounds
+    /// what a crash can repeat.
+    func room(in lane: LaneBuffer, uptime: TimeSpan) -> Int {
+        lane.settled.isEmpty ? claimLimit(for: lane, uptime: uptime) : 0
+    }
+
+    /// Nil for a provider's second environment, which few devices are in, and for a route that is not in use.
+    func state(for flow: Flow, uptime: TimeSpan) -> FanOutPace.RouteState? {
+        guard role.isFirst, let health else { return nil }
+        let hasOwnBacklog: Bool = bulkLane.flows.isDue(flow)
+        return FanOutPace.RouteState(
+            provider: route.provider, isWorking: health.state == .ok, room: room(in: bulkLane, uptime: uptime),
+            isIdle: bulkLane.isIdle && !bulkLane.hasQueued, hasOwnBacklog: hasOwnBacklog,
+            hasOthersBacklog: bulkLane.flows.dueCount > (hasOwnBacklog ? 1 : 0))
+    }
+
+    private func claimLimit(for lane: LaneBuffer, uptime: TimeSpan) -> Int {
         guard let link else { return provider == nil ? 0 : Self.claimLimit }
         if isBlocked(uptime: uptime), leavesWhileBlocked(lane.kind) { return Self.claimLimit }
         // Enough to fill the free streams, and to refill them while the next commit is on its way to the disk.
@@ -107,7 +126,7 @@ final class RouteSender {
         if link.room > link.capacity / 16 { lanes.swapAt(lanes.count - 2, lanes.count - 1) }
         for lane in lanes where !lane.ready.isEmpty || lane.hasQueued {
             // Bulk leaves a few streams free, so that a small send finds one however slowly the rest are answered.
-            let reserve = lane.kind.isBulk ? link.capacity / 16 : 0
+            let reserve = lane.kind.tier == .bulk ? link.capacity / 16 : 0
             let limit = lane.kind.isSecondTry ? secondTryLimit : .max
             while link.room > reserve, lane.inFlight < limit, allowance(uptime: uptime) > 0,
                 let push = lane.ready.popFirst()
@@ -175,7 +194,7 @@ final class RouteSender {
             if answer.verdict == .accepted { timings.lags.add(answeredAt - push.context.dueAt) }
             if link === self.link { updateHolds(after: answer, to: push) }
             if lane.kind.isSecondTry { updateSecondTryLimit(after: answer.verdict) }
-            dispatcher.activate(self)
+            dispatcher.activate(app)
         }
     }
 

@@ -4,6 +4,7 @@ import EventLoop
 /// The loop's side of one writing connection and its thread. It has one commit under way at a time.
 @Loop
 final class Writer {
+    let tiers: [Tier]
     /// Set from the moment that it has work until it has none left.
     var isBusy: Bool = false
     /// What others have withdrawn during the commit that is under way. It may concern what that commit claims.
@@ -13,7 +14,10 @@ final class Writer {
     private let committer: Committer
     private let worker: Worker = Worker(name: "store-writer")
 
-    init(_ committer: Committer) { self.committer = committer }
+    init(_ committer: Committer, tiers: [Tier]) {
+        self.committer = committer
+        self.tiers = tiers
+    }
 
     func commit(
         _ request: Committer.Request, uptime: TimeSpan, then finish: @escaping @Loop (Committer.Outcome) -> Void

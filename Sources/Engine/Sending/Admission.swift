@@ -51,13 +51,14 @@ enum Admission {
 
     /// Budgets are used up last, so that a push which does not leave costs nothing.
     static func decide(_ push: QueuedPush, _ facts: Facts, budgets: inout Budgets, now: Timestamp) -> Decision {
-        if facts.isCancelled { return .end(.cancelled, because: .cancelled) }
+        let verdict: Decision? = verdict(on: push, isCancelled: facts.isCancelled, now: now)
+        if facts.isCancelled, let verdict { return verdict }
         if let binding = push.binding {
             guard let device = facts.device else { return .end(.cancelled, because: .deviceDeleted) }
             if binding.version < device.ownerVersion { return .end(.cancelled, because: .userChanged) }
         }
         if facts.tokenChange == .userLeft { return .end(.cancelled, because: .userChanged) }
-        if push.expiresAt <= now { return .end(.expired, because: .expired) }
+        if let verdict { return verdict }
         if facts.isPaused { return .holdUntilResumed }
         guard let message = facts.message else { return .end(.failed, because: .unreadable) }
         if let mark = facts.collapseMark,
@@ -91,6 +92,12 @@ enum Admission {
             budgets.account = account
         }
         return decision
+    }
+
+    /// What needs no more facts than these. It also ends the pushes that wait in the queue, or come back to it.
+    static func verdict(on push: QueuedPush, isCancelled: Bool, now: Timestamp) -> Decision? {
+        if isCancelled { return .end(.cancelled, because: .cancelled) }
+        return push.expiresAt <= now ? .end(.expired, because: .expired) : nil
     }
 
     static func hasOptedOut(_ device: Recipient?, _ rules: PersonRules?) -> Bool {

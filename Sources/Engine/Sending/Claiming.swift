@@ -16,57 +16,73 @@ struct Claiming {
 
     init(_ work: UnitOfWork) { self.work = work }
 
-    func claim(_ requests: [(queue: QueueID, limit: Int)]) throws {
+    /// The pushes that one queue has given up, with the questions about them that are on their way.
+    private struct Batch {
+        let queue: QueueID
+        let pushes: [QueuedPush]
+        let meter: Meter
+        let devices: Deferred<[Recipient?]>
+        let tokens: Deferred<[NamedToken]>
+    }
+
+    func claim(_ requests: [(queue: QueueID, limit: Int, meter: Meter)]) throws {
         guard !requests.isEmpty else { return }
         try work.load(requests.compactMap(\.queue.flow.pausedNotification)).get()
-        let requests: [(queue: QueueID, limit: Int)] = requests.filter {
+        let requests: [(queue: QueueID, limit: Int, meter: Meter)] = requests.filter {
             $0.queue.flow.pausedNotification.flatMap { work[$0] }?.record.isPaused != true
         }
         try work.flushQueue()
         let answers: [Deferred<(pushes: [QueuedPush], nextDue: Timestamp?)>] = try requests.map {
             try work.storage.takeDue(from: $0.queue, now: work.now, limit: $0.limit)
         }
-        var taken: [(app: AppID, pushes: [QueuedPush])] = []
-        for (request, answer) in zip(requests, answers) {
-            let (pushes, nextDue): ([QueuedPush], Timestamp?) = try answer.get()
-            work.replaceDue(of: request.queue, with: nextDue, tookAny: !pushes.isEmpty)
+        let taken: [(pushes: [QueuedPush], nextDue: Timestamp?)] = try answers.map { try $0.get() }
+        var batches: [Batch] = []
+        for ((queue, limit, meter), (pushes, nextDue)) in zip(requests, taken) {
+            work.replaceDue(of: queue, with: nextDue, tookAny: !pushes.isEmpty)
             // With nothing left to overtake, the sends of this commit get the room that the queue did not use.
-            if request.queue.lane.kind == .small, nextDue.map({ $0 > work.now }) ?? true {
-                work.room[request.queue.lane] = request.limit - pushes.count
+            if queue.lane.kind == .small, nextDue.map({ $0 > work.now }) ?? true {
+                work.room[queue.lane] = limit - pushes.count
             }
-            taken.append((request.queue.lane.app, pushes))
+            meter.spend(rows: pushes.count)
+            let devices: Deferred<[Recipient?]> = try work.storage.recipients(
+                withIDs: pushes.compactMap(\.binding?.device), in: scope(for: pushes, app: meter.app))
+            let tokens: Deferred<[NamedToken]> = try news(ofTokensIn: pushes, app: meter.app)
+            batches.append(Batch(queue: queue, pushes: pushes, meter: meter, devices: devices, tokens: tokens))
         }
-        try admit(try candidates(of: taken))
+        try loadRequests(for: batches)
+        try admit(try batches.flatMap(candidates))
     }
 
-    private func candidates(of taken: [(app: AppID, pushes: [QueuedPush])]) throws -> [Candidate] {
-        let ids: [NotificationID] = taken.flatMap { $0.pushes.map(\.notification) }
-        let notifications: Deferred<Void> = try work.load(ids)
-        let messages: Deferred<Void> = try work.loadMessages(ids)
-        let groups: Deferred<Void> = try work.loadGroups(
-            taken.flatMap { $0.pushes.lazy.filter(\.isByTopic).map(\.notification) })
-        let devices: [Deferred<[Recipient?]>] = try taken.map { app, pushes in
-            try work.storage.recipients(withIDs: pushes.compactMap(\.binding?.device), in: scope(for: pushes, app: app))
+    private func loadRequests(for batches: [Batch]) throws {
+        var loads: [Deferred<Void>] = [try work.load(batches.flatMap { $0.pushes.map(\.notification) })]
+        for batches in Dictionary(grouping: batches, by: \.meter.grant.line).values {
+            let pushes: [QueuedPush] = batches.flatMap(\.pushes)
+            loads.append(try work.loadMessages(pushes.lazy.map(\.notification), within: batches[0].meter))
+            loads.append(
+                try work.loadGroups(pushes.lazy.filter(\.isByTopic).map(\.notification), within: batches[0].meter))
         }
-        let tokens: [Deferred<[NamedToken]>] = try taken.map { try news(ofTokensIn: $1, app: $0) }
-        try notifications.get()
-        try messages.get()
-        try groups.get()
+        for load in loads { try load.get() }
+    }
+
+    /// Pushes for which the grant has no memory go back to their places in the queue.
+    private func candidates(of batch: Batch) throws -> [Candidate] {
+        var found: IndexingIterator<[Recipient?]> = try batch.devices.get().makeIterator()
+        var news: IndexingIterator<[NamedToken]> = try batch.tokens.get().makeIterator()
         var candidates: [Candidate] = []
-        for index in taken.indices {
-            var found: IndexingIterator<[Recipient?]> = try devices[index].get().makeIterator()
-            var news: IndexingIterator<[NamedToken]> = try tokens[index].get().makeIterator()
-            for push in taken[index].pushes {
-                let device: Recipient? = push.binding == nil ? nil : found.next() ?? nil
-                let since: NamedToken? = push.token == nil ? nil : news.next()
-                guard let notification = work.removed(push) else { continue }
-                if let since {
-                    candidates.append(candidate(push, of: notification, toTokenWith: since))
-                    continue
-                }
-                let topics: Set<Name>? = push.isByTopic ? work.caches.groups[push.notification]?.topicSet : nil
-                candidates.append(Candidate(push: push, notification: notification, device: device, topics: topics))
+        for push in batch.pushes {
+            let device: Recipient? = push.binding == nil ? nil : found.next() ?? nil
+            let since: NamedToken? = push.token == nil ? nil : news.next()
+            guard let notification = work.removed(push) else { continue }
+            let groups: AudienceGroups?? =
+                push.isByTopic ? work.caches.groups.use(push.notification)?.value : .some(nil)
+            guard let groups, batch.meter.reserve(pushOf: notification) else {
+                work.enqueue(push, of: notification)
+                work.room[batch.queue.lane] = 0
+                continue
             }
+            candidates.append(
+                since.map { candidate(push, of: notification, toTokenWith: $0) }
+                    ?? Candidate(push: push, notification: notification, device: device, topics: groups?.topicSet))
         }
         return candidates
     }
@@ -100,7 +116,11 @@ struct Claiming {
         var scope: DeviceScope = DeviceScope(app: app)
         scope.isWhole = pushes.contains(where: \.isByTopic)
         for id in pushes.lazy.map(\.notification).sortedOnce {
-            if let message = work.caches.messages[id]?.message { scope.widen(for: message) } else { scope.widenFully() }
+            if let message = work.caches.messages.use(id)?.value ?? nil {
+                scope.widen(for: message)
+            } else {
+                scope.widenFully()
+            }
         }
         return scope
     }
@@ -154,7 +174,7 @@ struct Claiming {
                 push.report.detail = facts.personRules?.caveat(for: facts.device?.addressee)
                 work.enqueue(Admission.held(push, forQuietHoursUntil: time, message: message), of: notification)
             case (.holdUntilResumed, _):
-                push.queue = QueueID(lane: push.queue.lane, flow: Flow(pausing: notification.id))
+                push.queue = QueueID(lane: push.queue.lane, flow: .paused(notification.id.number))
                 work.enqueue(push, of: notification)
             case (.retry(let time), _):
                 push.due = time
@@ -168,7 +188,12 @@ struct Claiming {
                     push.report.detail = Caveat.locale(facts.device?.locale ?? facts.device?.person?.locale)
                 }
                 claims.append(push)
-                handed.append(prepare(push, message: own ?? shared, device: facts.device))
+                push.report.isMuted = facts.device?.permissions?.deniesAlerts == true && shared.showsAlert
+                let footprint = Footprint(messageBytes: notification.messageBytes ?? 0, isTailored: own != nil)
+                handed.append(
+                    Push(
+                        push, message: own ?? shared, device: facts.device, footprint: footprint,
+                        claimant: work.claimant, salt: work.salt))
                 if let overtaken = collapses.leave(at: index, push: push, facts: facts) {
                     work.changes.withdrawals.pushes.insert(overtaken)
                 }
@@ -184,7 +209,7 @@ struct Claiming {
         try storage.save(collapses.changed)
         try accounts.save(to: storage)
         try storage.expect(tracked)
-        work.handOver(handed, claimedAs: claims)
+        work.handOver(handed)
     }
 
     /// For each candidate. Empty when no message depends on the person.
@@ -217,21 +242,5 @@ struct Claiming {
                 app: candidate.push.queue.lane.app, person: person, notification: candidate.notification.id)
         }
         return try Accounts.take(keys, from: work.storage)
-    }
-
-    private func prepare(_ push: QueuedPush, message: Message, device: Recipient?) -> Push {
-        var context: RenderContext = RenderContext(
-            notification: push.notification, dueAt: push.firstDue, expiresAt: push.expiresAt)
-        context.language = message.language(for: device?.locale ?? device?.person?.locale)
-        if message.isSealed { context.publicKey = device?.publicKey }
-        var report: Report = push.report
-        report.isMuted = device?.permissions?.deniesAlerts == true && message.showsAlert
-        let claim: Push.Claim = Push.Claim(
-            claimant: work.claimant, flow: push.queue.flow, due: push.due, isByTopic: push.isByTopic,
-            person: message.dependsOnPerson ? device?.addressee?.id.digest : nil)
-        return Push(
-            id: push.id, claim: claim, message: message, token: device?.token ?? push.token ?? DeviceToken(stored: ""),
-            subscriptionKeys: device?.subscriptionKeys, binding: push.binding, knownEnvironment: device?.environment,
-            reference: PushReference(push: push.id, salt: work.salt), context: context, report: report)
     }
 }

@@ -32,7 +32,8 @@ struct Collapses {
     mutating func leave(at index: Int, push: QueuedPush, facts: Admission.Facts) -> Int? {
         guard !keys.isEmpty, let key = keys[index], marks[key]?.push != push.id else { return nil }
         let mark: CollapseMark = CollapseMark(
-            key: key, due: Admission.nominalDue(of: push, facts), notification: push.notification, push: push.id)
+            key: key, app: push.queue.lane.app, due: Admission.nominalDue(of: push, facts),
+            notification: push.notification, push: push.id)
         changedKeys.append(key)
         return marks.updateValue(mark, forKey: key).flatMap { $0.isClaimed ? $0.push : nil }
     }

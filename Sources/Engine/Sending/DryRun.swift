@@ -16,7 +16,7 @@ final class DryRun: @unchecked Sendable {
     init(_ submission: Submission, app: AppID, policy: PeoplePolicy, now: Timestamp) {
         rules = AudienceRules(message: submission.message, acceptedAt: now, now: now, appZone: policy.timeZone)
         personRules = PersonRules(of: submission.message, under: policy)
-        groups = AudienceGroups(of: submission.audience, now: now)
+        groups = AudienceGroups(of: submission.audience)
         let fanOut: FanOut = FanOut(notification: NotificationID(number: 0), app: app, flow: .shared)
         let parts: [FanOutPart] = FanOutPlan.parts(of: submission.audience, in: fanOut, lastDevice: .max)
         named = parts.filter { $0.stage == .names }[...]

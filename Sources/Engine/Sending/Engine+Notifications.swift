@@ -17,7 +17,10 @@ extension Engine {
         _ submission: Submission, app: String, then finish: @escaping @Loop (Result<Acceptance, any Error>) -> Void
     ) throws {
         let request: PendingSend = PendingSend(submission, app: try id(of: app), placement: .small)
-        commits.commit(.send(request), .cost(submission.cost)) { [self] failure in
+        let rows: Int = submission.statedRows
+        let line = Line(
+            request.app, submission.audience.mayBeSmall && rows <= 2 * Lane.smallLimit ? .small : .bulk, .sends)
+        commits.commit(.send(request), in: line, rows: rows) { [self] failure in
             if let failure { return finish(.failure(failure)) }
             if let acceptance = request.acceptance { return finish(.success(acceptance)) }
             Task {
@@ -32,35 +35,50 @@ extension Engine {
     /// pushes take their turns as one request.
     package func accept(batch: [Submission], app: String) async throws -> [Acceptance] {
         let appID: AppID = try id(of: app)
-        let isSmall: Bool = batch.reduce(0) { $0 + $1.audience.readingCost } <= Lane.smallLimit
-        // The flows of single requests have their notifications' ids, which stay far below these.
-        let placement: Placement = isSmall ? .small : .bulk(Flow(number: .random(in: (1 << 62)..<Int.max)))
+        let isSmall: Bool = batch.reduce(0) { $0 + $1.audience.statedRows } <= Lane.smallLimit
+        let placement: Placement = isSmall ? .small : .bulk(.batch(.random(in: 0..<1 << 62)))
+        let line = Line(appID, isSmall ? .small : .bulk, .sends)
         var answers: [Acceptance] = []
         while answers.count < batch.count {
-            var requests: [PendingSend] = []
-            var cost: Int = 0
-            for submission in batch[answers.count...] {
-                guard cost < commits.batchSize else { break }
-                requests.append(PendingSend(submission, app: appID, placement: placement))
-                cost += submission.cost
-            }
-            do {
-                try await commits.commit(.sends(requests), .cost(cost))
-                // Only a replay needs this read. If it fails, that entry is safe to send again.
-                answers +=
-                    (try? await acceptances(of: requests, app: app)) ?? requests.map { $0.acceptance ?? .notStored }
-            } catch  where !answers.isEmpty {
-                // The earlier entries are on disk, so the caller must be told which.
+            var rows: Int = 0
+            let requests: [PendingSend] = batch[answers.count...].prefix { submission in
+                defer { rows += submission.statedRows }
+                return rows < commits.batchSize
+            }.map { PendingSend($0, app: appID, placement: placement) }
+            let failures: [(any Error)?] = await commit(requests, in: line)
+            if answers.isEmpty, !failures.contains(where: { $0 == nil }), let failure = failures[0] { throw failure }
+            // Only a replay needs this read. If it fails, that entry is safe to send again.
+            let found: [Acceptance] =
+                (try? await acceptances(of: requests, app: app)) ?? requests.map { $0.acceptance ?? .notStored }
+            answers += zip(found, failures).map { $1 == nil ? $0 : .notStored }
+            // Some entries are on disk, so the caller must be told which.
+            if failures.contains(where: { $0 != nil }) {
                 answers += repeatElement(.notStored, count: batch.count - answers.count)
             }
         }
         return answers
     }
 
+    /// Gives for each why it is not on disk.
+    private func commit(_ requests: [PendingSend], in line: Line) async -> [(any Error)?] {
+        var failures: [(any Error)?] = Array(repeating: nil, count: requests.count)
+        var waiting: Int = requests.count
+        await withUnsafeContinuation { (continuation: UnsafeContinuation<Void, Never>) in
+            for (place, request) in requests.enumerated() {
+                commits.commit(.send(request), in: line, rows: request.submission.statedRows) { failure in
+                    failures[place] = failure
+                    waiting -= 1
+                    if waiting == 0 { continuation.resume() }
+                }
+            }
+        }
+        return failures
+    }
+
     /// What `accept` would answer for a key that it knows; nil for any other.
     package func replay(_ idempotency: Idempotency, app: String) async throws -> Acceptance? {
         let appID: AppID = try id(of: app)
-        let used: IdempotencyRecord? = try await write { work in
+        let used: IdempotencyRecord? = try await write(for: appID) { work in
             try work.storage.idempotencyRecords(
                 of: [(appID, idempotency.key)], since: work.now - Idempotency.window, now: work.now
             ).get()[0]
@@ -71,7 +89,8 @@ extension Engine {
     }
 
     package func record(_ receipt: Receipt, app: String) async throws {
-        try await commits.commit(.receipt(receipt, app: try id(of: app)))
+        let app: AppID = try id(of: app)
+        try await commits.commit(.receipt(receipt, app: app), for: app, rows: 2)
     }
 
     /// How many deliveries `accept` would queue and skip now.
@@ -104,7 +123,7 @@ extension Engine {
 
     /// The request that made a notification.
     package func request(of id: NotificationID, app: String) async throws -> JSON? {
-        try await search(in: app) { try $0.reader.request(of: id, app: $0.app)?.whole() }
+        try await search(in: app) { try $0.request(of: id)?.whole() }
     }
 
     package func notifications(_ query: NotificationQuery, page: PageRequest, app: String) async throws -> Page<
@@ -166,12 +185,5 @@ extension Engine {
             guard case .replayed(let id) = request.outcome else { return request.acceptance ?? .notStored }
             return byID[id].map(Acceptance.replayed) ?? .notStored
         }
-    }
-}
-
-extension Submission {
-    /// In rows, roughly. Storing a kilobyte costs about as much as one.
-    fileprivate var cost: Int {
-        1 + audience.readingCost + (message.filter?.names.count ?? 0) + (messageJSON.count + audienceJSON.count) / 1024
     }
 }

@@ -1,70 +1,6 @@
 import Basics
 import Model
 
-/// One request to send, on its way into a transaction and out of it. The writer fills it in, and then the loop reads it.
-final class PendingSend: @unchecked Sendable {
-    enum Outcome {
-        case accepted(OpenNotification)
-        case replayed(NotificationID)
-        case idempotencyMismatch
-        case queueFull
-        case tooManyToReplace
-    }
-
-    let submission: Submission
-    let app: AppID
-    let placement: Placement
-    /// For the firing of a schedule, whose purpose may have left the settings, and whose devices may have changed hands.
-    let schedule: (wasOptIn: Bool, stamp: Stamp)?
-    var outcome: Outcome = .queueFull
-    /// Nil for a replay, whose notification must be read.
-    private(set) var acceptance: Acceptance?
-
-    init(_ submission: Submission, app: AppID, placement: Placement, schedule: (wasOptIn: Bool, stamp: Stamp)? = nil) {
-        self.schedule = schedule
-        self.submission = submission
-        self.app = app
-        self.placement = placement
-    }
-
-    fileprivate var scheduledUsers: [ScheduledUser] {
-        guard case .accepted(let open) = outcome, open.record.isScheduled else { return [] }
-        return submission.audience.users.map { ScheduledUser(app: app, user: $0, notification: open.id) }
-    }
-
-    fileprivate var filterNames: [FilterName] {
-        guard let filter = submission.message.filter, case .accepted(let open) = outcome else { return [] }
-        return filter.names.map(Name.init(stored:)).distinct.map {
-            FilterName(app: app, name: $0.text, notification: open.id)
-        }
-    }
-
-    /// To call when the transaction has made all its changes. An open notification belongs to the writer, so the loop gets
-    /// a copy.
-    func prepareAnswer() {
-        switch outcome {
-        case .accepted(let open):
-            var notification: Notification = open.record.notification
-            notification.rejected = submission.audience.rejected
-            acceptance = .accepted(notification)
-        case .replayed: acceptance = nil
-        case .idempotencyMismatch: acceptance = .idempotencyMismatch
-        case .queueFull: acceptance = .queueFull
-        case .tooManyToReplace: acceptance = .tooManyToReplace
-        }
-    }
-}
-
-/// Where the pushes of a small audience go. A large one always gets a flow in the bulk lane.
-struct Placement: Sendable {
-    static var small: Placement { Placement(kind: .small, flow: .shared) }
-
-    let kind: Lane.Kind
-    let flow: Flow
-
-    static func bulk(_ flow: Flow) -> Placement { Placement(kind: .bulk, flow: flow) }
-}
-
 /// Accepts requests, and starts notifications: a small audience becomes pushes at once, and a large one a fan-out.
 struct Intake {
     private struct UsedKey: Hashable {
@@ -95,7 +31,7 @@ struct Intake {
         let earlier: Deferred<[IdempotencyRecord?]> = try storage.idempotencyRecords(
             of: keys, since: work.now - Idempotency.window, now: work.now)
         let appIDs: [AppID] = requests.map(\.app).distinct
-        let depths: Deferred<[LaneID: Int]> = try work.depths(of: appIDs)
+        let depths: Deferred<[Lane: Int]> = try work.depths(of: appIDs)
         let tickets: [AudienceLookup.Ticket?] = try requests.map { request in
             let message: Message = request.submission.message
             guard message.timing.span(accepted: work.now).first <= work.now else { return nil }
@@ -112,7 +48,7 @@ struct Intake {
         for case let record? in try earlier.get() {
             usedKeys[UsedKey(app: record.app, key: record.idempotency.key)] = record
         }
-        let storedDepths: [LaneID: Int] = try depths.get()
+        let storedDepths: [Lane: Int] = try depths.get()
         var rooms: [AppID: QueueRoom] = Dictionary(
             uniqueKeysWithValues: appIDs.map { ($0, work.queueRoom(of: $0, depths: storedDepths)) })
         var newKeys: [IdempotencyRecord] = []
@@ -120,12 +56,16 @@ struct Intake {
         stored.reserveCapacity(requests.count)
 
         for (request, ticket) in zip(requests, tickets) {
+            request.outcome = .yielded
+            guard let meter = request.meter, meter.mayGoOn else { continue }
+            let stated: Int = request.submission.statedRows
+            meter.spend(rows: stated, stated: stated)
             let idempotency: Idempotency? = request.submission.idempotency
             if let idempotency, let used = usedKeys[UsedKey(app: request.app, key: idempotency.key)] {
                 request.outcome = used.idempotency == idempotency ? .replayed(used.notification) : .idempotencyMismatch
                 continue
             }
-            guard rooms[request.app]?.acceptsSends == true else {
+            guard rooms[request.app]?.accepts(request.placement) == true else {
                 request.outcome = .queueFull
                 continue
             }
@@ -133,7 +73,7 @@ struct Intake {
                 request.outcome = .tooManyToReplace
                 continue
             }
-            let notification: OpenNotification = try create(request, ticket: ticket)
+            let notification: OpenNotification = try create(request, ticket: ticket, within: meter)
             replacements.note(notification, madeBy: request)
             request.outcome = .accepted(notification)
             rooms[request.app]?.use(notification.record.notification.counts.queued)
@@ -151,16 +91,25 @@ struct Intake {
         try pushes.finish()
     }
 
-    /// For scheduled notifications whose time has come.
-    consuming func start(_ notifications: [(notification: OpenNotification, audience: Audience)], placement: Placement)
-        throws
-    {
+    /// For scheduled notifications whose time has come. They have been accepted, so where the queue has no room they wait
+    /// among the pushes that take none.
+    consuming func start(
+        _ notifications: [(notification: OpenNotification, audience: Audience)], placement: Placement,
+        within meter: Meter
+    ) throws {
+        guard !notifications.isEmpty else { return }
+        let depths: Deferred<[Lane: Int]> = try work.depths(of: [meter.app])
         let tickets: [AudienceLookup.Ticket?] = try notifications.map { notification, audience in
-            try ticket(for: audience, by: work.rules(of: notification), app: notification.record.app)
+            try ticket(for: audience, by: work.rules(of: notification), app: meter.app)
         }
         try lookup.run()
-        for ((notification, audience), ticket) in zip(notifications, tickets) {
-            try start(notification, to: audience, ticket: ticket, placement: placement)
+        var room: QueueRoom = work.queueRoom(of: meter.app, depths: try depths.get())
+        for ((notification, audience), ticket) in zip(notifications, tickets) where meter.mayGoOn {
+            meter.spend(rows: 1 + audience.statedRows, stated: 1 + audience.statedRows)
+            notification.record.begin()
+            let placement: Placement = room.accepts(placement) ? placement : Placement(kind: .deferred, flow: .shared)
+            try start(notification, to: audience, ticket: ticket, placement: placement, within: meter)
+            room.use(notification.record.notification.counts.queued)
         }
         try pushes.finish()
     }
@@ -171,7 +120,9 @@ struct Intake {
         audience.mayBeSmall ? try lookup.add(audience, in: rules.scope(for: audience, in: app)) : nil
     }
 
-    private mutating func create(_ request: PendingSend, ticket: AudienceLookup.Ticket?) throws -> OpenNotification {
+    private mutating func create(_ request: PendingSend, ticket: AudienceLookup.Ticket?, within meter: Meter) throws
+        -> OpenNotification
+    {
         let submission: Submission = request.submission
         let id: NotificationID = NotificationID(number: try work.storage.nextID(.notification))
         let notification: OpenNotification = OpenNotification(
@@ -181,27 +132,31 @@ struct Intake {
         if let stamp = request.schedule?.stamp { notification.record.stamp = stamp }
         work.keepOpen(notification)
         notification.message = submission.message
+        let bytes: Int = Footprint.ofDecoded(json: submission.messageJSON.count)
+        notification.messageBytes = bytes
         guard !notification.record.isScheduled else { return notification }
-        try start(notification, to: submission.audience, ticket: ticket, placement: request.placement)
+        try start(notification, to: submission.audience, ticket: ticket, placement: request.placement, within: meter)
         // Whatever was not claimed at once will want its message again.
         if notification.record.wakeAt != nil {
-            work.caches.keep(submission.message, of: id, bytes: submission.messageJSON.count)
+            work.caches.messages.keep(submission.message, of: id, bytes: bytes)
         }
         return notification
     }
 
     private mutating func start(
-        _ notification: OpenNotification, to audience: Audience, ticket: AudienceLookup.Ticket?, placement: Placement
+        _ notification: OpenNotification, to audience: Audience, ticket: AudienceLookup.Ticket?, placement: Placement,
+        within meter: Meter
     ) throws {
         if let ticket {
             let finding: AudienceLookup.Finding = try lookup.finding(
                 for: ticket, of: audience, by: work.rules(of: notification))
+            meter.spend(rows: max(0, finding.devicesRead - audience.statedRows))
             let targets: [Target] = finding.targets.withoutRepeats
             if finding.crowdedUsers.isEmpty, !finding.hasCrowdedGroup, targets.count <= Lane.smallLimit {
-                return try pushes.add(targets, of: notification, placement: placement)
+                return try pushes.add(targets, of: notification, placement: placement, within: meter)
             }
         }
-        let flow: Flow = placement.flow == .shared ? Flow(number: notification.id.number) : placement.flow
-        try FanOutStep(work, notification).begin(audience, flow: flow)
+        let flow: Flow = placement.flow == .shared ? .request(notification.id.number) : placement.flow
+        try FanOutStep(work, notification, meter).begin(audience, flow: flow)
     }
 }

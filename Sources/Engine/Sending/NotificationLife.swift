@@ -21,7 +21,7 @@ extension NotificationRecord {
         guard start > now else { return }
         notification.status = .scheduled
         notification.scheduledFor = start
-        notification.reading.size = submission.audience.readingCost
+        notification.reading.size = submission.audience.statedRows
         wakeAt = start
     }
 

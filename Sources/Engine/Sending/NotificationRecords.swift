@@ -60,12 +60,15 @@ package struct StoredRequest: Sendable {
     /// In format 1, erasure moved the entries of `tokens`, and pushes were not recorded for their receipts.
     package static let currentFormat: Int = 2
 
+    package enum Parts: Sendable { case message, audience, both }
+
     package let notification: NotificationID
     package var format: Int = currentFormat
     package var isKeyed: Bool = false
     package var zoneOffset: Int?
     package var rejected: [RejectedToken] = []
-    /// Its notification's. Only a `Reader` fills it.
+    /// These two are its notification's.
+    package var app: AppID?
     package var stamp: Stamp = .max
     /// These two are empty unless they were asked for.
     package var messageJSON: [UInt8] = []
@@ -81,6 +84,8 @@ package struct StoredRequest: Sendable {
         messageJSON = submission.messageJSON
         audienceJSON = submission.audienceJSON
     }
+
+    package var size: Int { messageJSON.count + audienceJSON.count }
 
     func decodeMessage() throws -> Message {
         try Message(reading: JSON(parsing: messageJSON), from: .storage(zoneOffset: zoneOffset))

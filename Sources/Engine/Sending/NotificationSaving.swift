@@ -34,10 +34,7 @@ struct NotificationSaving {
                 noLongerScheduled.append(notification.id)
             }
             for delta in notification.foldedDeltas { folded.append((notification.id, delta)) }
-            if notification.isNewlyRead {
-                whollyRead.append(notification.id)
-                work.caches.groups[notification.id] = nil
-            }
+            if notification.isNewlyRead { whollyRead.append(notification.id) }
         }
         try storage.add(created)
         try storage.save(updated)
@@ -57,19 +54,20 @@ struct NotificationSaving {
     /// It may be the last change that the notification ever gets, so a timer sees to its folding.
     private func delta(of notification: OpenNotification) -> NotificationRecord? {
         let foldBy: Timestamp = work.now + UnitOfWork.contentionWait
-        work.changes.nextTimer = earliest(work.changes.nextTimer, foldBy)
+        work.changes.noteTimer(of: notification.record.app, at: foldBy)
         return notification.loaded.map { notification.record.delta(from: $0, foldBy: foldBy) }
     }
 
     private func conclude(_ notification: OpenNotification) throws {
         guard notification.record.conclude(now: work.now) else {
             if notification.record.wakeAt != notification.loaded?.wakeAt {
-                work.changes.nextTimer = earliest(work.changes.nextTimer, notification.record.wakeAt)
+                work.changes.noteTimer(of: notification.record.app, at: notification.record.wakeAt)
             }
             return
         }
         work.changes.finished.append(notification.id)
-        work.caches.dropMessage(of: notification.id)
+        work.caches.messages.remove(notification.id)
+        work.caches.groups.remove(notification.id)
         work.announce(.notificationDone, about: notification.id.number, app: notification.record.app)
         if notification.record.notification.reading.isCutShort { try work.storage.markUnlogged([notification.id]) }
     }

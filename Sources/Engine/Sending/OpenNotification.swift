@@ -12,6 +12,8 @@ final class OpenNotification {
     private(set) var foldedDeltas: [Int] = []
     /// Nil until `loadMessages` has run, and after that if it cannot be read.
     var message: Message?
+    /// What the message takes in memory. Nil until it has been loaded.
+    var messageBytes: Int?
 
     init(new record: consuming NotificationRecord) {
         self.record = record

@@ -18,8 +18,9 @@ package struct Pacer: Equatable, Sendable {
         self.bookedUntil = bookedUntil
     }
 
+    var lastTurn: Timestamp { Timestamp(milliseconds: bookedUntil / 1000) }
     /// When the waiting pushes will be running low.
-    var nextReading: Timestamp { Timestamp(milliseconds: bookedUntil / 1000) - Self.lookAhead }
+    var nextReading: Timestamp { lastTurn - Self.lookAhead }
 
     /// Nil when the push may leave now; otherwise when it should come again.
     package mutating func delay(rate: Int, now: Timestamp) -> Timestamp? {

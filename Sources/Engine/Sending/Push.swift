@@ -2,53 +2,65 @@ import Basics
 import Cryptography
 import Model
 
-/// A waiting delivery that the dispatcher has claimed. It must come back to the engine as a `Settlement`.
-/// A class, because it passes through many hands and a copy would retain each of its parts.
+/// A queued push that the dispatcher has claimed, with all that a provider needs to send it. It must come back to the engine
+/// as a `Settlement`. A class, because it passes through many hands and a copy would retain each of its parts.
 package final class Push: Sendable {
-    /// Who holds it, and its place in its lane should it go back.
-    package struct Claim: Sendable {
-        let claimant: Claimant
-        let flow: Flow
-        let due: Timestamp
-        var isByTopic: Bool = false
-        /// The digest of its person, if a change to her record must withdraw it.
-        var person: Int?
+    /// As it goes back to the queue, should it not be sent.
+    let record: QueuedPush
+    let claimant: Claimant
+    let footprint: Footprint
+    /// The digest of its person, if a change to her record must withdraw it.
+    let person: Int?
 
-        /// For a push that is in no queue, such as the one that checks a credential.
-        package static var none: Claim { Claim(claimant: Claimant(number: 0), flow: .shared, due: .distantPast) }
-    }
-
-    package let id: Int
-    let claim: Claim
     package let message: Message
     package let token: DeviceToken
     package let subscriptionKeys: SubscriptionKeys?
-    /// Nil for a token that is not registered.
-    package let binding: Binding?
     /// The environment that its device is registered with, or was found to be in.
     package let knownEnvironment: Environment?
     package let reference: PushReference
     package let context: RenderContext
-    /// Of the attempts before this one.
-    package let report: Report
 
-    package init(
-        id: Int, claim: Claim = .none, message: Message, token: DeviceToken, subscriptionKeys: SubscriptionKeys? = nil,
-        binding: Binding?,
-        knownEnvironment: Environment? = nil, reference: PushReference, context: RenderContext, report: Report
+    init(
+        _ record: QueuedPush, message: Message, device: Recipient?, footprint: Footprint, claimant: Claimant, salt: Int
     ) {
-        self.id = id
-        self.claim = claim
-        self.message = message
-        self.token = token
-        self.subscriptionKeys = subscriptionKeys
-        self.binding = binding
-        self.knownEnvironment = knownEnvironment
-        self.reference = reference
+        var context = RenderContext(
+            notification: record.notification, dueAt: record.firstDue, expiresAt: record.expiresAt)
+        context.language = message.language(for: device?.locale ?? device?.person?.locale)
+        if message.isSealed { context.publicKey = device?.publicKey }
         self.context = context
-        self.report = report
+        self.record = record
+        self.claimant = claimant
+        self.footprint = footprint
+        self.message = message
+        person = message.dependsOnPerson ? device?.addressee?.id.digest : nil
+        token = device?.token ?? record.token ?? DeviceToken(stored: "")
+        subscriptionKeys = device?.subscriptionKeys
+        knownEnvironment = device?.environment
+        reference = PushReference(push: record.id, salt: salt)
     }
 
-    package var notification: NotificationID { context.notification }
-    package var expiresAt: Timestamp { context.expiresAt }
+    /// One that is in no queue, such as the one that checks a credential.
+    package convenience init(
+        probing message: Message, to token: DeviceToken, through provider: ProviderKind, now: Timestamp
+    ) {
+        let lane = Lane(app: Line.gateway, provider: provider, environment: .production, kind: .small)
+        var record = QueuedPush(
+            id: 0, notification: NotificationID(number: 0), queue: QueueID(lane: lane, flow: .shared), due: now,
+            expiresAt: now)
+        record.token = token
+        self.init(
+            record, message: message, device: nil, footprint: Footprint(messageBytes: 0), claimant: Claimant(number: 0),
+            salt: .random(in: 0..<Int.max))
+    }
+
+    package var id: Int { record.id }
+    package var notification: NotificationID { record.notification }
+    package var lane: Lane { record.queue.lane }
+    package var expiresAt: Timestamp { record.expiresAt }
+    /// Nil for a token that is not registered.
+    package var binding: Binding? { record.binding }
+    /// Of the attempts before this one.
+    package var report: Report { record.report }
+
+    var memory: (NotificationID, Footprint) { (record.notification, footprint) }
 }

@@ -9,7 +9,9 @@ struct PushMaker {
 
     init(_ work: UnitOfWork) { self.work = work }
 
-    mutating func add(_ targets: [Target], of notification: OpenNotification, placement: Placement) throws {
+    mutating func add(_ targets: [Target], of notification: OpenNotification, placement: Placement, within meter: Meter)
+        throws
+    {
         let app: AppID = notification.record.app
         let profile: AppProfile? = work.apps.profiles[app]
         candidates.reserveCapacity(targets.count)
@@ -36,7 +38,7 @@ struct PushMaker {
                 continue
             }
             let kind: Lane.Kind = due > work.now ? .deferred : placement.kind
-            let lane: LaneID = LaneID(app: app, provider: target.provider, environment: environment, kind: kind)
+            let lane: Lane = Lane(app: app, provider: target.provider, environment: environment, kind: kind)
             var push: QueuedPush = QueuedPush(
                 id: try work.storage.nextID(.push), notification: notification.id,
                 queue: QueueID(lane: lane, flow: placement.flow),
@@ -50,7 +52,7 @@ struct PushMaker {
                     for: target.device?.addressee, appZone: profile?.policy.timeZone)
             }
             notification.record.notification.counts.queued += 1
-            if kind != .deferred, work.room[lane] > 0 {
+            if kind != .deferred, work.room[lane] > 0, meter.reserve(pushOf: notification) {
                 work.room[lane] -= 1
                 candidates.append(Claiming.Candidate(push: push, notification: notification, device: target.device))
             } else {

@@ -1,39 +1,6 @@
 import Basics
 import Model
 
-/// The storage's own number for an app.
-package typealias AppID = Int
-
-/// A `Lane` as the storage knows it.
-package struct LaneID: Hashable, Sendable {
-    package let app: AppID
-    package let provider: ProviderKind
-    package var environment: Environment
-    package var kind: Lane.Kind
-
-    package init(app: AppID, provider: ProviderKind, environment: Environment, kind: Lane.Kind) {
-        self.app = app
-        self.provider = provider
-        self.environment = environment
-        self.kind = kind
-    }
-
-    package func lane(of app: String) -> Lane {
-        Lane(Route(app: app, provider: provider, environment: environment), kind)
-    }
-}
-
-/// One flow's pushes in one lane.
-package struct QueueID: Hashable, Sendable {
-    package var lane: LaneID
-    package let flow: Flow
-
-    package init(lane: LaneID, flow: Flow) {
-        self.lane = lane
-        self.flow = flow
-    }
-}
-
 /// One life of one node. Its claims end with it.
 package struct Claimant: Equatable, Sendable {
     package let number: Int
@@ -95,13 +62,15 @@ package struct CollapseMark: Sendable {
     }
 
     package let key: Key
+    package let app: AppID
     package let due: Timestamp
     package let notification: NotificationID
     package let push: Int
     /// Whether that push is still claimed, and so may not have left after all. It is not stored.
     package var isClaimed: Bool = false
 
-    package init(key: Key, due: Timestamp, notification: NotificationID, push: Int) {
+    package init(key: Key, app: AppID, due: Timestamp, notification: NotificationID, push: Int) {
+        self.app = app
         self.key = key
         self.due = due
         self.notification = notification

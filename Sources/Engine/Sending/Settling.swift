@@ -7,17 +7,17 @@ struct Settling {
 
     init(_ work: UnitOfWork) { self.work = work }
 
-    func settle(_ lanes: [(lane: LaneID, settled: [Settlement])]) throws {
-        guard !lanes.isEmpty else { return }
+    func settle(_ lists: [[Settlement]]) throws {
         // A claim from an earlier life of this node has been taken over, and is no longer its to settle.
         var ids: [Int] = []
         var notifications: [NotificationID] = []
-        for (_, settled) in lanes {
-            for index in settled.indices where settled[index].push.claim.claimant == work.claimant {
+        for settled in lists {
+            for index in settled.indices where settled[index].push.claimant == work.claimant {
                 ids.append(settled[index].push.id)
                 notifications.append(settled[index].push.notification)
             }
         }
+        guard !ids.isEmpty else { return }
         let ended: Deferred<Set<Int>> = try work.storage.endClaims(ids)
         try work.expectLogEntries(ids.count)
         try work.load(notifications).get()
@@ -25,12 +25,12 @@ struct Settling {
 
         var updates: [DeviceID: [Settlement]] = [:]
         var undelivered: [ReceiptRecord.Key] = []
-        for (lane, settled) in lanes {
+        for settled in lists {
             for settlement in settled
-            where settlement.push.claim.claimant == work.claimant && !lost.contains(settlement.push.id) {
+            where settlement.push.claimant == work.claimant && !lost.contains(settlement.push.id) {
                 // A node whose lease has run out may take over its own claim, and then holds the push twice.
                 if work.storage.isShared { lost.insert(settlement.push.id) }
-                settle(settlement, in: lane)
+                settle(settlement)
                 if settlement.push.message.isTracked, !settlement.mayHaveArrived,
                     let device = settlement.push.binding?.device
                 {
@@ -56,8 +56,9 @@ struct Settling {
         return pushes.count >= limit
     }
 
-    private func settle(_ settlement: Settlement, in lane: LaneID) {
-        var push: QueuedPush = QueuedPush(settlement, in: lane)
+    private func settle(_ settlement: Settlement) {
+        var push: QueuedPush = settlement.push.record
+        push.report = settlement.report
         guard let notification = work.removed(push) else { return }
         switch settlement.disposition {
         case .finished(let status, let environment):
@@ -69,20 +70,14 @@ struct Settling {
             push.due = until ?? min(push.due, work.now)
             requeue(push, of: notification)
         case .parked(let destination):
-            push.queue = QueueID(lane: lane, flow: push.queue.flow.parked(for: destination))
+            push.queue = QueueID(lane: push.queue.lane, flow: push.queue.flow.parked(for: destination))
             push.due = min(push.due, work.now)
             requeue(push, of: notification)
         }
     }
 
     private func requeue(_ push: QueuedPush, of notification: OpenNotification) {
-        if notification.record.isCancelled {
-            work.end(push, of: notification, as: .cancelled, because: .cancelled)
-        } else if push.expiresAt <= work.now {
-            work.end(push, of: notification, as: .expired, because: .expired)
-        } else {
-            work.enqueue(push, of: notification)
-        }
+        if !work.endUnsent(push, of: notification) { work.enqueue(push, of: notification) }
     }
 
     private func updateDevices(_ updates: [DeviceID: [Settlement]]) throws {
@@ -94,20 +89,5 @@ struct Settling {
                     update, about: settlement.push.token, reason: settlement.report.reason ?? "", now: work.now)
             }
         }
-    }
-}
-
-extension QueuedPush {
-    fileprivate init(_ settlement: Settlement, in lane: LaneID) {
-        let push: Push = settlement.push
-        self.init(
-            id: push.id, notification: push.notification, queue: QueueID(lane: lane, flow: push.claim.flow),
-            due: push.claim.due,
-            expiresAt: push.expiresAt)
-        firstDue = push.context.dueAt
-        binding = push.binding
-        isByTopic = push.claim.isByTopic
-        token = push.binding == nil ? push.token : nil
-        report = settlement.report
     }
 }

@@ -8,7 +8,7 @@ extension Engine {
     {
         let app: AppID = try id(of: name)
         let request: [UInt8] = recurrence.json.bytes
-        return try await write(cost: 1 + request.count / 1024) { work in
+        return try await write(for: app, rows: 1 + request.count / Budget.bytesInRow) { work in
             let id: ScheduleID = ScheduleID(number: try work.storage.nextID(.schedule))
             var record: ScheduleRecord = ScheduleRecord(
                 id: id, app: app, createdAt: work.now, stamp: try work.storage.nextID(.notification),
@@ -18,7 +18,7 @@ extension Engine {
             record.plan(recurrence, after: work.now)
             try work.storage.add(record)
             try work.audit(.scheduleCreate, id.description, app: name, by: requester)
-            work.changes.nextTimer = earliest(work.changes.nextTimer, record.nextAt)
+            work.changes.noteTimer(of: app, at: record.nextAt)
             var schedule: Schedule = Schedule(
                 id: id, request: recurrence.json, createdAt: work.now, nextAt: record.nextAt, lastNotification: nil)
             schedule.sender = record.sender
@@ -32,7 +32,7 @@ extension Engine {
         -> Bool
     {
         let app: AppID = try id(of: name)
-        return try await write { work in
+        return try await write(for: app) { work in
             let found: [ScheduleID] = try work.storage.lockSchedules([schedule], app: app).get().map(\.id)
             try work.storage.removeSchedules(found)
             for id in found { try work.audit(.scheduleDelete, id.description, app: name, by: requester) }
@@ -56,12 +56,12 @@ extension Engine {
 
     package func add(_ channel: BroadcastChannel, app: String) async throws {
         let app: AppID = try id(of: app)
-        try await write { try $0.storage.add(channel, app: app) }
+        try await write(for: app) { try $0.storage.add(channel, app: app) }
     }
 
     package func delete(_ channel: ChannelID, app: String) async throws {
         let app: AppID = try id(of: app)
-        try await write { try $0.storage.removeChannel(channel, app: app) }
+        try await write(for: app) { try $0.storage.removeChannel(channel, app: app) }
     }
 
     package func channel(_ id: ChannelID, app: String) async throws -> BroadcastChannel? {

@@ -19,11 +19,7 @@ extension Provider {
         guard link.room > 0, let message = try? Message(reading: ["content_available": .bool(true)]) else {
             return link.outage ?? ProviderError(NetworkError(.broken, "the server allows no request"))
         }
-        let push = Push(
-            id: 0, message: message, token: DeviceToken(stored: token), binding: nil,
-            reference: PushReference(push: 0, salt: .random(in: .min ... .max)),
-            context: RenderContext(notification: NotificationID(number: 0), dueAt: clock.now, expiresAt: clock.now),
-            report: Report())
+        let push = Push(probing: message, to: DeviceToken(stored: token), through: kind, now: clock.now)
         let answer = await withCheckedContinuation { continuation in
             link.send(push) { continuation.resume(returning: $0) }
         }

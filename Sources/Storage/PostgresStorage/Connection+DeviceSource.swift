@@ -5,7 +5,22 @@
 
     /// Each key is looked up in a lateral subquery, which leaves the planner no other way than by the index. `app + 0` keeps it
     /// from taking the index on apps where a narrower one is meant.
-    extension Connection: DeviceSource {
+    extension Connection: DeviceSource, RequestSource {
+        func apps() throws -> Deferred<[StoredApp]> { try query(ControlRows.selectApps, [], StoredApp.init) }
+
+        func requests(_ ids: [NotificationID], with parts: StoredRequest.Parts, byteLimit: Int) throws -> Deferred<
+            [StoredRequest]
+        > {
+            let sql: String = """
+                SELECT * FROM (
+                    SELECT *, sum(size) OVER (ORDER BY notification_id) - size AS bytes_before FROM (
+                        SELECT *, coalesce(octet_length(message), 0) + coalesce(octet_length(audience), 0) AS size
+                        FROM (SELECT \(parts.columns) FROM requests WHERE notification_id = ANY ($1)) AS asked) AS sized) AS summed
+                WHERE bytes_before <= $2 ORDER BY notification_id
+                """
+            return try query(for: ids, sql, [byteLimit]) { try StoredRequest($0) }
+        }
+
         func recipients(withTokens tokens: [DeviceToken], in scope: DeviceScope) throws -> Deferred<[Recipient?]> {
             try recipient(for: tokens, where: "token = key AND app = $2", in: scope)
         }
@@ -91,7 +106,8 @@
         }
 
         /// It seeks from head to head, and reads no other row.
-        func queueHeads(in lanes: Range<Int>) throws -> Deferred<[QueueHead]> {
+        func queueHeads(of app: AppID?) throws -> Deferred<[QueueHead]> {
+            let lanes: Range<Int> = Lane.codes(ofApp: app)
             let sql: String = """
                 WITH RECURSIVE heads AS (
                     (SELECT lane, flow, due, first_due FROM queue WHERE lane >= $1 AND lane < $2 ORDER BY lane, flow, due LIMIT 1)

@@ -97,12 +97,12 @@
         }
 
         func backlog(app: AppID) throws -> (count: Int, heads: [QueueHead]) {
-            let lanes: Range<Int> = LaneID.codes(ofApp: app)
+            let lanes: Range<Int> = Lane.codes(ofApp: app)
             let bounds: [any Parameter] = [lanes.lowerBound, lanes.upperBound]
             let depths: Deferred<[Int]> = try query(
                 "SELECT depth FROM queue_depths WHERE lane >= $1 AND lane < $2", bounds
             ) { $0.int("depth") }
-            let queued: Deferred<[QueueHead]> = try queueHeads(in: lanes)
+            let queued: Deferred<[QueueHead]> = try queueHeads(of: app)
             let count: Int = try depths.get().reduce(0, +)
             guard count > 0 else { return (0, []) }
             let sql: String =

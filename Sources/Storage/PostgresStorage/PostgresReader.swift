@@ -199,47 +199,21 @@
             return try all(sql, [after, limit]) { (try NotificationRecord($0), $0.flag("is_keyed")) }
         }
 
-        func request(of id: NotificationID, app: AppID) throws -> StoredRequest? {
-            let sql: String = """
-                SELECT notification_id, format, zone_offset, rejected, message, audience, \(NotificationRows.stamp)
-                FROM requests JOIN notifications ON id = $1
-                WHERE notification_id = $1 AND app + 0 = $2
-                """
-            return try all(sql, [id, app]) { try StoredRequest($0) }.first
-        }
-
-        func audiences(of ids: [NotificationID], app: AppID, byteLimit: Int) throws -> [StoredRequest] {
-            let sql: String = """
-                SELECT notification_id, format, CAST(NULL AS text) AS rejected, audience,
-                    (SELECT \(NotificationRows.stamp) FROM notifications WHERE id = notification_id) AS stamp
-                FROM (
-                    SELECT notification_id, format, audience,
-                        sum(octet_length(audience)) OVER (ORDER BY notification_id) - octet_length(audience) AS bytes_before
-                    FROM requests
-                    WHERE notification_id = ANY ($1) AND (SELECT app FROM notifications WHERE id = notification_id) = $2) AS sized
-                WHERE bytes_before <= $3 ORDER BY notification_id
-                """
-            return try query(for: ids, sql, [app, byteLimit], StoredRequest.init(stampedAudienceIn:)).get()
-        }
-
         func notifications(filteringBy names: [String], app: AppID) throws -> [NotificationID] {
             try all("SELECT notification_id FROM filter_names WHERE name = ANY ($1) AND app = $2", [names, app]) {
                 $0.notification("notification_id")
             }
         }
 
-        func notificationsNotWhollyLogged() throws -> [NotificationID] {
+        func notificationsNotWhollyLogged(app: AppID) throws -> [NotificationID] {
             let sql: String = """
-                SELECT id FROM notifications WHERE wake_at IS NOT NULL
-                UNION ALL SELECT id FROM notification_deltas
-                UNION ALL SELECT notification_id FROM claims
+                SELECT id FROM notifications WHERE app = $1 AND wake_at IS NOT NULL
+                UNION ALL SELECT id FROM notification_deltas WHERE app = $1
+                UNION ALL SELECT notification_id FROM claims WHERE lane >> 12 = $1
                 UNION ALL SELECT notification_id FROM unlogged_audiences
+                WHERE (SELECT app FROM notifications WHERE id = notification_id) = $1
                 """
-            return try all(sql) { $0.notification("id") }
-        }
-
-        func isPaused(app: AppID) throws -> Bool {
-            try all("SELECT is_paused FROM apps WHERE id = $1", [app]) { $0.flag("is_paused") }.first == true
+            return try all(sql, [app]) { $0.notification("id") }
         }
 
         func auditEntries(before: Cursor, since: Timestamp, limit: Int) throws -> [(number: Int, entry: AuditEntry)] {

@@ -11,10 +11,6 @@
                 [isPaused ? 1 : 0, now, app])
         }
 
-        func appPauses() throws -> Deferred<[String: AppPause]> {
-            try query(ControlRows.selectPauses, [], ControlRows.pause).map { Dictionary(uniqueKeysWithValues: $0) }
-        }
-
         func lockNotifications(_ ids: [NotificationID]) throws {
             try send(for: ids, "SELECT id FROM notifications WHERE id = ANY ($1) ORDER BY id FOR UPDATE")
         }
@@ -40,8 +36,6 @@
                 $0.notification("id")
             }
         }
-
-        func saveMessages(_ requests: [StoredRequest]) throws { try update(requests, in: ControlRows.messages) }
 
         func removeLabels(of ids: [NotificationID]) throws {
             try send(for: ids, "UPDATE notifications SET label = NULL WHERE id = ANY ($1) AND label IS NOT NULL")

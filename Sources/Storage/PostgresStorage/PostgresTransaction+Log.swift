@@ -60,10 +60,6 @@
             }.map { $0.map(\.first) }
         }
 
-        func removeReceipts(of ids: [NotificationID], limit: Int) throws -> Deferred<Int> {
-            try remove(from: "receipts", where: "notification_id = ANY ($1)", [ids, limit])
-        }
-
         func add(_ events: [EventRecord]) throws { try insert(events, into: LogRows.events) }
 
         func takeDueEvents(hook: String, app: AppID, now: Timestamp, leaseEnd: Timestamp, limit: Int) throws
@@ -102,19 +98,22 @@
         }
 
         func remove(_ leftovers: Leftovers, before cutoff: Timestamp, limit: Int) throws -> Deferred<Int> {
-            let (table, isOld): (String, String) =
-                switch leftovers {
-                case .idempotencyKeys: ("idempotency_keys", "day < $1 / 86400000")
-                case .formerBindings: ("former_bindings", "ended_at < $1")
-                case .collapseMarks: ("collapse_marks", "due < $1")
-                case .audit: ("audit", "at < $1")
-                case .tallies:
-                    (
-                        "tallies",
-                        "app = ANY (ARRAY(SELECT id FROM apps)) AND span IN (60000, 3600000) AND start < $1 AND start + span < $1"
-                    )
-                }
-            return try remove(from: table, where: isOld, [cutoff, limit])
+            switch leftovers {
+            case .idempotencyKeys: try remove(from: "idempotency_keys", where: "day < $1 / 86400000", [cutoff, limit])
+            case .formerBindings: try remove(from: "former_bindings", where: "ended_at < $1", [cutoff, limit])
+            case .audit: try remove(from: "audit", where: "at < $1", [cutoff, limit])
+            case .collapseMarks(let app):
+                try remove(from: "collapse_marks", where: "app = $3 AND due < $1", [cutoff, limit, app])
+            case .tallies:
+                try remove(
+                    from: "tallies",
+                    where:
+                        "app = ANY (ARRAY(SELECT id FROM apps)) AND span IN (60000, 3600000) AND start < $1 AND start + span < $1",
+                    [cutoff, limit])
+            case .receipts(let ids): try remove(from: "receipts", where: "notification_id = ANY ($1)", [ids, limit])
+            case .ledgerEntries(let ids):
+                try remove(from: "ledger_entries", where: "notification_id = ANY ($1)", [ids, limit])
+            }
         }
 
         /// Removes up to `$2` rows, passing over those that another node is removing.

@@ -7,8 +7,6 @@
     extension PostgresTransaction: NotificationWriting {
         private static let deltas: Table<NotificationRecord> = Table(
             "notification_deltas", NotificationRows.whole.columns)
-        private static let selectAudiences: String =
-            "SELECT notification_id, format, rejected, audience FROM requests WHERE notification_id = ANY ($1)"
 
         /// It reads after it has locked, in a statement of its own, so that rows and deltas are of one moment.
         func takeNotifications(_ ids: [NotificationID]) throws -> Deferred<[StoredNotification]> {
@@ -27,7 +25,7 @@
             }
         }
 
-        func takeAwakeNotifications(now: Timestamp, limit: Int) throws -> Deferred<[NotificationID]> {
+        func takeAwakeNotifications(app: AppID, now: Timestamp, limit: Int) throws -> Deferred<[NotificationID]> {
             // A receipt can leave a delta beside a notification that retention is removing. It would be due for ever.
             try send(
                 """
@@ -35,24 +33,26 @@
                 WHERE created_at <= $1 AND NOT EXISTS (SELECT 1 FROM notifications WHERE id = deltas.id)
                 """, [now])
             let awake: Deferred<[NotificationID]> = try query(
-                "SELECT id FROM notifications WHERE wake_at <= $1 ORDER BY wake_at LIMIT $2 FOR UPDATE SKIP LOCKED",
-                [now, limit]
+                "SELECT id FROM notifications WHERE app = $3 AND wake_at <= $1 ORDER BY wake_at LIMIT $2 FOR UPDATE SKIP LOCKED",
+                [now, limit, app]
             ) { $0.notification("id") }
             let sql: String = """
-                SELECT id FROM notifications WHERE id = ANY (ARRAY(SELECT id FROM notification_deltas WHERE created_at <= $1))
+                SELECT id FROM notifications WHERE id = ANY (ARRAY(SELECT id FROM notification_deltas WHERE app = $3 AND created_at <= $1))
                 LIMIT $2 FOR UPDATE SKIP LOCKED
                 """
-            return try query(sql, [now, limit]) { $0.notification("id") }.map { (try awake.get() + $0).distinct }
+            return try query(sql, [now, limit, app]) { $0.notification("id") }.map { (try awake.get() + $0).distinct }
         }
 
-        func nextTimer() throws -> Deferred<Timestamp?> {
+        func nextTimers(of apps: [AppID]?) throws -> Deferred<[AppID: Timestamp]> {
             let sql: String = """
-                SELECT least(
-                    (SELECT min(wake_at) FROM notifications WHERE wake_at IS NOT NULL),
-                    (SELECT min(created_at) FROM notification_deltas),
-                    (SELECT min(next_at) FROM schedules)) AS time
+                SELECT id, least(
+                    (SELECT min(wake_at) FROM notifications WHERE app = apps.id AND wake_at IS NOT NULL),
+                    (SELECT min(created_at) FROM notification_deltas WHERE app = apps.id),
+                    (SELECT min(next_at) FROM schedules WHERE app = apps.id)) AS time
+                FROM apps WHERE $1 = 1 OR id = ANY ($2)
                 """
-            return try query(sql) { $0.optionalTime("time") }.map { $0.first ?? nil }
+            return try query(sql, [apps == nil ? 1 : 0, apps ?? []]) { ($0.int("id"), $0.optionalTime("time")) }
+                .map { Dictionary(uniqueKeysWithValues: $0).compactMapValues(\.self) }
         }
 
         func replaceDeltas(_ folded: [(notification: NotificationID, delta: Int)], with new: [NotificationRecord])
@@ -82,24 +82,8 @@
             }
         }
 
-        func messages(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]> {
-            let sql: String =
-                "SELECT notification_id, format, zone_offset, message FROM requests WHERE notification_id = ANY ($1)"
-            return try query(for: ids, sql, [], StoredRequest.init(messageIn:))
-        }
-
-        func audiences(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]> {
-            try query(for: ids, Self.selectAudiences, [], StoredRequest.init(audienceIn:))
-        }
-
-        func lockAudiences(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]> {
-            try query(
-                for: ids, Self.selectAudiences + " ORDER BY notification_id FOR UPDATE", [],
-                StoredRequest.init(audienceIn:))
-        }
-
         func add(_ requests: [StoredRequest]) throws { try insert(requests, into: NotificationRows.requests) }
-        func saveAudiences(_ requests: [StoredRequest]) throws { try update(requests, in: NotificationRows.audiences) }
+        func save(_ requests: [StoredRequest]) throws { try update(requests, in: NotificationRows.texts) }
         func markUnlogged(_ ids: [NotificationID]) throws {
             try insert(ids, into: NotificationRows.unlogged, onConflict: "DO NOTHING")
         }
@@ -123,10 +107,18 @@
 
         func add(_ records: [IdempotencyRecord]) throws { try insert(records, into: NotificationRows.idempotencyKeys) }
 
-        func takeDueSchedules(now: Timestamp, limit: Int) throws -> Deferred<[ScheduleRecord]> {
-            let sql: String =
-                "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE next_at <= $1 ORDER BY next_at LIMIT $2 FOR UPDATE SKIP LOCKED"
-            return try query(sql, [now, limit], ScheduleRecord.init)
+        func takeDueSchedules(app: AppID, now: Timestamp, limit: Int, byteLimit: Int) throws -> Deferred<
+            [ScheduleRecord]
+        > {
+            let sql: String = """
+                SELECT * FROM (
+                    SELECT *, sum(octet_length(request)) OVER (ORDER BY next_at, id) - octet_length(request) AS bytes_before
+                    FROM (
+                        SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE app = $1 AND next_at <= $2
+                        ORDER BY next_at LIMIT $3 FOR UPDATE SKIP LOCKED) AS due) AS sized
+                WHERE bytes_before <= $4
+                """
+            return try query(sql, [app, now, limit, byteLimit], ScheduleRecord.init)
         }
 
         func lockSchedules(_ ids: [ScheduleID], app: AppID) throws -> Deferred<[ScheduleRecord]> {

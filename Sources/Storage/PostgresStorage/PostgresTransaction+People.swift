@@ -74,21 +74,12 @@
         func save(_ ledgers: [StoredLedger]) throws { try update(ledgers, in: PeopleRows.ledgerCounts) }
         func add(_ entries: [StoredLedgerEntry]) throws { try insert(entries, into: PeopleRows.ledgerEntries) }
 
-        func sweepLedgers(after id: Int, cutoff: Timestamp, limit: Int) throws -> Deferred<Int?> {
-            let sql: String = """
-                WITH seen AS (SELECT max(id) AS last FROM (SELECT id FROM ledgers WHERE id > $1 ORDER BY id LIMIT $2) AS next),
-                removed AS (
-                    DELETE FROM ledgers WHERE id = ANY (ARRAY(
-                        SELECT id FROM ledgers
-                        WHERE id > $1 AND id <= (SELECT last FROM seen) AND badge = 0 AND needed_until < $3
-                        FOR UPDATE SKIP LOCKED)))
-                SELECT last FROM seen
-                """
-            return try query(sql, [id, limit, cutoff]) { $0.optionalInt("last") }.map { $0.first ?? nil }
+        func takeLedgers(after id: Int, limit: Int) throws -> Deferred<[(app: AppID, ledger: Ledger)]> {
+            let sql: String =
+                "SELECT app, id, badge, uses, needed_until FROM ledgers WHERE id > $1 ORDER BY id LIMIT $2 FOR UPDATE SKIP LOCKED"
+            return try query(sql, [id, limit]) { ($0.int("app"), try Ledger($0)) }
         }
 
-        func removeLedgerEntries(of ids: [NotificationID], limit: Int) throws -> Deferred<Int> {
-            try remove(from: "ledger_entries", where: "notification_id = ANY ($1)", [ids, limit])
-        }
+        func removeLedgers(_ ids: [Int]) throws { try send(for: ids, "DELETE FROM ledgers WHERE id = ANY ($1)") }
     }
 #endif

@@ -10,7 +10,7 @@
         func takeDue(from queue: QueueID, now: Timestamp, limit: Int) throws -> Deferred<
             (pushes: [QueuedPush], nextDue: Timestamp?)
         > {
-            let key: [any Parameter] = [queue.lane.code, queue.flow.number]
+            let key: [any Parameter] = [queue.lane.code, queue.flow.code]
             let pushes: Deferred<[QueuedPush]> = try take(
                 from: "queue", "lane = $1 AND flow = $2 AND due <= $3 ORDER BY due, id LIMIT $4", key + [now, limit])
             let next: Deferred<[Timestamp?]> = try query(
@@ -34,8 +34,6 @@
         func takeQueued(of id: NotificationID, to tokens: [DeviceToken]) throws -> Deferred<[QueuedPush]> {
             try take(from: "queue", "notification_id = $1 AND token = ANY ($2)", [id, tokens])
         }
-
-        func queueHeads() throws -> Deferred<[QueueHead]> { try queueHeads(in: 0..<Int.max) }
 
         func addClaims(_ pushes: [QueuedPush]) throws { try insert(pushes, into: QueueRows.claims(of: claimant)) }
 
@@ -63,21 +61,21 @@
             return try query(sql, [limit, Int.max], QueuedPush.init)
         }
 
-        func depths(of apps: [AppID]) throws -> Deferred<[LaneID: Int]> {
+        func depths(of apps: [AppID]) throws -> Deferred<[Lane: Int]> {
             let sql: String = """
                 SELECT lane, depth FROM unnest($1) AS app
                 JOIN queue_depths ON lane >= app << 12 AND lane < (app + 1) << 12
                 """
-            return try query(for: apps, sql) { (try LaneID(code: $0.int("lane")), $0.int("depth")) }.map {
+            return try query(for: apps, sql) { (try Lane(code: $0.int("lane")), $0.int("depth")) }.map {
                 Dictionary($0, uniquingKeysWith: +)
             }
         }
 
-        func adjustDepths(by changes: [LaneID: Int]) throws {
+        func adjustDepths(by changes: [Lane: Int]) throws {
             guard !changes.isEmpty else { return }
             let key: Int = writerKeys.upperBound
             if exchange(&gatheredKey, with: key) != key { try gatherDepths() }
-            let owner: [Column<(key: LaneID, value: Int)>] = [
+            let owner: [Column<(key: Lane, value: Int)>] = [
                 .integer("writer") { _ in key }, .integer("process") { [process = lease.process] _ in process },
             ]
             try insert(
@@ -100,25 +98,30 @@
             try send(sql, [writerKeys.lowerBound, writerKeys.upperBound, lease.process])
         }
 
-        func fanOuts() throws -> Deferred<[FanOut]> {
-            try query(
-                "SELECT DISTINCT ON (notification_id) notification_id, app, flow FROM fan_out_parts ORDER BY notification_id",
-                [], FanOut.init)
+        func fanOuts(of id: NotificationID?) throws -> Deferred<[FanOut]> {
+            let sql: String =
+                "SELECT DISTINCT notification_id, app, flow, excluded FROM fan_out_parts WHERE notification_id BETWEEN $1 AND $2"
+            return try query(sql, [id?.number ?? 0, id?.number ?? Int.max], FanOut.init)
         }
 
-        func takeParts(of id: NotificationID, limit: Int, now: Timestamp) throws -> Deferred<[FanOutPart]> {
-            let select: String = "SELECT \(QueueRows.partColumns) FROM fan_out_parts WHERE notification_id = $1"
+        func takeParts(of id: NotificationID, excluding excluded: Set<ProviderKind>?, limit: Int, now: Timestamp) throws
+            -> Deferred<[FanOutPart]>
+        {
+            let select: String =
+                "SELECT \(QueueRows.partColumns) FROM fan_out_parts WHERE notification_id = $1 AND excluded = coalesce($2, excluded)"
             let counting: Deferred<[FanOutPart]> = try query(
-                select + " AND stage = 0 FOR UPDATE SKIP LOCKED", [id], FanOutPart.init)
+                select + " AND stage = 0 FOR UPDATE SKIP LOCKED", [id, excluded?.code], FanOutPart.init)
             let sql: String = """
                 WITH earliest AS (SELECT min(stage) AS stage FROM fan_out_parts WHERE notification_id = $1 AND stage > 0)
                 \(select) AND stage = (SELECT stage FROM earliest)
                     AND (reserved_until IS NULL OR reserved_until <= $3 OR reserved_by = $4
                         OR reserved_by NOT IN (SELECT process FROM nodes))
-                ORDER BY stage, id LIMIT (SELECT CASE WHEN stage = $5 THEN 1 ELSE $2 END FROM earliest)
+                ORDER BY stage, id LIMIT (SELECT CASE WHEN stage = $5 THEN 1 ELSE $6 END FROM earliest)
                 FOR UPDATE SKIP LOCKED
                 """
-            return try query(sql, [id, limit, now, lease.process, FanOutPart.Stage.groups.code], FanOutPart.init).map {
+            return try query(
+                sql, [id, excluded?.code, now, lease.process, FanOutPart.Stage.groups.code, limit], FanOutPart.init
+            ).map {
                 try counting.get() + $0
             }
         }

@@ -125,14 +125,11 @@
             try query("SELECT last_value FROM device_ids") { $0.int("last_value") }.map { $0.first ?? .max }
         }
 
-        func registerApps(_ names: [String]) throws -> [AppID] {
+        func addApps(_ names: [String]) throws {
             // A row that is there already must not use up an id.
             try send(
                 for: names,
                 "INSERT INTO apps (name) SELECT name FROM unnest($1) AS name WHERE name NOT IN (SELECT name FROM apps)")
-            let sql: String =
-                "SELECT place, id FROM unnest($1) WITH ORDINALITY AS asked (name, place) JOIN apps USING (name)"
-            return try grouped(for: names, sql) { $0.int("id") }.get().flatMap(\.self)
         }
 
         /// To call outside a transaction. The lock keeps two nodes from setting a sequence back. Its key is "Mrtl" + 1.

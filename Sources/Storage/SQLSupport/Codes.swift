@@ -44,7 +44,7 @@ extension FanOutPart.Stage: Coded {
 }
 
 /// A lane as one number: the app's id, then four bits each for the provider, the environment and the kind.
-extension LaneID {
+extension Lane {
     package var code: Int { app << 12 | provider.code << 8 | environment.code << 4 | kind.code }
 
     package init(code: Int) throws(StorageError) {
@@ -53,7 +53,38 @@ extension LaneID {
             environment: try Environment(code: code >> 4 & 15), kind: try Lane.Kind(code: code & 15))
     }
 
-    package static func codes(ofApp app: AppID) -> Range<Int> { app << 12..<(app + 1) << 12 }
+    package static func codes(ofApp app: AppID?) -> Range<Int> { app.map { $0 << 12..<($0 + 1) << 12 } ?? 0..<Int.max }
+}
+
+/// A flow as one number. Notifications' ids stay below 2^61, and parked flows are negative.
+extension Flow {
+    package var code: Int {
+        switch self {
+        case .shared: 0
+        case .request(let number): number
+        case .paused(let number): 1 << 61 | number
+        case .batch(let number): 1 << 62 | number
+        case .parked(let destination, let turn): ~(destination.digest << 16 | Int(turn))
+        }
+    }
+
+    package init(code: Int) {
+        self =
+            switch code {
+            case 0: .shared
+            case ..<0: .parked(Destination(digest: ~code >> 16), turn: UInt16(truncatingIfNeeded: ~code))
+            case ..<(1 << 61): .request(code)
+            case ..<(1 << 62): .paused(code - 1 << 61)
+            default: .batch(code - 1 << 62)
+            }
+    }
+}
+
+/// One bit for each.
+extension Set<ProviderKind> {
+    package var code: Int { reduce(0) { $0 | 1 << $1.code } }
+
+    package init(code: Int) { self.init(ProviderKind.storedOrder.filter { code >> $0.code & 1 == 1 }) }
 }
 
 /// Four bits for each field, in which zero says that it is not known.

@@ -4,8 +4,7 @@ import Model
 /// The rows that hold pauses, scheduled users and the audit log. A list of columns is what its decoder reads.
 package enum ControlRows {
     package static let auditColumns: String = "number, at, key, address, app, action, subject"
-    package static let selectPauses: String =
-        "SELECT name, is_paused, pause_changed_at FROM apps WHERE pause_changed_at IS NOT NULL"
+    package static let selectApps: String = "SELECT id, name, is_paused, pause_changed_at FROM apps"
 
     package static let audit: Table<AuditEntry> = Table(
         "audit",
@@ -31,11 +30,14 @@ package enum ControlRows {
             .text("name") { $0.name },
             .integer("app") { $0.app },
         ])
-    package static let messages: Table<StoredRequest> = Table(
-        "requests", [.integer("notification_id") { $0.notification.number }, .utf8("message") { $0.messageJSON }])
+}
 
-    package static func pause(in row: Row) -> (app: String, pause: AppPause) {
-        (row.text("name") ?? "", AppPause(isPaused: row.flag("is_paused"), changedAt: row.time("pause_changed_at")))
+extension StoredApp {
+    package init(_ row: Row) {
+        let pause: AppPause? = row.optionalTime("pause_changed_at").map {
+            AppPause(isPaused: row.flag("is_paused"), changedAt: $0)
+        }
+        self.init(id: row.int("id"), name: row.text("name") ?? "", pause: pause)
     }
 }
 

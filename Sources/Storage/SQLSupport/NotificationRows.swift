@@ -50,18 +50,19 @@ package enum NotificationRows {
         .text("trace_id") { $0.notification.provenance.trace?.id },
         .text("trace_parent") { $0.notification.provenance.trace?.parent },
     ])
-    package static let audiences: Table<StoredRequest> = Table(
+    /// What erasure changes.
+    package static let texts: Table<StoredRequest> = Table(
         "requests",
         [
             .integer("notification_id") { $0.notification.number },
             .utf8("audience") { $0.audienceJSON },
+            .utf8("message") { $0.messageJSON },
         ])
-    package static let requests: Table<StoredRequest> = audiences.adding([
+    package static let requests: Table<StoredRequest> = texts.adding([
         .integer("format") { $0.format },
         .integer("is_keyed") { $0.isKeyed ? 1 : 0 },
         .integer("zone_offset") { $0.zoneOffset },
         .utf8("rejected") { $0.rejected.stored },
-        .utf8("message") { $0.messageJSON },
     ])
     package static let unlogged: Table<NotificationID> = Table(
         "unlogged_audiences", [.integer("notification_id") { $0.number }])
@@ -156,34 +157,30 @@ extension Notification {
     }
 }
 
+extension StoredRequest.Parts {
+    /// For a query of `requests`. A notification that the transaction has just made has no row yet.
+    package var columns: String {
+        let message: String = self == .audience ? "CAST(NULL AS text) AS message" : "message"
+        let audience: String =
+            self == .message ? "CAST(NULL AS text) AS audience, CAST(NULL AS text) AS rejected" : "audience, rejected"
+        return """
+            notification_id, format, zone_offset, \(message), \(audience),
+            (SELECT app FROM notifications WHERE id = notification_id) AS app,
+            (SELECT \(NotificationRows.stamp) FROM notifications WHERE id = notification_id) AS stamp
+            """
+    }
+}
+
 extension StoredRequest {
-    /// Reads `notification_id, format, zone_offset, message`.
-    package init(messageIn row: Row) {
-        self.init(notification: row.notification("notification_id"))
-        format = row.int("format")
-        zoneOffset = row.optionalInt("zone_offset")
-        messageJSON = row.bytes("message") ?? []
-    }
-
-    /// Reads `notification_id, format, rejected, audience`.
-    package init(audienceIn row: Row) throws {
-        self.init(notification: row.notification("notification_id"))
-        format = row.int("format")
-        rejected = try [RejectedToken](stored: row.bytes("rejected"))
-        audienceJSON = row.bytes("audience") ?? []
-    }
-
-    /// Reads those, and its notification's `stamp`.
-    package init(stampedAudienceIn row: Row) throws {
-        try self.init(audienceIn: row)
-        stamp = row.int("stamp")
-    }
-
-    /// Reads all of the above.
     package init(_ row: Row) throws {
-        try self.init(stampedAudienceIn: row)
+        self.init(notification: row.notification("notification_id"))
+        format = row.int("format")
         zoneOffset = row.optionalInt("zone_offset")
         messageJSON = row.bytes("message") ?? []
+        audienceJSON = row.bytes("audience") ?? []
+        rejected = try [RejectedToken](stored: row.bytes("rejected"))
+        app = row.optionalInt("app")
+        stamp = row.int("stamp")
     }
 }
 

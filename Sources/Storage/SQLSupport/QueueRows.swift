@@ -10,14 +10,14 @@ package enum QueueRows {
         reason, detail, by_topic
         """
     package static let partColumns: String =
-        "id, notification_id, stage, app, flow, position, after_device, last_device, names"
+        "id, notification_id, stage, app, flow, excluded, position, after_device, last_device, names"
 
     package static let queue: Table<QueuedPush> = Table(
         "queue",
         [
             .integer("id") { $0.id },
             .integer("lane") { $0.queue.lane.code },
-            .integer("flow") { $0.queue.flow.number },
+            .integer("flow") { $0.queue.flow.code },
             .integer("due") { $0.due.milliseconds },
             .integer("notification_id") { $0.notification.number },
             .integer("first_due") { $0.firstDue.milliseconds },
@@ -36,7 +36,7 @@ package enum QueueRows {
         Table("claims", queue.columns + [.integer("claimant") { _ in claimant.number }])
     }
 
-    package static let depths: Table<(key: LaneID, value: Int)> = Table(
+    package static let depths: Table<(key: Lane, value: Int)> = Table(
         "queue_depths",
         [
             .integer("lane") { $0.key.code },
@@ -56,7 +56,8 @@ package enum QueueRows {
         .integer("notification_id") { $0.fanOut.notification.number },
         .integer("stage") { $0.stage.code },
         .integer("app") { $0.fanOut.app },
-        .integer("flow") { $0.fanOut.flow.number },
+        .integer("flow") { $0.fanOut.flow.code },
+        .integer("excluded") { $0.fanOut.excluded.code },
     ])
     package static let pacers: Table<(key: NotificationID, value: Pacer)> = Table(
         "pacers",
@@ -72,13 +73,14 @@ package enum QueueRows {
             .integer("recipient") { $0.key.recipient },
             .integer("due") { $0.due.milliseconds },
             .integer("notification_id") { $0.notification.number },
+            .integer("app") { $0.app },
             .integer("push_id") { $0.push },
         ])
 }
 
 extension QueueID {
     fileprivate init(_ row: Row) throws {
-        self.init(lane: try LaneID(code: row.int("lane")), flow: Flow(number: row.int("flow")))
+        self.init(lane: try Lane(code: row.int("lane")), flow: Flow(code: row.int("flow")))
     }
 }
 
@@ -109,7 +111,8 @@ extension QueueHead {
 extension FanOut {
     package init(_ row: Row) {
         self.init(
-            notification: row.notification("notification_id"), app: row.int("app"), flow: Flow(number: row.int("flow")))
+            notification: row.notification("notification_id"), app: row.int("app"), flow: Flow(code: row.int("flow")))
+        excluded = Set(code: row.int("excluded"))
     }
 }
 
@@ -133,7 +136,8 @@ extension Pacer {
 extension CollapseMark {
     package init(_ row: Row) {
         self.init(
-            key: Key(collapse: row.int("collapse"), recipient: row.int("recipient")), due: row.time("due"),
+            key: Key(collapse: row.int("collapse"), recipient: row.int("recipient")), app: row.int("app"),
+            due: row.time("due"),
             notification: row.notification("notification_id"), push: row.int("push_id"))
         isClaimed = row.flag("is_claimed")
     }

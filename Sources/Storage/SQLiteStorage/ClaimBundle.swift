@@ -24,10 +24,10 @@ struct ClaimBundle {
     /// Each bundle has pushes that follow each other in their lane.
     static func bundles(of pushes: [QueuedPush]) -> [ClaimBundle] {
         var bundles: [ClaimBundle] = []
-        var latest: [(lane: LaneID, place: Int)] = []
+        var latest: [(lane: Lane, place: Int)] = []
         let pushes: Span<QueuedPush> = pushes.span
         for index in pushes.indices {
-            let lane: LaneID = pushes[index].queue.lane
+            let lane: Lane = pushes[index].queue.lane
             var place: Int = latest.first { $0.lane == lane }?.place ?? bundles.count
             if place == bundles.count || !bundles[place].canTake(pushes[index]) {
                 place = bundles.count
@@ -50,7 +50,7 @@ struct ClaimBundle {
                 .integer("last_notification") { $0.numbers(at: 1).max() },
                 .integer("claimant") { _ in claimant.number },
                 .integer("lane") { $0.first.queue.lane.code },
-                .integer("flow") { $0.first.queue.flow.number },
+                .integer("flow") { $0.first.queue.flow.code },
                 .integer("due") { $0.first.due.milliseconds },
                 .integer("first_due") { $0.first.firstDue.milliseconds },
                 .integer("expires_at") { $0.first.expiresAt.milliseconds },
@@ -70,7 +70,7 @@ struct ClaimBundle {
     }
 
     init(_ row: Row) throws {
-        let queue: QueueID = QueueID(lane: try LaneID(code: row.int("lane")), flow: Flow(number: row.int("flow")))
+        let queue: QueueID = QueueID(lane: try Lane(code: row.int("lane")), flow: Flow(code: row.int("flow")))
         var first: QueuedPush = QueuedPush(
             id: row.int("id"), notification: NotificationID(number: 0), queue: queue, due: row.time("due"),
             expiresAt: row.time("expires_at"))

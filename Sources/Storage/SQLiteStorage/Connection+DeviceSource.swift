@@ -3,7 +3,16 @@ import JSON
 import Model
 import SQLSupport
 
-extension Connection: DeviceSource {
+extension Connection: DeviceSource, RequestSource {
+    func apps() throws -> Deferred<[StoredApp]> { Deferred(ready: try all(ControlRows.selectApps, [], StoredApp.init)) }
+
+    func requests(_ ids: [NotificationID], with parts: StoredRequest.Parts, byteLimit: Int) throws -> Deferred<
+        [StoredRequest]
+    > {
+        let sql: String = "SELECT \(parts.columns) FROM requests WHERE notification_id = ?1"
+        return Deferred(ready: try rows(for: ids, sql, byteLimit: byteLimit, size: \.size) { try StoredRequest($0) })
+    }
+
     func recipients(withTokens tokens: [DeviceToken], in scope: DeviceScope) throws -> Deferred<[Recipient?]> {
         guard !tokens.isEmpty else { return Deferred(ready: []) }
         let sql: String = "SELECT \(DeviceRows.columns(for: scope)) FROM devices WHERE token = ?1 AND app = ?2"
@@ -88,8 +97,9 @@ extension Connection: DeviceSource {
         return Deferred(ready: try map(people.map(\.key), sql, [app]) { try $0.first { $0.int("badge") } ?? 0 })
     }
 
-    /// The first queue after another, and so on, among these lanes. It seeks from head to head, and reads no other row.
-    func queueHeads(in lanes: Range<Int>) throws -> [QueueHead] {
+    /// The first queue after another, and so on. It seeks from head to head, and reads no other row.
+    func queueHeads(of app: AppID?) throws -> Deferred<[QueueHead]> {
+        let lanes: Range<Int> = Lane.codes(ofApp: app)
         let sql: String = """
             SELECT lane, flow, due, first_due FROM queue
             WHERE (lane, flow) >= (?1, ?2) AND lane < ?3
@@ -99,9 +109,9 @@ extension Connection: DeviceSource {
         var start: (lane: Int, flow: Int) = (lanes.lowerBound, .min)
         while let head = try first(sql, [start.lane, start.flow, lanes.upperBound], QueueHead.init) {
             heads.append(head)
-            start = (head.queue.lane.code, head.queue.flow.number + 1)
+            start = (head.queue.lane.code, head.queue.flow.code + 1)
         }
-        return heads
+        return Deferred(ready: heads)
     }
 
     /// The first and the last id in the log, of one notification or of all.

@@ -102,6 +102,18 @@ class Connection: @unchecked Sendable {
     ) throws -> [Value] {
         try map(keys, sql, shared) { try $0.first(decode) }.compactMap(\.self)
     }
+
+    /// The same, ending with the one that goes over `byteLimit`.
+    final func rows<Key: Parameter, Value>(
+        for keys: [Key], _ sql: String, byteLimit: Int, size: (Value) -> Int, _ decode: (Row) throws -> Value
+    ) throws -> [Value] {
+        var bytes: Int = 0
+        return try map(keys, sql) { statement -> Value? in
+            guard bytes <= byteLimit, let value = try statement.first(decode) else { return nil }
+            bytes += size(value)
+            return value
+        }.compactMap(\.self)
+    }
 }
 
 extension Statement {

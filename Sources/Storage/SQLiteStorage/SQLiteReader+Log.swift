@@ -90,7 +90,7 @@ extension SQLiteReader {
     }
 
     func backlog(app: AppID) throws -> (count: Int, heads: [QueueHead]) {
-        let lanes: Range<Int> = LaneID.codes(ofApp: app)
+        let lanes: Range<Int> = Lane.codes(ofApp: app)
         let bounds: [any Parameter] = [lanes.lowerBound, lanes.upperBound]
         let count: Int =
             try first("SELECT sum(depth) AS count FROM queue_depths WHERE lane >= ? AND lane < ?", bounds) {
@@ -99,7 +99,7 @@ extension SQLiteReader {
         guard count > 0 else { return (0, []) }
         let sql: String =
             "SELECT lane, flow, due, first_due FROM claims WHERE lane >= ? AND lane < ? ORDER BY first_due LIMIT 1"
-        return (count, try queueHeads(in: lanes) + all(sql, bounds, QueueHead.init))
+        return (count, try queueHeads(of: app).get() + all(sql, bounds, QueueHead.init))
     }
 
     func eventCounts(app: AppID) throws -> [String: Int] {

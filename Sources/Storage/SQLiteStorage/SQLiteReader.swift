@@ -182,47 +182,19 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
         return try all(sql, [after, limit]) { (try NotificationRecord($0), $0.flag("is_keyed")) }
     }
 
-    func request(of id: NotificationID, app: AppID) throws -> StoredRequest? {
-        let sql: String = """
-            SELECT notification_id, format, zone_offset, rejected, message, audience, \(NotificationRows.stamp)
-            FROM requests JOIN notifications ON id = notification_id
-            WHERE notification_id = ? AND app = ?
-            """
-        return try first(sql, [id, app]) { try StoredRequest($0) }
-    }
-
-    func audiences(of ids: [NotificationID], app: AppID, byteLimit: Int) throws -> [StoredRequest] {
-        let sql: String = """
-            SELECT notification_id, format, NULL AS rejected, audience, \(NotificationRows.stamp)
-            FROM requests JOIN notifications ON id = notification_id
-            WHERE notification_id = ? AND app = ?
-            """
-        var requests: [StoredRequest] = []
-        var bytes: Int = 0
-        for id in ids where bytes <= byteLimit {
-            guard let request = try first(sql, [id, app], StoredRequest.init(stampedAudienceIn:)) else { continue }
-            requests.append(request)
-            bytes += request.audienceJSON.count
-        }
-        return requests
-    }
-
     func notifications(filteringBy names: [String], app: AppID) throws -> [NotificationID] {
         try map(names, "SELECT notification_id FROM filter_names WHERE name = ?1 AND app = ?2", [app]) {
             try $0.all { $0.notification("notification_id") }
         }.flatMap(\.self)
     }
 
-    func notificationsNotWhollyLogged() throws -> [NotificationID] {
+    func notificationsNotWhollyLogged(app: AppID) throws -> [NotificationID] {
         let sql: String = """
-            SELECT id FROM notifications INDEXED BY notifications_to_wake WHERE wake_at IS NOT NULL
-            UNION ALL SELECT notification_id FROM unlogged_audiences
+            SELECT id FROM notifications INDEXED BY notifications_to_wake WHERE app = ?1 AND wake_at IS NOT NULL
+            UNION ALL SELECT id FROM unlogged_audiences CROSS JOIN notifications ON id = notification_id WHERE app = ?1
             """
-        return try all(sql) { $0.notification("id") } + claimBundles().flatMap(\.pushes).map(\.notification)
-    }
-
-    func isPaused(app: AppID) throws -> Bool {
-        try first("SELECT is_paused FROM apps WHERE id = ?", [app]) { $0.flag("is_paused") } == true
+        return try all(sql, [app]) { $0.notification("id") }
+            + claimBundles(where: "lane >> 12 = ?", [app]).flatMap(\.pushes).map(\.notification)
     }
 
     func auditEntries(before: Cursor, since: Timestamp, limit: Int) throws -> [(number: Int, entry: AuditEntry)] {

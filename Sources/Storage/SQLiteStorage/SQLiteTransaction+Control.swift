@@ -10,10 +10,6 @@ extension SQLiteTransaction: ControlWriting {
             [isPaused ? 1 : 0, now, app])
     }
 
-    func appPauses() throws -> Deferred<[String: AppPause]> {
-        Deferred(ready: Dictionary(uniqueKeysWithValues: try all(ControlRows.selectPauses, [], ControlRows.pause)))
-    }
-
     func lockNotifications(_ ids: [NotificationID]) {}
 
     func lockUnfinished(labelled keys: [LabelKey], after: Int, limitEach: Int) throws -> Deferred<[[NotificationID]]> {
@@ -25,8 +21,6 @@ extension SQLiteTransaction: ControlWriting {
         return Deferred(
             ready: try keys.map { try all(sql, [$0.label, $0.app, after, limitEach]) { $0.notification("id") } })
     }
-
-    func saveMessages(_ requests: [StoredRequest]) throws { try writes.messages(requests) }
 
     func removeLabels(of ids: [NotificationID]) throws {
         try run("UPDATE notifications SET label = NULL WHERE id = ?1", for: ids)

@@ -34,12 +34,8 @@ extension SQLiteTransaction: LogWriting {
             })
     }
 
-    func removeReceipts(of ids: [NotificationID], limit: Int) throws -> Deferred<Int> {
-        try removeRows(of: ids, from: "receipts", keyedAlsoBy: "device_id", limit: limit)
-    }
-
     /// For a table whose key is a notification and one more column.
-    func removeRows(of ids: [NotificationID], from table: String, keyedAlsoBy column: String, limit: Int) throws
+    private func removeRows(of ids: [NotificationID], from table: String, keyedAlsoBy column: String, limit: Int) throws
         -> Deferred<Int>
     {
         let sql: String = """
@@ -88,22 +84,28 @@ extension SQLiteTransaction: LogWriting {
     }
 
     func remove(_ leftovers: Leftovers, before cutoff: Timestamp, limit: Int) throws -> Deferred<Int> {
-        let (table, key, isOld): (String, String, String) =
-            switch leftovers {
-            case .idempotencyKeys: ("idempotency_keys", "day, key, app", "day < ?1 / 86400000")
-            case .formerBindings: ("former_bindings", "device_id, binding", "ended_at < ?1")
-            case .collapseMarks: ("collapse_marks", "collapse, recipient", "due < ?1")
-            case .audit: ("audit", "number", "at < ?1")
-            case .tallies:
-                (
-                    "tallies", "app, span, start, provider, status, reason, purpose",
-                    "app IN (SELECT id FROM apps) AND span IN (60000, 3600000) AND start < ?1 AND start + span < ?1"
-                )
-            }
-        try run(
-            "DELETE FROM \(table) WHERE (\(key)) IN (SELECT \(key) FROM \(table) WHERE \(isOld) LIMIT ?2)",
-            [cutoff, limit])
-        return Deferred(ready: changedRows)
+        func remove(from table: String, key: String, where isOld: String, _ more: [any Parameter] = []) throws
+            -> Deferred<Int>
+        {
+            try run(
+                "DELETE FROM \(table) WHERE (\(key)) IN (SELECT \(key) FROM \(table) WHERE \(isOld) LIMIT ?2)",
+                [cutoff, limit] + more)
+            return Deferred(ready: changedRows)
+        }
+        return switch leftovers {
+        case .idempotencyKeys: try remove(from: "idempotency_keys", key: "day, key, app", where: "day < ?1 / 86400000")
+        case .formerBindings: try remove(from: "former_bindings", key: "device_id, binding", where: "ended_at < ?1")
+        case .audit: try remove(from: "audit", key: "number", where: "at < ?1")
+        case .collapseMarks(let app):
+            try remove(from: "collapse_marks", key: "collapse, recipient", where: "app = ?3 AND due < ?1", [app])
+        case .tallies:
+            try remove(
+                from: "tallies", key: "app, span, start, provider, status, reason, purpose",
+                where: "app IN (SELECT id FROM apps) AND span IN (60000, 3600000) AND start < ?1 AND start + span < ?1")
+        case .receipts(let ids): try removeRows(of: ids, from: "receipts", keyedAlsoBy: "device_id", limit: limit)
+        case .ledgerEntries(let ids):
+            try removeRows(of: ids, from: "ledger_entries", keyedAlsoBy: "ledger_id", limit: limit)
+        }
     }
 }
 

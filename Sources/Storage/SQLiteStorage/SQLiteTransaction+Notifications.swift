@@ -16,18 +16,23 @@ extension SQLiteTransaction: NotificationWriting {
             })
     }
 
-    func takeAwakeNotifications(now: Timestamp, limit: Int) throws -> Deferred<[NotificationID]> {
-        let sql: String = "SELECT id FROM notifications WHERE wake_at <= ? ORDER BY wake_at LIMIT ?"
-        return Deferred(ready: try all(sql, [now, limit]) { $0.notification("id") })
+    func takeAwakeNotifications(app: AppID, now: Timestamp, limit: Int) throws -> Deferred<[NotificationID]> {
+        let sql: String = """
+            SELECT id FROM notifications INDEXED BY notifications_to_wake WHERE app = ? AND wake_at <= ?
+            ORDER BY wake_at LIMIT ?
+            """
+        return Deferred(ready: try all(sql, [app, now, limit]) { $0.notification("id") })
     }
 
-    func nextTimer() throws -> Deferred<Timestamp?> {
+    func nextTimers(of apps: [AppID]?) throws -> Deferred<[AppID: Timestamp]> {
         let sql: String = """
             SELECT min(time) AS time FROM (
-                SELECT min(wake_at) AS time FROM notifications WHERE wake_at IS NOT NULL
-                UNION ALL SELECT min(next_at) FROM schedules)
+                SELECT min(wake_at) AS time FROM notifications WHERE app = ?1 AND wake_at IS NOT NULL
+                UNION ALL SELECT min(next_at) FROM schedules WHERE app = ?1)
             """
-        return Deferred(ready: try first(sql) { $0.optionalTime("time") } ?? nil)
+        let apps: [AppID] = try apps ?? self.apps().get().map(\.id)
+        let times: [Timestamp?] = try map(apps, sql) { try $0.first { $0.optionalTime("time") } ?? nil }
+        return Deferred(ready: Dictionary(uniqueKeysWithValues: zip(apps, times)).compactMapValues(\.self))
     }
 
     func add(_ notifications: [NotificationRecord]) throws { try writes.notifications(notifications) }
@@ -62,20 +67,8 @@ extension SQLiteTransaction: NotificationWriting {
         }
     }
 
-    func messages(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]> {
-        let sql: String =
-            "SELECT notification_id, format, zone_offset, message FROM requests WHERE notification_id = ?1"
-        return Deferred(ready: try rows(for: ids, sql, [], StoredRequest.init(messageIn:)))
-    }
-
-    func audiences(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]> {
-        let sql: String = "SELECT notification_id, format, rejected, audience FROM requests WHERE notification_id = ?1"
-        return Deferred(ready: try rows(for: ids, sql, [], StoredRequest.init(audienceIn:)))
-    }
-
-    func lockAudiences(of ids: [NotificationID]) throws -> Deferred<[StoredRequest]> { try audiences(of: ids) }
     func add(_ requests: [StoredRequest]) throws { try writes.requests(requests) }
-    func saveAudiences(_ requests: [StoredRequest]) throws { try writes.audiences(requests) }
+    func save(_ requests: [StoredRequest]) throws { try writes.requestTexts(requests) }
     func markUnlogged(_ ids: [NotificationID]) throws { try writes.unlogged(ids) }
 
     func idempotencyRecords(of keys: [(app: AppID, key: [UInt8])], since: Timestamp, now: Timestamp) throws -> Deferred<
@@ -100,10 +93,14 @@ extension SQLiteTransaction: NotificationWriting {
 
     func add(_ records: [IdempotencyRecord]) throws { try writes.idempotencyKeys(records) }
 
-    func takeDueSchedules(now: Timestamp, limit: Int) throws -> Deferred<[ScheduleRecord]> {
-        let sql: String =
-            "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE next_at <= ? ORDER BY next_at LIMIT ?"
-        return Deferred(ready: try all(sql, [now, limit], ScheduleRecord.init))
+    func takeDueSchedules(app: AppID, now: Timestamp, limit: Int, byteLimit: Int) throws -> Deferred<[ScheduleRecord]> {
+        let ids: [Int] = try all(
+            "SELECT id FROM schedules INDEXED BY schedules_by_time WHERE app = ? AND next_at <= ? ORDER BY next_at LIMIT ?",
+            [app, now, limit]
+        ) { $0.int("id") }
+        let sql: String = "SELECT \(NotificationRows.scheduleColumns) FROM schedules WHERE id = ?1"
+        return Deferred(
+            ready: try rows(for: ids, sql, byteLimit: byteLimit, size: \.requestJSON.count, ScheduleRecord.init))
     }
 
     func lockSchedules(_ ids: [ScheduleID], app: AppID) throws -> Deferred<[ScheduleRecord]> {

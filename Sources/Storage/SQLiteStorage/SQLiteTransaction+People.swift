@@ -46,14 +46,11 @@ extension SQLiteTransaction: PeopleWriting {
     func save(_ ledgers: [StoredLedger]) throws { try writes.ledgers(ledgers) }
     func add(_ entries: [StoredLedgerEntry]) throws { try writes.ledgerEntries(entries) }
 
-    func sweepLedgers(after id: Int, cutoff: Timestamp, limit: Int) throws -> Deferred<Int?> {
-        let sql: String = "SELECT max(id) AS last FROM (SELECT id FROM ledgers WHERE id > ? ORDER BY id LIMIT ?)"
-        let last: Int? = try first(sql, [id, limit]) { $0.optionalInt("last") } ?? nil
-        try run("DELETE FROM ledgers WHERE id > ? AND id <= ? AND badge = 0 AND needed_until < ?", [id, last, cutoff])
-        return Deferred(ready: last)
+    func takeLedgers(after id: Int, limit: Int) throws -> Deferred<[(app: AppID, ledger: Ledger)]> {
+        let sql: String =
+            "SELECT app, id, badge, NULL AS uses, needed_until FROM ledgers WHERE id > ? ORDER BY id LIMIT ?"
+        return Deferred(ready: try all(sql, [id, limit]) { ($0.int("app"), try Ledger($0)) })
     }
 
-    func removeLedgerEntries(of ids: [NotificationID], limit: Int) throws -> Deferred<Int> {
-        try removeRows(of: ids, from: "ledger_entries", keyedAlsoBy: "ledger_id", limit: limit)
-    }
+    func removeLedgers(_ ids: [Int]) throws { try run("DELETE FROM ledgers WHERE id = ?1", for: ids) }
 }

@@ -15,7 +15,7 @@ extension SQLiteTransaction: QueueWriting {
     func takeDue(from queue: QueueID, now: Timestamp, limit: Int) throws -> Deferred<
         (pushes: [QueuedPush], nextDue: Timestamp?)
     > {
-        let key: [any Parameter] = [queue.lane.code, queue.flow.number]
+        let key: [any Parameter] = [queue.lane.code, queue.flow.code]
         let pushes: [QueuedPush] = try all(Self.selectDue, key + [now, limit], QueuedPush.init)
         if let last = pushes.last {
             // Two ranges, because SQLite would end a range of (due, id) only where `due` does.
@@ -50,8 +50,6 @@ extension SQLiteTransaction: QueueWriting {
             ready: try dequeue(all(sql, [id], QueuedPush.init).filter { $0.token.map(wanted.contains) == true }))
     }
 
-    func queueHeads() throws -> Deferred<[QueueHead]> { Deferred(ready: try queueHeads(in: 0..<Int.max)) }
-
     func addClaims(_ pushes: [QueuedPush]) throws { try writes.claims(ClaimBundle.bundles(of: pushes)) }
 
     /// Nobody can take over the claims of the only node.
@@ -80,34 +78,36 @@ extension SQLiteTransaction: QueueWriting {
         return Deferred(ready: pushes)
     }
 
-    func depths(of apps: [AppID]) throws -> Deferred<[LaneID: Int]> {
-        let depths: [(LaneID, Int)] = try apps.map(LaneID.codes).flatMap { lanes in
+    func depths(of apps: [AppID]) throws -> Deferred<[Lane: Int]> {
+        let depths: [(Lane, Int)] = try apps.map(Lane.codes).flatMap { lanes in
             try all(
                 "SELECT lane, depth FROM queue_depths WHERE lane >= ? AND lane < ?",
                 [lanes.lowerBound, lanes.upperBound]
             ) {
-                (try LaneID(code: $0.int("lane")), $0.int("depth"))
+                (try Lane(code: $0.int("lane")), $0.int("depth"))
             }
         }
         return Deferred(ready: Dictionary(depths, uniquingKeysWith: +))
     }
 
-    func adjustDepths(by changes: [LaneID: Int]) throws { try writes.depths(Array(changes)) }
+    func adjustDepths(by changes: [Lane: Int]) throws { try writes.depths(Array(changes)) }
 
-    func fanOuts() throws -> Deferred<[FanOut]> {
-        Deferred(
-            ready: try all(
-                "SELECT notification_id, app, flow FROM fan_out_parts GROUP BY notification_id", [], FanOut.init))
+    func fanOuts(of id: NotificationID?) throws -> Deferred<[FanOut]> {
+        let sql: String =
+            "SELECT DISTINCT notification_id, app, flow, excluded FROM fan_out_parts WHERE notification_id BETWEEN ? AND ?"
+        return Deferred(ready: try all(sql, [id?.number ?? 0, id?.number ?? Int.max], FanOut.init))
     }
 
-    func takeParts(of id: NotificationID, limit: Int, now: Timestamp) throws -> Deferred<[FanOutPart]> {
+    func takeParts(of id: NotificationID, excluding excluded: Set<ProviderKind>?, limit: Int, now: Timestamp) throws
+        -> Deferred<[FanOutPart]>
+    {
         let sql: String = """
             SELECT \(QueueRows.partColumns) FROM fan_out_parts
-            WHERE notification_id = ?1
+            WHERE notification_id = ?1 AND excluded = coalesce(?3, excluded)
                 AND stage <= coalesce((SELECT min(stage) FROM fan_out_parts WHERE notification_id = ?1 AND stage > 0), 0)
             ORDER BY stage, id LIMIT ?2 + 1
             """
-        return Deferred(ready: try all(sql, [id, limit], FanOutPart.init))
+        return Deferred(ready: try all(sql, [id, limit, excluded?.code], FanOutPart.init))
     }
 
     func lockNamedParts(of id: NotificationID) throws -> Deferred<[FanOutPart]> {
@@ -159,7 +159,7 @@ extension SQLiteTransaction: QueueWriting {
     func collapseMarks(_ keys: [CollapseMark.Key]) throws -> Deferred<[CollapseMark]> {
         let statement: Statement = try statement(
             """
-            SELECT collapse, recipient, due, notification_id, push_id, 0 AS is_claimed
+            SELECT collapse, recipient, app, due, notification_id, push_id, 0 AS is_claimed
             FROM collapse_marks WHERE collapse = ? AND recipient = ?
             """)
         var marks: [CollapseMark] = try keys.compactMap { key in
@@ -178,7 +178,7 @@ extension SQLiteTransaction: QueueWriting {
         for push in pushes {
             try run(
                 "DELETE FROM queue WHERE lane = ? AND flow = ? AND due = ? AND id = ?",
-                [push.queue.lane.code, push.queue.flow.number, push.due, push.id])
+                [push.queue.lane.code, push.queue.flow.code, push.due, push.id])
         }
         return pushes
     }

@@ -101,8 +101,7 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
 
     func lastDeviceID() -> Deferred<Int> { Deferred(ready: lastIDs[IDKind.device.rawValue]) }
 
-    func registerApps(_ names: [String]) throws -> [AppID] {
+    func addApps(_ names: [String]) throws {
         try run("INSERT INTO apps (name) VALUES (?1) ON CONFLICT DO NOTHING", for: names)
-        return try rows(for: names, "SELECT id FROM apps WHERE name = ?1") { $0.int("id") }
     }
 }

@@ -22,7 +22,7 @@ final class SetWrites {
     let notifications: BulkInsert<NotificationRecord>
     let notificationStandings: RowUpdate<NotificationRecord>
     let requests: BulkInsert<StoredRequest>
-    let audiences: RowUpdate<StoredRequest>
+    let requestTexts: RowUpdate<StoredRequest>
     let unlogged: BulkInsert<NotificationID>
     let idempotencyKeys: BulkInsert<IdempotencyRecord>
     let schedules: BulkInsert<ScheduleRecord>
@@ -31,7 +31,7 @@ final class SetWrites {
     let channels: BulkInsert<(app: AppID, channel: BroadcastChannel)>
     let queue: BulkInsert<QueuedPush>
     let claims: BulkInsert<ClaimBundle>
-    let depths: BulkInsert<(key: LaneID, value: Int)>
+    let depths: BulkInsert<(key: Lane, value: Int)>
     let parts: BulkInsert<FanOutPart>
     let partPositions: RowUpdate<FanOutPart>
     let pacers: BulkInsert<(key: NotificationID, value: Pacer)>
@@ -42,7 +42,6 @@ final class SetWrites {
     let receipts: BulkInsert<ReceiptRecord>
     let events: BulkInsert<EventRecord>
     let deviceCounts: BulkInsert<(key: DeviceCohort, value: Int)>
-    let messages: RowUpdate<StoredRequest>
     let scheduledUsers: BulkInsert<ScheduledUser>
     let filterNames: BulkInsert<FilterName>
     let audit: BulkInsert<AuditEntry>
@@ -74,7 +73,7 @@ final class SetWrites {
         notifications = try insert(NotificationRows.whole)
         notificationStandings = try update(NotificationRows.standings)
         requests = try insert(NotificationRows.requests)
-        audiences = try update(NotificationRows.audiences)
+        requestTexts = try update(NotificationRows.texts)
         unlogged = try insert(NotificationRows.unlogged, onConflict: "NOTHING")
         idempotencyKeys = try insert(NotificationRows.idempotencyKeys)
         schedules = try insert(NotificationRows.schedules)
@@ -94,7 +93,6 @@ final class SetWrites {
         receipts = try upsert(LogRows.receipts, key: "notification_id", "device_id")
         events = try insert(LogRows.events)
         deviceCounts = try insert(DeviceRows.counts, onConflict: "UPDATE SET count = count + excluded.count")
-        messages = try update(ControlRows.messages)
         scheduledUsers = try insert(ControlRows.scheduledUsers)
         filterNames = try insert(ControlRows.filterNames)
         audit = try insert(ControlRows.audit)

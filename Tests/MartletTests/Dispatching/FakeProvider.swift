@@ -67,23 +67,24 @@ final class WatchedEngine: WorkSource {
 
     init(_ engine: Engine) { self.engine = engine }
 
-    var batchSize: Int { engine.batchSize }
-    var hasBulkWriter: Bool { engine.hasBulkWriter }
+    var appIDs: [String: AppID] { engine.appIDs }
 
     func observe(_ observer: @escaping @Loop (Changes) -> Void) { engine.observe(observer) }
-    func offerRoom(_ provider: @escaping @Loop (String) -> [(lane: Lane, room: Int)]) { engine.offerRoom(provider) }
+    func offerRoom(_ provider: @escaping @Loop (AppID) -> [(lane: Lane, room: Int)]) { engine.offerRoom(provider) }
 
-    func run(_ round: DispatchRound) async throws {
+    func run(_ chore: Chore, then end: @escaping @Loop (Bool) -> Void) {
         roundsBegun += 1
-        guard !isFailing else { throw StoreUnavailable("the disk is full") }
+        guard !isFailing else { return end(false) }
         roundsUnderWay += 1
         roundEnded = roundEnded ?? Signal()
-        defer {
-            roundsUnderWay -= 1
-            if roundsUnderWay == 0 { roundEnded.take()?.raise() }
+        Task {
+            await beforeRound?()
+            engine.run(chore) { [self] isCommitted in
+                end(isCommitted)
+                roundsUnderWay -= 1
+                if roundsUnderWay == 0 { roundEnded.take()?.raise() }
+            }
         }
-        await beforeRound?()
-        try await engine.run(round)
     }
 
     /// Returns when the dispatcher has done all that it can without time or answers.

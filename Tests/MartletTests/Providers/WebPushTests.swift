@@ -1,5 +1,6 @@
 import Basics
 import Cryptography
+import Engine
 import EventLoop
 import HTTP
 import JSON
@@ -105,7 +106,7 @@ struct WebPushTests {
 
     @Test func aParkedFlowKnowsItsDestinationAndStaysApartFromOthers() {
         let (here, there) = (Destination(name: "https://a.example"), Destination(name: "https://b.example"))
-        let flow = Flow(number: 1 << 40 + 7)
+        let flow = Flow.request(1 << 40 + 7)
         #expect(flow.destination == nil && flow.parked(for: here).destination == here)
         #expect(flow.parked(for: here).parked(for: there) == flow.parked(for: there))
         #expect(flow.parked(for: here) != Flow.shared.parked(for: here))

@@ -11,7 +11,7 @@ struct AdmissionTests {
     private var budgets = Admission.Budgets()
 
     init() throws {
-        let lane = LaneID(app: 1, provider: .apns, environment: .production, kind: .small)
+        let lane = Lane(app: 1, provider: .apns, environment: .production, kind: .small)
         push = QueuedPush(
             id: 1, notification: NotificationID(number: 5), queue: QueueID(lane: lane, flow: .shared), due: now,
             expiresAt: now + .minutes(1))
@@ -32,7 +32,7 @@ struct AdmissionTests {
 
     private mutating func mark(due offset: TimeSpan, notification: Int) {
         facts.collapseMark = CollapseMark(
-            key: CollapseMark.Key(collapse: 1, of: push), due: now + offset,
+            key: CollapseMark.Key(collapse: 1, of: push), app: 1, due: now + offset,
             notification: NotificationID(number: notification), push: 2)
     }
 

@@ -7,15 +7,15 @@ import Testing
 struct FairnessTests {
     private let now = Timestamp(milliseconds: 1_800_000_000_000)
 
-    private func lane(_ kind: Lane.Kind, app: AppID = 1) -> LaneID {
-        LaneID(app: app, provider: .apns, environment: .production, kind: kind)
+    private func lane(_ kind: Lane.Kind, app: AppID = 1) -> Lane {
+        Lane(app: app, provider: .apns, environment: .production, kind: kind)
     }
 
     @Test func onlyAnAppsOwnDuePushesTakeItsRoom() {
         let depths = Dictionary(
             uniqueKeysWithValues: Lane.Kind.allCases.map { (lane($0), 10) } + [(lane(.bulk, app: 2), 10)])
-        #expect(QueueRoom(app: 1, depths: depths, limit: 21).acceptsSends)
-        #expect(!QueueRoom(app: 1, depths: depths, limit: 20).acceptsSends)
+        #expect(QueueRoom(app: 1, depths: depths, limit: 21).accepts(.small))
+        #expect(!QueueRoom(app: 1, depths: depths, limit: 20).accepts(.small))
     }
 
     @Test func eachStalledFanOutLeavesHalfOfTheRestToTheNext() {

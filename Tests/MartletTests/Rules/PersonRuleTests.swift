@@ -16,7 +16,7 @@ struct PersonRuleTests {
     private var budgets = Admission.Budgets(account: Account(ledger: Ledger(id: 1)))
 
     private var push: QueuedPush {
-        let lane = LaneID(app: 1, provider: .apns, environment: .production, kind: .small)
+        let lane = Lane(app: 1, provider: .apns, environment: .production, kind: .small)
         var push = QueuedPush(
             id: 1, notification: NotificationID(number: 5), queue: QueueID(lane: lane, flow: .shared), due: now,
             expiresAt: now + .days(30))

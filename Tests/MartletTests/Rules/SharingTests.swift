@@ -51,7 +51,7 @@ struct SharingTests {
     }
 
     @Test func laneCountsKeepEachLaneApart() {
-        let lanes = [Lane.Kind.small, .bulk].map { LaneID(app: 1, provider: .apns, environment: .production, kind: $0) }
+        let lanes = [Lane.Kind.small, .bulk].map { Lane(app: 1, provider: .apns, environment: .production, kind: $0) }
         var counts = LaneCounts()
         for place in [0, 0, 1, 0, 1] { counts[lanes[place]] += 1 }
         #expect(counts.all == [lanes[0]: 3, lanes[1]: 2])

@@ -102,11 +102,10 @@ struct PeopleContractTests {
         test.clock.advance(by: .minutes(2))
         try await test.engine.removeExpired(before: test.clock.now)
         let (entries, secondLedger) = try await test.engine.write { work in
-            let firstLedger = try work.storage.sweepLedgers(after: 0, cutoff: .distantPast, limit: 1).get() ?? 0
             let ids = (0..<9).map { NotificationID(number: first.id.number + $0) }
             return (
-                try work.storage.removeLedgerEntries(of: ids, limit: 9).get(),
-                try work.storage.sweepLedgers(after: firstLedger, cutoff: .distantPast, limit: 1).get()
+                try work.storage.remove(.ledgerEntries(of: ids), before: .distantPast, limit: 9).get(),
+                try work.storage.takeLedgers(after: 0, limit: 9).get().dropFirst().first?.ledger.id
             )
         }
         #expect(entries == 0 && secondLedger == nil)

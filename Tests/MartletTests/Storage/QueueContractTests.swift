@@ -51,9 +51,9 @@ struct QueueContractTests {
         let test = try await TestEngine(kind)
         try await test.register(many: 0..<150)
         try await test.send(to: #"{"all":true}"#)
-        let audiences = try await test.survey().fanOuts.keys.map { ($0, 1000) }
+        let fanOut = try #require(try await test.survey().fanOuts.keys.first)
         try await test.engine.configure([AppProfile(name: "other", environments: [:], maxQueued: 10)])
-        try await test.run { $0.fanOuts = audiences }
+        try await test.run(in: .bulk) { $0.reading = FanOutReading(fanOut, limit: 1000) }
         try await test.restart()
         #expect(try await test.drain().count == 150)
     }
@@ -66,7 +66,7 @@ struct QueueContractTests {
         let pushes = try await test.claim()
         let ends: [Delivery.Status] = [.accepted, .accepted, .queued, .accepted, .failed, .accepted, .accepted]
         let settled = zip(pushes, ends).filter { $1 != .queued }.map { Settlement($0, .finished($1, in: .production)) }
-        try await test.run { $0.settlements = [(Lane(TestEngine.production, .small), settled)] }
+        try await test.run(in: .small) { $0.settlements = settled }
         for (notification, end) in zip(sent, ends) {
             let stored = try await test.notification(notification)
             #expect(stored.counts[end] == 1 && stored.counts.total == 1 && (stored.status == .done) == (end != .queued))
@@ -189,11 +189,11 @@ struct QueueContractTests {
         let (brief, lasting) = (
             try await test.send(to: tokens(2), #""body":"Hi","ttl":60"#), try await test.send(to: tokens(1))
         )
-        #expect(test.changes.compactMap(\.nextTimer).min() == test.clock.now + .seconds(60))
+        #expect(test.changes.flatMap(\.timers.values).min() == test.clock.now + .seconds(60))
         test.clock.advance(by: .seconds(60))
         try await test.runTimers()
         #expect(try await test.notification(brief).counts.expired == 2)
-        #expect(test.changes.last?.nextTimer == lasting.createdAt + .hours(24))
+        #expect(test.changes.last?.timers.values.first == lasting.createdAt + .hours(24))
     }
 
     @Test(arguments: StoreKind.allCases)

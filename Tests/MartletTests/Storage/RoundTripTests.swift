@@ -66,16 +66,16 @@
                     let patch = try UserPatch(reading: json(#"{"id":"u\#($0)","badge":1}"#))
                     return PersonEdit(patch, app: 1)
                 }
-                return { try await engine.commits.commit(.people(edits)) }
+                return { try await engine.commits.commit(.people(edits), for: 1) }
             case .claims, .pacedClaims, .countedClaims:
                 let counted = #","purpose":"offers","badge_increment":1"#
                 try await sendToEach(
                     step == .claims
                         ? #","collapse_id":"c","track":true"# : step == .pacedClaims ? #","rate":1000"# : counted)
-                let queue = Changes.Queue(lane: Lane(TestEngine.production, .small), flow: .shared)
+                let queue = QueueID(lane: test.lane(.small), flow: .shared)
                 return {
-                    let changes = try await test.run { $0.claims = [(queue, 1000)] }
-                    #expect(changes.claimed.flatMap(\.pushes).count == numbers.count)
+                    let changes = try await test.run(in: .small) { $0.claims = [(queue, 1000)] }
+                    #expect(changes.claimed.values.joined().count == numbers.count)
                 }
             case .settlements, .retirements:
                 try await sendToEach()
@@ -93,7 +93,7 @@
             case .scheduledStarts, .expiries:
                 try await sendToEach(step == .expiries ? #","ttl":60"# : #","delay":60"#)
                 test.clock.advance(by: .seconds(60))
-                return { try await engine.write { try Timers($0, budget: 4000).run() } }
+                return { try await engine.write { try Timers($0, .ample).run() } }
             case .cancellation:
                 let sent = try await test.send(to: users)
                 while try await test.readFanOuts() {}
@@ -117,7 +117,7 @@
                 try await test.drain()
                 return {
                     try await engine.write { work in
-                        _ = try work.storage.removeReceipts(of: sent, limit: 1000).get()
+                        _ = try work.storage.remove(.receipts(of: sent), before: .distantPast, limit: 1000).get()
                         try work.storage.removeNotifications(sent)
                     }
                 }
@@ -138,16 +138,20 @@
                 let submission = try Submission(reading: request, idempotencyKey: isKeyed ? "\(number)" : nil)
                 return PendingSend(submission, app: try engine.id(of: "shop"), placement: .small)
             }
-            try await engine.commits.commit(.sends(requests))
-            return requests.compactMap { if case .accepted(let sent) = $0.acceptance { sent.id } else { nil } }
+            try await engine.write { work in
+                let meter = Meter.ample
+                for request in requests { request.meter = meter }
+                try Intake(work).accept(requests)
+            }
+            return requests.compactMap { if case .accepted(let sent) = $0.outcome { sent.id } else { nil } }
         }
 
         private func fanOut(to audience: String) async throws -> Work {
             try await test.register(many: 50_000..<50_200) { _ in #""topics":["t0"]"# }
             let sent = try await test.send(to: audience)
-            let fanOut = Changes.Audience(app: "shop", notification: sent.id, flow: Flow(number: sent.id.number))
+            let fanOut = FanOut(notification: sent.id, app: 1, flow: .request(sent.id.number))
             return {
-                try await test.run { $0.fanOuts = [(fanOut, numbers.count)] }
+                try await test.run(in: .bulk) { $0.reading = FanOutReading(fanOut, limit: numbers.count) }
                 #expect(try await test.notification(sent).counts.total >= numbers.count)
             }
         }

@@ -28,7 +28,7 @@
 
             try await stalled.run("COMMIT")
             test.clock.advance(by: UnitOfWork.contentionWait)
-            #expect(try await test.survey().nextTimer == test.clock.now)
+            #expect(try await test.survey().timers.values.first == test.clock.now)
             try await test.runTimers()
             #expect(try await test.notification(sent).status == .done)
             #expect(try await test.notification(sent).counts.accepted == 3)
@@ -84,14 +84,14 @@
             let other = TestConnection(to: test.location)
             try await test.engine.write { work in
                 try work.load([id]).get()
-                try work.loadMessages([id]).get()
+                try work.loadMessages([id], within: .ample).get()
                 try other.runHere(
                     """
                     UPDATE fan_out_parts SET after_device = last_device;
                     INSERT INTO notification_deltas OVERRIDING USER VALUE SELECT * FROM notifications;
                     UPDATE notification_deltas SET queued = 150, open_parts = 0
                     """)
-                _ = try work[id].map { try FanOutStep(work, $0).read(limit: 1000) }
+                _ = try work[id].map { try FanOutStep(work, $0, .ample).readOverdue() }
             }
             #expect(try await test.notification(sent).counts.queued == 150)
             #expect(try await test.notification(sent).status == .sending)
@@ -125,7 +125,9 @@
             let device = try await test.register(1)
             try await stalled.run("BEGIN; SELECT 1 FROM devices FOR UPDATE")
             let heavy = Task {
-                try await test.engine.write(cost: 1000) { _ = try $0.storage.lockStandings(of: [device.id]).get() }
+                try await test.engine.write(for: 1, rows: 1000) {
+                    _ = try $0.storage.lockStandings(of: [device.id]).get()
+                }
             }
             await Task.yield()
             try await test.send(to: #"{"tokens":["\#(token(1))"]}"#)
@@ -170,7 +172,7 @@
                 "INSERT INTO notification_deltas OVERRIDING USER VALUE SELECT * FROM notifications; DELETE FROM notifications"
             )
             try await test.runTimers()
-            #expect(try await test.survey().nextTimer == nil)
+            #expect(try await test.survey().timers.values.first == nil)
         }
 
         @Test func aPushThatANodeHoldsTwiceIsSettledOnce() async throws {
@@ -182,25 +184,25 @@
         }
 
         @Test func aWithdrawalDoesNotOutliveTheCommitsThatItFoundUnderWay() async throws {
-            func startCommit(_ weight: GroupCommit.Weight) async -> @Loop () async throws -> Void {
+            func startCommit(rows: Int) async -> @Loop () async throws -> Void {
                 let (gate, started) = (Gate(), AsyncStream.makeStream(of: Void.self))
                 let job = Job.step { _ in
                     started.continuation.finish()
                     gate.wait()
                 }
-                let commit = Task { try await test.engine.commits.commit(job, weight) }
+                let commit = Task { try await test.engine.commits.commit(job, for: 1, rows: rows) }
                 for await _ in started.stream {}
                 return {
                     gate.open()
                     try await commit.value
                 }
             }
-            let (finishLight, finishHeavy) = (await startCommit(.cost(1)), await startCommit(.batch))
+            let (finishLight, finishHeavy) = (await startCommit(rows: 1), await startCommit(rows: 100))
             var news = Changes()
             news.withdrawals.pushes = [7]
             test.engine.commits.hear(news)
             try await finishLight()
-            let finishLater = await startCommit(.cost(1))
+            let finishLater = await startCommit(rows: 1)
             try await finishHeavy()
             try await finishLater()
             // The news itself, and the two commits.
@@ -213,7 +215,7 @@
             let vacuums = "SELECT pg_stat_get_vacuum_count(CAST('claims' AS regclass))"
             for (count, expected) in [(VacuumTask.claimsEachRun - 2, "0"), (1, "1"), (1, "1")] {
                 var changes = Changes()
-                changes.claimed = [(Lane(TestEngine.production, .small), Array(repeating: push, count: count))]
+                changes.claimed = [push.lane: Array(repeating: push, count: count)]
                 test.engine.commits.hear(changes)
                 try await test.engine.upkeep.run {}
                 #expect(try await test.schema?.run(vacuums) == expected)

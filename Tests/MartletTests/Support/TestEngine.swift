@@ -153,33 +153,50 @@ final class TestEngine {
         return try await all(limit: limit) { try await engine.deliveries(query, page: $0, app: app) }
     }
 
-    /// Gives what the round changed.
+    func lane(_ kind: Lane.Kind) -> Lane {
+        Lane(app: engine.appIDs["shop"] ?? 0, provider: .apns, environment: .production, kind: kind)
+    }
+
+    /// Gives what the chore changed.
     @discardableResult
-    func run(_ plan: (inout DispatchRound) -> Void) async throws -> Changes {
-        var round = DispatchRound()
-        plan(&round)
+    func run(_ chore: Chore) async throws -> Changes {
         let start = changes.count
-        try await engine.run(round)
+        guard await withCheckedContinuation({ done in engine.run(chore) { done.resume(returning: $0) } }) else {
+            throw StoreUnavailable("it did not commit")
+        }
         // On PostgreSQL, the lease's beats come in between.
         return changes[start...].last { !$0.needsSurvey } ?? Changes()
     }
 
-    func survey() async throws -> Changes { try await run { $0.surveys = true } }
-    func runTimers() async throws { try await run { $0.runsTimers = true } }
+    @discardableResult
+    func run(in tier: Tier, _ plan: (inout DispatchRound) -> Void) async throws -> Changes {
+        var round = DispatchRound()
+        plan(&round)
+        return try await run(.round(Line(lane(.small).app, tier, .rounds), rows: 1) { [round] _ in round })
+    }
+
+    func survey() async throws -> Changes { try await run(.survey) }
+
+    func runTimers() async throws {
+        for app in engine.appIDs.values.sorted(by: >) { try await run(.timers(app)) }
+    }
 
     /// Reads one batch of each of the shop's fan-outs, and returns whether any would go on at once.
     @discardableResult
     func readFanOuts(limit: Int = 1000) async throws -> Bool {
-        let audiences = try await survey().fanOuts.keys.filter { $0.app == "shop" }.sorted { $0.flow < $1.flow }
-        return try await run { $0.fanOuts = audiences.map { ($0, limit) } }.fanOuts.values.contains { $0 <= clock.now }
+        var goesOn = false
+        for fanOut in try await survey().fanOuts.keys.sorted(by: { $0.flow < $1.flow })
+        where fanOut.app == lane(.bulk).app {
+            let next = try await run(in: .bulk) { $0.reading = FanOutReading(fanOut, limit: limit) }.fanOuts.values
+            goesOn = goesOn || next.contains { $0 <= clock.now }
+        }
+        return goesOn
     }
 
     /// Up to `limit` from each flow.
     func claim(_ kind: Lane.Kind = .small, limit: Int = 1000) async throws -> [Push] {
-        let queues = try await survey().due.keys.filter { $0.lane == Lane(Self.production, kind) }.sorted {
-            $0.flow < $1.flow
-        }
-        return try await run { $0.claims = queues.map { ($0, limit) } }.claimed.flatMap(\.pushes)
+        let queues = try await survey().due.keys.filter { $0.lane == lane(kind) }.sorted { $0.flow < $1.flow }
+        return try await run(in: kind.tier) { $0.claims = queues.map { ($0, limit) } }.claimed.values.flatMap(\.self)
     }
 
     func settle(
@@ -188,7 +205,7 @@ final class TestEngine {
         report: Report? = nil, deviceUpdate: Settlement.DeviceUpdate? = nil
     ) async throws {
         let settled = pushes.map { Settlement($0, disposition, report: report, deviceUpdate: deviceUpdate) }
-        try await run { $0.settlements = [(Lane(Self.production, kind), settled)] }
+        try await run(in: kind.tier) { $0.settlements = settled }
     }
 
     /// Plays a dispatcher whose provider accepts everything, and returns the tokens sent to.
@@ -232,5 +249,18 @@ extension DeviceClient {
     /// One that may join the topics `news…`, and has all the room that it wants.
     static var client: DeviceClient {
         DeviceClient(allowance: ClientAllowance(topics: [Glob("news*")], room: .max, reserve: 0)) { _ in }
+    }
+}
+
+extension Engine {
+    func write<Value: Sendable>(_ step: @escaping @Sendable (UnitOfWork) throws -> Value) async throws -> Value {
+        try await write(for: Line.gateway, step)
+    }
+}
+
+extension Meter {
+    /// For the app `shop`.
+    static var ample: Meter {
+        Meter(Grant(line: Line(1, .bulk, .other), budget: Budget(rows: 100_000, bytes: 1 << 30)))
     }
 }
