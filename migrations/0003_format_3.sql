@@ -24,6 +24,7 @@ UPDATE devices SET
         SELECT max(ended_at) - 9007199254740992 FROM former_bindings
         WHERE device_id = id AND (user IS NOT NULL AND user IS NOT devices.user OR token IS NULL))
 WHERE id IN (SELECT device_id FROM former_bindings);
+UPDATE devices SET custody_flags = custody_flags | 2 WHERE user_left IS NOT NULL;
 CREATE INDEX devices_by_displaced_user ON devices (displaced_user, app) WHERE displaced_user IS NOT NULL;
 
 -- The custody of tokens that have no device any more.

@@ -28,6 +28,8 @@ package protocol Reader: DeviceSource, RequestSource, Sendable {
     /// The present and former bindings that have the user or one of the tokens.
     func bindings(ofUser user: Name?, tokens: [DeviceToken], app: AppID, limit: Int) throws -> [BindingRecord]
     func bindings(_ bindings: [Binding]) throws -> Deferred<[BindingRecord]>
+    /// When each of these users, given by their pseudonyms, was last erased. It leaves out the others.
+    func erasureTimes(of pseudonyms: [Int], app: AppID) throws -> [Int: Timestamp]
     func traces(of user: Name, app: AppID) throws -> UserTraces
 
     func record(ofUser user: Name, app: AppID) throws -> StoredPerson?

@@ -100,6 +100,14 @@ package struct Erasure: Sendable {
             (message.members ?? []).filter { Message.Field(rawValue: $0.name).map(impersonalFields.contains) == true })
     }
 
+    /// A stored `to` with null in place of the entries that were no tokens, and so reached nobody.
+    package static func blanking(_ rejected: [RejectedToken], in audience: JSON) -> JSON {
+        let places = Set(rejected.map(\.index))
+        return audience.mappingLists { name, entries in
+            name == "tokens" ? entries.enumerated().map { places.contains($0) ? .null : $1 } : entries
+        }
+    }
+
     /// A stored `to` without the gaps that erasures have left in it.
     package static func closingGaps(in audience: JSON) -> JSON {
         audience.mappingLists { _, entries in entries.filter { !$0.isNull } }

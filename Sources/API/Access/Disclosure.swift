@@ -1,5 +1,14 @@
 import Model
 
+extension Call {
+    /// A label may name a person, so a key without `read` sees only those that it gave itself.
+    func disclosing(_ notification: Notification) -> Notification {
+        var shown: Notification = notification
+        if !has(.read), notification.provenance.sender != caller.key?.name { shown.label = nil }
+        return shown
+    }
+}
+
 /// How much a caller is told of who its deliveries went to.
 enum Disclosure: Sendable {
     case everything

@@ -24,18 +24,19 @@ struct ControlEndpoints {
     private func cancel(_ call: Call, app: App) async throws -> Response {
         try await answer(
             try await gateway.engine.cancel(
-                try call.id(of: "notification"), app: app.name, by: gateway.requester(of: call)))
+                try call.id(of: "notification"), app: app.name, by: gateway.requester(of: call)), to: call)
     }
 
     private func setPaused(_ isPaused: Bool, _ call: Call, app: App) async throws -> Response {
         try await answer(
             try await gateway.engine.setPaused(
-                isPaused, of: try call.id(of: "notification"), app: app.name, by: gateway.requester(of: call)))
+                isPaused, of: try call.id(of: "notification"), app: app.name, by: gateway.requester(of: call)), to: call
+        )
     }
 
-    private func answer(_ notification: Notification?) async throws -> Response {
+    private func answer(_ notification: Notification?, to call: Call) async throws -> Response {
         guard let notification else { throw Problem.notFound("notification") }
-        return try await gateway.answers.response(of: notification)
+        return try await gateway.answers.response(of: call.disclosing(notification))
     }
 
     private func cancelByLabel(_ call: Call, app: App) async throws -> Response {

@@ -26,7 +26,7 @@ struct LogEndpoints {
         guard let notification = try await gateway.engine.notification(id, app: app.name) else {
             throw Problem.notFound("notification")
         }
-        guard call.has(.read) else { return try await gateway.answers.response(of: notification) }
+        guard call.has(.read) else { return try await gateway.answers.response(of: call.disclosing(notification)) }
         return try await gateway.answers.response(of: try await gateway.engine.request(of: id, app: app.name)) {
             json, request in
             notification.write(to: &json)

@@ -139,7 +139,7 @@ extension PersonChange {
         switch self {
         case .created(let record), .updated(let record): return record
         case .refused(let problem): throw problem
-        case .skipped, .updatedExceptRefusals: throw Problem.notFound("user")
+        case .skipped, .skippedAsErased, .updatedExceptRefusals: throw Problem.notFound("user")
         }
     }
 }

@@ -35,6 +35,9 @@ final class DeviceImport: ImportJob {
     func add(_ rows: [(row: Int, item: ImportedDevice)], to report: inout ImportReport, on worker: Worker) async throws
     {
         for (_, device) in rows where !report.skipsAsRepeat(device.fields.token) {
+            if !device.offPurposes.isEmpty, report.unknownPurposes.count < 10 {
+                report.unknownPurposes.formUnion(app.policy.unknown(among: device.offPurposes).prefix(10))
+            }
             gathered.append(device)
             gatheredWeight += device.weight
         }

@@ -27,16 +27,23 @@ struct ImportReport: Sendable {
     private(set) var rejected: [(row: Int, detail: String)] = []
     /// How many rows would have turned on a purpose that their user has turned off.
     var keptRefusals: Int = 0
+    /// The first few of those in `off_purposes` that the settings do not have.
+    var unknownPurposes: Set<Name> = []
     private var rejectedCount: Int = 0
     private var seen: Set<Int> = []
 
     init(progress: ImportProgress) { self.progress = progress }
 
     var warnings: [String] {
-        guard keptRefusals > 0 else { return [] }
-        return [
-            "A purpose that a user has turned off stays off, though \(keptRefusals) of the rows would have turned one on."
-        ]
+        var warnings: [String] = unknownPurposes.sorted().map {
+            "off_purposes has \($0), which is not one of the app's purposes. It is kept, but turns nothing off."
+        }
+        if keptRefusals > 0 {
+            warnings.append(
+                "A purpose that a user has turned off stays off, though \(keptRefusals) of the rows would have turned one on."
+            )
+        }
+        return warnings
     }
 
     mutating func reject(_ rows: [(row: Int, detail: String)]) {

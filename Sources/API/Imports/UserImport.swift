@@ -30,6 +30,7 @@ final class UserImport: ImportJob {
                 report.progress.updated += 1
                 report.keptRefusals += 1
             case .skipped: report.progress.skipped[.known, default: 0] += 1
+            case .skippedAsErased: report.progress.skipped[.newer, default: 0] += 1
             case .refused(let problem): report.reject([(row, problem.detail(about: "The row"))])
             }
         }

@@ -26,7 +26,6 @@ final class UserExport {
     private let engine: Engine
     private var stage: Stage = .devices(nil)
     private var isListEmpty: Bool = true
-    private var delivered: Set<NotificationID> = []
     /// With her devices, and those that her deliveries went to.
     private var subject: Erasure
 
@@ -70,8 +69,7 @@ final class UserExport {
             let (items, next): ([UInt8], Cursor?) = try await deliveries(status: nil, from: cursor)
             stage = .logged(next)
             guard next == nil else { return items }
-            let ids: [NotificationID] = try await engine.notifications(
-                naming: subject, delivered: Array(delivered), app: app.name)
+            let ids: [NotificationID] = try await engine.notifications(naming: subject, app: app.name)
             stage = .notifications(ids[...])
             return items + startList("notifications")
         case .notifications(let ids):
@@ -96,7 +94,6 @@ final class UserExport {
         query.user = user
         query.status = status
         let page: Page<Delivery> = try await engine.deliveries(query, page: request(cursor), app: app.name)
-        delivered.formUnion(page.items.map(\.notification))
         for delivery in page.items {
             if let device = delivery.device {
                 subject.note(device, token: delivery.token, of: user, in: delivery.notification)

@@ -56,7 +56,10 @@ package struct Custody: Equatable, Sendable {
     package var isImported: Bool = false
     /// When it was last signed out, patched to another user or removed through the API.
     package var changedAt: Timestamp?
-    package var wasCalledByClient: Bool = false
+    /// Set by any call from a client, and when the backend takes a user off the token.
+    package var outranksUndatedRows: Bool = false
+    /// For a token without a device: the device that has moved on from it to a new token.
+    package var successor: DeviceID?
     package var tenures: Tenures = Tenures()
 
     package init() {}

@@ -99,7 +99,10 @@ struct DeviceJournal {
         let entry: Entry = entries[id] ?? Entry(nil)
         if entry.original == nil { entries[id] = entry }
         if !exchange(&entry.isEdited, with: true) { edited.append(entry) }
-        let ended: BindingRecord? = entry.current?.endBinding(for: record?.device, now: now)
+        let endsGuest: Bool =
+            entry.current?.device.user == nil && record?.user != nil
+            && record?.custody.tenures.ended.last?.user == Tenures.guest
+        let ended: BindingRecord? = entry.current?.endBinding(for: record?.device, endsGuest: endsGuest, now: now)
         if let ended { endedBindings.append(ended) }
         guard let record, let device = record.device else {
             entry.current = nil

@@ -20,12 +20,12 @@ package struct StoredDevice: Sendable {
     var cohort: DeviceCohort { DeviceCohort(app: app, provider: device.provider, isRetired: device.retirement != nil) }
 
     /// To call before `new` is stored, or the device deleted. Gives the binding that this ends, if it ends one.
-    mutating func endBinding(for new: Device?, now: Timestamp) -> BindingRecord? {
+    mutating func endBinding(for new: Device?, endsGuest: Bool, now: Timestamp) -> BindingRecord? {
         guard device.token != new?.token || device.user != new?.user else { return nil }
         let binding = Binding(device: device.id, version: bindingVersion)
         bindingVersion += 1
-        // What waits for a device that had no user may go on to its first one.
-        if device.user != nil, device.user != new?.user { ownerVersion = bindingVersion }
+        // What waits for a device that had no user may go on to its first one, unless she has taken it from the guest.
+        if endsGuest || device.user != nil && device.user != new?.user { ownerVersion = bindingVersion }
         return BindingRecord(binding: binding, token: device.token, user: device.user, endedAt: now)
     }
 }

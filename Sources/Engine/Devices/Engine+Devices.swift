@@ -63,7 +63,14 @@ extension Engine {
 
     package func add(_ rows: [ImportedDevice], to earlier: ImportProgress, app: String) async throws -> ImportProgress {
         var progress: ImportProgress = earlier
-        let requests: [DeviceRequest] = rows.map { .importRow($0, overwrites: earlier.overwrites) }
+        let erased: [Name: Timestamp] = try await erasureTimes(of: rows.compactMap(\.fields.user), app: app)
+        let requests: [DeviceRequest] = rows.map { row in
+            var row: ImportedDevice = row
+            if !erased.isEmpty, let erasedAt = row.fields.user.flatMap({ erased[$0] }) {
+                row.isOfErasedUser = row.registeredAt.map { $0 <= erasedAt || $0 > clock.now } ?? true
+            }
+            return .importRow(row, overwrites: earlier.overwrites)
+        }
         for outcome in try await carryOut(requests, app: app, isDryRun: earlier.isDryRun) {
             switch outcome {
             case .created: progress.created += 1

@@ -10,12 +10,16 @@ extension Ownership {
             if let installation { try signOut(installation) }
             guard let record else { return .done }
             try endImportedUser(of: record)
+            // It may come by import later.
+            if record.device == nil, case .client(let allowance) = caller, allowance.room > 0 { noteChange(to: record) }
             return record.user == nil ? .done : .partlyRefused(.tokenInUse)
         }
         let isMeant: UserTest = { selection.user ?? $0 == $0 }
         if let installation, let record, !installation.hasHad(record) { return .done }
         let records: [TokenRecord] = try record.map { [$0] } ?? installation.map(tokens(heldBy:)) ?? []
-        for record in records where selection.user == nil || [record.user, record.vouchedUser].contains(selection.user)
+        for record in records
+        where selection.user == nil || record.device == nil
+            || [record.user, record.vouchedUser].contains(selection.user)
         {
             noteChange(to: record)
         }
@@ -51,9 +55,10 @@ extension Ownership {
     /// Deleting a device says nothing of whose it is, so an import of its latest state brings it back.
     func delete(_ id: DeviceID) throws -> DeviceOutcome {
         guard let record = try token(ofDevice: id) else { return .notFound }
-        let lastHeardOf: Timestamp? = record.lastHeardOf
+        let (lastHeardOf, outranks): (Timestamp?, Bool) = (record.lastHeardOf, record.custody.outranksUndatedRows)
         try remove(record, ifItHas: nil)
         record.custody.changedAt = lastHeardOf
+        record.custody.outranksUndatedRows = outranks
         return .done
     }
 
@@ -72,7 +77,6 @@ extension Ownership {
         try setUser(nil, of: record)
         try holder(of: record)?.held.remove(record.token)
         noteChange(to: record)
-        record.custody.wasCalledByClient = true
         record.removeDevice()
         guard isGranted else { return .done }
         record.forgetBackend()

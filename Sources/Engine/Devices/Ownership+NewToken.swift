@@ -54,7 +54,10 @@ extension Ownership {
         old.custody.owner = nil
         old.custody.rivals = []
         noteChange(to: old)
+        let hasOptedOut: Bool = old.custody.hasOptedOut
         old.removeDevice()
+        old.custody.successor = device.id
+        if hasOptedOut { old.custody.consent = .optedOut }
     }
 
     /// Where the device may not move, the new token still gets every "no", and the topics that a client could join anyway.

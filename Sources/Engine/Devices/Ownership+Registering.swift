@@ -8,6 +8,7 @@ extension Ownership {
         let record: TokenRecord = try token(fields.token)
         let previous: TokenRecord? = try fields.previousToken.flatMap { $0 == fields.token ? nil : try token($0) }
         let (ownID, previousID): (DeviceID?, DeviceID?) = (record.device?.id, previous?.device?.id)
+        if !isClient, let user = record.user, fields.user ?? user != user { noteChange(to: record) }
         if !isClient, let previous, previous.device != nil { try move(previous, to: record) }
 
         if let id = fields.installation, !isLaunch(fields, of: record, previous: previous) {
@@ -22,7 +23,7 @@ extension Ownership {
         record.device?.registeredAt = now
         record.device?.retirement = nil
         record.custody.isImported = false
-        if isClient { record.custody.wasCalledByClient = true }
+        if isClient { record.custody.outranksUndatedRows = true }
         return outcome(for: record, isNew: record.device?.id != ownID && record.device?.id != previousID)
     }
 
@@ -35,7 +36,15 @@ extension Ownership {
         }
         try describe(record, editing: patch.edit, with: patch.describe)
         if let hasOptedOut = patch.hasOptedOut { record.custody.setOptedOut(hasOptedOut, by: .backend) }
-        if let purposes = patch.offPurposes { record.custody.offPurposes = purposes }
+        if let purposes = patch.offPurposes {
+            let known: Set<Name> = record.custody.offPurposes.union(record.device?.offPurposes ?? [])
+            if let unknown = circumstances.policy.unknown(among: purposes.subtracting(known)).first {
+                throw InputProblem(
+                    "has \(unknown), which is not one of the app's purposes.", at: "off_purposes",
+                    code: "unknown_purpose")
+            }
+            record.custody.offPurposes = purposes
+        }
         return outcome(for: record, isNew: false)
     }
 
@@ -44,13 +53,18 @@ extension Ownership {
         let record: TokenRecord = try token(row.fields.token)
         let isNew: Bool = record.device == nil
         let time: Timestamp? = row.registeredAt.map { min($0, now) }
+        // The device may have had a new token since the file was made.
+        let successor: TokenRecord? = try record.custody.successor.flatMap(token(ofDevice:))
         var bringsNo: Bool = !record.custody.offPurposes.isSuperset(of: row.offPurposes)
+        successor?.custody.offPurposes.formUnion(row.offPurposes)
         if row.fields.hasOptedOut == true {
             bringsNo = bringsNo || !record.custody.hasOptedOut
             record.custody.setOptedOut(true, by: .backend)
+            successor?.custody.setOptedOut(true, by: .backend)
         }
         defer { record.custody.offPurposes.formUnion(row.offPurposes) }
-        let isOutdated: Bool = record.isNewer(than: time)
+        // A time that is still to come is a mistake, such as a local time that was read as UTC, and proves nothing.
+        let isOutdated: Bool = row.isOfErasedUser || record.isNewer(than: time == row.registeredAt ? time : nil)
 
         guard isNew || overwrites else {
             // A file may hold a token twice, and its opt-out must win whichever comes first.
@@ -127,6 +141,7 @@ extension Ownership {
 
     func create(_ record: TokenRecord) {
         guard record.device == nil else { return }
+        record.custody.successor = nil
         record.device = Device(id: circumstances.newID, token: record.token, createdAt: now)
     }
 
@@ -166,9 +181,9 @@ extension TokenRecord {
         [custody.changedAt, custody.isImported ? nil : device?.registeredAt].compactMap(\.self).max()
     }
 
-    /// Whether the API has spoken of it since a row's time. A row without one is older than any call from a client.
+    /// Whether the API has spoken of it since a row's time. For a row without one, see `outranksUndatedRows`.
     fileprivate func isNewer(than time: Timestamp?) -> Bool {
-        guard let time else { return custody.wasCalledByClient }
+        guard let time else { return custody.outranksUndatedRows }
         return lastHeardOf ?? time > time
     }
 }

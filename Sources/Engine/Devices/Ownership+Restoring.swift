@@ -6,11 +6,15 @@ extension Ownership {
     func carryOver(to token: DeviceToken, _ newer: Device?, _ custody: Custody) throws -> DeviceOutcome {
         let record: TokenRecord = try self.token(token)
         let before: TokenRecord = record.copy()
-        let staying: [Name?] = [newer?.user, custody.displaced?.user]
-        try endUsers(of: record) { !staying.contains($0) }
-        if newer == nil, let id = record.device?.id { _ = try delete(id) }
+        if let newer {
+            try endUsers(of: record) { $0 != newer.user && $0 != custody.displaced?.user }
+            try handOver(record, asIn: newer, custody)
+        } else if let id = record.device?.id {
+            // Its installation may have other tokens. Whether that has been signed out is carried over by itself.
+            _ = try delete(id)
+        }
         record.custody.changedAt = [record.custody.changedAt, custody.changedAt].compactMap(\.self).max()
-        record.custody.wasCalledByClient = record.custody.wasCalledByClient || custody.wasCalledByClient
+        record.custody.outranksUndatedRows = record.custody.outranksUndatedRows || custody.outranksUndatedRows
 
         // A device that is new since the backup comes along only to say "no", since a token that is unknown is tried.
         if let newer, record.device == nil, newer.hasOptedOut || newer.isUnsubscribed {
@@ -36,10 +40,30 @@ extension Ownership {
             signOut: before.device != nil && (record.device == nil || record.user != before.user))
     }
 
+    /// After a reinstall or a new secret, only the installation that has the token now can sign it out. It stays signed in only
+    /// as the user whom the backup has there.
+    private func handOver(_ record: TokenRecord, asIn newer: Device, _ custody: Custody) throws {
+        guard let device = record.device, let id = newer.installation, record.holder != id else { return }
+        let holder: InstallationRecord = try installation(id)
+        if newer.isSignedIn, newer.user == record.user, !holder.hasTokens { holder.user = record.user }
+        var own = SetAsideDevice(device: newer, consent: nil, optOutCount: 0)
+        own.device.token = device.token
+        own.device.subscriptionKeys = device.subscriptionKeys
+        own.device.interests = newer.interests.set(by: .client)
+        holder.keep(own)
+        if custody.owner == id { record.custody.owner = id }
+        try take(record, for: holder)
+        record.custody.isContested = custody.isContested
+    }
+
     func carryOver(_ newer: StoredInstallation) throws -> DeviceOutcome {
         let installation: InstallationRecord = try installation(newer.id)
         let before: InstallationRecord = installation.copy()
         if let user = installation.user, user != newer.user { try signOut(installation) { $0 == user } }
+        // It has no power over the tokens that it has given up since, as an old secret has.
+        installation.setAside.removeAll { own in
+            !newer.setAside.contains { $0.device.id == own.device.id } && own.consent != .optedOut
+        }
         var optsOut: Bool = false
         for own in newer.setAside where own.consent == .optedOut {
             let record: TokenRecord = try token(own.device.token)

@@ -29,6 +29,7 @@ extension Ownership {
     /// Notes that the backend speaks for the token's present user. Her own choices then take over from those left there.
     private func grant(_ grant: Custody.Grant, on record: TokenRecord) throws {
         record.custody.grant = grant
+        passGuestsTenures(on: record)
         let holder: InstallationRecord? = try holder(of: record)
         guard let user = record.user, !record.custody.offPurposes.isEmpty || holder?.person.preferences.isEmpty == false
         else { return }
@@ -80,8 +81,17 @@ extension Ownership {
         }
         let isOwner: Bool = record.custody.owner == holder.id
         if !isOwner, record.user != user { record.displace() }
+        // What was sent to a guest is for the device's first user, but not for one who may be a stranger.
+        if !isOwner, record.user == nil { record.custody.tenures.end(of: Tenures.guest, at: try stamp()) }
         try setUser(user, of: record)
-        if isOwner { record.custody.displaced = nil }
+        guard isOwner else { return }
+        record.custody.displaced = nil
+        passGuestsTenures(on: record)
+    }
+
+    private func passGuestsTenures(on record: TokenRecord) {
+        guard let user = record.user, record.custody.tenures.hasGuest else { return }
+        record.custody.tenures.passGuests(to: circumstances.pseudonyms.of(user))
     }
 
     /// It also ends a backend's user on the tokens that were taken from the installation.
@@ -127,7 +137,7 @@ extension Ownership {
     /// No import with an older row may undo it.
     func noteChange(to record: TokenRecord) {
         record.custody.changedAt = now
-        if isClient { record.custody.wasCalledByClient = true }
+        record.custody.outranksUndatedRows = true
     }
 }
 

@@ -15,7 +15,10 @@ extension Registry {
             let before: Device? = known.tokens[record.token]?.device
             // The log still needs the token and the user that the device had.
             let endsBinding: Bool = before != nil && before?.user != record.user
-            return sum + max(0, Self.size(of: record.device) - Self.size(of: before))
+            let isNoted: Bool =
+                record.device == nil && record.custody.changedAt != nil
+                && known.tokens[record.token]?.custody.changedAt == nil
+            return sum + (isNoted ? Self.rowSize : 0) + max(0, Self.size(of: record.device) - Self.size(of: before))
                 + (endsBinding ? Self.rowSize + 2 * record.token.text.utf8.count : 0)
         }
         return installations.values.reduce(ofTokens) { sum, record in

@@ -19,6 +19,8 @@ package struct Tenures: Equatable, Sendable {
         }
     }
 
+    /// Stands for a guest on whose token another installation has signed in.
+    static let guest: Int = 0
     private static let limit: Int = 16
 
     /// When a user last left.
@@ -28,7 +30,14 @@ package struct Tenures: Equatable, Sendable {
 
     package init() {}
 
+    var hasGuest: Bool { ended.contains { $0.user == Self.guest } }
+
+    mutating func passGuests(to user: Int) {
+        ended = ended.map { $0.user == Self.guest ? Tenure(user: user, stamps: $0.stamps) : $0 }
+    }
+
     mutating func end(of user: Int, at stamp: Stamp) {
+        guard user != Self.guest || stamp > start else { return }
         var first: Stamp = start
         if let last = ended.last, last.user == user, last.stamps.upperBound == start {
             first = ended.removeLast().stamps.lowerBound
@@ -45,7 +54,7 @@ package struct Tenures: Equatable, Sendable {
 
     /// Whether a request is meant for the present user, or without one, for the present guest.
     func admits(_ stamp: Stamp, presentUser: @autoclosure () -> Int?) -> Bool {
-        stamp >= start || presentUser().map { stamps(of: $0).contains { $0.contains(stamp) } } == true
+        stamp >= start || stamps(of: presentUser() ?? Self.guest).contains { $0.contains(stamp) }
     }
 }
 

@@ -92,6 +92,18 @@ extension Engine {
     }
 
     private func eraseFromLog(_ erasure: Erasure, keys: LogKeys, app: String) async throws {
+        try await findLogEntries(with: keys, of: erasure, app: app) { entries, informed in
+            try await erase(informed, fromRequests: entries.map(\.notification), app: app)
+            let naming: [Int] = entries.filter { $0.user != nil || $0.token != nil }.map(\.id)
+            guard !naming.isEmpty else { return }
+            try await write(for: try id(of: app), rows: naming.count) { try $0.storage.blankLogEntries(naming) }
+        }
+    }
+
+    /// Gives `use` some at a time, with the erasure as it stands once it knows whose devices they went to.
+    private func findLogEntries(
+        with keys: LogKeys, of erasure: Erasure, app: String, use: ([LogEntry], Erasure) async throws -> Void
+    ) async throws {
         guard let span = try await readers.read({ try $0.logSpan(of: nil) }) else { return }
         let step: Int = logBucketSize * max(1, Self.probesAtOnce / keys.count)
         for start in stride(from: span.lowerBound, through: span.upperBound, by: step) {
@@ -102,11 +114,7 @@ extension Engine {
                     let entries: [LogEntry] = try search.reader.logEntries(ids, app: search.app)
                     return (entries, try search.noting(entries, in: erasure))
                 }
-                try await erase(informed, fromRequests: entries.map(\.notification), app: app)
-                let naming: [Int] = entries.filter { $0.user != nil || $0.token != nil }.map(\.id)
-                if !naming.isEmpty {
-                    try await write(for: try id(of: app), rows: naming.count) { try $0.storage.blankLogEntries(naming) }
-                }
+                try await use(entries, informed)
             }
         }
     }
@@ -116,6 +124,17 @@ extension Engine {
             try await write(for: try id(of: app), rows: naming.count + bytes / 256) {
                 try $0.erase(erasure, from: naming)
             }
+        }
+    }
+
+    /// For an import, which must not bring them back.
+    func erasureTimes(of users: [Name], app: String) async throws -> [Name: Timestamp] {
+        guard !users.isEmpty else { return [:] }
+        return try await search(in: app) { search in
+            let pseudonyms: [Int] = users.map(Pseudonyms(salt: search.salt).of)
+            let times: [Int: Timestamp] = try search.reader.erasureTimes(of: pseudonyms, app: search.app)
+            return Dictionary(
+                zip(users, pseudonyms).compactMap { user, key in times[key].map { (user, $0) } }, uniquingKeysWith: max)
         }
     }
 
@@ -133,16 +152,18 @@ extension Engine {
         }
     }
 
-    /// For an export: those that may name her, oldest first. `delivered` are those of her deliveries. The others are still
-    /// scheduled, were cut short, or have her in their `where`.
-    package func notifications(naming subject: Erasure, delivered: [NotificationID], app: String) async throws
-        -> [NotificationID]
-    {
-        let unlogged: [NotificationID] = try await search(in: app) {
-            try $0.reader.notificationsNotWhollyLogged(app: $0.app)
+    /// For an export: those that may name her, oldest first. It looks wherever an erasure would.
+    package func notifications(naming subject: Erasure, app: String) async throws -> [NotificationID] {
+        let (keys, unlogged): (LogKeys, [NotificationID]) = try await search(in: app) {
+            (try $0.identify(subject.user).1, try $0.reader.notificationsNotWhollyLogged(app: $0.app))
         }
         var ids: [NotificationID] = try await notifications(filteringBy: subject, app: app)
-        try await findRequests(naming: subject, among: delivered + unlogged, app: app) { naming, _ in ids += naming }
+        try await findRequests(naming: subject, among: unlogged, app: app) { naming, _ in ids += naming }
+        try await findLogEntries(with: keys, of: subject, app: app) { entries, _ in
+            try await findRequests(naming: subject, among: entries.map(\.notification), app: app) { naming, _ in
+                ids += naming
+            }
+        }
         return ids.sortedOnce
     }
 

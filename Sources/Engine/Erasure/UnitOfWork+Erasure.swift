@@ -21,7 +21,7 @@ extension UnitOfWork {
             let message: JSON = Erasure.parse(requests[index].messageJSON, of: id, logger: logger) ?? [:]
             let filter: JSON = message["where"] ?? .null
             requests[index].audienceJSON = erasure.applied(to: then.applied(to: audience)).bytes
-            if then.isAlone(in: audience, filter: filter) {
+            if then.isAlone(in: Erasure.blanking(requests[index].rejected, in: audience), filter: filter) {
                 requests[index].messageJSON = Erasure.withoutText(message).bytes
                 hersAlone.append(id)
                 cancel(notification)

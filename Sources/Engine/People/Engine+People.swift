@@ -14,6 +14,7 @@ extension Engine {
     package func patch(_ users: [UserPatch], importing: ImportProgress? = nil, app: String) async throws
         -> [PersonChange]
     {
+        let erased: [Name: Timestamp] = importing == nil ? [:] : try await erasureTimes(of: users.map(\.user), app: app)
         let app: AppID = try id(of: app)
         var changes: [PersonChange] = []
         while changes.count < users.count {
@@ -21,7 +22,7 @@ extension Engine {
             var edits: [PersonEdit] = []
             var cost: Int = 0
             for entry in users[changes.count...] where cost < commits.batchSize {
-                edits.append(PersonEdit(entry, app: app, importing: importing))
+                edits.append(PersonEdit(entry, app: app, importing: importing, wasErased: erased[entry.user] != nil))
                 cost += entry.patch.weight
             }
             try await commits.commit(.people(edits), for: app, rows: cost)

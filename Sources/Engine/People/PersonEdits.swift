@@ -9,6 +9,8 @@ package enum PersonChange: Sendable {
     case updatedExceptRefusals
     /// She has a record, and the caller wanted only new ones.
     case skipped
+    /// By an import, since she has been erased and has had no record since.
+    case skippedAsErased
     case refused(InputProblem)
 }
 
@@ -19,9 +21,11 @@ final class PersonEdit: @unchecked Sendable {
     let patch: PersonPatch
     /// Nil unless it is a row of an import.
     let importing: ImportProgress?
+    let wasErased: Bool
     private(set) var change: PersonChange = .skipped
 
-    init(_ entry: UserPatch, app: AppID, importing: ImportProgress? = nil) {
+    init(_ entry: UserPatch, app: AppID, importing: ImportProgress? = nil, wasErased: Bool = false) {
+        self.wasErased = wasErased
         self.app = app
         user = entry.user
         patch = entry.patch
@@ -42,6 +46,7 @@ final class PersonEdit: @unchecked Sendable {
 
     private func apply(to people: PersonSet, under policy: PeoplePolicy) throws -> PersonChange {
         let current: Person? = people.records[user]
+        if wasErased, current == nil { return .skippedAsErased }
         var person: Person = current ?? Person()
         // An empty record, such as counting a badge leaves, has nothing to protect. No record keeps an opt-out from arriving.
         let isProtected: Bool = importing?.overwrites == false && person != Person()

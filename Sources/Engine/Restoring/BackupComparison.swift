@@ -75,7 +75,8 @@ final class BackupComparison: @unchecked Sendable {
             ?? (isDescendant ? newer.device(id: old.device.id, app: newerApp) : nil)
         {
             let isAlike: Bool =
-                now.device.user == old.device.user && now.custody.displaced?.user == old.custody.displaced?.user
+                now.device.user == old.device.user && now.device.installation == old.device.installation
+                && now.custody.displaced?.user == old.custody.displaced?.user
             return isAlike && !now.saysNo ? nil : .carryOverToken(token, newer: now.device, now.custody)
         }
         // That the newer database lacks it proves nothing: it may itself have come from an earlier backup.

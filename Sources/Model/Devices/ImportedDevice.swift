@@ -10,6 +10,8 @@ package struct ImportedDevice: Sendable {
     package var registeredAt: Timestamp?
     package var retiredBecause: String?
     package var offPurposes: Set<Name> = []
+    /// Whether its user has been erased since the row's time.
+    package var isOfErasedUser: Bool = false
 
     package init(fields: Registration) { self.fields = fields }
 

@@ -9,7 +9,7 @@ package enum SkipCause: String, Vocabulary, Error {
     case noKeys = "no_keys"
     /// Its token or user is stored already, or came earlier in the file.
     case known
-    /// Its token was registered, signed out or unregistered through the API after the row's own time.
+    /// Its token was registered, signed out or unregistered through the API after the row's own time, or its user was erased.
     case newer
     /// It would break a rule between the fields of the device that it was to overwrite.
     case conflict

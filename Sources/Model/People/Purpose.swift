@@ -78,3 +78,8 @@ package final class PeoplePolicy: Sendable {
         }
     }
 }
+
+extension PeoplePolicy {
+    /// Those that the settings do not have, in order.
+    package func unknown(among names: Set<Name>) -> [Name] { names.subtracting(purposes.map(\.name)).sorted() }
+}

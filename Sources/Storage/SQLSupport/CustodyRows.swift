@@ -71,7 +71,7 @@ extension StoredInstallation {
 /// The bits of `custody_flags`. From bit 16 on, it has `Custody.backendFields`.
 struct CustodyFlags: OptionSet {
     static let holderIsOwner = CustodyFlags(rawValue: 1)
-    static let wasCalledByClient = CustodyFlags(rawValue: 2)
+    static let outranksUndatedRows = CustodyFlags(rawValue: 2)
     static let signedIn = CustodyFlags(rawValue: 4)
     static let contested = CustodyFlags(rawValue: 8)
     static let contestedGrant = CustodyFlags(rawValue: 16)
@@ -97,7 +97,7 @@ extension Custody {
         self.init()
         let flags = CustodyFlags(rawValue: row.int("custody_flags"))
         owner = flags.contains(.holderIsOwner) ? holder : nil
-        wasCalledByClient = flags.contains(.wasCalledByClient)
+        outranksUndatedRows = flags.contains(.outranksUndatedRows)
         isContested = flags.contains(.contested)
         grant = flags.grant
         isOptedOut = flags.contains(.optedOut)
@@ -111,6 +111,7 @@ extension Custody {
         let installation: (JSON) -> Installation? = { $0.string.flatMap(Hex.decode).map(Installation.init) }
         owner = owner ?? json["owner"].flatMap(installation)
         rivals = json["rivals"]?.elements?.compactMap(installation) ?? []
+        successor = json["successor"]?.integer.map(DeviceID.init)
         optOutCount = json["opt_outs"]?.integer ?? 0
         offPurposes = Set([Name](stored: json["off_purposes"]))
         displaced = json["displaced"].map {
@@ -123,7 +124,7 @@ extension Custody {
     func flags(of device: Device?) -> CustodyFlags {
         var flags = CustodyFlags(rawValue: backendFields.rawValue << 16)
         if owner != nil, owner == device?.installation { flags.insert(.holderIsOwner) }
-        if wasCalledByClient { flags.insert(.wasCalledByClient) }
+        if outranksUndatedRows { flags.insert(.outranksUndatedRows) }
         if device?.isSignedIn == true { flags.insert(.signedIn) }
         if isContested { flags.insert(.contested) }
         if let grant { flags.insert(grant.flag) }
@@ -140,6 +141,7 @@ extension Custody {
         if !rivals.isEmpty {
             members.append(JSON.Member("rivals", .array(rivals.map { .string(Hex.encode($0.digest)) })))
         }
+        if let successor { members.append(JSON.Member("successor", .integer(successor.number))) }
         if optOutCount > 0 { members.append(JSON.Member("opt_outs", .integer(optOutCount))) }
         if !offPurposes.isEmpty { members.append(JSON.Member("off_purposes", offPurposes.sorted().stored)) }
         if let displaced {

@@ -93,6 +93,13 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
         return Deferred(ready: try bindings.compactMap { try first(sql, [$0.device, $0.version], BindingRecord.init) })
     }
 
+    func erasureTimes(of pseudonyms: [Int], app: AppID) throws -> [Int: Timestamp] {
+        let sql: String = "SELECT pseudonym, erased_at FROM erasures WHERE pseudonym = ?1 AND app = ?2"
+        return Dictionary(
+            try rows(for: pseudonyms, sql, [app]) { ($0.int("pseudonym"), $0.time("erased_at")) }, uniquingKeysWith: max
+        )
+    }
+
     func traces(of user: Name, app: AppID) throws -> UserTraces {
         var traces = UserTraces()
         traces.setAside = try all(

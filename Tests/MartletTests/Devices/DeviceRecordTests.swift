@@ -16,7 +16,7 @@ struct DeviceRecordTests {
         device.user = before.map(Name.init(stored:))
         var record = StoredDevice(app: 1, device: device)
         device.user = after.map(Name.init(stored:))
-        let ended = record.endBinding(for: device, now: now)
+        let ended = record.endBinding(for: device, endsGuest: false, now: now)
         #expect(record.bindingVersion == binding)
         #expect(record.ownerVersion == owner)
         #expect(ended?.user?.text == (binding == 0 ? nil : before))
