@@ -33,6 +33,8 @@ package final class Gateway: Handler {
     private(set) var gatekeeper: Gatekeeper = Gatekeeper(AccessSettings())
     var clientStorage = ClientStorage()
     private(set) var router: Router<Endpoint> = Router()
+    /// For apps' requests under way. The rest of the server's limit is for health, metrics and an admin's calls.
+    private let slots = Slots(limit: 16_000)
     private let logger: Logger
     private var requestLog: RequestLog
     private lazy var metrics: MetricsEndpoint = MetricsEndpoint(gateway: self)
@@ -81,23 +83,10 @@ package final class Gateway: Handler {
     /// Answers those who wait, and fails `/readyz` from now on.
     package func prepareToStop() { waiters.stop() }
 
-    package func respond(to request: Request, then send: @escaping @Loop (Response) -> Void) {
-        let reply: Reply = Reply(to: request, through: self, deliver: send)
-        do {
-            if let answer = try preflight(request, for: reply) { return reply.send(answer) }
-            let (endpoint, call): (Endpoint, Call) = try admit(request, for: reply, isPreview: false)
-            switch endpoint.handler {
-            case .global(let handler):
-                reply.sendLater { try await handler(call) }
-            case .app(let handler):
-                guard let app = call.arguments.first.flatMap({ apps[$0] }) else {
-                    throw Problem.notFound("app in the configuration. GET /v1/apps lists them")
-                }
-                try handler(call, app, reply)
-            }
-        } catch {
-            reply.fail(error)
-        }
+    package func respond(to request: Request, then send: @escaping @Loop (Response) -> Void) -> (any PendingResponse)? {
+        let reply = Reply(to: request, through: self, deliver: send)
+        do { try serve(request, with: reply) } catch { reply.fail(error) }
+        return reply
     }
 
     package func streamsBody(of request: Request) -> Bool {
@@ -158,6 +147,28 @@ package final class Gateway: Handler {
         requestLog.note(&answer, for: reply, now: now)
         if let origin = reply.origin { answer.headers += CrossOrigin.headers(for: origin) }
         return answer
+    }
+
+    private func serve(_ request: Request, with reply: Reply) throws {
+        if let answer = try preflight(request, for: reply) { return reply.send(answer) }
+        let (endpoint, call): (Endpoint, Call) = try admit(request, for: reply, isPreview: false)
+        switch endpoint.handler {
+        case .global(let handler):
+            reply.sendLater { try await handler(call) }
+        case .app(let handler):
+            guard let app = call.arguments.first.flatMap({ apps[$0] }) else {
+                throw Problem.notFound("app in the configuration. GET /v1/apps lists them")
+            }
+            if endpoint.permission.scopes != [.admin] {
+                let share: Slots.Share = slots.share(of: app.name)
+                guard share.take() else {
+                    throw Problem(
+                        503, "overloaded", "This app has as many requests under way as it may. Try again in a moment.")
+                }
+                reply.slot = share
+            }
+            try handler(call, app, reply)
+        }
     }
 
     /// Nil for a request that is none.

@@ -44,7 +44,7 @@ package struct Relay {
         let now: Timestamp = gateway.clock.now
         let provenance: Provenance = request.provenance(sender: sender)
         let call: Call = Call(
-            request: request, caller: .anyone, query: try Query([], known: []), arguments: [], now: now)
+            request: request, caller: .anyone, query: try Query([], known: []), arguments: [appName], now: now)
         return try await gateway.bodies.read(call) { (json: JSON) -> ([Result<Submission, Problem>], Context) in
             let (requests, context): ([JSON], Context) = try translate(json, now)
             return (try requests.map { try Self.read($0, from: provenance, for: app, now: now) }, context)
@@ -68,7 +68,7 @@ package struct Relay {
         var failures: [[Delivery]] = []
         for id in ids {
             let notification: Notification? = try await gateway.waiters.wait(
-                for: id, atMost: deadline - gateway.clock.uptime
+                for: id, of: appName, atMost: deadline - gateway.clock.uptime
             ) {
                 try await engine.notification(id, app: appName).map { ($0, []) }
             }?.notification
@@ -76,7 +76,7 @@ package struct Relay {
             query.notification = id
             var found: [Delivery] = []
             var next: PageRequest? =
-                notification?.counts.accepted == notification?.counts.total ? nil : PageRequest(limit: 1000)
+                notification.map { $0.counts.accepted == $0.counts.total } == true ? nil : PageRequest(limit: 1000)
             while let request = next {
                 let page: Page<Delivery> = try await engine.deliveries(
                     query, page: request, app: appName, isDescribed: false)

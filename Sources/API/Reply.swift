@@ -5,13 +5,18 @@ import Networking
 
 /// The way back to one request's caller. It is used exactly once, and keeps of the request only what its log line needs.
 @Loop
-final class Reply {
+final class Reply: PendingResponse {
     let startedAt: TimeSpan
     let requestID: String?
     let peer: IPAddress
     var endpoint: Endpoint?
     /// The page that may read the answer, whatever it is.
     var origin: String?
+    /// The slot that the request holds until it is answered.
+    var slot: Slots.Share?
+    /// Ends a handler's wait, and is raised when the client leaves.
+    var waiting: Signal? { didSet { if hasClientLeft { waiting?.raise() } } }
+    private var hasClientLeft: Bool = false
     private let gateway: Gateway
     private let deliver: @Loop (Response) -> Void
 
@@ -23,7 +28,16 @@ final class Reply {
         self.deliver = deliver
     }
 
-    func send(_ response: consuming Response) { deliver(gateway.noted(response, for: self)) }
+    func clientLeft() {
+        hasClientLeft = true
+        waiting?.raise()
+    }
+
+    func send(_ response: consuming Response) {
+        slot.take()?.release()
+        deliver(gateway.noted(response, for: self))
+    }
+
     func fail(_ error: any Error) { send(gateway.response(for: error)) }
 
     func sendLater(_ response: @escaping @Loop () async throws -> Response) {

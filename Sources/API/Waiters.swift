@@ -9,6 +9,7 @@ final class Waiters {
     private let engine: Engine
     private let clock: any Clock
     private var signals: [NotificationID: [Signal]] = [:] { didSet { engine.isOutcomeAwaited = !signals.isEmpty } }
+    private let slots = Slots(limit: 8000)
     private(set) var isStopping: Bool = false
 
     init(engine: Engine, clock: any Clock) {
@@ -16,13 +17,19 @@ final class Waiters {
         self.clock = clock
     }
 
-    /// Returns the notification's outcome once it is finished, or how it stands when the time is up.
-    func wait(for id: NotificationID, atMost limit: TimeSpan, read: () async throws -> Engine.Outcome?) async throws
-        -> Engine.Outcome?
-    {
+    /// Returns the notification's outcome once it is finished, or how it stands when the time is up or the client has left.
+    /// An app that has used up its share of waiting gets nil at once.
+    func wait(
+        for id: NotificationID, of app: String, atMost limit: TimeSpan, replying reply: Reply? = nil,
+        read: () async throws -> Engine.Outcome?
+    ) async throws -> Engine.Outcome? {
+        let share: Slots.Share = slots.share(of: app)
+        guard share.take() else { return nil }
         let signal = Signal()
+        reply?.waiting = signal
         signals[id, default: []].append(signal)
         defer {
+            share.release()
             signals[id]?.removeAll { $0 === signal }
             if signals[id]?.isEmpty == true { signals[id] = nil }
         }

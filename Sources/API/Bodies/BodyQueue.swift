@@ -2,7 +2,7 @@ import Basics
 import EventLoop
 import JSON
 
-/// Reads bodies on one worker, in the order in which they came. A body counts at the most that it could take in
+/// Reads bodies on one worker, each app's in the order in which they came, and the apps in turn. A body counts at the most that it could take in
 /// memory until it has been read, and then at what it does take until its value has been used and freed. The next one
 /// starts while the total is under the limit, so the total never passes the limit by more than one body.
 @Loop
@@ -16,7 +16,7 @@ final class BodyQueue {
     private let memoryLimit: Int
     private var memoryInUse: Int = 0
     /// The server's limit on buffered bytes bounds it.
-    private var waiters: ArraySlice<Waiter> = []
+    private var lines: [(app: String, waiters: ArraySlice<Waiter>)] = []
 
     init(name: String, memoryLimit: Int) {
         worker = Worker(name: name)
@@ -25,11 +25,11 @@ final class BodyQueue {
 
     @inline(never)
     func read<Value: Sendable, Outcome>(
-        _ body: [UInt8], _ read: @escaping @Sendable (JSON) throws -> Value,
+        _ body: [UInt8], of app: String = "", _ read: @escaping @Sendable (JSON) throws -> Value,
         use: @Loop (Value) async throws -> Outcome
     ) async throws -> Outcome {
         var size: Int = JSONDocument.largestSizeInMemory(bytes: body.count)
-        await reserve(size)
+        await reserve(size, for: app)
         let slot: Slot<Value> = Slot()
         // By the time that this runs, the slot has the last reference to the value.
         defer { worker.start({ _ = slot.take() }, then: { [self, size] in release(size) }) }
@@ -44,9 +44,11 @@ final class BodyQueue {
         }
     }
 
-    private func reserve(_ size: Int) async {
+    private func reserve(_ size: Int, for app: String) async {
         await withCheckedContinuation { continuation in
-            waiters.append(Waiter(size: size, continuation: continuation))
+            let place: Int = lines.firstIndex { $0.app == app } ?? lines.count
+            if place == lines.count { lines.append((app, [])) }
+            lines[place].waiters.append(Waiter(size: size, continuation: continuation))
             startWaiters()
         }
     }
@@ -57,7 +59,10 @@ final class BodyQueue {
     }
 
     private func startWaiters() {
-        while memoryInUse < memoryLimit, let waiter = waiters.popFirst() {
+        while memoryInUse < memoryLimit, !lines.isEmpty {
+            var line: (app: String, waiters: ArraySlice<Waiter>) = lines.removeFirst()
+            let waiter: Waiter = line.waiters.removeFirst()
+            if !line.waiters.isEmpty { lines.append(line) }
             memoryInUse += waiter.size
             waiter.continuation.resume()
         }

@@ -24,7 +24,8 @@ final class BodyReader {
         let body: [UInt8] = call.request.body
         if mayBeEmpty, body.isEmpty { return try await use(try read([:])) }
         if let json = try readIfSmall(call) { return try await use(try read(json)) }
-        return try await (body.count <= Self.mediumLimit ? medium : large).read(body, read, use: use)
+        return try await (body.count <= Self.mediumLimit ? medium : large).read(
+            body, of: call.arguments.first ?? "", read, use: use)
     }
 
     /// Nil for a body that is too large to be read on the loop.

@@ -22,7 +22,7 @@ struct SendEndpoints {
         guard call.query.isEmpty, let json = try gateway.bodies.readIfSmall(call),
             case let request = try SendRequest(reading: json, of: call, app: app), !request.needsVetting,
             request.submission.audience.rejected.count <= AnswerWriter.shortLimit
-        else { return reply.sendLater { try await sendInSteps(call, app: app) } }
+        else { return reply.sendLater { try await sendInSteps(call, app: app, reply: reply) } }
 
         try gateway.engine.accept(request.submission, app: app.name) { result in
             do {
@@ -36,7 +36,7 @@ struct SendEndpoints {
         }
     }
 
-    private func sendInSteps(_ call: Call, app: App) async throws -> Response {
+    private func sendInSteps(_ call: Call, app: App, reply: Reply) async throws -> Response {
         let wait: Int? = try call.query.integer("wait", in: 0...30)
         if try call.query.flag("dry_run") { return try await DryRunEndpoint(gateway: gateway).serve(call, app: app) }
         guard try call.query.name("as_user") == nil else { throw Query.problem("as_user", "goes only with dry_run.") }
@@ -56,7 +56,8 @@ struct SendEndpoints {
         let response: Response =
             if let wait {
                 try await outcome(
-                    of: notification, titled: title, showing: disclosure, within: .seconds(wait), app: app)
+                    of: notification, titled: title, showing: disclosure, within: .seconds(wait), app: app, reply: reply
+                )
             } else {
                 try await gateway.answers.response(status: 202, of: notification)
             }
@@ -130,9 +131,11 @@ struct SendEndpoints {
     /// The notification is on disk by now, so a failure to read must not look like a failure to send.
     private func outcome(
         of accepted: Notification, titled title: String?, showing disclosure: Disclosure, within limit: TimeSpan,
-        app: App
+        app: App, reply: Reply
     ) async throws -> Response {
-        let outcome: Engine.Outcome? = try? await gateway.waiters.wait(for: accepted.id, atMost: limit) {
+        let outcome: Engine.Outcome? = try? await gateway.waiters.wait(
+            for: accepted.id, of: app.name, atMost: limit, replying: reply
+        ) {
             try await gateway.engine.outcome(of: accepted.id, app: app.name)
         }
         guard let (latest, deliveries) = outcome, latest.finishedAt != nil else {

@@ -39,6 +39,7 @@ final class PushService {
     private var line: ArraySlice<Request> = []
     /// When the line last moved, or began to wait for a connection.
     private var movedAt: TimeSpan = .zero
+    private var dialledAt: TimeSpan = .zero
     private let alarm: Alarm
     private var rest: (cause: NetworkError, failures: Int, until: TimeSpan)?
     private var quota: QuotaThrottle = QuotaThrottle()
@@ -63,6 +64,10 @@ final class PushService {
     var isNamed: Bool { client.reach == .anywhere }
     var connectionCount: Int { pool?.connectionCount ?? 0 }
     var needsConnection: Bool { !line.isEmpty && connectionCount == 0 }
+
+    var isUntried: Bool { !hasAnswered && rest == nil && pool == nil }
+    /// When a service that has never answered got its connection.
+    var trialStart: TimeSpan? { hasAnswered || connectionCount == 0 ? nil : dialledAt }
 
     var standing: ConnectionBudget.Standing {
         hasAnswered && rest == nil && pool?.silence == nil ? .answering : isNamed ? .named : .stranger
@@ -144,6 +149,14 @@ final class PushService {
         recount()
     }
 
+    /// Gives up its connection at once, as if it had timed out.
+    func giveWay(after time: TimeSpan) {
+        let failure = NetworkError(.unanswered, "it did not answer within \(time), while other services were waiting")
+        pool?.abort(failure)
+        beginRest(after: failure, now: directory.clock.uptime)
+        pump()
+    }
+
     /// Sends what there are streams for, and asks for more where that is allowed.
     func pump() {
         defer { recount() }
@@ -173,6 +186,7 @@ final class PushService {
             pool = ConnectionPool(settings: client, clock: directory.clock)
             pool?.changed = { self.poolChanged() }  // `disconnect` ends this cycle.
         }
+        if connectionCount == 0 { dialledAt = now }
         pool?.grow()
     }
 

@@ -14,6 +14,8 @@ final class ServiceDirectory {
     private static let waitingLimit: Int = 128
     /// With more records than this, those of services that hold nothing are dropped early.
     private static let recordLimit: Int = 16_384
+    /// For how long a service that has never answered may keep a connection that a new one is waiting for.
+    private static let trialTime: TimeSpan = .seconds(2)
     private static let idleLife: TimeSpan = .minutes(2)
     /// The record of a service that has answered lasts longer, since it holds the VAPID token.
     private static let recordLife: TimeSpan = .hours(6)
@@ -30,9 +32,10 @@ final class ServiceDirectory {
     private(set) var isClosed: Bool = false
     private let tls: ClientTLS
     private let sweeper: Alarm
+    private let trialAlarm: Alarm
     /// Two origins seldom share a digest.
     private var services: [Destination: [PushService]] = [:]
-    /// Those that have pushes and no connection, in the order in which they came.
+    /// Those that have pushes and no connection. Those that have not been tried come first, the newest at the front.
     private var waiting: [ConnectionBudget.Standing: [PushService]] = [:]
     /// Those that have a connection and no pushes. Their connections are the first to go.
     private var idle: [ObjectIdentifier: PushService] = [:]
@@ -46,6 +49,7 @@ final class ServiceDirectory {
         self.clock = clock
         renderer = WebPushRenderer(settings: settings)
         sweeper = Alarm(clock: clock)
+        trialAlarm = Alarm(clock: clock)
     }
 
     var outage: ProviderError? { troubled.first?.value.outage }
@@ -58,7 +62,10 @@ final class ServiceDirectory {
         }
         let standing: ConnectionBudget.Standing = known.first?.standing ?? .stranger
         let needsPlace: Bool = known.allSatisfy { $0.held == 0 && $0.connectionCount == 0 }
-        if needsPlace, waiting[standing]?.count ?? 0 >= Self.waitingLimit, vacancy?.room != 0 {
+        if needsPlace, vacancy?.room != 0,
+            waiting[standing]?.count(where: { $0.isUntried || !known.allSatisfy(\.isUntried) }) ?? 0
+                >= Self.waitingLimit
+        {
             return Vacancy(capacity: 0, room: 0, wait: .milliseconds(250), trouble: vacancy?.trouble)
         }
         return vacancy ?? PushService.firstVacancy(isNamed: false)
@@ -84,8 +91,10 @@ final class ServiceDirectory {
         guard service.needsConnection else { return budget.allows(standing, holding: service.connectionCount) }
         if makeRoom(for: standing) { return true }
         if waiting[standing]?.contains(where: { $0 === service }) != true {
-            waiting[standing, default: []].append(service)
+            let place: Int = service.isUntried ? 0 : waiting[standing]?.count ?? 0
+            waiting[standing, default: []].insert(service, at: place)
         }
+        if service.isUntried { trialAlarm.ring(by: clock.uptime) { self.endLongTrials() } }
         return false
     }
 
@@ -114,6 +123,7 @@ final class ServiceDirectory {
         isClosed = true
         changed = {}
         sweeper.cancel()
+        trialAlarm.cancel()
         for service in services.values.joined() {
             service.pump()
             service.disconnect()
@@ -132,6 +142,23 @@ final class ServiceDirectory {
             oldest.disconnect()
         }
         return true
+    }
+
+    /// So services that never answer delay a new one by seconds, and not by their time-outs.
+    private func endLongTrials() {
+        let now: TimeSpan = clock.uptime
+        for standing in ConnectionBudget.Standing.allCases {
+            let newcomers: Int = waiting[standing]?.count(where: \.isUntried) ?? 0
+            let trials: [(service: PushService, end: TimeSpan)] = busy.values.compactMap { service in
+                service.standing == standing ? service.trialStart.map { (service, $0 + Self.trialTime) } : nil
+            }
+            for (service, end) in trials.sorted(by: { $0.end < $1.end }).prefix(newcomers) where end <= now {
+                service.giveWay(after: Self.trialTime)
+            }
+        }
+        serveWaiting()
+        guard waiting.values.joined().contains(where: \.isUntried) else { return }
+        trialAlarm.ring(by: now + .milliseconds(250)) { self.endLongTrials() }
     }
 
     private func sweep() {

@@ -92,6 +92,13 @@ package final class ConnectionPool {
         retireAll()
     }
 
+    /// Like `close`, but the requests under way fail too.
+    package func abort(_ error: NetworkError) {
+        let open: [ClientConnection] = ready
+        close()
+        for connection in open { connection.close(error) }
+    }
+
     /// A silence is one event for all the connections, which need not each wait for a time-out of their own.
     private func flowChanged() {
         let wasSilent: Bool = exchange(&isSilent, with: flow.silence != nil)

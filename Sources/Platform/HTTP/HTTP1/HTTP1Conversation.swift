@@ -25,6 +25,7 @@ final class HTTP1Conversation: Conversation {
     private var idleSince: TimeSpan
     private var lastOpening: (status: Int, date: String, bytes: [UInt8]) = (0, "", [])
     private var isLastRequest: Bool = false
+    private var pending: (any PendingResponse)?
     private var hasPeerFinished: Bool = false
 
     init(server: Server, connection: Connection, peer: IPAddress, openedAt: TimeSpan) {
@@ -42,6 +43,7 @@ final class HTTP1Conversation: Conversation {
 
     func peerFinished() {
         hasPeerFinished = true
+        pending?.clientLeft()
         advance()
     }
 
@@ -50,7 +52,10 @@ final class HTTP1Conversation: Conversation {
         if connection.isReadingPaused || parser.unreadCount > 0 { advance() }
     }
 
-    func closed(_ error: NetworkError?) { end() }
+    func closed(_ error: NetworkError?) {
+        pending.take()?.clientLeft()
+        end()
+    }
 
     func checkDeadlines(now: TimeSpan) {
         guard state == .reading, incoming == nil else { return }
@@ -111,7 +116,8 @@ final class HTTP1Conversation: Conversation {
 
     private func serve() {
         guard let request else { return }
-        server.serve(request, releasing: &reservation) { [self] response in
+        pending = server.serve(request, releasing: &reservation) { [self] response in
+            pending = nil
             guard state != .over else { return }
             if incoming != nil { isLastRequest = true }  // The rest of its body would be read as a request.
             send(response)

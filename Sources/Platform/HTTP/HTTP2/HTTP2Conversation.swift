@@ -16,6 +16,7 @@ final class HTTP2Conversation: Conversation {
         var responseBytes: Int = 0
         var isInspected: Bool = false
         var incoming: BodyStream?
+        var pending: (any PendingResponse)?
     }
 
     private final class Stream: HTTP2Stream { var context: Exchange = Exchange() }
@@ -76,6 +77,7 @@ final class HTTP2Conversation: Conversation {
     private func release(_ stream: Stream) {
         server.release(&stream.context.reservation)
         stream.context.incoming.take()?.finish(.failure(.cutOff))
+        stream.context.pending.take()?.clientLeft()
     }
 
     func checkDeadlines(now: TimeSpan) {
@@ -170,9 +172,12 @@ final class HTTP2Conversation: Conversation {
         handlersRunning += 1
         // They are cheaper to free now than after the commit, when they have left the processor's cache.
         (stream.context.phase, stream.body, stream.headers, stream.path) = (.answering, [], [], "")
-        server.serve(request, by: responder.map { ($0, stream.id) }, releasing: &stream.context.reservation) {
+        stream.context.pending = server.serve(
+            request, by: responder.map { ($0, stream.id) }, releasing: &stream.context.reservation
+        ) {
             [self] response in
             handlersRunning -= 1
+            stream.context.pending = nil
             if !stream.isClosed { send(response, on: stream) }
         }
     }

@@ -4,8 +4,8 @@ import Networking
 /// What a server gives its requests to.
 @Loop
 package protocol Handler: AnyObject, Sendable {
-    /// Calls `send` exactly once, now or later.
-    func respond(to request: Request, then send: @escaping @Loop (Response) -> Void)
+    /// Calls `send` exactly once, now or later. What it returns is told if the client leaves before that.
+    func respond(to request: Request, then send: @escaping @Loop (Response) -> Void) -> (any PendingResponse)?
     /// Sees a request whose body is still arriving, and may answer at once so that the body is never held.
     func screen(_ request: Request) -> Response?
     /// Whether it wants this request's body as a `BodyStream`, which has no limit of size.
@@ -13,6 +13,12 @@ package protocol Handler: AnyObject, Sendable {
     func response(for refusal: Refusal) -> Response
     /// Called once for each HTTP/2 connection. What it returns answers that connection's requests in its place.
     func responder(for session: HTTP2Session, on connection: Connection) -> (any HTTP2Responder)?
+}
+
+@Loop
+package protocol PendingResponse: AnyObject {
+    /// The client has reset its stream, or closed its side of the connection. A handler that only waits may stop.
+    func clientLeft()
 }
 
 extension Handler {
@@ -27,8 +33,9 @@ package protocol AsyncHandler: Handler {
 }
 
 extension AsyncHandler {
-    package func respond(to request: Request, then send: @escaping @Loop (Response) -> Void) {
+    package func respond(to request: Request, then send: @escaping @Loop (Response) -> Void) -> (any PendingResponse)? {
         Task { send(await respond(to: request)) }
+        return nil
     }
 }
 

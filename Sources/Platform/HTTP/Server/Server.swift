@@ -88,11 +88,11 @@ package final class Server {
         _ request: Request, by own: (responder: any HTTP2Responder, stream: Int32)? = nil,
         releasing reservation: inout Reservation,
         then send: @escaping @Loop (Response) -> Void
-    ) {
+    ) -> (any PendingResponse)? {
         release(&reservation)
         let size = request.body.count
         bufferedBytes += size
-        let hasRoom = requestsInProgress < limits.requestsInProgress && hasRoom(for: size)
+        let hasRoom = requestsInProgress < limits.requestsInProgress && (size == 0 || hasRoom(for: size))
         requestsInProgress += 1
         let finish: @Loop (Response) -> Void = { [self] response in
             bufferedBytes -= size
@@ -101,9 +101,13 @@ package final class Server {
         }
         isStartingHandler = true
         defer { isStartingHandler = false }
-        guard hasRoom else { return finish(handler.response(for: .overloaded)) }
+        guard hasRoom else {
+            finish(handler.response(for: .overloaded))
+            return nil
+        }
         guard let own else { return handler.respond(to: request, then: finish) }
         Task { finish(await own.responder.respond(to: request, onStream: own.stream)) }
+        return nil
     }
 
     func forget(_ connection: InboundConnection) {
