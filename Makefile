@@ -25,7 +25,7 @@ test: setup
 ## The storage contract tests and the simulation on a throw-away PostgreSQL, and gateways that outlive its crash.
 test-postgres: build-postgres
 	@scripts/install-packages postgresql
-	scripts/with-postgres swift test --traits Postgres --scratch-path .build/postgres --filter 'ContractTests|SimulationTests|PostgresTests|RoundTripTests|SideBySideTests|LogPartitionTests|OwnershipModelTests'
+	scripts/with-postgres swift test --traits Postgres --scratch-path .build/postgres --filter 'ContractTests|SimulationTests|PostgresTests|RoundTripTests|SideBySideTests|LogPartitionTests|OwnershipModelTests|NotificationLifeTests|SharingTests'
 	MARTLET=.build/postgres/release/martlet scripts/with-postgres python3 scripts/check_outage.py
 
 ## The tests under AddressSanitizer, which cannot run XCTest's entry point.

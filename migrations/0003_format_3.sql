@@ -154,3 +154,10 @@ CREATE INDEX collapse_marks_by_age ON collapse_marks (app, due);
 
 -- The providers whose devices this part leaves to another, one bit for each.
 ALTER TABLE fan_out_parts ADD COLUMN excluded INTEGER NOT NULL DEFAULT 0;
+
+-- Stage 1 stood for a whole fan-out that format 1 had left. Format1.swift cuts those into parts, and the later stages move up.
+CREATE TABLE unplanned AS
+SELECT id, notification_id, 3 AS stage, app, flow, excluded, position, after_device, last_device, names
+FROM fan_out_parts WHERE stage = 1;
+DELETE FROM fan_out_parts WHERE stage = 1;
+UPDATE fan_out_parts SET stage = stage - 1 WHERE stage > 1;

@@ -29,8 +29,7 @@ package final class Engine {
         commits = GroupCommit(storage: storage, clock: clock, logger: logger)
         purge = PurgeTask(commits: commits, clock: clock)
         readers = ReaderPool(storage.readers, clock: clock, logger: logger)
-        observe(VacuumTask(storage: storage, worker: upkeep, clock: clock, logger: logger).note)
-        storage.listen { [weak commits] changes in Task { @Loop in commits?.hear(changes) } }
+        storage.start(logger: logger) { [weak commits] changes in Task { @Loop in commits?.hear(changes) } }
     }
 
     /// False from a failed write until writing works again, and while writes get no answer.

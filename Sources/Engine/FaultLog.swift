@@ -1,19 +1,19 @@
 import Basics
 
 /// Logs a fault that every try meets only now and then.
-struct FaultLog {
+package struct FaultLog {
     private static let interval: TimeSpan = .seconds(10)
 
     private let logger: Logger
     private let message: String
     private var last: (cause: String, at: Timestamp)?
 
-    init(_ message: String, to logger: Logger) {
+    package init(_ message: String, to logger: Logger) {
         self.message = message
         self.logger = logger
     }
 
-    mutating func note(_ error: any Error, now: Timestamp) {
+    package mutating func note(_ error: any Error, now: Timestamp) {
         // Only a storage's errors are known to hold none of the callers' data.
         let cause: String = error is StorageError ? "\(error)" : "\(type(of: error))"
         if let last, last.cause == cause, now - last.at < Self.interval { return }

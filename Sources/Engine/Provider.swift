@@ -18,9 +18,13 @@ package protocol Provider: AnyObject, Sendable {
     nonisolated func check(_ token: DeviceToken) throws
     /// What to do about one of the provider's answers, in plain words.
     nonisolated func hint(reason: String, status: Int?) -> String
+    /// For an answer that concerns a whole route.
+    nonisolated func trouble(_ answer: Answer, in environment: Environment) -> ProviderError
 
     /// Nil for an environment that is not in use. The link connects only when it is asked to grow.
     func makeLink(to environment: Environment) -> (any Link)?
+    /// Nil for a provider that has only one environment.
+    nonisolated func makeFallback(from environment: Environment) -> (any Fallback)?
     /// Asks the provider whether it accepts the credential, without reaching any device. Nil when it does.
     func checkCredential(in environment: Environment) async -> ProviderError?
 }
@@ -28,6 +32,26 @@ package protocol Provider: AnyObject, Sendable {
 extension Provider {
     package nonisolated func surelyCarries(_ submission: Submission) -> Bool { false }
     package nonisolated func check(_ token: DeviceToken) throws {}
+    package nonisolated func makeFallback(from environment: Environment) -> (any Fallback)? { nil }
+
+    package nonisolated func trouble(_ answer: Answer, in environment: Environment) -> ProviderError {
+        let reason: String = answer.reason ?? ""
+        return ProviderError(
+            reason: reason, hint: Reason(rawValue: reason)?.hint ?? hint(reason: reason, status: answer.status),
+            detail: answer.detail, isWrongEnvironment: answer.verdict == .wrongEnvironment)
+    }
+}
+
+/// One route's rules for sending pushes on to its provider's other environment.
+package protocol Fallback: Sendable {
+    /// How many second tries may be under way at once.
+    var secondTryLimit: Int { get }
+
+    /// Nil where the `RetryPolicy` decides.
+    mutating func settle(_ push: Push, after answer: Answer, report: Report, now: Timestamp) -> Settlement?
+    /// Whether a lane's pushes have somewhere better to be than waiting for a route that cannot send.
+    func diverts(_ lane: Lane.Kind, blockedBy trouble: ProviderError?) -> Bool
+    func divert(_ push: Push, now: Timestamp) -> Settlement
 }
 
 /// A provider whose devices subscribe from web pages.
@@ -124,8 +148,8 @@ package struct Answer: Equatable, Sendable {
     package let status: Int?
     /// Only from a provider that makes up its own ids.
     package let providerID: String?
-    /// The id under which Apple's own console finds the push. Only the sandbox gives one.
-    package var apnsUniqueID: String?
+    /// The id under which the provider's own console finds the push.
+    package var consoleID: String?
     /// The provider's own explanation, as `providerDetail` leaves it.
     package let detail: String?
 
@@ -137,28 +161,5 @@ package struct Answer: Equatable, Sendable {
         self.status = status
         self.providerID = providerID
         self.detail = detail
-    }
-}
-
-extension ProviderError {
-    /// For an answer that concerns a whole route. `hint` is the provider's for the answer's reason.
-    package init(_ answer: Answer, in environment: Environment, hint: String) {
-        let isWrongEnvironment: Bool = answer.verdict == .wrongEnvironment
-        let advice: String =
-            switch environment {
-            case .production:
-                """
-                The line that fits it is `environments: [sandbox]`, which reaches only builds run from Xcode. For \
-                TestFlight and App Store builds, give production a credential of its own.
-                """
-            case .sandbox:
-                """
-                The line that fits it is `environments: [production]`. For builds run from Xcode, give the sandbox a \
-                credential of its own.
-                """
-            }
-        self.init(
-            reason: answer.reason ?? "", hint: isWrongEnvironment ? hint + " " + advice : hint, detail: answer.detail,
-            isWrongEnvironment: isWrongEnvironment)
     }
 }

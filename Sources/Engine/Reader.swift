@@ -21,9 +21,7 @@ package protocol Reader: DeviceSource, RequestSource, Sendable {
     func devices(_ ids: [DeviceID], app: AppID) throws -> [Device]
     func deviceCandidates(_ query: DeviceQuery, before: Int, app: AppID, limit: Int) throws -> [Candidate]
     /// In the order of their ids.
-    func retiredDevices(after: Int, app: AppID, limit: Int) throws -> [DeviceID]
-    /// In the order of their ids. Those that may match are active, and were created and last registered before `cutoff`.
-    func staleCandidates(after: Int, cutoff: Timestamp, app: AppID, limit: Int) throws -> [Candidate]
+    func standings(after: Int, onlyRetired: Bool, app: AppID, limit: Int) throws -> [DeviceStanding]
     func deviceCounts(app: AppID) throws -> [DeviceCohort: Int]
     /// The present and former bindings that have the user or one of the tokens.
     func bindings(ofUser user: Name?, tokens: [DeviceToken], app: AppID, limit: Int) throws -> [BindingRecord]

@@ -14,29 +14,14 @@ package protocol Storage: Sendable {
     /// Whether this node is the one that does the upkeep. For a moment, two nodes or none may think so.
     var isLeader: Bool { get }
 
-    /// Frees the room of claims and queued pushes that are gone. It blocks, and holds up no other connection.
-    func vacuum() throws
-    /// The log's partitions that hold anything older than `cutoff`, or nothing, oldest first. It blocks.
-    func logPartitions(before cutoff: Timestamp) throws -> [LogPartition]
-    /// Returns false while something else, such as a backup, is using it. It blocks.
-    func drop(_ partition: LogPartition) throws -> Bool
+    /// Drops whatever it can drop at once of the log before `cutoff`, and does the rest of its own upkeep. Gives the ids among
+    /// which old entries must be removed one by one. It blocks, and holds up no other connection.
+    func tidy(before cutoff: Timestamp, now: Timestamp, logger: Logger) throws -> [Range<Int>]
 
-    /// `listener` hears, on another thread, of what other nodes change.
-    func listen(_ listener: @escaping @Sendable (Changes) -> Void)
+    /// Starts what it does in the background. `listener` hears, on another thread, of what other nodes change.
+    func start(logger: Logger, listener: @escaping @Sendable (Changes) -> Void)
     /// Ends this node's claims. No connection may be in use.
     func close()
-}
-
-/// A range of the log's ids that the storage can drop at once.
-package struct LogPartition: Sendable {
-    package let ids: Range<Int>
-    /// The time of its latest entry. Nil while it may still get more.
-    package let closedAt: Timestamp?
-
-    package init(ids: Range<Int>, closedAt: Timestamp?) {
-        self.ids = ids
-        self.closedAt = closedAt
-    }
 }
 
 /// The answer to a query that may still be on its way. A storage on a server sends all the queries that have been made

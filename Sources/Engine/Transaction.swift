@@ -65,13 +65,15 @@ package protocol PeopleWriting: AnyObject {
 package protocol NotificationWriting: AnyObject {
     /// Those that exist, in any order. It locks the rows that no other node holds, and gives the rest too.
     func takeNotifications(_ ids: [NotificationID]) throws -> Deferred<[StoredNotification]>
-    /// Those whose `wakeAt` has come, earliest first, and then those with a delta that is due. They are locked.
+    /// Those whose `wakeAt` has come, earliest first, and then those that other nodes have left to be saved. They are locked.
     func takeAwakeNotifications(app: AppID, now: Timestamp, limit: Int) throws -> Deferred<[NotificationID]>
     /// For these apps or for all, the earliest time at which there is a notification or a schedule to take.
     func nextTimers(of apps: [AppID]?) throws -> Deferred<[AppID: Timestamp]>
     func add(_ notifications: [NotificationRecord]) throws
-    func save(_ notifications: [NotificationRecord]) throws
-    func replaceDeltas(_ folded: [(notification: NotificationID, delta: Int)], with new: [NotificationRecord]) throws
+    /// Of one that another node holds, it keeps what has changed since it was taken, for a holder to save.
+    func save(_ notifications: [NotificationRecord], now: Timestamp) throws
+    /// Adds what other nodes have changed since these were taken.
+    func catchUp(_ records: [NotificationRecord]) throws -> [NotificationRecord]
     /// With their requests, and all else that is kept for them but receipts, ledger entries and the log.
     func removeNotifications(_ ids: [NotificationID]) throws
 
@@ -132,7 +134,7 @@ package protocol QueueWriting: AnyObject {
     /// takes them of any reading.
     func takeParts(of id: NotificationID, excluding excluded: Set<ProviderKind>?, limit: Int, now: Timestamp) throws
         -> Deferred<[FanOutPart]>
-    /// All that have names, or may have.
+    /// All that have names.
     func lockNamedParts(of id: NotificationID) throws -> Deferred<[FanOutPart]>
     func add(_ parts: [FanOutPart]) throws
     func save(_ parts: [FanOutPart]) throws

@@ -58,7 +58,7 @@ final class UnitOfWork {
         }
         let stored: Deferred<[StoredNotification]> = try storage.takeNotifications(unknown.sortedOnce)
         return Deferred { [self] in
-            for found in try stored.get() where open[found.row.id] == nil { keepOpen(OpenNotification(found)) }
+            for found in try stored.get() where open[found.record.id] == nil { keepOpen(OpenNotification(found)) }
         }
     }
 

@@ -126,25 +126,20 @@ final class WebhookSender {
         let body = Webhook.body(of: event, app: app)
         let headers = hook.headers(id: "msg_\(event.reference)", body: body, trace: event.subject.trace, now: clock.now)
         let post = ConcurrentWebClient.Post(url: hook.url, headers: headers, body: body, timeout: Self.timeout)
-        let startedAt = clock.uptime
-        window.callStarted()
+        let ticket: RequestWindow.Ticket = window.callStarted(now: clock.uptime)
         context.budget.reserve(1)
         context.client.start(post) { [self] result in
             context.budget.release(1)
             switch result {
             case .success(let answer) where (200..<300).contains(answer.status):
-                succeeded(event, after: clock.uptime - startedAt)
+                outcomes.delivered.append(event.id)
+                window.callSucceeded(ticket, now: clock.uptime)
             case .success(let answer):
                 failed(event, cause: "it answered \(answer.status)", rest: min(answer.retryAfter, Self.longestRest))
             case .failure(let error): failed(event, cause: "\(error)")
             }
             advance()
         }
-    }
-
-    private func succeeded(_ event: Event, after duration: TimeSpan) {
-        outcomes.delivered.append(event.id)
-        window.callSucceeded(after: duration, hasBacklog: schedule.hasBacklog, now: clock.uptime)
     }
 
     /// `rest` is what the receiver has asked for. It holds for its other events too.

@@ -23,8 +23,6 @@ package struct FanOutPart: Sendable {
     package enum Stage: Sendable {
         /// Counts the members of the topics, for `coverage`. `position` is the topic that it has come to.
         case counting
-        /// Stands for a whole fan-out that format 1 left. `position` is how many of its names had been read.
-        case unplanned
         /// Some of the names, to be read at once.
         case names
         /// One user who has too many devices for that. `position` is a `UserOutcome`.

@@ -1,22 +1,17 @@
 import Model
 
 /// How a large audience is cut into parts.
-enum FanOutPlan {
+package enum FanOutPlan {
     static let namesPerPart: Int = 100
 
-    /// `skipped` names have been read already, and the groups as far as `afterDevice`.
-    static func parts(
-        of audience: Audience, in fanOut: FanOut, lastDevice: Int, skipping skipped: Int = 0, afterDevice: Int = 0
-    ) -> [FanOutPart] {
-        var parts: [FanOutPart] = stride(from: skipped, to: audience.namedCount, by: namesPerPart).map { start in
+    package static func parts(of audience: Audience, in fanOut: FanOut, lastDevice: Int) -> [FanOutPart] {
+        var parts: [FanOutPart] = stride(from: 0, to: audience.namedCount, by: namesPerPart).map { start in
             var part: FanOutPart = FanOutPart(fanOut: fanOut, stage: .names, lastDevice: lastDevice)
             part.names = audience.names(in: start..<start + namesPerPart)
             return part
         }
         for stage: FanOutPart.Stage in [.counting, .groups] where audience.hasGroups {
-            var part: FanOutPart = FanOutPart(fanOut: fanOut, stage: stage, lastDevice: lastDevice)
-            part.afterDevice = stage == .groups && skipped >= audience.namedCount ? afterDevice : 0
-            parts.append(part)
+            parts.append(FanOutPart(fanOut: fanOut, stage: stage, lastDevice: lastDevice))
         }
         return parts
     }
@@ -35,7 +30,7 @@ enum FanOutPlan {
 
 extension Audience {
     /// Names count in the order tokens, devices, users.
-    fileprivate func names(in places: Range<Int>) -> Audience {
+    package func names(in places: Range<Int>) -> Audience {
         func slice<Entry>(_ entries: [Entry], startingAt offset: Int) -> [Entry] {
             Array(entries[(places.lowerBound - offset..<places.upperBound - offset).clamped(to: entries.indices)])
         }

@@ -73,18 +73,6 @@ struct FanOutStep {
         if removed > 0 { progress.isCutShort = true }
     }
 
-    /// Cuts up the rest of a fan-out that format 1 left. Nothing may move the names of its audience before this has run.
-    func plan(_ part: FanOutPart) throws {
-        guard let audience = try storedAudience() else { return }
-        try remove([part])
-        try add(
-            FanOutPlan.parts(
-                of: audience, in: part.fanOut, lastDevice: part.lastDevice, skipping: part.position,
-                afterDevice: part.afterDevice))
-        progress.size += audience.namedCount
-        progress.read += notification.record.notification.counts.total
-    }
-
     /// The pushes of a paced message live from their turns, so it has a deadline only while its app is missing from the
     /// settings and no turns are given out.
     private var deadline: Timestamp? {
@@ -171,8 +159,8 @@ struct FanOutStep {
             source: storage, pseudonyms: work.pseudonyms, rules: work.rules(of: notification))
         var reading: PartReader.Reading
         switch first.stage {
-        case .counting, .unplanned:
-            return try plan(first)
+        case .counting:
+            return
         case .names, .user:
             let partLimit: Int = max(1, limit / FanOutPlan.namesPerPart)
             reading = try reader.readNames(Array(parts.prefix(partLimit)), limit: limit)
@@ -239,14 +227,6 @@ struct FanOutStep {
         try work.loadGroups([notification.id], within: meter).get()
         if let groups = work.caches.groups.use(notification.id)?.value ?? nil { return groups }
         work.logUnreadableAudience(of: notification)
-        try abandon()
-        return nil
-    }
-
-    /// Nil when it cannot be read, and the fan-out has then been ended.
-    private func storedAudience() throws -> Audience? {
-        let request: StoredRequest = try work.requests([notification.id], with: .audience, within: meter).get()[0]
-        if let audience = work.audience(in: request, of: notification) { return audience }
         try abandon()
         return nil
     }

@@ -63,7 +63,7 @@ extension Engine {
     {
         let appID: AppID = try self.id(of: app)
         try await write(for: appID) { work in
-            // Pausing and resuming do not commute, so they cannot be deltas.
+            // Pausing and resuming do not commute, so they wait to hold the notification.
             try work.storage.lockNotifications([id])
             try work.load([id]).get()
             guard let notification = work[id], notification.record.app == appID else { return }

@@ -8,7 +8,8 @@ package struct DeviceStanding: Equatable, Sendable {
     package let registeredAt: Timestamp?
     package var environment: Environment?
     package var retirement: Device.Retirement?
-    /// These two are only read.
+    /// These three are only read.
+    package var createdAt: Timestamp = .distantPast
     package var app: AppID = 0
     package var provider: ProviderKind = .apns
 
@@ -35,9 +36,12 @@ extension DeviceStanding {
         }
     }
 
-    /// For a device that was created before `cutoff`.
+    func isSilent(since cutoff: Timestamp) -> Bool {
+        retirement == nil && max(createdAt, registeredAt ?? createdAt) < cutoff
+    }
+
     mutating func retire(ifSilentSince cutoff: Timestamp, now: Timestamp) {
-        guard retirement == nil, registeredAt ?? .distantPast < cutoff else { return }
+        guard isSilent(since: cutoff) else { return }
         retirement = Device.Retirement(reason: "Stale", at: now)
     }
 

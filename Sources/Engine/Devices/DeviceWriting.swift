@@ -14,8 +14,6 @@ package protocol DeviceWriting: AnyObject {
     func lockStandings(of ids: [DeviceID]) throws -> Deferred<[DeviceStanding]>
     func save(_ standings: [DeviceStanding]) throws
     func adjustDeviceCounts(by changes: [DeviceCohort: Int]) throws
-    /// Adds up the changes, where the storage keeps them apart. To call now and then.
-    func foldDeviceCounts() throws
     /// Takes the user and the tokens out of the bindings that have ended, and the user out of the former tokens.
     func blankHistory(user: Name, tokens: [DeviceToken], app: AppID) throws
 

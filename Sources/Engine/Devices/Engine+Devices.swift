@@ -88,7 +88,7 @@ extension Engine {
         while true {
             try checkRunning()
             let ids: [DeviceID] = try await search(in: app) { [after, limit = commits.batchSize] in
-                try $0.reader.retiredDevices(after: after, app: $0.app, limit: limit)
+                try $0.reader.standings(after: after, onlyRetired: true, app: $0.app, limit: limit).map(\.id)
             }
             guard let last = ids.last else { return total }
             after = last.number

@@ -37,14 +37,7 @@ extension UnitOfWork {
     /// What waits for her devices holds no name, and ends when it finds them gone.
     private func erase(_ erasure: Erasure, fromWaitingWorkOf notification: OpenNotification) throws {
         if notification.record.notification.reading.openParts > 0 {
-            var parts: [FanOutPart] = try storage.lockNamedParts(of: notification.id).get()
-            if let unplanned = parts.first(where: { $0.stage == .unplanned }) {
-                try FanOutStep(
-                    self, notification,
-                    Meter(Grant(line: Line(notification.record.app, .bulk, .other), budget: Budget()))
-                ).plan(unplanned)
-                parts = try storage.lockNamedParts(of: notification.id).get()
-            }
+            let parts: [FanOutPart] = try storage.lockNamedParts(of: notification.id).get()
             try storage.save(
                 parts.compactMap { part in
                     var edited: FanOutPart = part

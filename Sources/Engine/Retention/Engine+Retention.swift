@@ -8,7 +8,6 @@ extension Engine {
 
     /// Removes what finished before `cutoff`, and the audit log before `auditCutoff`.
     package func removeExpired(before cutoff: Timestamp, auditCutoff: Timestamp = .distantPast) async throws {
-        try await write(for: Line.gateway) { try $0.storage.foldDeviceCounts() }
         // Notifications go first, so that one which is spared has been marked before the log forgets whom it named.
         let oldestSending: [AppID: Timestamp] = try await removeNotifications(before: cutoff)
         let cutoffs = RetentionCutoffs(log: cutoff, audit: auditCutoff, oldestSending: oldestSending, now: clock.now)
@@ -27,16 +26,16 @@ extension Engine {
             guard let cutoff = profile.retireAfter.map({ clock.now - $0 }) else { continue }
             for _ in 0..<Self.windowsEachPass {
                 try checkRunning()
-                let found: [Candidate] = try await readers.read { [after = lastSweptDevices[app] ?? 0] in
-                    try $0.staleCandidates(after: after, cutoff: cutoff, app: app, limit: limit)
+                let found: [DeviceStanding] = try await readers.read { [after = lastSweptDevices[app] ?? 0] in
+                    try $0.standings(after: after, onlyRetired: false, app: app, limit: limit)
                 }
-                let stale: [DeviceID] = found.filter(\.mayMatch).map { DeviceID(number: $0.id) }
+                let stale: [DeviceID] = found.filter { $0.isSilent(since: cutoff) }.map(\.id)
                 if !stale.isEmpty {
                     _ = try await write(for: app, rows: stale.count) { work in
                         try work.updateStandings(of: stale) { $0.retire(ifSilentSince: cutoff, now: work.now) }
                     }
                 }
-                lastSweptDevices[app] = found.count < limit ? nil : found.last?.id
+                lastSweptDevices[app] = found.count < limit ? nil : found.last?.id.number
                 if found.count < limit { break }
             }
         }
@@ -94,20 +93,10 @@ extension Engine {
     }
 
     private func trimLog(before cutoff: Timestamp) async throws {
-        var canDrop: Bool = true
-        for partition in try await upkeep.run({ [storage] in try storage.logPartitions(before: cutoff) }) {
-            try checkRunning()
-            switch partition.fate(cutoff: cutoff, now: clock.now) {
-            case .wait: break
-            case .deleteRows: try await remove(from: .deliveries, before: cutoff, within: partition.ids)
-            case .drop:
-                guard canDrop else { break }
-                canDrop = try await upkeep.run { [storage] in try storage.drop(partition) }
-                if !canDrop {
-                    logger.info("an old part of the log is in use, perhaps by a backup, and will be dropped later")
-                }
-            }
+        let rest: [Range<Int>] = try await upkeep.run { [storage, logger, now = clock.now] in
+            try storage.tidy(before: cutoff, now: now, logger: logger)
         }
+        for ids in rest { try await remove(from: .deliveries, before: cutoff, within: ids) }
     }
 
     private func remove(from timeline: Timeline, before cutoff: Timestamp, within ids: Range<Int> = 1..<Int.max)

@@ -46,18 +46,6 @@ struct RetentionWalk {
     }
 }
 
-extension LogPartition {
-    enum Fate { case drop, wait, deleteRows }
-
-    /// Dropping a partition costs next to nothing and leaves no dead rows, so its old entries may wait for the rest for an
-    /// eighth of the retention. In a quiet log that would not be enough, and they are deleted one by one.
-    func fate(cutoff: Timestamp, now: Timestamp) -> Fate {
-        guard let closedAt else { return .deleteRows }
-        if closedAt < cutoff { return .drop }
-        return closedAt < cutoff + .milliseconds((now - cutoff).milliseconds / 8) ? .wait : .deleteRows
-    }
-}
-
 extension NotificationRecord {
     /// One that has an idempotency key outlasts retention until the key has expired.
     func hasOutlived(_ cutoff: Timestamp, isKeyed: Bool, now: Timestamp) -> Bool {

@@ -1,7 +1,7 @@
 import Basics
 import Model
 
-/// Holds back a route that is over its provider's quota, and then lets it speed up over a minute, as Google asks.
+/// Holds back a route that is over its provider's quota, and then lets it speed up over a minute.
 ///
 ///     open ─many devices refused→ waiting ─the provider's wait→ ramping ─a minute→ open
 ///                                    ↑──────── many devices refused ────────┘
@@ -18,7 +18,7 @@ package struct QuotaThrottle {
 
     /// So many devices must be refused, and more than were accepted meanwhile, before the route is blamed.
     private static let deviceThreshold: Int = 20
-    /// FCM counts its quotas by the minute.
+    /// Quotas are counted by the minute.
     private static let evidenceLife: TimeSpan = .minutes(1)
     /// A longer wait is likelier to be about some devices than about the project. Their pushes still keep to it.
     private static let longestWait: TimeSpan = .minutes(5)

@@ -7,9 +7,6 @@ import Model
 final class RouteSender {
     /// What one claim may take, which keeps each commit short enough for a small send not to feel it.
     static let claimLimit: Int = 1000
-    /// APNs closes connections that bring it many bad tokens, so second tries go this few at a time. Each one that is
-    /// accepted allows one more, until one is refused.
-    private static let fewestSecondTries: Int = 32
 
     let route: Route
     /// In the order in which they get a free stream.
@@ -24,10 +21,12 @@ final class RouteSender {
     private var link: (any Link)?
     /// The same, if it leads to many servers.
     private var branches: (any BranchingLink)?
-    private var role: EnvironmentRole
-    private var pause: PauseStateMachine = PauseStateMachine()
-    private var quota: QuotaThrottle = QuotaThrottle()
-    private var secondTryLimit: Int = fewestSecondTries
+    private var fallback: (any Fallback)?
+    /// It is open while the provider refuses the credential.
+    private var breaker = CircuitBreaker<ProviderError>()
+    /// The id of the push that is testing the credential.
+    private var probe: Int?
+    private var quota = QuotaThrottle()
 
     init(route: Route, app: AppDispatcher, dispatcher: Dispatcher) {
         func buffer(_ kind: Lane.Kind) -> LaneBuffer {
@@ -39,7 +38,6 @@ final class RouteSender {
         self.dispatcher = dispatcher
         self.bulkLane = bulkLane
         lanes = Lane.Kind.allCases.map { $0 == .bulk ? bulkLane : buffer($0) }
-        role = EnvironmentRole(of: route.environment, among: [])
     }
 
     func buffer(of kind: Lane.Kind) -> LaneBuffer { lanes.first { $0.kind == kind } ?? bulkLane }
@@ -52,27 +50,28 @@ final class RouteSender {
         link = newProvider?.makeLink(to: route.environment)
         branches = link as? any BranchingLink
         link?.changed = { [self] in dispatcher.activate(app) }
-        role = EnvironmentRole(of: route.environment, among: newProvider?.environments ?? [])
-        pause = PauseStateMachine()
+        fallback = newProvider?.makeFallback(from: route.environment)
+        breaker.reset()
+        probe = nil
         quota = QuotaThrottle()
     }
 
     var health: Health? {
         guard let link else { return nil }
         if let outage = link.outage { return Health(route: route, state: .unreachable, trouble: outage) }
-        let trouble: ProviderError? = pause.trouble ?? quota.trouble(now: dispatcher.clock.uptime)
+        let trouble: ProviderError? = breaker.cause ?? quota.trouble(now: dispatcher.clock.uptime)
         return Health(route: route, state: trouble == nil ? .ok : .paused, trouble: trouble)
     }
 
     /// When a route that is held back may send again, as an uptime.
-    func nextAllowance(uptime: TimeSpan) -> TimeSpan? { quota.nextAllowance(now: uptime) ?? pause.nextProbe }
+    func nextAllowance(uptime: TimeSpan) -> TimeSpan? { quota.nextAllowance(now: uptime) ?? breaker.nextProbe }
 
     var isIdle: Bool { lanes.allSatisfy(\.isIdle) }
     var isDormant: Bool { lanes.allSatisfy { $0.isIdle && $0.flows.isEmpty } && health?.state ?? .ok == .ok }
 
     /// For the lanes that new pushes go to, unless older ones wait in their queues.
     func roomForNewPushes(now: Timestamp, uptime: TimeSpan) -> [(lane: Lane, room: Int)] {
-        guard link?.capacity ?? 0 > 0, pause.trouble == nil else { return [] }
+        guard link?.capacity ?? 0 > 0, breaker.isClosed else { return [] }
         return [buffer(of: .small), bulkLane].compactMap { buffer in
             buffer.flows.advance(to: now)
             return buffer.hasQueued || buffer.isClaiming ? nil : (buffer.lane, claimLimit(for: buffer, uptime: uptime))
@@ -87,7 +86,7 @@ final class RouteSender {
 
     /// Nil for a provider's second environment, which few devices are in, and for a route that is not in use.
     func state(for flow: Flow, uptime: TimeSpan) -> FanOutPace.RouteState? {
-        guard role.isFirst, let health else { return nil }
+        guard provider?.environments.first == route.environment, let health else { return nil }
         let hasOwnBacklog: Bool = bulkLane.flows.isDue(flow)
         return FanOutPace.RouteState(
             provider: route.provider, isWorking: health.state == .ok, room: room(in: bulkLane, uptime: uptime),
@@ -100,7 +99,7 @@ final class RouteSender {
         if isBlocked(uptime: uptime), leavesWhileBlocked(lane.kind) { return Self.claimLimit }
         // Enough to fill the free streams, and to refill them while the next commit is on its way to the disk.
         var wanted = min(link.room + min(link.capacity, Self.claimLimit), allowance(uptime: uptime))
-        if lane.kind.isSecondTry { wanted = min(wanted, 2 * secondTryLimit) }
+        if lane.kind.isSecondTry, let fallback { wanted = min(wanted, 2 * fallback.secondTryLimit) }
         return min(max(0, wanted - lane.ready.count), Self.claimLimit)
     }
 
@@ -127,7 +126,7 @@ final class RouteSender {
         for lane in lanes where !lane.ready.isEmpty || lane.hasQueued {
             // Bulk leaves a few streams free, so that a small send finds one however slowly the rest are answered.
             let reserve = lane.kind.tier == .bulk ? link.capacity / 16 : 0
-            let limit = lane.kind.isSecondTry ? secondTryLimit : .max
+            let limit = lane.kind.isSecondTry ? fallback?.secondTryLimit ?? .max : .max
             while link.room > reserve, lane.inFlight < limit, allowance(uptime: uptime) > 0,
                 let push = lane.ready.popFirst()
             {
@@ -136,38 +135,29 @@ final class RouteSender {
             if lane.ready.isEmpty { lane.ready = [] }  // A slice keeps all that it was cut from.
             if isBlocked(uptime: uptime) {
                 let leaves: Bool = leavesWhileBlocked(lane.kind)
-                lane.settleReady { leaves ? leaving($0, lane.kind, now: now) : released($0, lane) }
+                lane.settleReady { (leaves ? fallback?.divert($0, now: now) : nil) ?? .released($0) }
             } else if link.room <= reserve, !lane.ready.isEmpty || lane.hasQueued {
                 needsRoom = true
-                if link.capacity == 0 { lane.settleReady { released($0, lane) } }
+                if link.capacity == 0 { lane.settleReady { .released($0) } }
             }
         }
         if needsRoom { link.grow() }
     }
 
     func release(where condition: (Push) -> Bool) {
-        for lane in lanes { lane.settleReady(where: condition) { released($0, lane) } }
+        for lane in lanes { lane.settleReady(where: condition) { .released($0) } }
         branches?.withdraw(where: condition)
     }
 
     private var isDown: Bool { link?.capacity == 0 && link?.outage != nil }
 
-    private func allowance(uptime: TimeSpan) -> Int { min(pause.allowance(now: uptime), quota.allowance(now: uptime)) }
+    private func allowance(uptime: TimeSpan) -> Int {
+        min(breaker.allowance(now: uptime), quota.allowance(now: uptime))
+    }
     private func isBlocked(uptime: TimeSpan) -> Bool { isDown || allowance(uptime: uptime) == 0 }
 
-    /// Whether a lane's pushes have somewhere better to be than waiting for this route.
     private func leavesWhileBlocked(_ kind: Lane.Kind) -> Bool {
-        kind.isSecondTry ? !role.isAwaited : role.passesOn && health?.trouble?.isWrongEnvironment == true
-    }
-
-    private func leaving(_ push: Push, _ kind: Lane.Kind, now: Timestamp) -> Settlement {
-        kind.isSecondTry
-            ? .secondTryAbandoned(push, in: route.environment)
-            : Settlement(push, .waits(in: route.environment.other, kind, until: now))
-    }
-
-    private func released(_ push: Push, _ lane: LaneBuffer) -> Settlement {
-        .released(push, in: route.environment, lane.kind)
+        fallback?.diverts(kind, blockedBy: health?.trouble) == true
     }
 
     /// The app has stopped using this environment since these pushes were queued.
@@ -179,21 +169,23 @@ final class RouteSender {
     }
 
     private func send(_ push: Push, in lane: LaneBuffer, on link: any Link, now: Timestamp, uptime: TimeSpan) {
-        guard now < push.expiresAt else { return lane.settled.append(released(push, lane)) }
+        guard now < push.expiresAt else { return lane.settled.append(.released(push)) }
         if let parking = parking(push, in: lane.kind) { return lane.settled.append(parking) }
         lane.inFlight += 1
-        pause.sending(push: push.id)
+        if !breaker.isClosed {
+            breaker.beginProbe()
+            probe = push.id
+        }
         quota.sending(now: uptime)
         link.send(push) { [self] answer in
             lane.inFlight -= 1
-            let attempt = RetryPolicy.Attempt(push: push, role: role, lane: lane.kind, startedAt: now)
             let answeredAt = dispatcher.clock.now
             lane.settled.append(
-                dispatcher.policy.settle(attempt, answer: answer, now: answeredAt, jitter: dispatcher.jitter))
+                dispatcher.policy.settle(
+                    push, sentAt: now, answer: answer, fallback: &fallback, now: answeredAt, jitter: dispatcher.jitter))
             if answer.status != nil { timings.answers.add(answeredAt - now) }
             if answer.verdict == .accepted { timings.lags.add(answeredAt - push.context.dueAt) }
             if link === self.link { updateHolds(after: answer, to: push) }
-            if lane.kind.isSecondTry { updateSecondTryLimit(after: answer.verdict) }
             dispatcher.activate(app)
         }
     }
@@ -212,21 +204,24 @@ final class RouteSender {
         return Settlement(push, .parked(for: destination), report: report)
     }
 
-    private func updateSecondTryLimit(after verdict: Answer.Verdict) {
-        if verdict == .accepted { secondTryLimit = min(secondTryLimit + 1, Self.claimLimit) }
-        if verdict == .tokenUnknown { secondTryLimit = Self.fewestSecondTries }
-    }
-
     private func updateHolds(after answer: Answer, to push: Push) {
-        guard answer.verdict != .accepted || !pause.isFlowing || quota.hasEvidence else { return }
+        guard answer.verdict != .accepted || !breaker.isClosed || quota.hasEvidence, let provider else { return }
         let uptime: TimeSpan = dispatcher.clock.uptime
-        func trouble() -> ProviderError {
-            let hint: String? = provider?.hint(reason: answer.reason ?? "", status: answer.status)
-            return ProviderError(answer, in: route.environment, hint: hint ?? "")
+        func restUntil(afterFailures count: Int) -> TimeSpan {
+            uptime + dispatcher.policy.probing.delay(afterFailures: count, jitter: dispatcher.jitter())
         }
-        quota.answered(answer.verdict, for: push.token, now: uptime, cause: trouble)
-        pause.answered(
-            push: push.id, answer, refusal: trouble,
-            restUntil: { uptime + dispatcher.policy.probing.delay(afterFailures: $0, jitter: dispatcher.jitter()) })
+        quota.answered(answer.verdict, for: push.token, now: uptime) { provider.trouble(answer, in: route.environment) }
+        // An answer to a push that was sent before the breaker opened says nothing new.
+        guard breaker.isClosed || probe == push.id else { return }
+        probe = nil
+        switch answer.verdict {
+        case .credentialRefused, .wrongEnvironment:
+            breaker.trip(provider.trouble(answer, in: route.environment), restUntil: restUntil)
+        // Only the provider's word on the push itself shows the credential to be good. Without a status, the push never left.
+        case .accepted, .tokenGone, .tokenUnknown: breaker.reset()
+        case .rejected where answer.status != nil: breaker.reset()
+        case .rejected, .notSent, .retry, .overQuota, .serverError:
+            if !breaker.isClosed { breaker.rest(until: restUntil(afterFailures: breaker.failures)) }
+        }
     }
 }

@@ -22,11 +22,12 @@ struct Scheduler<Job> {
     private struct Backlog {
         var entries: ArraySlice<Entry> = []
         var statedRows: Int = 0
+        /// Rows that it has used beyond its grants. It may be negative.
         var debt: Int = 0
         /// What its last jobs cost, as a multiple of what they had stated.
         var inflation: Double = 1
 
-        var demand: Int { debt + estimate(statedRows) }
+        var demand: Int { max(0, debt) + estimate(statedRows) }
 
         func estimate(_ stated: Int) -> Int { Int(Double(stated) * inflation) }
     }
@@ -81,13 +82,15 @@ struct Scheduler<Job> {
     /// To call when a commit has ended. The jobs that `yielded` are the next of their line.
     mutating func report(_ grant: Grant, yielded: [Entry] = []) {
         guard var backlog = backlogs.removeValue(forKey: grant.line) else { return }
-        backlog.debt += max(0, grant.used.rows - grant.budget.rows)
         if grant.statedRows > 0 { backlog.inflation = max(1, Double(grant.used.rows) / Double(grant.statedRows)) }
         if !yielded.isEmpty {
             if backlog.entries.isEmpty { order.append(grant.line) }
             backlog.entries = (yielded + backlog.entries)[...]
             backlog.statedRows += yielded.reduce(0) { $0 + $1.rows }
         }
+        // A grant that had room for only part of the next job is kept for it.
+        let credit: Int = backlog.estimate(backlog.entries.first?.rows ?? 0)
+        backlog.debt = max(backlog.debt + grant.used.rows - grant.budget.rows, -credit)
         backlogs[grant.line] = backlog
     }
 
@@ -109,7 +112,9 @@ struct Scheduler<Job> {
 
         var turns: [Turn] = []
         var served: Set<Line> = []
-        for line in lines where rowsLeft > 0 {
+        // Apps that want less than their share go first, so that no large job of another's can crowd them out.
+        let isModest: (Line) -> Bool = { demands[$0.app]?.reduce(0, +) ?? 0 < appShare }
+        for line in lines.filter(isModest) + lines.filter({ !isModest($0) }) where rowsLeft > 0 {
             served.insert(line)
             let share: Int = fairShare(of: max(Self.quantum, appShare), among: demands[line.app] ?? [])
             guard let (turn, rows) = takeTurn(of: line, share: share) else { continue }

@@ -26,9 +26,9 @@ extension NotificationRecord {
     }
 
     var isScheduled: Bool { notification.status == .scheduled }
-    var isCancelled: Bool { notification.status == .cancelled }
+    package var isCancelled: Bool { notification.status == .cancelled }
     var isPaused: Bool { notification.isPaused }
-    var isFinished: Bool { notification.finishedAt != nil }
+    package var isFinished: Bool { notification.finishedAt != nil }
     var wasDelayed: Bool { notification.scheduledFor != nil || stamp != id.number }
     var start: Timestamp { notification.scheduledFor ?? notification.createdAt }
 
@@ -38,7 +38,7 @@ extension NotificationRecord {
         wakeAt = nil
     }
 
-    mutating func cancel() {
+    package mutating func cancel() {
         guard !isFinished else { return }
         if isScheduled { notification.reading.isCutShort = true }
         notification.status = .cancelled
@@ -51,7 +51,7 @@ extension NotificationRecord {
     }
 
     /// Makes sure that it is looked at by that time.
-    mutating func wake(by time: Timestamp) { wakeAt = earliest(wakeAt, time) }
+    package mutating func wake(by time: Timestamp) { wakeAt = earliest(wakeAt, time) }
 
     /// To call when a step has made all its changes. Returns whether that has finished it.
     mutating func conclude(now: Timestamp) -> Bool {

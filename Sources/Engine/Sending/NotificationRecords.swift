@@ -43,27 +43,27 @@ package struct NotificationStanding: Equatable, Sendable {
     let wakeAt: Timestamp?
 }
 
-/// A notification's row and its deltas, as of one moment.
+/// A notification as a transaction finds it.
 package struct StoredNotification: Sendable {
-    package let row: NotificationRecord
-    package var deltas: [(id: Int, record: NotificationRecord)] = []
-    /// False when another node holds the row.
-    package var isHeld: Bool = true
+    /// With the changes that nodes made while another held it.
+    let record: NotificationRecord
+    /// Without them, where there are any and this transaction can save them.
+    let saved: NotificationStanding?
+    /// False when another node holds it. Only its holder can start or finish it.
+    let isHeld: Bool
 
-    package init(row: NotificationRecord) { self.row = row }
-
-    package var record: NotificationRecord { deltas.reduce(into: row) { $0.add(delta: $1.record) } }
+    package init(_ record: NotificationRecord, saved: NotificationRecord? = nil, isHeld: Bool = true) {
+        self.record = record
+        self.saved = saved?.standing
+        self.isHeld = isHeld
+    }
 }
 
 /// The part of a notification that stays: the caller's JSON, and what had to be looked up to understand it.
 package struct StoredRequest: Sendable {
-    /// In format 1, erasure moved the entries of `tokens`, and pushes were not recorded for their receipts.
-    package static let currentFormat: Int = 2
-
     package enum Parts: Sendable { case message, audience, both }
 
     package let notification: NotificationID
-    package var format: Int = currentFormat
     package var isKeyed: Bool = false
     package var zoneOffset: Int?
     package var rejected: [RejectedToken] = []
@@ -98,16 +98,8 @@ package struct StoredRequest: Sendable {
         return .object([JSON.Member("to", audience)] + message.filter { $0.name != "to" })
     }
 
-    func decodeAudience() throws -> Audience {
-        let json: JSON = try JSON(parsing: audienceJSON)
-        guard format == 1, !rejected.isEmpty else {
-            return try Audience(stored: json, rejected: Set(rejected.map(\.index)))
-        }
-        // The places of the rejected tokens cannot be trusted, so they are found again.
-        let provider: ProviderKind = try json["provider"].flatMap { $0.isNull ? nil : try $0.readWord() } ?? .apns
-        let entries: [JSON] = json["tokens"]?.elements ?? []
-        let refused: [Int] = entries.indices.filter { (try? DeviceToken(reading: entries[$0], for: provider)) == nil }
-        return try Audience(stored: json, rejected: Set(refused))
+    package func decodeAudience() throws -> Audience {
+        try Audience(stored: JSON(parsing: audienceJSON), rejected: Set(rejected.map(\.index)))
     }
 }
 

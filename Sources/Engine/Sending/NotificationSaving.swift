@@ -9,18 +9,18 @@ struct NotificationSaving {
 
     func save(_ changed: [OpenNotification]) throws {
         let storage: any Transaction = work.storage
-        if storage.isShared { try refresh(changed.filter { $0.isHeld && $0.isNewlyRead }) }
+        try catchUp(changed.filter { $0.isHeld && $0.isNewlyRead })
         var created: [NotificationRecord] = []
         var updated: [NotificationRecord] = []
-        var deltas: [NotificationRecord] = []
-        var folded: [(notification: NotificationID, delta: Int)] = []
         var whollyRead: [NotificationID] = []
         var noLongerScheduled: [NotificationID] = []
         created.reserveCapacity(changed.count)
         updated.reserveCapacity(changed.count)
         for notification in changed {
             guard notification.isHeld else {
-                deltas += delta(of: notification).map { [$0] } ?? []
+                // It may be the last change that the notification ever gets, so a timer sees that it is finished.
+                work.changes.noteTimer(of: notification.record.app, at: work.now + UnitOfWork.contentionWait)
+                updated.append(notification.record)
                 continue
             }
             try conclude(notification)
@@ -33,29 +33,21 @@ struct NotificationSaving {
             if notification.loaded?.status == .scheduled, !notification.record.isScheduled {
                 noLongerScheduled.append(notification.id)
             }
-            for delta in notification.foldedDeltas { folded.append((notification.id, delta)) }
             if notification.isNewlyRead { whollyRead.append(notification.id) }
         }
         try storage.add(created)
-        try storage.save(updated)
-        try storage.replaceDeltas(folded, with: deltas)
+        try storage.save(updated, now: work.now)
         try storage.forgetReached(by: whollyRead)
         try storage.removeScheduledUsers(of: noLongerScheduled)
     }
 
     /// Since these were loaded, other nodes may have made pushes and parts from them. Some of those may even have ended in
-    /// this transaction, so only with the newest deltas do the counts say whether anything is left.
-    private func refresh(_ notifications: [OpenNotification]) throws {
-        for stored in try work.storage.takeNotifications(notifications.map(\.id).sortedOnce).get() {
-            work[stored.row.id]?.fold(stored.deltas)
+    /// this transaction, so only their newest changes say whether anything is left.
+    private func catchUp(_ notifications: [OpenNotification]) throws {
+        guard !notifications.isEmpty else { return }
+        for (notification, record) in zip(notifications, try work.storage.catchUp(notifications.map(\.record))) {
+            notification.record = record
         }
-    }
-
-    /// It may be the last change that the notification ever gets, so a timer sees to its folding.
-    private func delta(of notification: OpenNotification) -> NotificationRecord? {
-        let foldBy: Timestamp = work.now + UnitOfWork.contentionWait
-        work.changes.noteTimer(of: notification.record.app, at: foldBy)
-        return notification.loaded.map { notification.record.delta(from: $0, foldBy: foldBy) }
     }
 
     private func conclude(_ notification: OpenNotification) throws {

@@ -4,12 +4,10 @@ import Model
 /// A notification that a transaction is working on. Its record is saved once, however often it changed.
 final class OpenNotification {
     var record: NotificationRecord
-    /// What `record` is compared with: the row, or without the row's lock, the row and its deltas. Nil for one that this
-    /// transaction has made.
+    /// What `record` is compared with. Nil for one that this transaction has made.
     var loaded: NotificationStanding?
     let isHeld: Bool
-    /// The deltas that are in `record`, and go when it is saved.
-    private(set) var foldedDeltas: [Int] = []
+    private var hasOthersChanges: Bool = false
     /// Nil until `loadMessages` has run, and after that if it cannot be read.
     var message: Message?
     /// What the message takes in memory. Nil until it has been loaded.
@@ -22,24 +20,15 @@ final class OpenNotification {
 
     init(_ stored: StoredNotification) {
         record = stored.record
-        loaded = stored.isHeld ? stored.row.standing : record.standing
+        loaded = stored.saved ?? record.standing
         isHeld = stored.isHeld
-        if isHeld { foldedDeltas = stored.deltas.map(\.id) }
+        hasOthersChanges = stored.saved != nil
     }
 
-    var isChanged: Bool { record.standing != loaded || !foldedDeltas.isEmpty }
+    var isChanged: Bool { hasOthersChanges || record.standing != loaded }
     /// Whether this transaction seems to have read the last of its audience.
     var isNewlyRead: Bool {
         loaded?.reading.openParts ?? 0 > 0 && record.notification.reading.openParts <= 0
-    }
-
-    /// Passes over those that it has already.
-    func fold(_ deltas: [(id: Int, record: NotificationRecord)]) {
-        let known: Set<Int> = Set(foldedDeltas)
-        for delta in deltas where !known.contains(delta.id) {
-            record.add(delta: delta.record)
-            foldedDeltas.append(delta.id)
-        }
     }
 
     var id: NotificationID { record.notification.id }

@@ -21,16 +21,16 @@ package struct Preview: Sendable {
         let due: Timestamp = max(start, shared.timing.localMoment(for: addressee, appZone: policy.timeZone) ?? start)
         var ledger: Ledger = Ledger(id: 0)
         ledger.badge = user.record.badge
-        var account: Account? = Account(ledger: ledger)
-        let rules: PersonRules? = PersonRules(of: shared, under: policy)
-        let decision: Admission.Decision =
-            device.hasOptedOut || rules?.isRefused(by: addressee) == true
-            ? .end(.skipped, because: .optedOut)
-            : shared.lacksKey(on: device.provider, hasPublicKey: device.publicKey != nil, hasSubscriptionKeys: true)
-                ? .end(.skipped, because: .noPublicKey)
-                : rules.map {
-                    Admission.decide(by: $0, for: addressee, on: device.provider, start: start, &account, now: due)
-                } ?? .send
+        let lane = Lane(app: Line.gateway, provider: device.provider, environment: .production, kind: .small)
+        let push = QueuedPush(
+            id: 0, notification: NotificationID(number: 0), queue: QueueID(lane: lane, flow: .shared), due: due,
+            expiresAt: Timestamp(milliseconds: .max))
+        let facts = Admission.Facts(
+            message: shared, start: start, device: Recipient(previewing: addressee),
+            personRules: PersonRules(of: shared, under: policy))
+        var budgets = Admission.Budgets(pacer: Pacer(), account: Account(ledger: ledger))
+        let decision: Admission.Decision = Admission.decide(push, facts, budgets: &budgets, now: due)
+        // The text is shown with its badge even where the push would not leave.
         _ = ledger.count(purpose: nil, badgeIncrement: shared.badgeIncrement, now: now)
 
         self.device = device
@@ -43,5 +43,17 @@ package struct Preview: Sendable {
             case .holdForQuietHours: .quietHours
             case .send, .sendSilently, .hold, .holdUntilResumed, .retry: nil
             }
+    }
+}
+
+extension Recipient {
+    fileprivate convenience init(previewing addressee: Addressee) {
+        let device: Device = addressee.device
+        self.init(binding: Binding(device: device.id, version: 0), ownerVersion: 0, token: device.token)
+        self.addressee = addressee
+        provider = device.provider
+        hasOptedOut = device.hasOptedOut
+        publicKey = device.publicKey
+        subscriptionKeys = device.subscriptionKeys
     }
 }

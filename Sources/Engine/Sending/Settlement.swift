@@ -31,6 +31,11 @@ package struct Settlement: Sendable {
         self.deviceUpdate = deviceUpdate
     }
 
+    /// Back to its place in its lane, so that what has waited leaves oldest first.
+    static func released(_ push: Push, report: Report? = nil) -> Settlement {
+        Settlement(push, .waits(in: push.lane.environment, push.lane.kind, until: nil), report: report)
+    }
+
     /// Whether the provider has accepted the push, or may have without its answer coming back.
     var mayHaveArrived: Bool {
         if case .finished(.accepted, _) = disposition { return true }

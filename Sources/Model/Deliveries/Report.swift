@@ -3,7 +3,7 @@ package struct Report: Equatable, Sendable {
     private struct Texts: Equatable {
         var reason: String?
         var providerID: String?
-        var apnsUniqueID: String?
+        var consoleID: String?
         var detail: String?
     }
 
@@ -36,9 +36,9 @@ package struct Report: Equatable, Sendable {
         set { update(with: newValue) { $0.providerID = newValue } }
     }
 
-    package var apnsUniqueID: String? {
-        get { texts?.apnsUniqueID }
-        set { update(with: newValue) { $0.apnsUniqueID = newValue } }
+    package var consoleID: String? {
+        get { texts?.consoleID }
+        set { update(with: newValue) { $0.consoleID = newValue } }
     }
 
     /// The provider's own explanation of `reason`, or else a `Caveat`.

@@ -52,7 +52,7 @@ extension Delivery {
         json.field("detail", report.detail)
         json.field("provider_status", report.providerStatus)
         json.field("provider_id", report.providerID)
-        json.field("apns_unique_id", report.apnsUniqueID)
+        json.field("apns_unique_id", report.consoleID)
         json.field("attempts", report.attempts)
         json.field("finished_at", finishedAt)
         json.field("next_attempt_at", nextAttemptAt)

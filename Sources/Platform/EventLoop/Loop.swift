@@ -11,12 +11,6 @@ package actor Loop {
     /// Hands work to the loop from any thread. It costs less than a task, and runs before the next turn's tasks.
     package static func schedule(_ work: @escaping @Loop () -> Void) { LoopExecutor.shared.enqueue(callback: work) }
 
-    /// Wakes a task that waits on the loop, in this turn.
-    @Loop
-    package static func resume(_ continuation: UnsafeContinuation<Void, Never>) {
-        LoopExecutor.shared.resume(continuation)
-    }
-
     /// Defers work until the turn's tasks have run, so that one write or one commit serves them all.
     @Loop
     package static func atEndOfTurn(_ work: @escaping @Loop () -> Void) { Reactor.shared.endOfTurn.append(work) }

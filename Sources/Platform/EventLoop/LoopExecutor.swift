@@ -20,7 +20,6 @@ final class LoopExecutor: SerialExecutor, @unchecked Sendable {
     private let inbox: Mutex<Inbox> = Mutex(Inbox())
     /// Touched by the loop's thread only.
     private var jobs: [UnownedJob] = []
-    private var isResuming: Bool = false
 
     private init() {
         var thread = pthread_t()
@@ -48,20 +47,6 @@ final class LoopExecutor: SerialExecutor, @unchecked Sendable {
         if isFirst { eventfd_write(wakeUp, 1) }
     }
 
-    /// The runtime wakes every continuation on its global executor, from where the task would hop straight back. This
-    /// takes the job on its way there, which saves two changes of thread.
-    func resume(_ continuation: UnsafeContinuation<Void, Never>) {
-        isResuming = true
-        continuation.resume()
-        isResuming = false
-    }
-
-    private func divert(_ job: UnownedJob) -> Bool {
-        guard isOnLoop, isResuming else { return false }
-        jobs.append(job)
-        return true
-    }
-
     func isIsolatingCurrentContext() -> Bool? { isOnLoop }
     func checkIsolated() { precondition(isOnLoop, "not on the event loop") }
 
@@ -85,7 +70,6 @@ final class LoopExecutor: SerialExecutor, @unchecked Sendable {
 
     private func run() -> UnsafeMutableRawPointer? {
         thread.store(pthread_self(), ordering: .relaxed)
-        shim_divert_global_jobs { LoopExecutor.shared.divert(unsafeBitCast($0, to: UnownedJob.self)) }
         // This thread is the actor's executor, which the compiler cannot see; the cast drops only the annotation.
         let turn: @Loop () -> Void = { Reactor.shared.turn() }
         let turnOnThisThread = unsafeBitCast(turn, to: (() -> Void).self)

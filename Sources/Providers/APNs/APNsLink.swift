@@ -84,7 +84,7 @@ final class APNsLink: PooledLink {
                 var answer: Answer = Answer(
                     verdict, reason: response.reason, status: response.status,
                     detail: response.explanation.flatMap { providerDetail($0, hiding: push.token) })
-                answer.apnsUniqueID = answered.headers["apns-unique-id"].map { String(utf8: $0.utf8.prefix(128)) }
+                answer.consoleID = answered.headers["apns-unique-id"].map { String(utf8: $0.utf8.prefix(128)) }
                 completion(answer)
             }
         }

@@ -43,6 +43,17 @@ package final class APNsProvider: Provider {
 
     package nonisolated func surelyCarries(_ submission: Submission) -> Bool { renderer.surelyFits(submission) }
 
+    package nonisolated func makeFallback(from environment: Environment) -> (any Fallback)? {
+        EnvironmentFallback(from: environment, among: environments)
+    }
+
+    package nonisolated func trouble(_ answer: Answer, in environment: Environment) -> ProviderError {
+        let reason: String = answer.reason ?? ""
+        return ProviderError(
+            answer, in: environment, hint: Reason(rawValue: reason)?.hint ?? hint(reason: reason, status: answer.status)
+        )
+    }
+
     package nonisolated func hint(reason: String, status: Int?) -> String {
         APNsHints.hint(reason: reason, status: status)
     }

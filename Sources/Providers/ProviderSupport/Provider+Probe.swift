@@ -27,9 +27,8 @@ extension Provider {
         case .accepted, .tokenUnknown, .tokenGone: return nil
         default:
             let reason: String = answer.reason ?? Reason.connectionLost.rawValue
-            let hint: String = Reason(rawValue: reason)?.hint ?? hint(reason: reason, status: answer.status)
-            let refusal: Answer = Answer(answer.verdict, reason: reason, detail: answer.detail)
-            return link.outage ?? ProviderError(refusal, in: environment, hint: hint)
+            let refusal = Answer(answer.verdict, reason: reason, status: answer.status, detail: answer.detail)
+            return link.outage ?? trouble(refusal, in: environment)
         }
     }
 }

@@ -7,9 +7,6 @@ import Networking
 import ProviderSupport
 
 /// One origin that takes pushes: its connections, its short line of pushes, and how it stands.
-///
-///     working ─no connection→ resting ─back-off→ (one push) ─connected→ working
-///                                ↑───── no connection ─┘
 @Loop
 final class PushService {
     /// A push that has been encrypted, and waits for a stream.
@@ -41,7 +38,8 @@ final class PushService {
     private var movedAt: TimeSpan = .zero
     private var dialledAt: TimeSpan = .zero
     private let alarm: Alarm
-    private var rest: (cause: NetworkError, failures: Int, until: TimeSpan)?
+    /// It is open while no connection can be made.
+    private var breaker = CircuitBreaker<NetworkError>()
     private var quota: QuotaThrottle = QuotaThrottle()
     private var answerRate: RecentCount = RecentCount()
     private var token: VAPID?
@@ -65,18 +63,18 @@ final class PushService {
     var connectionCount: Int { pool?.connectionCount ?? 0 }
     var needsConnection: Bool { !line.isEmpty && connectionCount == 0 }
 
-    var isUntried: Bool { !hasAnswered && rest == nil && pool == nil }
+    var isUntried: Bool { !hasAnswered && breaker.isClosed && pool == nil }
     /// When a service that has never answered got its connection.
     var trialStart: TimeSpan? { hasAnswered || connectionCount == 0 ? nil : dialledAt }
 
     var standing: ConnectionBudget.Standing {
-        hasAnswered && rest == nil && pool?.silence == nil ? .answering : isNamed ? .named : .stranger
+        hasAnswered && breaker.isClosed && pool?.silence == nil ? .answering : isNamed ? .named : .stranger
     }
 
     /// Why it gets no pushes, or only single ones.
     var outage: ProviderError? {
-        guard let cause = rest?.cause ?? pool?.silence else { return nil }
-        let error: ProviderError = rest == nil ? ProviderError(silence: cause) : ProviderError(cause)
+        guard let cause = breaker.cause ?? pool?.silence else { return nil }
+        let error: ProviderError = breaker.isClosed ? ProviderError(silence: cause) : ProviderError(cause)
         return ProviderError(reason: error.reason, hint: error.hint, detail: "\(origin): \(cause)")
     }
 
@@ -91,8 +89,8 @@ final class PushService {
         // What may not be called fails at once, and so needs no room.
         if isRefused(now: now) { return Vacancy(capacity: 0, room: .max, wait: .zero) }
         if let outage {
-            let wait: TimeSpan = rest.map { $0.until - now } ?? .zero
-            let isTrying: Bool = rest == nil ? held > pool?.inFlight ?? 0 : held > 0
+            let wait: TimeSpan = breaker.nextProbe.map { $0 - now } ?? .zero
+            let isTrying: Bool = breaker.isClosed ? held > pool?.inFlight ?? 0 : held > 0
             return Vacancy(
                 capacity: 1, room: wait > .zero || isTrying ? 0 : 1, wait: max(wait, .milliseconds(250)),
                 trouble: outage)
@@ -112,7 +110,7 @@ final class PushService {
     }
 
     /// Whether its name has lately led only to private addresses.
-    func isRefused(now: TimeSpan) -> Bool { rest.map { $0.cause.kind == .privateAddress && now < $0.until } ?? false }
+    func isRefused(now: TimeSpan) -> Bool { breaker.cause?.kind == .privateAddress && breaker.allowance(now: now) == 0 }
 
     /// Keeps a place for a push while it is encrypted. `add` or `cancelReservation` must follow.
     func reserve(now: TimeSpan) {
@@ -162,11 +160,14 @@ final class PushService {
         defer { recount() }
         let now: TimeSpan = directory.clock.uptime
         if let failure = pool?.failure ?? stall(now: now) { beginRest(after: failure, now: now) }
-        if directory.isClosed || rest.map({ now < $0.until }) == true || quota.trouble(now: now) != nil {
+        if directory.isClosed || breaker.allowance(now: now) == 0 || quota.trouble(now: now) != nil {
             let refusal: Answer = Answer(.rejected, reason: Reason.endpointNotAllowed.rawValue)
             return giveBack(keeping: 0, as: isRefused(now: now) ? refusal : Answer(.notSent))
         }
-        if pool?.capacity ?? 0 > 0, rest.take() != nil { directory.troubleChanged(at: self) }
+        if pool?.capacity ?? 0 > 0, !breaker.isClosed {
+            breaker.reset()
+            directory.troubleChanged(at: self)
+        }
         if pool?.silence != nil { giveBack(keeping: 1, as: Answer(.notSent)) }
         while pool?.room ?? 0 > 0, let connection = pool?.available, let request = line.popFirst() {
             movedAt = now
@@ -214,10 +215,7 @@ final class PushService {
     }
 
     private func beginRest(after failure: NetworkError, now: TimeSpan) {
-        let failures: Int = (rest?.failures ?? 0) + 1
-        rest = (
-            failure, failures, now + client.transport.redial.delay(afterFailures: failures, jitter: .random(in: 0..<1))
-        )
+        breaker.trip(failure) { now + client.transport.redial.delay(afterFailures: $0, jitter: .random(in: 0..<1)) }
         disconnect()
         directory.troubleChanged(at: self)
     }

@@ -11,7 +11,18 @@
 
         init(on server: Server) { self.server = server }
 
-        func list(before cutoff: Timestamp) throws -> [LogPartition] {
+        /// Gives the ids of those whose old rows must be deleted one by one.
+        func trim(before cutoff: Timestamp, now: Timestamp, logger: Logger) throws -> [Range<Int>] {
+            let partitions: [LogPartition] = try list(before: cutoff)
+            for partition in partitions where partition.fate(cutoff: cutoff, now: now) == .drop {
+                guard try !drop(partition) else { continue }
+                logger.info("an old part of the log is in use, perhaps by a backup, and will be dropped later")
+                break
+            }
+            return partitions.filter { $0.fate(cutoff: cutoff, now: now) == .deleteRows }.map(\.ids)
+        }
+
+        private func list(before cutoff: Timestamp) throws -> [LogPartition] {
             let connection: Connection = Connection(
                 to: server, settings: "SET enable_seqscan = on", patience: .hours(1))
             let sql: String = """
@@ -38,7 +49,7 @@
 
         /// Detaching waits for those who use the log, and makes none of them wait. If it gives up, the partition stays hidden,
         /// and the next call goes on from there.
-        func drop(_ partition: LogPartition) throws -> Bool {
+        private func drop(_ partition: LogPartition) throws -> Bool {
             let connection: Connection = Connection(
                 to: server, settings: "SET lock_timeout = '2s'", patience: .minutes(1))
             let table: String = partitionName(of: partition.ids)

@@ -35,6 +35,7 @@
             if (1..<scripts.count).contains(version) { try outwaitEarlierNodes() }
             for (index, script) in scripts.enumerated().dropFirst(version) {
                 try pipeline().execute(script + "; INSERT INTO martlet_format VALUES (\(index + 1))")
+                if index + 1 == 3 { try convertFormat1() }
             }
         }
 
@@ -48,6 +49,18 @@
                 throw StorageError(
                     .unavailable, "an earlier Martlet is still using it. Stop every node, and start again.")
             }
+        }
+    }
+
+    extension Connection: Migrating {
+        func select<Value>(_ sql: String, _ decode: @escaping (Row) throws -> Value) throws -> [Value] {
+            try all(sql, [], decode)
+        }
+        func perform(_ sql: String) throws { try pipeline().execute(sql) }
+
+        func insert<Record>(_ records: [Record], in table: Table<Record>) throws {
+            try insert(records, into: table)
+            try pipeline().finish()
         }
     }
 #endif

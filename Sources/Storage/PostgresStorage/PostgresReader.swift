@@ -50,20 +50,12 @@
             return try all(sql + " LIMIT $4", [key, app, before, limit], Candidate.init)
         }
 
-        func retiredDevices(after: Int, app: AppID, limit: Int) throws -> [DeviceID] {
-            try all(
-                "SELECT id FROM devices WHERE app = $1 AND retired_at IS NOT NULL AND id > $2 ORDER BY id LIMIT $3",
-                [app, after, limit]
-            ) { $0.device("id") }
-        }
-
-        func staleCandidates(after: Int, cutoff: Timestamp, app: AppID, limit: Int) throws -> [Candidate] {
+        func standings(after: Int, onlyRetired: Bool, app: AppID, limit: Int) throws -> [DeviceStanding] {
             let sql: String = """
-                SELECT id, retired_at IS NULL AND greatest(created_at, registered_at) < $1 AS may_match
-                FROM devices WHERE app = $2 AND id > $3
-                ORDER BY id LIMIT $4
+                SELECT \(DeviceRows.standingColumns) FROM devices
+                WHERE app = $1 AND id > $2 \(onlyRetired ? "AND retired_at IS NOT NULL" : "") ORDER BY id LIMIT $3
                 """
-            return try all(sql, [cutoff, app, after, limit], Candidate.init)
+            return try all(sql, [app, after, limit], DeviceStanding.init)
         }
 
         func deviceCounts(app: AppID) throws -> [DeviceCohort: Int] {
@@ -162,7 +154,7 @@
             let rows: [(NotificationRecord, Int?)] = try query(for: ids, sql, [app]) {
                 (NotificationRecord(app: app, notification: try Notification($0)), $0.optionalInt("delta"))
             }.get()
-            return StoredNotification.gather(rows).map(\.record.notification)
+            return TakenNotification.gather(rows).map(\.record.notification)
         }
 
         func notificationCandidates(_ query: NotificationQuery, ids: Range<Int>, app: AppID, limit: Int) throws

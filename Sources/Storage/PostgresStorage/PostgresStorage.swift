@@ -14,7 +14,7 @@
         private let readingConnections: [PostgresReader]
         private let server: Server
         private let partitions: LogPartitions
-        private let vacuumedUpTo: Atomic<Int> = Atomic(0)
+        let vacuum: VacuumTask
         private let lease: Lease = Lease()
         private let keeper: LeaseKeeper
         private let isClosed: Atomic<Bool> = Atomic(false)
@@ -24,7 +24,8 @@
         package init(url: String) throws {
             server = Server(url: url)
             try server.checkFitness()
-            let writer: PostgresTransaction = PostgresTransaction(to: server, lease: lease)
+            vacuum = VacuumTask(on: server)
+            let writer: PostgresTransaction = PostgresTransaction(to: server, lease: lease, vacuum: vacuum)
             try writer.exclusively(writer.migrate)
             try writer.leaveGapsInIDs()
             server.meet(startedAt: writer.serverStart) {}
@@ -32,7 +33,7 @@
                 throw StorageError.damaged("no counters")
             }
             self.salt = salt
-            writingConnections = [writer, PostgresTransaction(to: server, lease: lease)]
+            writingConnections = [writer, PostgresTransaction(to: server, lease: lease, vacuum: vacuum)]
             readingConnections = (0..<Self.readerCount).map { [server] _ in PostgresReader(to: server) }
             partitions = LogPartitions(on: server)
             keeper = LeaseKeeper(to: server, lease: lease)
@@ -44,26 +45,20 @@
         package var isResponsive: Bool { lease.isFresh }
         package var isLeader: Bool { lease.isLeader }
 
-        /// While the oldest snapshot is the one that stood the last time, as during a backup, it could free nothing.
-        /// Shrinking a table needs a moment when nobody uses it, so that is left to the server's own vacuum.
-        package func vacuum() throws {
-            let pipeline: Pipeline = try Connection(to: server, patience: .hours(1)).pipeline()
-            let horizon: Int = try pipeline.number(
+        package func tidy(before cutoff: Timestamp, now: Timestamp, logger: Logger) throws -> [Range<Int>] {
+            // Each transaction adds a row of its own to these counts, so that none waits for another.
+            try Connection(to: server).pipeline().execute(
                 """
-                (SELECT min(CAST(CAST(backend_xmin AS text) AS bigint)) FROM pg_stat_activity
-                WHERE datname = current_database() AND backend_type = 'client backend')
+                WITH old AS (
+                    DELETE FROM device_counts WHERE ctid = ANY (ARRAY(SELECT ctid FROM device_counts FOR UPDATE SKIP LOCKED))
+                    RETURNING *)
+                INSERT INTO device_counts SELECT app, provider, is_retired, sum(count) FROM old GROUP BY 1, 2, 3
                 """)
-            guard vacuumedUpTo.exchange(horizon, ordering: .relaxed) != horizon else { return }
-            try pipeline.execute(
-                "VACUUM (SKIP_LOCKED, TRUNCATE false) claims, queue, queue_depths, fan_out_parts, notification_deltas")
+            return try partitions.trim(before: cutoff, now: now, logger: logger)
         }
 
-        package func logPartitions(before cutoff: Timestamp) throws -> [LogPartition] {
-            try partitions.list(before: cutoff)
-        }
-        package func drop(_ partition: LogPartition) throws -> Bool { try partitions.drop(partition) }
-
-        package func listen(_ listener: @escaping @Sendable (Changes) -> Void) {
+        package func start(logger: Logger, listener: @escaping @Sendable (Changes) -> Void) {
+            Loop.schedule { [vacuum] in vacuum.report(to: logger) }
             Task { [self] in
                 while !isClosed.load(ordering: .relaxed) {
                     do {

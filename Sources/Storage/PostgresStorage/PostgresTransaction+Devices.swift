@@ -92,16 +92,6 @@
             try insert(Array(changes), into: DeviceRows.counts)
         }
 
-        func foldDeviceCounts() throws {
-            try send(
-                """
-                WITH old AS (
-                    DELETE FROM device_counts WHERE ctid = ANY (ARRAY(SELECT ctid FROM device_counts FOR UPDATE SKIP LOCKED))
-                    RETURNING *)
-                INSERT INTO device_counts SELECT app, provider, is_retired, sum(count) FROM old GROUP BY 1, 2, 3
-                """)
-        }
-
         func blankHistory(user: Name, tokens: [DeviceToken], app: AppID) throws {
             try send(
                 #"UPDATE former_bindings SET token = NULL, "user" = NULL WHERE "user" = $1 AND app = $2"#, [user, app])

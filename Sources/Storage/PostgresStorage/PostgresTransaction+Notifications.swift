@@ -8,8 +8,51 @@
         private static let deltas: Table<NotificationRecord> = Table(
             "notification_deltas", NotificationRows.whole.columns)
 
-        /// It reads after it has locked, in a statement of its own, so that rows and deltas are of one moment.
+        /// How soon the changes to a row that another node held must be folded in.
+        private static let foldWait: TimeSpan = .milliseconds(100)
+
         func takeNotifications(_ ids: [NotificationID]) throws -> Deferred<[StoredNotification]> {
+            try lockAndRead(ids).map { [self] found in
+                for each in found where taken[each.row.id] == nil { taken[each.row.id] = each }
+                return found.map(\.stored)
+            }
+        }
+
+        func catchUp(_ records: [NotificationRecord]) throws -> [NotificationRecord] {
+            let newest = Dictionary(
+                uniqueKeysWithValues: try lockAndRead(records.map(\.id)).get().map { ($0.row.id, $0.deltas) })
+            return records.map { record in
+                let known = Set(taken[record.id]?.deltas.map(\.id) ?? [])
+                let new: [(id: Int, record: NotificationRecord)] =
+                    newest[record.id]?.filter { !known.contains($0.id) } ?? []
+                taken[record.id]?.deltas += new
+                return new.reduce(into: record) { $0.add(delta: $1.record) }
+            }
+        }
+
+        func save(_ notifications: [NotificationRecord], now: Timestamp) throws {
+            var held: [NotificationRecord] = []
+            var folded: [(notification: NotificationID, delta: Int)] = []
+            var deltas: [NotificationRecord] = []
+            for record in notifications {
+                if let base = taken[record.id], !base.isHeld {
+                    deltas.append(record.delta(from: base.record, foldBy: now + Self.foldWait))
+                } else {
+                    held.append(record)
+                    folded += taken[record.id]?.deltas.map { (record.id, $0.id) } ?? []
+                }
+            }
+            try update(held, in: NotificationRows.standings)
+            let sql: String = """
+                DELETE FROM notification_deltas USING unnest($1, $2) AS folded (notification, number)
+                WHERE id = notification AND delta = number
+                """
+            try send(for: folded.map(\.notification), sql, [folded.map(\.delta)])
+            try insert(deltas, into: Self.deltas)
+        }
+
+        /// It reads after it has locked, in a statement of its own, so that rows and deltas are of one moment.
+        private func lockAndRead(_ ids: [NotificationID]) throws -> Deferred<[TakenNotification]> {
             let held: Deferred<[NotificationID]> = try query(
                 for: ids, "SELECT id FROM notifications WHERE id = ANY ($1) FOR UPDATE SKIP LOCKED"
             ) { $0.notification("id") }
@@ -18,7 +61,7 @@
                 UNION ALL SELECT \(NotificationRows.columns), delta FROM notification_deltas WHERE id = ANY ($1)
                 """
             return try query(for: ids, sql) { (try NotificationRecord($0), $0.optionalInt("delta")) }.map { rows in
-                var stored: [StoredNotification] = StoredNotification.gather(rows)
+                var stored: [TakenNotification] = TakenNotification.gather(rows)
                 let held: Set<NotificationID> = Set(try held.get())
                 for index in stored.indices { stored[index].isHeld = held.contains(stored[index].row.id) }
                 return stored
@@ -55,22 +98,8 @@
                 .map { Dictionary(uniqueKeysWithValues: $0).compactMapValues(\.self) }
         }
 
-        func replaceDeltas(_ folded: [(notification: NotificationID, delta: Int)], with new: [NotificationRecord])
-            throws
-        {
-            let sql: String = """
-                DELETE FROM notification_deltas USING unnest($1, $2) AS folded (notification, number)
-                WHERE id = notification AND delta = number
-                """
-            try send(for: folded.map(\.notification), sql, [folded.map(\.delta)])
-            try insert(new, into: Self.deltas)
-        }
-
         func add(_ notifications: [NotificationRecord]) throws {
             try insert(notifications, into: NotificationRows.whole)
-        }
-        func save(_ notifications: [NotificationRecord]) throws {
-            try update(notifications, in: NotificationRows.standings)
         }
 
         func removeNotifications(_ ids: [NotificationID]) throws {
@@ -142,19 +171,6 @@
 
         func removeChannel(_ id: ChannelID, app: AppID) throws {
             try send("DELETE FROM channels WHERE app = $1 AND id = $2", [app, id.description])
-        }
-    }
-
-    extension StoredNotification {
-        /// A row with a `delta` is a delta. One whose notification has been removed is left out.
-        static func gather(_ rows: [(record: NotificationRecord, delta: Int?)]) -> [StoredNotification] {
-            var deltas: [NotificationID: [(id: Int, record: NotificationRecord)]] = [:]
-            for case (let record, let delta?) in rows { deltas[record.id, default: []].append((delta, record)) }
-            return rows.filter { $0.delta == nil }.map { row in
-                var stored: StoredNotification = StoredNotification(row: row.record)
-                stored.deltas = deltas[row.record.id] ?? []
-                return stored
-            }
         }
     }
 #endif

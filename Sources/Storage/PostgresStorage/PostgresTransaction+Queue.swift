@@ -132,7 +132,7 @@
                 WHERE notification_id = $1 AND stage BETWEEN $2 AND $3
                 ORDER BY stage, id FOR UPDATE
                 """
-            return try query(sql, [id, FanOutPart.Stage.unplanned.code, FanOutPart.Stage.user.code], FanOutPart.init)
+            return try query(sql, [id, FanOutPart.Stage.names.code, FanOutPart.Stage.user.code], FanOutPart.init)
         }
 
         func add(_ parts: [FanOutPart]) throws { try insert(parts, into: QueueRows.parts) }

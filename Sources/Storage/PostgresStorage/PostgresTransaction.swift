@@ -1,6 +1,7 @@
 #if Postgres
     import Basics
     import Engine
+    import EventLoop
     import Model
     import SQLSupport
 
@@ -13,6 +14,9 @@
         private static let commitsEachKey: Int = 1000
 
         let lease: Lease
+        let vacuum: VacuumTask
+        /// The notifications that this transaction has read.
+        var taken: [NotificationID: TakenNotification] = [:]
         private(set) var claimant: Claimant
         private let firstKey: Int = .random(in: 1..<1 << 62)
         private var commitCount: Int = 0
@@ -23,7 +27,8 @@
         private var spareIDs: [IDKind: ArraySlice<Int>] = [:]
         private var pushIDs: Range<Int> = 0..<0
 
-        init(to server: Server, lease: Lease) {
+        init(to server: Server, lease: Lease, vacuum: VacuumTask) {
+            self.vacuum = vacuum
             self.lease = lease
             claimant = lease.claimant
             super.init(to: server, settings: "SET application_name = '\(lease.applicationName)'")
@@ -42,6 +47,7 @@
             claimant = lease.claimant
             expectedIDs = [:]
             spareIDs = [:]
+            taken = [:]
             try send("BEGIN ISOLATION LEVEL READ COMMITTED")
         }
 
@@ -74,6 +80,9 @@
                 "INSERT INTO withdrawals (payload) SELECT unnest($1)")
             let payloads: [String] = NotifyPayload.payloads(of: changes, from: lease.process)
             commitCount += 1
+            if case let claims = changes.claimed.values.reduce(0, { $0 + $1.count }), claims > 0 {
+                Loop.schedule { [vacuum] in vacuum.note(claims: claims) }
+            }
             do {
                 try pipeline.send("COMMIT", isOnce: true) { _ in isCommitted = true }
                 if !payloads.isEmpty {

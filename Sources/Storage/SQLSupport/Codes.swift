@@ -40,7 +40,7 @@ extension Event.Kind: Coded {
 }
 /// These codes are also the order in which parts are read.
 extension FanOutPart.Stage: Coded {
-    package static let storedOrder: [Self] = [.counting, .unplanned, .names, .user, .groups]
+    package static let storedOrder: [Self] = [.counting, .names, .user, .groups]
 }
 
 /// A lane as one number: the app's id, then four bits each for the provider, the environment and the kind.

@@ -18,7 +18,7 @@ package enum DeviceRows {
     /// `set_aside` has them too.
     package static let wholeColumns: String = addresseeColumns + ", " + CustodyRows.ownColumns
     package static let standingColumns: String =
-        "id, token, registered_at, environment, retired_at, retired_reason, app, provider"
+        "id, token, created_at, registered_at, environment, retired_at, retired_reason, app, provider"
 
     package static func columns(for scope: DeviceScope) -> String {
         let own: String = scope.isWhole ? addresseeColumns : sendingColumns
@@ -190,6 +190,7 @@ extension DeviceStanding {
             registeredAt: row.optionalTime("registered_at"))
         environment = try row.optionalWord("environment")
         retirement = Device.Retirement(row)
+        createdAt = row.time("created_at")
         app = row.int("app")
         provider = try row.word("provider")
     }

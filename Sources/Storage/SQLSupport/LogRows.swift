@@ -31,7 +31,7 @@ package enum LogRows {
             .text("token") { $0.token?.text },
             .text("user") { $0.user?.text },
             .text("detail") { $0.report.detail },
-            .text("apns_unique_id") { $0.report.apnsUniqueID },
+            .text("apns_unique_id") { $0.report.consoleID },
             .text("purpose") { $0.purpose?.text },
         ])
     /// Its key cannot hold nulls, so -1 and the empty text stand for no provider, reason or purpose.
@@ -92,7 +92,7 @@ extension LogEntry {
         report.isMuted = row.flag("muted")
         report.providerID = row.text("provider_id")
         report.detail = row.text("detail")
-        report.apnsUniqueID = row.text("apns_unique_id")
+        report.consoleID = row.text("apns_unique_id")
     }
 }
 

@@ -59,7 +59,7 @@ package enum NotificationRows {
             .utf8("message") { $0.messageJSON },
         ])
     package static let requests: Table<StoredRequest> = texts.adding([
-        .integer("format") { $0.format },
+        .integer("format") { _ in 2 },
         .integer("is_keyed") { $0.isKeyed ? 1 : 0 },
         .integer("zone_offset") { $0.zoneOffset },
         .utf8("rejected") { $0.rejected.stored },
@@ -164,7 +164,7 @@ extension StoredRequest.Parts {
         let audience: String =
             self == .message ? "CAST(NULL AS text) AS audience, CAST(NULL AS text) AS rejected" : "audience, rejected"
         return """
-            notification_id, format, zone_offset, \(message), \(audience),
+            notification_id, zone_offset, \(message), \(audience),
             (SELECT app FROM notifications WHERE id = notification_id) AS app,
             (SELECT \(NotificationRows.stamp) FROM notifications WHERE id = notification_id) AS stamp
             """
@@ -174,7 +174,6 @@ extension StoredRequest.Parts {
 extension StoredRequest {
     package init(_ row: Row) throws {
         self.init(notification: row.notification("notification_id"))
-        format = row.int("format")
         zoneOffset = row.optionalInt("zone_offset")
         messageJSON = row.bytes("message") ?? []
         audienceJSON = row.bytes("audience") ?? []
@@ -227,7 +226,7 @@ extension [RejectedToken] {
         self = entries.map { RejectedToken(index: $0["index"]?.integer ?? 0, detail: $0["detail"]?.string ?? "") }
     }
 
-    fileprivate var stored: [UInt8]? {
+    var stored: [UInt8]? {
         isEmpty ? nil : JSON.array(map { ["index": .integer($0.index), "detail": .string($0.detail)] }).bytes
     }
 }

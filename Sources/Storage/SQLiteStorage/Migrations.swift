@@ -29,6 +29,7 @@ struct Migrations {
             try database.execute("BEGIN IMMEDIATE")
             do {
                 try database.execute(script)
+                if index + 1 == 3 { try database.convertFormat1() }
                 try database.execute(
                     "PRAGMA application_id = \(Self.applicationID); PRAGMA user_version = \(index + 1); COMMIT")
             } catch {
@@ -40,5 +41,15 @@ struct Migrations {
 
     func version(of database: Connection) throws -> Int {
         try database.first("PRAGMA user_version") { $0.int("user_version") } ?? 0
+    }
+}
+
+extension Connection: Migrating {
+    func select<Value>(_ sql: String, _ decode: @escaping (Row) throws -> Value) throws -> [Value] {
+        try Statement(sql, on: handle).all(decode)
+    }
+    func perform(_ sql: String) throws { try execute(sql) }
+    func insert<Record>(_ records: [Record], in table: Table<Record>) throws {
+        try BulkInsert(table, on: self)(records)
     }
 }

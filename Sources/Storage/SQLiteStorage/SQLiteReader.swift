@@ -45,22 +45,11 @@ final class SQLiteReader: Connection, Reader, @unchecked Sendable {
             source + " AND app = ?2 AND id < ?3 ORDER BY id DESC LIMIT ?4", [key, app, before, limit], Candidate.init)
     }
 
-    func retiredDevices(after: Int, app: AppID, limit: Int) throws -> [DeviceID] {
-        let sql: String = """
-            SELECT id FROM devices INDEXED BY devices_retired
-            WHERE app = ? AND retired_at IS NOT NULL AND id > ?
-            ORDER BY id LIMIT ?
-            """
-        return try all(sql, [app, after, limit]) { $0.device("id") }
-    }
-
-    func staleCandidates(after: Int, cutoff: Timestamp, app: AppID, limit: Int) throws -> [Candidate] {
-        let sql: String = """
-            SELECT id, retired_at IS NULL AND max(created_at, coalesce(registered_at, 0)) < ? AS may_match
-            FROM devices INDEXED BY devices_by_app WHERE app = ? AND id > ?
-            ORDER BY id LIMIT ?
-            """
-        return try all(sql, [cutoff, app, after, limit], Candidate.init)
+    func standings(after: Int, onlyRetired: Bool, app: AppID, limit: Int) throws -> [DeviceStanding] {
+        let source: String = onlyRetired ? "devices_retired WHERE retired_at IS NOT NULL AND" : "devices_by_app WHERE"
+        let sql: String =
+            "SELECT \(DeviceRows.standingColumns) FROM devices INDEXED BY \(source) app = ? AND id > ? ORDER BY id LIMIT ?"
+        return try all(sql, [app, after, limit], DeviceStanding.init)
     }
 
     func deviceCounts(app: AppID) throws -> [DeviceCohort: Int] {

@@ -31,17 +31,11 @@ package final class SQLiteStorage: Storage {
     package var isResponsive: Bool { true }
     package var isLeader: Bool { true }
 
-    /// SQLite uses the pages of deleted rows again at once.
-    package func vacuum() {}
-
-    /// The log is one table, which never closes.
-    package func logPartitions(before cutoff: Timestamp) -> [LogPartition] {
-        [LogPartition(ids: 1..<Int.max, closedAt: nil)]
-    }
-    package func drop(_ partition: LogPartition) -> Bool { false }
+    /// The log is one table, and SQLite uses the pages of deleted rows again at once.
+    package func tidy(before cutoff: Timestamp, now: Timestamp, logger: Logger) -> [Range<Int>] { [1..<Int.max] }
 
     /// There are no other nodes.
-    package func listen(_ listener: @escaping @Sendable (Changes) -> Void) {}
+    package func start(logger: Logger, listener: @escaping @Sendable (Changes) -> Void) {}
 
     package func close() {
         // The writer goes last, since the last connection folds the write-ahead log into the file.

@@ -62,9 +62,6 @@ extension SQLiteTransaction: DeviceWriting {
 
     func adjustDeviceCounts(by changes: [DeviceCohort: Int]) throws { try writes.deviceCounts(Array(changes)) }
 
-    /// Each cohort has only one row.
-    func foldDeviceCounts() {}
-
     func blankHistory(user: Name, tokens: [DeviceToken], app: AppID) throws {
         try run("UPDATE former_bindings SET token = NULL, user = NULL WHERE user = ? AND app = ?", [user, app])
         try run("UPDATE former_bindings SET token = NULL WHERE token = ?1 AND app = ?2", for: tokens, [app])

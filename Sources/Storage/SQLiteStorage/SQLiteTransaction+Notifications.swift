@@ -11,7 +11,7 @@ extension SQLiteTransaction: NotificationWriting {
         Deferred(
             ready: try ids.map(\.number).runs.flatMap {
                 try all(Self.selectRun, [$0.lowerBound, $0.upperBound]) {
-                    StoredNotification(row: try NotificationRecord($0))
+                    StoredNotification(try NotificationRecord($0))
                 }
             })
     }
@@ -38,7 +38,7 @@ extension SQLiteTransaction: NotificationWriting {
     func add(_ notifications: [NotificationRecord]) throws { try writes.notifications(notifications) }
 
     /// Single sends finish in the order in which they came and all alike, so one statement serves a run of them.
-    func save(_ notifications: [NotificationRecord]) throws {
+    func save(_ notifications: [NotificationRecord], now: Timestamp) throws {
         var start: Int = 0
         while start < notifications.count {
             let standing: NotificationStanding = notifications[start].standing
@@ -54,8 +54,8 @@ extension SQLiteTransaction: NotificationWriting {
         }
     }
 
-    /// The only writer holds every row, so there are none.
-    func replaceDeltas(_ folded: [(notification: NotificationID, delta: Int)], with new: [NotificationRecord]) {}
+    /// Nobody else writes.
+    func catchUp(_ records: [NotificationRecord]) -> [NotificationRecord] { records }
 
     func removeNotifications(_ ids: [NotificationID]) throws {
         for ids in ids.map(\.number).runs {

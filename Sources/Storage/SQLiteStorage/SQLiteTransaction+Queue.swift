@@ -114,7 +114,7 @@ extension SQLiteTransaction: QueueWriting {
         let sql: String =
             "SELECT \(QueueRows.partColumns) FROM fan_out_parts WHERE notification_id = ? AND stage BETWEEN ? AND ?"
         return Deferred(
-            ready: try all(sql, [id, FanOutPart.Stage.unplanned.code, FanOutPart.Stage.user.code], FanOutPart.init))
+            ready: try all(sql, [id, FanOutPart.Stage.names.code, FanOutPart.Stage.user.code], FanOutPart.init))
     }
 
     func add(_ parts: [FanOutPart]) throws { try writes.parts(parts) }

@@ -1,3 +1,4 @@
+import APNs
 import Basics
 import Engine
 import EventLoop
@@ -17,6 +18,14 @@ final class FakeProvider: Provider {
         Rendering(headers: [], payload: [])
     }
     nonisolated func hint(reason: String, status: Int?) -> String { "About \(reason)." }
+    nonisolated func makeFallback(from environment: Environment) -> (any Fallback)? {
+        EnvironmentFallback(from: environment, among: environments)
+    }
+
+    nonisolated func trouble(_ answer: Answer, in environment: Environment) -> ProviderError {
+        ProviderError(answer, in: environment, hint: hint(reason: answer.reason ?? "", status: answer.status))
+    }
+
     func checkCredential(in environment: Environment) async -> ProviderError? { nil }
 
     func makeLink(to environment: Environment) -> (any Link)? {

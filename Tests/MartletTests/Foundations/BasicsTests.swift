@@ -5,6 +5,20 @@ import Synchronization
 import Testing
 
 struct BasicsTests {
+    @Test func aBreakerLetsOneProbeThroughAfterEachRest() {
+        var breaker = CircuitBreaker<String>()
+        for failures in 1...3 {
+            breaker.trip("down") { .seconds($0) }
+            #expect([failures - 1, failures].map { breaker.allowance(now: .seconds($0)) } == [0, 1])
+            breaker.beginProbe()
+            #expect(breaker.allowance(now: .hours(1)) == 0)
+        }
+        breaker.rest(until: .seconds(9))
+        #expect(breaker.allowance(now: .seconds(9)) == 1 && breaker.failures == 3)
+        breaker.reset()
+        #expect(breaker.isClosed && breaker.allowance(now: .zero) == .max)
+    }
+
     @Test(arguments: [
         ("2027-01-05T09:00:00Z", 1_799_139_600_000), ("2027-01-05t10:00:00.25+01:00", 1_799_139_600_250),
         ("2027-01-05 04:00:00.123456-0500", 1_799_139_600_123), ("2028-02-29T00:00:00Z", 1_835_395_200_000),

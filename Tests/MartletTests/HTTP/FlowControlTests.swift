@@ -24,7 +24,7 @@ struct FlowControlTests {
         let lost = flow.sent(now: clock.uptime)
         flow.answered(flow.sent(now: clock.uptime), now: clock.uptime)
         flow.timedOut(lost, with: timeout, now: clock.uptime + .seconds(10))
-        #expect(flow.silence == nil)
+        #expect(flow.silence.isClosed)
     }
 
     @Test func aSilentServerGetsOneProbeASecond() {
@@ -44,8 +44,8 @@ struct FlowControlTests {
         loseARequest()
         flow.answered(flow.sent(now: clock.uptime), now: clock.uptime)
         flow.release(1)
-        #expect(flow.silence == nil)
-        #expect(flow.room(streams: 1000) == RequestWindow.initial)
+        #expect(flow.silence.isClosed)
+        #expect(flow.room(streams: 1000) == RequestWindow().limit)
     }
 
     @Test func aSilenceLapsesOnlyWhenNothingHasBeenLostForFiveMinutes() {
@@ -53,8 +53,8 @@ struct FlowControlTests {
         clock.advance(by: .minutes(4))
         loseARequest()
         clock.advance(by: .minutes(4))
-        #expect(flow.silence?.cause == timeout)
+        #expect(flow.silence.cause == timeout)
         clock.advance(by: .minutes(1))
-        #expect(flow.silence == nil)
+        #expect(flow.silence.isClosed)
     }
 }

@@ -92,6 +92,6 @@ struct RequestWindowTests {
     @Test func aWindowThatIsNotUsedDoesNotGrow() {
         var model = Model()
         model.run(for: 5000, streams: 10) { _ in 5 }
-        #expect(model.window.limit == RequestWindow.initial)
+        #expect(model.window.limit == RequestWindow().limit)
     }
 }

@@ -43,14 +43,13 @@ struct AudienceTests {
         #expect(try !rules(#","ttl":60,"rate":1"#, after: .days(9)).isPastDeadline)
     }
 
-    @Test(arguments: [0, 99, 130, 250])
-    func thePartsHoldEachUnreadNameOnce(skipped: Int) throws {
+    @Test func thePartsHoldEachNameOnce() throws {
         let (tokens, users) = ((0..<130).map(token), (0..<120).map { "u\($0)" })
         let audience = try Audience(reading: json(#"{"tokens":\#(list(tokens)),"users":\#(list(users))}"#))
         let fanOut = FanOut(notification: NotificationID(number: 1), app: 1, flow: .shared)
-        let parts = FanOutPlan.parts(of: audience, in: fanOut, lastDevice: 9, skipping: skipped)
+        let parts = FanOutPlan.parts(of: audience, in: fanOut, lastDevice: 9)
         let names = parts.flatMap { $0.names.tokens.map(\.text) + $0.names.users.map(\.text) }
-        #expect(names == Array((tokens + users).dropFirst(skipped)))
+        #expect(names == tokens + users)
     }
 
     @Test(arguments: 1...12)

@@ -3,6 +3,7 @@ import Model
 import Testing
 
 @testable import Engine
+@testable import PostgresStorage
 
 struct NotificationLifeTests {
     private let now = Timestamp(milliseconds: 1_800_000_000_000)
@@ -47,20 +48,22 @@ struct NotificationLifeTests {
         #expect(record.wakeAt == now + .seconds(1))
     }
 
-    @Test func twoNodesChangesAddUpAndACancellationWins() throws {
-        let base = try record(queued: 10)
-        var ours = base
-        ours.notification.counts.queued -= 3
-        ours.notification.counts.accepted += 3
-        var theirs = base
-        theirs.notification.counts.queued -= 2
-        theirs.notification.counts.cancelled += 2
-        theirs.cancel()
-        var merged = theirs
-        merged.add(delta: ours.delta(from: base.standing, foldBy: .distantPast))
-        #expect([.queued, .accepted, .cancelled].map { merged.notification.counts[$0] } == [5, 3, 2])
-        #expect(merged.isCancelled)
-        ours.add(delta: theirs.delta(from: base.standing, foldBy: .distantPast))
-        #expect(ours == merged)
-    }
+    #if Postgres
+        @Test func twoNodesChangesAddUpAndACancellationWins() throws {
+            let base = try record(queued: 10)
+            var ours = base
+            ours.notification.counts.queued -= 3
+            ours.notification.counts.accepted += 3
+            var theirs = base
+            theirs.notification.counts.queued -= 2
+            theirs.notification.counts.cancelled += 2
+            theirs.cancel()
+            var merged = theirs
+            merged.add(delta: ours.delta(from: base, foldBy: .distantPast))
+            #expect([.queued, .accepted, .cancelled].map { merged.notification.counts[$0] } == [5, 3, 2])
+            #expect(merged.isCancelled)
+            ours.add(delta: theirs.delta(from: base, foldBy: .distantPast))
+            #expect(ours == merged)
+        }
+    #endif
 }

@@ -3,6 +3,7 @@ import Model
 import Testing
 
 @testable import Engine
+@testable import PostgresStorage
 
 /// The rules by which nodes share work.
 struct SharingTests {
@@ -34,14 +35,16 @@ struct SharingTests {
         #expect(merge.isFinished)
     }
 
-    @Test(
-        arguments: [(nil, .deleteRows), (-1, .drop), (0, .wait), (59, .wait), (60, .deleteRows)]
-            as [(Int?, LogPartition.Fate)])
-    func aPartitionWaitsForItsDropForAnEighthOfTheRetention(minutesPastCutoff: Int?, fate: LogPartition.Fate) {
-        let cutoff = Timestamp(milliseconds: 1_800_000_000_000)
-        let partition = LogPartition(ids: 0..<10, closedAt: minutesPastCutoff.map { cutoff + .minutes($0) })
-        #expect(partition.fate(cutoff: cutoff, now: cutoff + .hours(8)) == fate)
-    }
+    #if Postgres
+        @Test(
+            arguments: [(nil, .deleteRows), (-1, .drop), (0, .wait), (59, .wait), (60, .deleteRows)]
+                as [(Int?, LogPartition.Fate)])
+        func aPartitionWaitsForItsDropForAnEighthOfTheRetention(minutesPastCutoff: Int?, fate: LogPartition.Fate) {
+            let cutoff = Timestamp(milliseconds: 1_800_000_000_000)
+            let partition = LogPartition(ids: 0..<10, closedAt: minutesPastCutoff.map { cutoff + .minutes($0) })
+            #expect(partition.fate(cutoff: cutoff, now: cutoff + .hours(8)) == fate)
+        }
+    #endif
 
     @Test func depthsAreTrustedOnlyBrieflyAndFarFromTheLimit() {
         #expect(QueueRoom(app: 1, depths: [:], limit: 5_000_000).isAmple(after: .milliseconds(999)))

@@ -210,14 +210,13 @@
         }
 
         @Test func aNodeVacuumsOnceItHasClaimedManyPushes() async throws {
-            try await test.send(to: #"{"tokens":["\#(token(1))"]}"#)
-            let push = try #require(await test.claim().first)
+            let task = try #require(test.engine.storage as? PostgresStorage).vacuum
             let vacuums = "SELECT pg_stat_get_vacuum_count(CAST('claims' AS regclass))"
-            for (count, expected) in [(VacuumTask.claimsEachRun - 2, "0"), (1, "1"), (1, "1")] {
-                var changes = Changes()
-                changes.claimed = [push.lane: Array(repeating: push, count: count)]
-                test.engine.commits.hear(changes)
-                try await test.engine.upkeep.run {}
+            task.note(claims: VacuumTask.claimsEachRun - 2)
+            for expected in ["0", "1", "1"] {
+                try await test.send(to: #"{"tokens":["\#(token(1))"]}"#)
+                #expect(try await test.claim().count == 1)
+                try await task.worker.run {}
                 #expect(try await test.schema?.run(vacuums) == expected)
             }
         }

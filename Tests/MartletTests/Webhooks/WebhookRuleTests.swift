@@ -6,13 +6,16 @@ import Testing
 private let now = TimeSpan.hours(1)
 
 extension CallWindow {
-    fileprivate mutating func fill() { for _ in 0..<room { callStarted() } }
+    @discardableResult
+    fileprivate mutating func callStarted() -> RequestWindow.Ticket { callStarted(now: now) }
+
+    @discardableResult
+    fileprivate mutating func fill(at time: TimeSpan = now) -> [RequestWindow.Ticket] {
+        (0..<room).map { _ in callStarted(now: time) }
+    }
 
     /// Fills the window, and has every call succeed.
-    fileprivate mutating func succeed(after duration: TimeSpan = .milliseconds(100), hasBacklog: Bool = true) {
-        fill()
-        for _ in 0..<inFlight { callSucceeded(after: duration, hasBacklog: hasBacklog, now: now) }
-    }
+    fileprivate mutating func succeed() { for ticket in fill() { callSucceeded(ticket, now: now) } }
 
     fileprivate mutating func fail(_ count: Int) {
         for _ in 0..<count { callFailed(backoff: Backoff(initial: .seconds(1), maximum: .hours(1)), now: now) }
@@ -42,32 +45,30 @@ struct CallWindowTests {
         #expect(sizes == [8, 16, 32, 64, 128, 128])
     }
 
-    @Test func itDoesNotGrowWithoutABacklog() {
+    @Test func itDoesNotGrowWhileItIsNotUsed() {
         var window = CallWindow()
-        window.succeed(hasBacklog: false)
+        for _ in 0..<100 { window.callSucceeded(window.callStarted(), now: now) }
         #expect(window.size == 8)
     }
 
     @Test func oneAnswerMakesRoomWhileOthersAreAwaited() {
         var window = CallWindow()
-        window.fill()
-        window.callSucceeded(after: .zero, hasBacklog: false, now: now)
-        #expect(window.room == 1)
+        window.callSucceeded(window.fill()[0], now: now)
+        #expect(window.room == 2)
     }
 
     @Test(arguments: [50, 200, 1000, 1500])
     func aReceiverThatAnswersInTurnNeverRunsIntoTheTimeOut(milliseconds: Int) {
         var window = CallWindow()
         var time = now
-        var queue: [TimeSpan] = []
+        var queue: [RequestWindow.Ticket] = []
         var longest = TimeSpan.zero
         for _ in 0..<2000 {
-            queue += Array(repeating: time, count: window.room)
-            window.fill()
+            queue += window.fill(at: time)
             time = time + .milliseconds(milliseconds)
-            let duration = time - queue.removeFirst()
-            longest = max(longest, duration)
-            window.callSucceeded(after: duration, hasBacklog: true, now: time)
+            let ticket = queue.removeFirst()
+            longest = max(longest, time - ticket.sentAt)
+            window.callSucceeded(ticket, now: time)
         }
         #expect(longest < .seconds(15))
     }
@@ -106,7 +107,7 @@ struct CallWindowTests {
             window.fail(1)
         }
         #expect(pauses == [1, 2, 4, 8, 16, 32, 40, 40])
-        window.succeed(hasBacklog: false)
+        window.succeed()
         #expect(window.room == 8)
         #expect(window.opensAt == .zero)
     }
@@ -138,6 +139,7 @@ struct CallBudgetTests {
 struct ClaimScheduleTests {
     private var schedule = ClaimSchedule()
     private var window = CallWindow()
+    private var tickets: [RequestWindow.Ticket] = []
 
     private func step(hasOutcomes: Bool = false, allowance: Int = 1000, at time: TimeSpan = now) -> ClaimSchedule.Step {
         schedule.step(window: window, allowance: allowance, hasOutcomes: hasOutcomes, now: time)
@@ -146,7 +148,7 @@ struct ClaimScheduleTests {
     private mutating func claim(_ count: Int, nextDue: TimeSpan?) {
         schedule.takeStarted(now: now)
         schedule.takeSucceeded(claimed: count, limit: window.room, nextDue: nextDue)
-        for _ in 0..<count { window.callStarted() }
+        for _ in 0..<count { tickets.append(window.callStarted()) }
     }
 
     @Test func itClaimsWhatBothTheWindowAndTheBudgetAllow() {
@@ -172,10 +174,10 @@ struct ClaimScheduleTests {
     @Test mutating func outcomesGatherUntilTheWholeWindowIsAnswered() {
         claim(8, nextDue: now)
         #expect(step() == .idle)
-        window.callSucceeded(after: .zero, hasBacklog: false, now: now)
+        window.callSucceeded(tickets.removeFirst(), now: now)
         #expect(step(hasOutcomes: true) == .wait(until: now + ClaimSchedule.spacing))
-        for _ in 0..<7 { window.callSucceeded(after: .zero, hasBacklog: false, now: now) }
-        #expect(step(hasOutcomes: true) == .take(limit: 8))
+        for _ in 0..<7 { window.callSucceeded(tickets.removeFirst(), now: now) }
+        #expect(step(hasOutcomes: true) == .take(limit: 16))
     }
 
     @Test mutating func failuresAreRecordedButNothingIsClaimedDuringABackOff() {

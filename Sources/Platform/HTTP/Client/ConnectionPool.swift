@@ -48,7 +48,7 @@ package final class ConnectionPool {
     /// On connections that still take requests.
     package var inFlight: Int { flow.inFlight }
     /// How the last request was lost, while the server answers none.
-    package var silence: NetworkError? { flow.silence?.cause }
+    package var silence: NetworkError? { flow.silence.cause }
 
     /// Set while the server keeps ending new connections. It stands while the next one is on trial, so that it does not
     /// come and go with every redial.
@@ -101,7 +101,7 @@ package final class ConnectionPool {
 
     /// A silence is one event for all the connections, which need not each wait for a time-out of their own.
     private func flowChanged() {
-        let wasSilent: Bool = exchange(&isSilent, with: flow.silence != nil)
+        let wasSilent: Bool = exchange(&isSilent, with: !flow.silence.isClosed)
         if isSilent, !wasSilent {
             for connection in ready { connection.abandon() }
         }

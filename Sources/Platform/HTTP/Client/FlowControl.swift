@@ -15,9 +15,16 @@ final class FlowControl {
 
     /// Called when a silence begins or ends, and when it allows another probe.
     var changed: @Loop () -> Void = {}
-    private(set) var silence: Silence?
+    /// It is open from a time-out that no answer has followed until the next answer. Meanwhile single requests go as probes, at
+    /// a steady pace and without waiting for each other. So few are lost, and the end is noticed at the next probe and not at
+    /// the next time-out.
+    private(set) var silence = CircuitBreaker<NetworkError>()
 
-    private let backoff: Backoff
+    /// When nothing has been lost for this long there is nothing to send, and no way to tell whether a silence goes on.
+    private static let silenceLife: TimeSpan = .minutes(5)
+
+    private let probeInterval: TimeSpan
+    private var silenceLapsesAt: TimeSpan = .zero
     private let clock: any Clock
     private let alarm: Alarm
     private var window: RequestWindow = RequestWindow()
@@ -28,26 +35,28 @@ final class FlowControl {
     private var highestAnswered: Int = 0
 
     init(transport: TransportSettings, clock: any Clock) {
-        backoff = transport.redial
+        probeInterval = min(transport.redial.initial, .seconds(1))
         self.clock = clock
         alarm = Alarm(clock: clock)
         line = LineProgress(timeout: transport.requestTimeout)
     }
 
     /// How many requests the server should have at once.
-    var limit: Int { silence == nil ? window.limit : 1 }
+    var limit: Int { silence.isClosed ? window.limit : 1 }
 
     /// How many more may be sent now, on connections that allow so many streams in all.
     func room(streams: Int) -> Int {
-        max(0, min(streams - inFlight, silence?.allowance(now: clock.uptime) ?? window.limit - inFlight))
+        max(
+            0,
+            min(streams - inFlight, silence.isClosed ? window.limit - inFlight : silence.allowance(now: clock.uptime)))
     }
 
     /// The request counts as in flight until it is released.
     func sent(now: TimeSpan) -> Ticket {
         inFlight += 1
         lastSent += 1
-        if silence != nil {
-            silence?.sentProbe(now: now)
+        if !silence.isClosed {
+            silence.rest(until: now + probeInterval)
             setAlarm(now: now)
         }
         return Ticket(window: window.sent(inFlight: inFlight, now: now), number: lastSent)
@@ -59,7 +68,7 @@ final class FlowControl {
         highestAnswered = max(highestAnswered, ticket.number)
         line.answered(sentAt: ticket.window.sentAt, now: now)
         // How long this answer took says nothing about a server that has only now come back.
-        guard silence == nil else { return endSilence() }
+        guard silence.isClosed else { return endSilence() }
         window.answered(ticket.window, inFlight: inFlight, now: now)
     }
 
@@ -72,14 +81,16 @@ final class FlowControl {
     }
 
     func noteSilence(cause: NetworkError, now: TimeSpan) {
-        guard silence == nil else { return silence?.lostRequest(to: cause, now: now) ?? () }
-        silence = Silence(cause: cause, backoff: backoff, now: now)
+        let nextProbe: TimeSpan? = silence.nextProbe
+        silence.trip(cause) { _ in nextProbe ?? now }
+        silenceLapsesAt = now + Self.silenceLife
+        guard nextProbe == nil else { return }
         setAlarm(now: now)
         changed()
     }
 
     private func endSilence() {
-        silence = nil
+        silence.reset()
         // What comes back may be weaker than what left.
         window = RequestWindow()
         alarm.cancel()
@@ -87,13 +98,13 @@ final class FlowControl {
     }
 
     private func setAlarm(now: TimeSpan) {
-        guard let silence else { return }
-        alarm.ring(by: silence.nextProbe > now ? silence.nextProbe : silence.lapsesAt) { self.wake() }
+        guard let nextProbe = silence.nextProbe else { return }
+        alarm.ring(by: nextProbe > now ? nextProbe : silenceLapsesAt) { self.wake() }
     }
 
     private func wake() {
         let now: TimeSpan = clock.uptime
-        guard let silence, now < silence.lapsesAt else { return endSilence() }
+        guard !silence.isClosed, now < silenceLapsesAt else { return endSilence() }
         setAlarm(now: now)
         changed()
     }

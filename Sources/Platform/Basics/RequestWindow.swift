@@ -1,5 +1,3 @@
-import Basics
-
 /// How many requests may be in flight to one server: enough to keep it busy, and few enough to keep its line short.
 ///
 ///     a timely answer ────────────────▶ one more, which doubles a full window in each round trip
@@ -8,20 +6,19 @@ import Basics
 /// The baseline is the server's latency when nothing waits in its line, and an answer is late when it exceeds that by
 /// more than the tolerance. So a distant server, which is no slower with thousands in flight, gets thousands. One that
 /// answers 200 a second, one after another, gets between 20 and 90. Times are uptimes.
-struct RequestWindow {
+package struct RequestWindow {
     /// What the window knew of a request when it was sent.
-    struct Ticket {
-        let sentAt: TimeSpan
+    package struct Ticket {
+        package let sentAt: TimeSpan
         /// So few were in flight that they cannot have held it up much.
         fileprivate let isUncrowded: Bool
     }
 
-    static let initial: Int = 128
-    /// The least of which a sixteenth, the share that is kept for small sends, is a whole request.
-    static let minimum: Int = 16
-    private static let leastTolerance: TimeSpan = .milliseconds(200)
-
-    private(set) var limit: Int = RequestWindow.initial
+    package private(set) var limit: Int
+    private let limits: ClosedRange<Int>
+    private let leastTolerance: TimeSpan
+    /// An answer that takes longer is late, whatever the baseline.
+    private let ceiling: TimeSpan
     /// The first answer sets it.
     private var baseline: TimeSpan = .zero
     private var hasBaseline: Bool = false
@@ -34,16 +31,30 @@ struct RequestWindow {
     /// The most that have been in flight since the round began. A window that is not used does not grow.
     private var peak: Int = 0
 
+    /// The defaults are for a push provider. 16 is the least of which a sixteenth, the share that is kept for small sends, is a
+    /// whole request.
+    package init(
+        initial: Int = 128, limits: ClosedRange<Int> = 16...Int.max, tolerance: TimeSpan = .milliseconds(200),
+        ceiling: TimeSpan = .days(1)
+    ) {
+        limit = initial
+        self.limits = limits
+        leastTolerance = tolerance
+        self.ceiling = ceiling
+    }
+
+    package mutating func halve() { limit = max(limits.lowerBound, limit / 2) }
+
     /// `inFlight` includes this request.
-    mutating func sent(inFlight: Int, now: TimeSpan) -> Ticket {
+    package mutating func sent(inFlight: Int, now: TimeSpan) -> Ticket {
         peak = max(peak, inFlight)
-        return Ticket(sentAt: now, isUncrowded: inFlight <= Self.minimum)
+        return Ticket(sentAt: now, isUncrowded: inFlight <= limits.lowerBound)
     }
 
     /// `inFlight` includes this request.
-    mutating func answered(_ ticket: Ticket, inFlight: Int, now: TimeSpan) {
+    package mutating func answered(_ ticket: Ticket, inFlight: Int, now: TimeSpan) {
         let latency: TimeSpan = now - ticket.sentAt
-        if latencies.count >= max(1, min(peak, Self.minimum)), now - roundStartedAt > longestTimely {
+        if latencies.count >= max(1, min(peak, limits.lowerBound)), now - roundStartedAt > longestTimely {
             endRound(now: now)
             latencies = []
             peak = inFlight
@@ -55,7 +66,7 @@ struct RequestWindow {
         latencies.append(latency)
         if !ticket.isUncrowded { isRoundUncrowded = false }
         if !exchange(&hasBaseline, with: true) { baseline = latency }
-        if !wasLate, limit < 2 * peak, latency <= longestTimely { limit += 1 }
+        if !wasLate, limit < min(2 * peak, limits.upperBound), latency <= longestTimely { limit += 1 }
     }
 
     private mutating func endRound(now: TimeSpan) {
@@ -71,12 +82,12 @@ struct RequestWindow {
         }
         wasLate = median > longestTimely
         guard wasLate, !isRoundUncrowded else { return }
-        let target: Int = baseline.milliseconds + tolerance.milliseconds / 2
+        let target: Int = min(ceiling.milliseconds, baseline.milliseconds + tolerance.milliseconds / 2)
         let fitting: Int = latencies.count * target / (now - roundStartedAt).milliseconds
-        limit = max(Self.minimum, min(limit, fitting))
+        limit = max(limits.lowerBound, min(limit, fitting))
     }
 
     /// The latency of a distant server varies more.
-    private var tolerance: TimeSpan { Self.leastTolerance + .milliseconds(baseline.milliseconds / 4) }
-    private var longestTimely: TimeSpan { baseline + tolerance }
+    private var tolerance: TimeSpan { leastTolerance + .milliseconds(baseline.milliseconds / 4) }
+    private var longestTimely: TimeSpan { min(ceiling, baseline + tolerance) }
 }
