@@ -6,6 +6,8 @@ struct Collapses {
     private var keys: [Int: CollapseMark.Key] = [:]
     private var marks: [CollapseMark.Key: CollapseMark] = [:]
     private var changedKeys: [CollapseMark.Key] = []
+    /// The lanes of the pushes that have left from this list.
+    private var lanes: [CollapseMark.Key: Lane] = [:]
 
     init(of candidates: [Claiming.Candidate], in storage: any Transaction) throws {
         var last: (message: Message, digest: Int)?
@@ -35,6 +37,8 @@ struct Collapses {
             key: key, app: push.queue.lane.app, due: Admission.nominalDue(of: push, facts),
             notification: push.notification, push: push.id)
         changedKeys.append(key)
-        return marks.updateValue(mark, forKey: key).flatMap { $0.isClaimed ? $0.push : nil }
+        // Within one lane, pushes that are claimed together leave in their order.
+        let overtakesOwn: Bool = lanes.updateValue(push.queue.lane, forKey: key).map { $0 != push.queue.lane } ?? false
+        return marks.updateValue(mark, forKey: key).flatMap { $0.isClaimed || overtakesOwn ? $0.push : nil }
     }
 }

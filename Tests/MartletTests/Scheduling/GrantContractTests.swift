@@ -36,6 +36,21 @@ struct GrantContractTests {
     }
 
     @Test(arguments: StoreKind.allCases)
+    func aPushIsWithdrawnWhenItsReplacementIsClaimedWithItInAnotherLane(kind: StoreKind) async throws {
+        let test = try await TestEngine(kind)
+        let fields = #""body":"Hi","collapse_id":"score""#
+        let older = try await test.send(to: #"{"tokens":\#(list((0..<101).map(token)))}"#, fields)
+        while try await test.readFanOuts() {}
+        try await test.send(to: #"{"tokens":["\#(token(0))"]}"#, fields)
+        let queues = [
+            QueueID(lane: test.lane(.bulk), flow: .request(older.id.number)),
+            QueueID(lane: test.lane(.small), flow: .shared),
+        ]
+        let changes = try await test.run(in: .bulk) { $0.claims = queues.map { ($0, 1) } }
+        #expect(changes.claimed[test.lane(.bulk)]?.map(changes.withdrawals.affects) == [true])
+    }
+
+    @Test(arguments: StoreKind.allCases)
     func anAppsTimersAreItsOwn(kind: StoreKind) async throws {
         let test = try await TestEngine(kind)
         let to = #"{"tokens":["\#(token(1))"]}"#

@@ -23,7 +23,8 @@
             let test = try await TestEngine(.postgres, hooks: step == .events ? [.deliveryFailed: ["hook"]] : [:])
             var counts: [Int] = []
             // The first two also prepare their statements.
-            for (turn, size) in [10, 1000, 10, 1000].enumerated() {
+            let many = step == .registrations ? Scheduler<Void>.smallRows / DeviceEdit.rowsOfRequest : 1000
+            for (turn, size) in [10, many, 10, many].enumerated() {
                 let rows = Rows(test: test, numbers: 10_000 * turn..<10_000 * turn + size)
                 let work = try await rows.prepare(step)
                 let before = try roundTrips(of: test)

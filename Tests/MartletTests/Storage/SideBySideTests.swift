@@ -131,7 +131,10 @@
             }
             await Task.yield()
             try await test.send(to: #"{"tokens":["\#(token(1))"]}"#)
-            #expect(try await test.drain() == [token(1)])
+            let queue = QueueID(lane: test.lane(.small), flow: .shared)
+            let claimed = try await test.run(in: .small) { $0.claims = [(queue, 10)] }.claimed.values.joined()
+            try await test.settle(Array(claimed))
+            #expect(claimed.map(\.token.text) == [token(1)])
 
             test.clock.advance(by: .seconds(6))
             #expect(!test.engine.isWritable)
