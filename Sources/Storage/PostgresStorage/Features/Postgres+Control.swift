@@ -37,35 +37,16 @@
             }
         }
 
-        func removeLabels(of ids: [NotificationID]) throws {
-            try send(for: ids, "UPDATE notifications SET label = NULL WHERE id = ANY ($1) AND label IS NOT NULL")
-        }
-
-        func add(_ names: [FilterName]) throws { try insert(names, into: ControlRows.filterNames) }
-        func add(_ users: [ScheduledUser]) throws { try insert(users, into: ControlRows.scheduledUsers) }
-
-        func removeScheduledUsers(of ids: [NotificationID]) throws {
-            try send(for: ids, "DELETE FROM scheduled_users WHERE notification_id = ANY ($1)")
-        }
-
         func add(_ entry: AuditEntry) throws { try insert([entry], into: ControlRows.audit) }
+    }
 
-        func noteErasure(of pseudonym: Int, app: AppID, now: Timestamp) throws {
-            try send(
+    extension PostgresReader: ControlReading {
+        func auditEntries(before: Cursor, since: Timestamp, limit: Int) throws -> [(number: Int, entry: AuditEntry)] {
+            let sql: String = """
+                SELECT \(ControlRows.auditColumns) FROM audit WHERE (at, number) < ($1, $2) AND at >= $3
+                ORDER BY at DESC, number DESC LIMIT $4
                 """
-                INSERT INTO erasures VALUES ($1, $2, $3)
-                ON CONFLICT (pseudonym, app) DO UPDATE SET erased_at = greatest($3, erasures.erased_at + 1)
-                """, [pseudonym, app, now])
-        }
-
-        func forgetMentions(of user: Name, app: AppID) throws {
-            try send("DELETE FROM filter_names WHERE name = $1 AND app = $2", [user, app])
-            try send(#"DELETE FROM scheduled_users WHERE "user" = $1 AND app = $2"#, [user, app])
-            try send(
-                """
-                UPDATE audit SET subject = NULL
-                WHERE action = 'user.export' AND subject = $1 AND app = (SELECT name FROM apps WHERE id = $2)
-                """, [user, app])
+            return try all(sql, [before.major, before.minor, since, limit]) { ($0.int("number"), try AuditEntry($0)) }
         }
     }
 #endif

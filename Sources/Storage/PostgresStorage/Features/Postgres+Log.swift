@@ -4,7 +4,60 @@
     import Model
     import SQLSupport
 
-    extension PostgresReader {
+    extension PostgresTransaction: LogWriting {
+        func append(_ entries: [LogEntry]) throws { try insert(entries, into: LogRows.entries) }
+
+        func add(_ tallies: [TallyRecord]) throws {
+            try insert(
+                tallies, into: LogRows.tallies.adding([.integer("writer") { [key = writerKeys.upperBound] _ in key }]),
+                onConflict:
+                    "(app, span, start, provider, status, reason, purpose, writer) DO UPDATE SET count = tallies.count + excluded.count"
+            )
+        }
+
+        /// A receipt that has no row yet has nothing to lock, so its key is locked instead.
+        func lockReceipts(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[ReceiptRecord?]> {
+            let locks: [Int] = Set(keys.map { $0.notification.number << 32 ^ $0.device.number }).sorted()
+            try send(for: locks, "SELECT pg_advisory_xact_lock(key) FROM unnest($1) AS key")
+            return try receiptRecords(keys).map { $0.map(\.first) }
+        }
+
+        func expect(_ receipts: [ReceiptRecord]) throws {
+            try insert(receipts, into: LogRows.receipts, onConflict: "DO NOTHING")
+        }
+
+        func stopExpecting(_ keys: [ReceiptRecord.Key]) throws {
+            let sql: String = """
+                DELETE FROM receipts WHERE received_at IS NULL AND ctid = ANY (ARRAY(
+                    SELECT (SELECT ctid FROM receipts WHERE notification_id = notification AND device_id = device)
+                    FROM unnest($1, $2) AS gone (notification, device)))
+                """
+            try send(for: keys.map(\.notification), sql, [keys.map(\.device)])
+        }
+
+        func save(_ receipts: [ReceiptRecord]) throws {
+            try upsert(receipts, into: LogRows.receipts, key: "notification_id", "device_id")
+        }
+
+        func acceptedBindings(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[Int?]> {
+            let sql: String = """
+                SELECT place, binding FROM unnest($1, $2) WITH ORDINALITY AS asked (notification, device, place)
+                CROSS JOIN LATERAL generate_series(
+                    (SELECT min(id) >> 13 FROM deliveries WHERE notification_id = notification),
+                    (SELECT max(id) >> 13 FROM deliveries WHERE notification_id = notification)) AS bucket
+                CROSS JOIN LATERAL (
+                    SELECT binding FROM deliveries
+                    WHERE id >> 13 = bucket AND device_id = device AND notification_id + 0 = notification AND status = $3
+                    LIMIT 1) AS found
+                """
+            return try grouped(for: keys.map(\.notification), sql, [keys.map(\.device), Delivery.Status.accepted.code])
+            {
+                $0.int("binding")
+            }.map { $0.map(\.first) }
+        }
+    }
+
+    extension PostgresReader: LogReading {
         func logEntries(_ ids: [Int], app: AppID) throws -> [LogEntry] {
             try query(
                 for: ids, "SELECT \(LogRows.columns) FROM deliveries WHERE id = ANY ($1) AND app + 0 = $2", [app],
@@ -84,37 +137,6 @@
                 Tally.init)
         }
 
-        func waitingPushes(before: Cursor, firstNotification: Int, limit: Int) throws -> [QueuedPush] {
-            let order: String = "ORDER BY notification_id DESC, expires_at DESC, id DESC LIMIT $5"
-            let selection: String =
-                "WHERE (notification_id, expires_at, id) < ($1, $2, $3) AND notification_id >= $4 " + order
-            let sql: String = """
-                (SELECT \(QueueRows.columns) FROM queue \(selection))
-                UNION ALL (SELECT \(QueueRows.columns) FROM claims \(selection))
-                \(order)
-                """
-            return try all(sql, [before.major, before.minor, before.least, firstNotification, limit], QueuedPush.init)
-        }
-
-        func backlog(app: AppID) throws -> (count: Int, heads: [QueueHead]) {
-            let lanes: Range<Int> = Lane.codes(ofApp: app)
-            let bounds: [any Parameter] = [lanes.lowerBound, lanes.upperBound]
-            let depths: Deferred<[Int]> = try query(
-                "SELECT depth FROM queue_depths WHERE lane >= $1 AND lane < $2", bounds
-            ) { $0.int("depth") }
-            let queued: Deferred<[QueueHead]> = try queueHeads(of: app)
-            let count: Int = try depths.get().reduce(0, +)
-            guard count > 0 else { return (0, []) }
-            let sql: String =
-                "SELECT lane, flow, due, first_due FROM claims WHERE lane >= $1 AND lane < $2 ORDER BY first_due LIMIT 1"
-            return (count, try queued.get() + all(sql, bounds, QueueHead.init))
-        }
-
-        func eventCounts(app: AppID) throws -> [String: Int] {
-            let sql: String = "SELECT hook, count(*) AS count FROM events WHERE app = $1 GROUP BY hook"
-            return Dictionary(try all(sql, [app]) { ($0.text("hook") ?? "", $0.int("count")) }, uniquingKeysWith: +)
-        }
-
         func firstID(in timeline: Timeline, atOrAfter time: Timestamp) throws -> Int {
             let sql: String = """
                 WITH RECURSIVE halving (low, high) AS (
@@ -130,15 +152,6 @@
                 SELECT max(low) AS id FROM halving
                 """
             return try all(sql, [time]) { $0.int("id") }.first ?? 0
-        }
-
-        func times(in timeline: Timeline, after: Int, limit: Int) throws -> [(id: Int, time: Timestamp)] {
-            try all(
-                "SELECT id, \(timeline.timeColumn) AS time FROM \(timeline.table) WHERE id > $1 ORDER BY id LIMIT $2",
-                [after, limit]
-            ) {
-                ($0.int("id"), $0.time("time"))
-            }
         }
     }
 #endif

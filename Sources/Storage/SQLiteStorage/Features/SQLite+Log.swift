@@ -3,7 +3,37 @@ import Engine
 import Model
 import SQLSupport
 
-extension SQLiteReader {
+extension SQLiteTransaction: LogWriting {
+    func append(_ entries: [LogEntry]) throws { try writes.log(entries) }
+    func add(_ tallies: [TallyRecord]) throws { try writes.tallies(tallies) }
+
+    func lockReceipts(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[ReceiptRecord?]> {
+        Deferred(ready: try keys.map(receipt))
+    }
+
+    func expect(_ receipts: [ReceiptRecord]) throws { try writes.expectedReceipts(receipts) }
+    func save(_ receipts: [ReceiptRecord]) throws { try writes.receipts(receipts) }
+
+    func stopExpecting(_ keys: [ReceiptRecord.Key]) throws {
+        let sql: String = "DELETE FROM receipts WHERE notification_id = ? AND device_id = ? AND received_at IS NULL"
+        for key in keys { try run(sql, [key.notification, key.device]) }
+    }
+
+    func acceptedBindings(_ keys: [ReceiptRecord.Key]) throws -> Deferred<[Int?]> {
+        let sql: String = """
+            SELECT binding FROM deliveries INDEXED BY deliveries_by_device
+            WHERE id >> 13 = ?1 AND device_id = ?2 AND notification_id = ?3 AND status = ?4
+            """
+        return Deferred(
+            ready: try keys.map { key in
+                guard let span = try logSpan(of: key.notification) else { return nil }
+                let shared: [any Parameter] = [key.device, key.notification, Delivery.Status.accepted.code]
+                return try rows(for: Array(logBuckets(of: Range(span))), sql, shared) { $0.int("binding") }.first
+            })
+    }
+}
+
+extension SQLiteReader: LogReading {
     func logEntries(_ ids: [Int], app: AppID) throws -> [LogEntry] {
         try rows(for: ids, "SELECT \(LogRows.columns) FROM deliveries WHERE id = ?1 AND app = ?2", [app], LogEntry.init)
     }
@@ -61,53 +91,6 @@ extension SQLiteReader {
             sql, [step.milliseconds, app, span.milliseconds, period.lowerBound, period.upperBound, purpose], Tally.init)
     }
 
-    func waitingPushes(before: Cursor, firstNotification: Int, limit: Int) throws -> [QueuedPush] {
-        // SQLite seeks by the first two columns of a row value at most, so the three ways of being earlier are asked apart.
-        let earlier: [String] = [
-            "notification_id = ?1 AND expires_at = ?2 AND id < ?3", "notification_id = ?1 AND expires_at < ?2",
-            "notification_id < ?1",
-        ]
-        let parameters: [any Parameter] = [before.major, before.minor, before.least, firstNotification, limit]
-        var pushes: [QueuedPush] = []
-        for condition in earlier where pushes.count < limit {
-            let sql: String = """
-                SELECT \(QueueRows.columns) FROM queue INDEXED BY queue_by_notification
-                WHERE \(condition) AND notification_id >= ?4
-                ORDER BY notification_id DESC, expires_at DESC, id DESC LIMIT ?5
-                """
-            pushes += try all(sql, parameters, QueuedPush.init)
-        }
-        let bundles: [ClaimBundle] = try claimBundles(
-            where: "first_notification <= ? AND last_notification >= ?", [before.major, firstNotification])
-        pushes += bundles.flatMap(\.pushes).filter {
-            $0.notification.number >= firstNotification
-                && ($0.notification.number, $0.expiresAt.milliseconds, $0.id) < (
-                    before.major, before.minor, before.least
-                )
-        }
-        pushes.sort { ($0.notification.number, $0.expiresAt, $0.id) > ($1.notification.number, $1.expiresAt, $1.id) }
-        return Array(pushes.prefix(limit))
-    }
-
-    func backlog(app: AppID) throws -> (count: Int, heads: [QueueHead]) {
-        let lanes: Range<Int> = Lane.codes(ofApp: app)
-        let bounds: [any Parameter] = [lanes.lowerBound, lanes.upperBound]
-        let count: Int =
-            try first("SELECT sum(depth) AS count FROM queue_depths WHERE lane >= ? AND lane < ?", bounds) {
-                $0.int("count")
-            } ?? 0
-        guard count > 0 else { return (0, []) }
-        let sql: String =
-            "SELECT lane, flow, due, first_due FROM claims WHERE lane >= ? AND lane < ? ORDER BY first_due LIMIT 1"
-        return (count, try queueHeads(of: app).get() + all(sql, bounds, QueueHead.init))
-    }
-
-    func eventCounts(app: AppID) throws -> [String: Int] {
-        let sql: String =
-            "SELECT hook, count(*) AS count FROM events INDEXED BY events_by_hook WHERE app = ? GROUP BY hook"
-        return Dictionary(try all(sql, [app]) { ($0.text("hook") ?? "", $0.int("count")) }, uniquingKeysWith: +)
-    }
-
     func firstID(in timeline: Timeline, atOrAfter time: Timestamp) throws -> Int {
         var low: Int = 0
         var high: Int = (try first("SELECT max(id) AS id FROM \(timeline.table)") { $0.int("id") } ?? 0) + 1
@@ -121,13 +104,12 @@ extension SQLiteReader {
         }
         return low
     }
+}
 
-    func times(in timeline: Timeline, after: Int, limit: Int) throws -> [(id: Int, time: Timestamp)] {
-        try all(
-            "SELECT id, \(timeline.timeColumn) AS time FROM \(timeline.table) WHERE id > ? ORDER BY id LIMIT ?",
-            [after, limit]
-        ) {
-            ($0.int("id"), $0.time("time"))
-        }
+extension Connection {
+    func receipt(_ key: ReceiptRecord.Key) throws -> ReceiptRecord? {
+        let sql: String =
+            "SELECT notification_id, device_id, binding, received_at, opened_at FROM receipts WHERE notification_id = ? AND device_id = ?"
+        return try first(sql, [key.notification, key.device], ReceiptRecord.init)
     }
 }

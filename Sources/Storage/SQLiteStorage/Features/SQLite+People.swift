@@ -45,12 +45,26 @@ extension SQLiteTransaction: PeopleWriting {
 
     func save(_ ledgers: [StoredLedger]) throws { try writes.ledgers(ledgers) }
     func add(_ entries: [StoredLedgerEntry]) throws { try writes.ledgerEntries(entries) }
+}
 
-    func takeLedgers(after id: Int, limit: Int) throws -> Deferred<[(app: AppID, ledger: Ledger)]> {
-        let sql: String =
-            "SELECT app, id, badge, NULL AS uses, needed_until FROM ledgers WHERE id > ? ORDER BY id LIMIT ?"
-        return Deferred(ready: try all(sql, [id, limit]) { ($0.int("app"), try Ledger($0)) })
+extension SQLiteReader: PeopleReading {
+    func ledger(of person: PersonID, app: AppID) throws -> Ledger? {
+        try first(
+            "SELECT id, badge, uses, needed_until FROM ledgers WHERE person = ? AND app = ?", [person.key, app],
+            Ledger.init)
     }
 
-    func removeLedgers(_ ids: [Int]) throws { try run("DELETE FROM ledgers WHERE id = ?1", for: ids) }
+    func record(ofUser user: Name, app: AppID) throws -> StoredPerson? {
+        try first(
+            "SELECT \(PeopleRows.columns) FROM people WHERE user = ? AND app = ?", [user, app], StoredPerson.init)
+    }
+
+    func users(before: Int, app: AppID, limit: Int) throws -> [StoredPerson] {
+        let sql: String = """
+            SELECT \(PeopleRows.columns) FROM people INDEXED BY people_by_app
+            WHERE app = ? AND user IS NOT NULL AND number < ?
+            ORDER BY number DESC LIMIT ?
+            """
+        return try all(sql, [app, before, limit], StoredPerson.init)
+    }
 }

@@ -31,10 +31,6 @@
             return pushes.map { ($0.sorted { $0.id < $1.id }, try next.get().first ?? nil) }
         }
 
-        func takeQueued(of id: NotificationID, to tokens: [DeviceToken]) throws -> Deferred<[QueuedPush]> {
-            try take(from: "queue", "notification_id = $1 AND token = ANY ($2)", [id, tokens])
-        }
-
         func addClaims(_ pushes: [QueuedPush]) throws { try insert(pushes, into: QueueRows.claims(of: claimant)) }
 
         func endClaims(_ ids: [Int]) throws -> Deferred<Set<Int>> {
@@ -83,97 +79,6 @@
                 onConflict: "(lane, writer) DO UPDATE SET depth = queue_depths.depth + excluded.depth")
         }
 
-        /// Moves to its newest key what it has added under earlier ones, and what processes that are gone have left.
-        private func gatherDepths() throws {
-            let sql: String = """
-                WITH old AS (
-                    DELETE FROM queue_depths WHERE ctid = ANY (ARRAY(
-                        SELECT ctid FROM queue_depths
-                        WHERE writer >= $1 AND writer < $2 OR process <> $3 AND process NOT IN (SELECT process FROM nodes)
-                        FOR UPDATE SKIP LOCKED))
-                    RETURNING lane, depth)
-                INSERT INTO queue_depths (lane, writer, process, depth)
-                SELECT lane, $2, $3, sum(depth) FROM old GROUP BY lane HAVING sum(depth) <> 0
-                """
-            try send(sql, [writerKeys.lowerBound, writerKeys.upperBound, lease.process])
-        }
-
-        func fanOuts(of id: NotificationID?) throws -> Deferred<[FanOut]> {
-            let sql: String =
-                "SELECT DISTINCT notification_id, app, flow, excluded FROM fan_out_parts WHERE notification_id BETWEEN $1 AND $2"
-            return try query(sql, [id?.number ?? 0, id?.number ?? Int.max], FanOut.init)
-        }
-
-        func takeParts(of id: NotificationID, excluding excluded: Set<ProviderKind>?, limit: Int, now: Timestamp) throws
-            -> Deferred<[FanOutPart]>
-        {
-            let select: String =
-                "SELECT \(QueueRows.partColumns) FROM fan_out_parts WHERE notification_id = $1 AND excluded = coalesce($2, excluded)"
-            let counting: Deferred<[FanOutPart]> = try query(
-                select + " AND stage = 0 FOR UPDATE SKIP LOCKED", [id, excluded?.code], FanOutPart.init)
-            let sql: String = """
-                WITH earliest AS (SELECT min(stage) AS stage FROM fan_out_parts WHERE notification_id = $1 AND stage > 0)
-                \(select) AND stage = (SELECT stage FROM earliest)
-                    AND (reserved_until IS NULL OR reserved_until <= $3 OR reserved_by = $4
-                        OR reserved_by NOT IN (SELECT process FROM nodes))
-                ORDER BY stage, id LIMIT (SELECT CASE WHEN stage = $5 THEN 1 ELSE $6 END FROM earliest)
-                FOR UPDATE SKIP LOCKED
-                """
-            return try query(
-                sql, [id, excluded?.code, now, lease.process, FanOutPart.Stage.groups.code, limit], FanOutPart.init
-            ).map {
-                try counting.get() + $0
-            }
-        }
-
-        func lockNamedParts(of id: NotificationID) throws -> Deferred<[FanOutPart]> {
-            let sql: String = """
-                SELECT \(QueueRows.partColumns) FROM fan_out_parts
-                WHERE notification_id = $1 AND stage BETWEEN $2 AND $3
-                ORDER BY stage, id FOR UPDATE
-                """
-            return try query(sql, [id, FanOutPart.Stage.names.code, FanOutPart.Stage.user.code], FanOutPart.init)
-        }
-
-        func add(_ parts: [FanOutPart]) throws { try insert(parts, into: QueueRows.parts) }
-
-        func save(_ parts: [FanOutPart]) throws {
-            let reservation: [Column<FanOutPart>] = [
-                .integer("reserved_until") { $0.reservedUntil?.milliseconds },
-                .integer("reserved_by") { [process = lease.process] _ in process },
-            ]
-            try update(parts, in: QueueRows.partPositions.adding(reservation))
-        }
-
-        func remove(_ parts: [FanOutPart]) throws {
-            try send(for: parts.map(\.id), "DELETE FROM fan_out_parts WHERE id = ANY ($1)")
-        }
-
-        func removeAllParts(of id: NotificationID) throws -> Deferred<Int> {
-            let sql: String = """
-                DELETE FROM fan_out_parts WHERE id = ANY (ARRAY(SELECT id FROM fan_out_parts WHERE notification_id = $1 FOR UPDATE SKIP LOCKED))
-                """
-            return try result(sql, [id], \.changedRows)
-        }
-
-        func markReached(_ devices: [DeviceID], by id: NotificationID) throws -> Deferred<Set<DeviceID>> {
-            let sql: String = """
-                INSERT INTO fan_out_reached (notification_id, device_id) SELECT $2, unnest($1)
-                ON CONFLICT DO NOTHING RETURNING device_id
-                """
-            return try query(for: devices.map(\.number).sorted(), sql, [id]) { $0.device("device_id") }.map(Set.init)
-        }
-
-        func reached(by id: NotificationID, in range: DeviceRange) throws -> Deferred<Set<DeviceID>> {
-            let sql: String =
-                "SELECT device_id FROM fan_out_reached WHERE notification_id = $1 AND device_id > $2 AND device_id <= $3"
-            return try query(sql, [id, range.after, range.last]) { $0.device("device_id") }.map(Set.init)
-        }
-
-        func forgetReached(by ids: [NotificationID]) throws {
-            try send(for: ids, "DELETE FROM fan_out_reached WHERE notification_id = ANY ($1)")
-        }
-
         func takePacers(of ids: [NotificationID]) throws -> Deferred<[NotificationID: Pacer]> {
             try send(
                 for: ids,
@@ -214,15 +119,47 @@
                 into: QueueRows.collapseMarks, key: "collapse", "recipient")
         }
 
-        /// Removes the rows that `selection` picks, passing over those that another node is removing.
-        private func take(from table: String, _ selection: String, _ parameters: [any Parameter]) throws -> Deferred<
-            [QueuedPush]
-        > {
+        /// Moves to its newest key what it has added under earlier ones, and what processes that are gone have left.
+        private func gatherDepths() throws {
             let sql: String = """
-                DELETE FROM \(table) WHERE ctid = ANY (ARRAY(SELECT ctid FROM \(table) WHERE \(selection) FOR UPDATE SKIP LOCKED))
-                RETURNING \(QueueRows.columns)
+                WITH old AS (
+                    DELETE FROM queue_depths WHERE ctid = ANY (ARRAY(
+                        SELECT ctid FROM queue_depths
+                        WHERE writer >= $1 AND writer < $2 OR process <> $3 AND process NOT IN (SELECT process FROM nodes)
+                        FOR UPDATE SKIP LOCKED))
+                    RETURNING lane, depth)
+                INSERT INTO queue_depths (lane, writer, process, depth)
+                SELECT lane, $2, $3, sum(depth) FROM old GROUP BY lane HAVING sum(depth) <> 0
                 """
-            return try query(sql, parameters, QueuedPush.init)
+            try send(sql, [writerKeys.lowerBound, writerKeys.upperBound, lease.process])
+        }
+    }
+
+    extension PostgresReader: QueueReading {
+        func waitingPushes(before: Cursor, firstNotification: Int, limit: Int) throws -> [QueuedPush] {
+            let order: String = "ORDER BY notification_id DESC, expires_at DESC, id DESC LIMIT $5"
+            let selection: String =
+                "WHERE (notification_id, expires_at, id) < ($1, $2, $3) AND notification_id >= $4 " + order
+            let sql: String = """
+                (SELECT \(QueueRows.columns) FROM queue \(selection))
+                UNION ALL (SELECT \(QueueRows.columns) FROM claims \(selection))
+                \(order)
+                """
+            return try all(sql, [before.major, before.minor, before.least, firstNotification, limit], QueuedPush.init)
+        }
+
+        func backlog(app: AppID) throws -> (count: Int, heads: [QueueHead]) {
+            let lanes: Range<Int> = Lane.codes(ofApp: app)
+            let bounds: [any Parameter] = [lanes.lowerBound, lanes.upperBound]
+            let depths: Deferred<[Int]> = try query(
+                "SELECT depth FROM queue_depths WHERE lane >= $1 AND lane < $2", bounds
+            ) { $0.int("depth") }
+            let queued: Deferred<[QueueHead]> = try queueHeads(of: app)
+            let count: Int = try depths.get().reduce(0, +)
+            guard count > 0 else { return (0, []) }
+            let sql: String =
+                "SELECT lane, flow, due, first_due FROM claims WHERE lane >= $1 AND lane < $2 ORDER BY first_due LIMIT 1"
+            return (count, try queued.get() + all(sql, bounds, QueueHead.init))
         }
     }
 #endif

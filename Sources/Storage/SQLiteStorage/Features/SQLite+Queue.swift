@@ -43,13 +43,6 @@ extension SQLiteTransaction: QueueWriting {
         return Deferred(ready: (pushes, next ?? nil))
     }
 
-    func takeQueued(of id: NotificationID, to tokens: [DeviceToken]) throws -> Deferred<[QueuedPush]> {
-        let wanted: Set<DeviceToken> = Set(tokens)
-        let sql: String = "SELECT \(QueueRows.columns) FROM queue WHERE notification_id = ? AND token IS NOT NULL"
-        return Deferred(
-            ready: try dequeue(all(sql, [id], QueuedPush.init).filter { $0.token.map(wanted.contains) == true }))
-    }
-
     func addClaims(_ pushes: [QueuedPush]) throws { try writes.claims(ClaimBundle.bundles(of: pushes)) }
 
     /// Nobody can take over the claims of the only node.
@@ -92,61 +85,6 @@ extension SQLiteTransaction: QueueWriting {
 
     func adjustDepths(by changes: [Lane: Int]) throws { try writes.depths(Array(changes)) }
 
-    func fanOuts(of id: NotificationID?) throws -> Deferred<[FanOut]> {
-        let sql: String =
-            "SELECT DISTINCT notification_id, app, flow, excluded FROM fan_out_parts WHERE notification_id BETWEEN ? AND ?"
-        return Deferred(ready: try all(sql, [id?.number ?? 0, id?.number ?? Int.max], FanOut.init))
-    }
-
-    func takeParts(of id: NotificationID, excluding excluded: Set<ProviderKind>?, limit: Int, now: Timestamp) throws
-        -> Deferred<[FanOutPart]>
-    {
-        let sql: String = """
-            SELECT \(QueueRows.partColumns) FROM fan_out_parts
-            WHERE notification_id = ?1 AND excluded = coalesce(?3, excluded)
-                AND stage <= coalesce((SELECT min(stage) FROM fan_out_parts WHERE notification_id = ?1 AND stage > 0), 0)
-            ORDER BY stage, id LIMIT ?2 + 1
-            """
-        return Deferred(ready: try all(sql, [id, limit, excluded?.code], FanOutPart.init))
-    }
-
-    func lockNamedParts(of id: NotificationID) throws -> Deferred<[FanOutPart]> {
-        let sql: String =
-            "SELECT \(QueueRows.partColumns) FROM fan_out_parts WHERE notification_id = ? AND stage BETWEEN ? AND ?"
-        return Deferred(
-            ready: try all(sql, [id, FanOutPart.Stage.names.code, FanOutPart.Stage.user.code], FanOutPart.init))
-    }
-
-    func add(_ parts: [FanOutPart]) throws { try writes.parts(parts) }
-    func save(_ parts: [FanOutPart]) throws { try writes.partPositions(parts) }
-    func remove(_ parts: [FanOutPart]) throws {
-        try run("DELETE FROM fan_out_parts WHERE id = ?1", for: parts.map(\.id))
-    }
-
-    func removeAllParts(of id: NotificationID) throws -> Deferred<Int> {
-        try run("DELETE FROM fan_out_parts WHERE notification_id = ?", [id])
-        return Deferred(ready: changedRows)
-    }
-
-    func markReached(_ devices: [DeviceID], by id: NotificationID) throws -> Deferred<Set<DeviceID>> {
-        let sql: String = "INSERT OR IGNORE INTO fan_out_reached (device_id, notification_id) VALUES (?1, ?2)"
-        let areNew: [Bool] = try map(devices, sql, [id]) { statement in
-            try statement.run()
-            return changedRows == 1
-        }
-        return Deferred(ready: Set(zip(devices, areNew).filter(\.1).map(\.0)))
-    }
-
-    func reached(by id: NotificationID, in range: DeviceRange) throws -> Deferred<Set<DeviceID>> {
-        let sql: String =
-            "SELECT device_id FROM fan_out_reached WHERE notification_id = ? AND device_id > ? AND device_id <= ?"
-        return Deferred(ready: Set(try all(sql, [id, range.after, range.last]) { $0.device("device_id") }))
-    }
-
-    func forgetReached(by ids: [NotificationID]) throws {
-        try run("DELETE FROM fan_out_reached WHERE notification_id = ?1", for: ids)
-    }
-
     func takePacers(of ids: [NotificationID]) throws -> Deferred<[NotificationID: Pacer]> {
         let sql: String = "SELECT spent_until, booked_until FROM pacers WHERE notification_id = ?1"
         return Deferred(
@@ -173,13 +111,47 @@ extension SQLiteTransaction: QueueWriting {
     }
 
     func save(_ marks: [CollapseMark]) throws { try writes.collapseMarks(marks) }
+}
 
-    private func dequeue(_ pushes: [QueuedPush]) throws -> [QueuedPush] {
-        for push in pushes {
-            try run(
-                "DELETE FROM queue WHERE lane = ? AND flow = ? AND due = ? AND id = ?",
-                [push.queue.lane.code, push.queue.flow.code, push.due, push.id])
+extension SQLiteReader: QueueReading {
+    func waitingPushes(before: Cursor, firstNotification: Int, limit: Int) throws -> [QueuedPush] {
+        // SQLite seeks by the first two columns of a row value at most, so the three ways of being earlier are asked apart.
+        let earlier: [String] = [
+            "notification_id = ?1 AND expires_at = ?2 AND id < ?3", "notification_id = ?1 AND expires_at < ?2",
+            "notification_id < ?1",
+        ]
+        let parameters: [any Parameter] = [before.major, before.minor, before.least, firstNotification, limit]
+        var pushes: [QueuedPush] = []
+        for condition in earlier where pushes.count < limit {
+            let sql: String = """
+                SELECT \(QueueRows.columns) FROM queue INDEXED BY queue_by_notification
+                WHERE \(condition) AND notification_id >= ?4
+                ORDER BY notification_id DESC, expires_at DESC, id DESC LIMIT ?5
+                """
+            pushes += try all(sql, parameters, QueuedPush.init)
         }
-        return pushes
+        let bundles: [ClaimBundle] = try claimBundles(
+            where: "first_notification <= ? AND last_notification >= ?", [before.major, firstNotification])
+        pushes += bundles.flatMap(\.pushes).filter {
+            $0.notification.number >= firstNotification
+                && ($0.notification.number, $0.expiresAt.milliseconds, $0.id) < (
+                    before.major, before.minor, before.least
+                )
+        }
+        pushes.sort { ($0.notification.number, $0.expiresAt, $0.id) > ($1.notification.number, $1.expiresAt, $1.id) }
+        return Array(pushes.prefix(limit))
+    }
+
+    func backlog(app: AppID) throws -> (count: Int, heads: [QueueHead]) {
+        let lanes: Range<Int> = Lane.codes(ofApp: app)
+        let bounds: [any Parameter] = [lanes.lowerBound, lanes.upperBound]
+        let count: Int =
+            try first("SELECT sum(depth) AS count FROM queue_depths WHERE lane >= ? AND lane < ?", bounds) {
+                $0.int("count")
+            } ?? 0
+        guard count > 0 else { return (0, []) }
+        let sql: String =
+            "SELECT lane, flow, due, first_due FROM claims WHERE lane >= ? AND lane < ? ORDER BY first_due LIMIT 1"
+        return (count, try queueHeads(of: app).get() + all(sql, bounds, QueueHead.init))
     }
 }

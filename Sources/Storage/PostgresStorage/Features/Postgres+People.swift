@@ -4,7 +4,6 @@
     import Model
     import SQLSupport
 
-    /// Rows are locked and added in sorted order, so that two nodes seldom deadlock.
     extension PostgresTransaction: PeopleWriting {
         /// The rows of the users `$1` in the app `$2`.
         private static let peopleByKey: String =
@@ -73,13 +72,28 @@
 
         func save(_ ledgers: [StoredLedger]) throws { try update(ledgers, in: PeopleRows.ledgerCounts) }
         func add(_ entries: [StoredLedgerEntry]) throws { try insert(entries, into: PeopleRows.ledgerEntries) }
+    }
 
-        func takeLedgers(after id: Int, limit: Int) throws -> Deferred<[(app: AppID, ledger: Ledger)]> {
-            let sql: String =
-                "SELECT app, id, badge, uses, needed_until FROM ledgers WHERE id > $1 ORDER BY id LIMIT $2 FOR UPDATE SKIP LOCKED"
-            return try query(sql, [id, limit]) { ($0.int("app"), try Ledger($0)) }
+    extension PostgresReader: PeopleReading {
+        func ledger(of person: PersonID, app: AppID) throws -> Ledger? {
+            try all(
+                "SELECT id, badge, uses, needed_until FROM ledgers WHERE person = $1 AND app = $2", [person.key, app],
+                Ledger.init
+            ).first
         }
 
-        func removeLedgers(_ ids: [Int]) throws { try send(for: ids, "DELETE FROM ledgers WHERE id = ANY ($1)") }
+        func record(ofUser user: Name, app: AppID) throws -> StoredPerson? {
+            let sql: String = #"SELECT \#(PeopleRows.columns) FROM people WHERE "user" = $1 AND app + 0 = $2"#
+            return try all(sql, [user, app], StoredPerson.init).first
+        }
+
+        func users(before: Int, app: AppID, limit: Int) throws -> [StoredPerson] {
+            let sql: String = """
+                SELECT \(PeopleRows.columns) FROM people
+                WHERE app = $1 AND "user" IS NOT NULL AND number < $2
+                ORDER BY number DESC LIMIT $3
+                """
+            return try all(sql, [app, before, limit], StoredPerson.init)
+        }
     }
 #endif

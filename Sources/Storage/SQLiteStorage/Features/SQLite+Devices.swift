@@ -1,3 +1,4 @@
+import Basics
 import Engine
 import Model
 import SQLSupport
@@ -59,37 +60,71 @@ extension SQLiteTransaction: DeviceWriting {
     }
 
     func save(_ standings: [DeviceStanding]) throws { try writes.standings(standings) }
-
     func adjustDeviceCounts(by changes: [DeviceCohort: Int]) throws { try writes.deviceCounts(Array(changes)) }
+}
 
-    func blankHistory(user: Name, tokens: [DeviceToken], app: AppID) throws {
-        try run("UPDATE former_bindings SET token = NULL, user = NULL WHERE user = ? AND app = ?", [user, app])
-        try run("UPDATE former_bindings SET token = NULL WHERE token = ?1 AND app = ?2", for: tokens, [app])
-        try run(
-            """
-            UPDATE former_tokens SET displaced_user = NULL, custody = json_remove(custody, '$.displaced')
-            WHERE displaced_user = ? AND app = ?
-            """, [user, app])
+extension SQLiteReader: DeviceReading {
+    func devices(_ ids: [DeviceID], app: AppID) throws -> [Device] {
+        try rows(for: ids, "SELECT \(DeviceRows.wholeColumns) FROM devices WHERE id = ?1 AND app = ?2", [app]) {
+            try StoredDevice($0).device
+        }
     }
 
-    func countMembers(of topics: [Name], range: DeviceRange, app: AppID, limit: Int) throws -> Deferred<MemberCount> {
-        let members: String =
-            topics.isEmpty
-            ? "SELECT id FROM devices INDEXED BY devices_by_app WHERE app = ?1 AND id > ?2 AND id <= ?3"
-            : "SELECT device_id AS id FROM subscriptions WHERE app = ?1 AND device_id > ?2 AND device_id <= ?3 AND topic = ?5"
-        let sql: String = "SELECT count(*) AS count, max(id) AS last FROM (\(members) ORDER BY id LIMIT ?4)"
-        var total: Int = 0
-        for index in 0..<max(1, topics.count) {
-            let parameters: [any Parameter] =
-                [app, index == 0 ? range.after : 0, range.last, limit - total]
-                + Array(topics.dropFirst(index).prefix(1))
-            guard let (count, last) = try first(sql, parameters, { ($0.int("count"), $0.int("last")) }) else {
-                continue
+    func deviceCandidates(_ query: DeviceQuery, before: Int, app: AppID, limit: Int) throws -> [Candidate] {
+        let (source, key): (String, any Parameter) =
+            if let token = query.token {
+                ("SELECT id, 1 AS may_match FROM devices WHERE token = ?1", token)
+            } else if let user = query.user {
+                ("SELECT id, 1 AS may_match FROM devices INDEXED BY devices_by_user WHERE user = ?1", user)
+            } else if let topic = query.topic {
+                ("SELECT device_id AS id, 1 AS may_match FROM subscriptions WHERE topic = ?1", topic)
+            } else if query.wantsRetired {
+                ("SELECT id, ?1 AS may_match FROM devices INDEXED BY devices_retired WHERE retired_at IS NOT NULL", 1)
+            } else {
+                (
+                    "SELECT id, ?1 = 0 OR interests IS NOT NULL AS may_match FROM devices INDEXED BY devices_by_app WHERE true",
+                    query.tags.count
+                )
             }
-            total += count
-            if total == limit { return Deferred(ready: MemberCount(count: total, stop: (index, last))) }
+        return try all(
+            source + " AND app = ?2 AND id < ?3 ORDER BY id DESC LIMIT ?4", [key, app, before, limit], Candidate.init)
+    }
+
+    func standings(after: Int, onlyRetired: Bool, app: AppID, limit: Int) throws -> [DeviceStanding] {
+        let source: String = onlyRetired ? "devices_retired WHERE retired_at IS NOT NULL AND" : "devices_by_app WHERE"
+        let sql: String =
+            "SELECT \(DeviceRows.standingColumns) FROM devices INDEXED BY \(source) app = ? AND id > ? ORDER BY id LIMIT ?"
+        return try all(sql, [app, after, limit], DeviceStanding.init)
+    }
+
+    func deviceCounts(app: AppID) throws -> [DeviceCohort: Int] {
+        let sql: String = "SELECT app, provider, is_retired, count FROM device_counts WHERE app = ?"
+        return Dictionary(try all(sql, [app]) { (try DeviceCohort($0), $0.int("count")) }, uniquingKeysWith: +)
+    }
+
+    func bindings(ofUser user: Name?, tokens: [DeviceToken], app: AppID, limit: Int) throws -> [BindingRecord] {
+        func sql(by column: String) -> String {
+            """
+            SELECT id AS device_id, binding, token, user, NULL AS ended_at FROM devices WHERE \(column) = ?1 AND app = ?2
+            UNION ALL SELECT device_id, binding, token, user, ended_at FROM former_bindings WHERE \(column) = ?1 AND app = ?2
+            LIMIT ?3
+            """
         }
-        return Deferred(ready: MemberCount(count: total, stop: nil))
+        let byUser: [[BindingRecord]] = try map(user.map { [$0] } ?? [], sql(by: "user"), [app, limit]) {
+            try $0.all(BindingRecord.init)
+        }
+        let byToken: [[BindingRecord]] = try map(tokens, sql(by: "token"), [app, limit]) {
+            try $0.all(BindingRecord.init)
+        }
+        return Array((byUser + byToken).joined().prefix(limit))
+    }
+
+    func bindings(_ bindings: [Binding]) throws -> Deferred<[BindingRecord]> {
+        let sql: String = """
+            SELECT id AS device_id, binding, token, user, NULL AS ended_at FROM devices WHERE id = ?1 AND binding = ?2
+            UNION ALL SELECT device_id, binding, token, user, ended_at FROM former_bindings WHERE device_id = ?1 AND binding = ?2
+            """
+        return Deferred(ready: try bindings.compactMap { try first(sql, [$0.device, $0.version], BindingRecord.init) })
     }
 }
 

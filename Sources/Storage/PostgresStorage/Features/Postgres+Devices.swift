@@ -1,10 +1,9 @@
 #if Postgres
+    import Basics
     import Engine
     import Model
     import SQLSupport
 
-    /// Devices and installations are locked by key, in sorted order. Two nodes that create one token conflict on its index,
-    /// and the loser runs again.
     extension PostgresTransaction: DeviceWriting {
         func lockInstallations(_ ids: [Installation], app: AppID) throws -> Deferred<[StoredInstallation]> {
             // The first eight bytes of a digest are as good a key as the whole.
@@ -91,40 +90,84 @@
         func adjustDeviceCounts(by changes: [DeviceCohort: Int]) throws {
             try insert(Array(changes), into: DeviceRows.counts)
         }
+    }
 
-        func blankHistory(user: Name, tokens: [DeviceToken], app: AppID) throws {
-            try send(
-                #"UPDATE former_bindings SET token = NULL, "user" = NULL WHERE "user" = $1 AND app = $2"#, [user, app])
-            try send(for: tokens, "UPDATE former_bindings SET token = NULL WHERE token = ANY ($1) AND app = $2", [app])
-            try send(
-                """
-                UPDATE former_tokens SET displaced_user = NULL, custody = CAST(CAST(custody AS jsonb) - 'displaced' AS text)
-                WHERE displaced_user = $1 AND app = $2
-                """, [user, app])
+    extension PostgresReader: DeviceReading {
+        func devices(_ ids: [DeviceID], app: AppID) throws -> [Device] {
+            try query(
+                for: ids, "SELECT \(DeviceRows.wholeColumns) FROM devices WHERE id = ANY ($1) AND app + 0 = $2", [app]
+            ) { try StoredDevice($0).device }.get()
         }
 
-        func countMembers(of topics: [Name], range: DeviceRange, app: AppID, limit: Int) throws -> Deferred<MemberCount>
-        {
-            let members: String =
-                topics.isEmpty
-                ? "SELECT CAST(1 AS bigint) AS place, id FROM devices WHERE app = $1 AND id > $2 AND id <= $3 ORDER BY id LIMIT $4"
-                : """
-                SELECT place, device_id AS id FROM unnest($5) WITH ORDINALITY AS asked (key, place)
-                CROSS JOIN LATERAL (
-                    SELECT device_id FROM subscriptions
-                    WHERE app = $1 AND topic = key AND device_id > CASE WHEN place = 1 THEN $2 ELSE 0 END AND device_id <= $3
-                    ORDER BY device_id) AS found
+        func deviceCandidates(_ query: DeviceQuery, before: Int, app: AppID, limit: Int) throws -> [Candidate] {
+            let (sql, key): (String, any Parameter) =
+                if let token = query.token {
+                    ("SELECT id, true AS may_match FROM devices WHERE token = $1 AND app = $2 AND id + 0 < $3", token)
+                } else if let user = query.user {
+                    (
+                        #"SELECT id, true AS may_match FROM devices WHERE "user" = $1 AND app = $2 AND id < $3 ORDER BY id DESC"#,
+                        user
+                    )
+                } else if let topic = query.topic {
+                    (
+                        "SELECT device_id AS id, true AS may_match FROM subscriptions WHERE topic = $1 AND app = $2 AND device_id < $3 ORDER BY id DESC",
+                        topic
+                    )
+                } else if query.wantsRetired {
+                    (
+                        "SELECT id, $1 AS may_match FROM devices WHERE retired_at IS NOT NULL AND app = $2 AND id < $3 ORDER BY id DESC",
+                        1
+                    )
+                } else {
+                    (
+                        "SELECT id, $1 = 0 OR interests IS NOT NULL AS may_match FROM devices WHERE app = $2 AND id < $3 ORDER BY id DESC",
+                        query.tags.count
+                    )
+                }
+            return try all(sql + " LIMIT $4", [key, app, before, limit], Candidate.init)
+        }
+
+        func standings(after: Int, onlyRetired: Bool, app: AppID, limit: Int) throws -> [DeviceStanding] {
+            let sql: String = """
+                SELECT \(DeviceRows.standingColumns) FROM devices
+                WHERE app = $1 AND id > $2 \(onlyRetired ? "AND retired_at IS NOT NULL" : "") ORDER BY id LIMIT $3
+                """
+            return try all(sql, [app, after, limit], DeviceStanding.init)
+        }
+
+        func deviceCounts(app: AppID) throws -> [DeviceCohort: Int] {
+            let sql: String = """
+                SELECT app, provider, is_retired, CAST(sum(count) AS bigint) AS count FROM device_counts
+                WHERE app = $1 GROUP BY 1, 2, 3
+                """
+            return Dictionary(try all(sql, [app]) { (try DeviceCohort($0), $0.int("count")) }, uniquingKeysWith: +)
+        }
+
+        func bindings(ofUser user: Name?, tokens: [DeviceToken], app: AppID, limit: Int) throws -> [BindingRecord] {
+            let present: String =
+                #"SELECT id AS device_id, binding, token, "user", CAST(NULL AS bigint) AS ended_at FROM devices"#
+            let former: String = #"SELECT device_id, binding, token, "user", ended_at FROM former_bindings"#
+            let sql: String = """
+                \(present) WHERE "user" = $1 AND app + 0 = $3
+                UNION ALL \(former) WHERE "user" = $1 AND app = $3
+                UNION ALL \(present) WHERE token = ANY ($2) AND app + 0 = $3
+                UNION ALL \(former) WHERE token = ANY ($2) AND app = $3
                 LIMIT $4
                 """
+            return try all(sql, [user, tokens, app, limit], BindingRecord.init)
+        }
+
+        func bindings(_ bindings: [Binding]) throws -> Deferred<[BindingRecord]> {
             let sql: String = """
-                WITH members AS (\(members)), totals AS (SELECT count(*) AS count, max(place) AS place FROM members)
-                SELECT count, place, (SELECT max(id) FROM members WHERE place = totals.place) AS last FROM totals
+                SELECT found.* FROM unnest($1, $2) AS asked (device, version)
+                CROSS JOIN LATERAL (
+                    SELECT id AS device_id, binding, token, "user", CAST(NULL AS bigint) AS ended_at FROM devices
+                    WHERE id = device AND binding = version
+                    UNION ALL SELECT device_id, binding, token, "user", ended_at FROM former_bindings
+                    WHERE device_id = device AND binding = version
+                    LIMIT 1) AS found
                 """
-            return try query(sql, [app, range.after, range.last, limit, topics]) { row in
-                MemberCount(
-                    count: row.int("count"),
-                    stop: row.int("count") < limit ? nil : (row.int("place") - 1, row.int("last")))
-            }.map { $0.first ?? MemberCount(count: 0, stop: nil) }
+            return try query(for: bindings.map(\.device), sql, [bindings.map(\.version)], BindingRecord.init)
         }
     }
 #endif

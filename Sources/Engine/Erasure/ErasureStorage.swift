@@ -1,0 +1,33 @@
+import Basics
+import Model
+
+package protocol ErasureWriting: AnyObject {
+    /// Their messages and their audiences.
+    func save(_ requests: [StoredRequest]) throws
+    /// Notes that the log does not show all whom these name, so that erasure must read them.
+    func markUnlogged(_ ids: [NotificationID]) throws
+    /// Removes a notification's pushes to these tokens, where they are not registered.
+    func takeQueued(of id: NotificationID, to tokens: [DeviceToken]) throws -> Deferred<[QueuedPush]>
+    /// All that have names.
+    func lockNamedParts(of id: NotificationID) throws -> Deferred<[FanOutPart]>
+    /// Takes the token and the user out of these entries.
+    func blankLogEntries(_ ids: [Int]) throws
+    func removeLabels(of ids: [NotificationID]) throws
+    func add(_ names: [FilterName]) throws
+    /// Takes a user out of the scheduled users, the filters' names and the audit log.
+    func forgetMentions(of user: Name, app: AppID) throws
+    /// Notes under her pseudonym that a user is being erased, so that restoring a backup can do it again.
+    func noteErasure(of pseudonym: Int, app: AppID, now: Timestamp) throws
+    /// Takes the user and the tokens out of the bindings that have ended, and the user out of the former tokens.
+    func blankHistory(user: Name, tokens: [DeviceToken], app: AppID) throws
+}
+
+package protocol ErasureReading: AnyObject {
+    /// When each of these users, given by their pseudonyms, was last erased. It leaves out the others.
+    func erasureTimes(of pseudonyms: [Int], app: AppID) throws -> [Int: Timestamp]
+    func traces(of user: Name, app: AppID) throws -> UserTraces
+    /// Those whose `where` has one of these ids of users or devices.
+    func notifications(filteringBy names: [String], app: AppID) throws -> [NotificationID]
+    /// Those that are unfinished, or have been marked by `markUnlogged`.
+    func notificationsNotWhollyLogged(app: AppID) throws -> [NotificationID]
+}

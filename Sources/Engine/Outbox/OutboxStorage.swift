@@ -1,0 +1,19 @@
+import Basics
+import Model
+
+package protocol OutboxWriting: AnyObject {
+    func add(_ events: [EventRecord]) throws
+    /// The first that are due, which then fall due again at `leaseEnd`.
+    func takeDueEvents(hook: String, app: AppID, now: Timestamp, leaseEnd: Timestamp, limit: Int) throws -> Deferred<
+        [EventRecord]
+    >
+    func nextEventDue(hook: String, app: AppID) throws -> Deferred<Timestamp?>
+    /// Counts a failure for each.
+    func postponeEvents(_ failures: [(id: Int, retryAt: Timestamp)]) throws
+    func removeEvents(_ ids: [Int]) throws
+}
+
+package protocol OutboxReading: AnyObject {
+    /// By webhook.
+    func eventCounts(app: AppID) throws -> [String: Int]
+}

@@ -1,0 +1,25 @@
+import Basics
+import Model
+
+package protocol PeopleWriting: AnyObject {
+    /// Those who have a record, in any order.
+    func lockPeople(_ users: [Name], app: AppID) throws -> Deferred<[StoredPerson]>
+    /// It is a conflict if another node has added one of them meanwhile.
+    func add(_ people: [StoredPerson]) throws
+    func addUnlessKnown(_ people: [StoredPerson]) throws
+    func save(_ people: [StoredPerson]) throws
+    func setBadges(_ badges: [PersonID: Int], app: AppID, now: Timestamp) throws
+    /// Removes their ledgers, and the records of those who are users.
+    func forget(_ people: [PersonID], app: AppID) throws
+    /// Locked. A ledger that has never been saved is new, and one that another node holds is nil.
+    func takeAccounts(_ keys: [Account.Key]) throws -> Deferred<[Account?]>
+    func save(_ ledgers: [StoredLedger]) throws
+    func add(_ entries: [StoredLedgerEntry]) throws
+}
+
+package protocol PeopleReading: AnyObject {
+    func record(ofUser user: Name, app: AppID) throws -> StoredPerson?
+    func ledger(of person: PersonID, app: AppID) throws -> Ledger?
+    /// Those who have a record, newest first.
+    func users(before: Int, app: AppID, limit: Int) throws -> [StoredPerson]
+}

@@ -1,0 +1,30 @@
+import Basics
+import Model
+
+package protocol RetentionWriting: AnyObject {
+    /// The next in the order of their ids, locked.
+    func takeLedgers(after id: Int, limit: Int) throws -> Deferred<[(app: AppID, ledger: Ledger)]>
+    func removeLedgers(_ ids: [Int]) throws
+    /// With their requests, and all else that is kept for them but receipts, ledger entries and the log.
+    func removeNotifications(_ ids: [NotificationID]) throws
+    /// Removes those among the ids that are older than `cutoff`. Notifications have their own call.
+    func remove(from timeline: Timeline, ids: ClosedRange<Int>, before cutoff: Timestamp) throws
+    /// Removes up to `limit` that are older than `cutoff`, and gives how many.
+    func remove(_ leftovers: Leftovers, before cutoff: Timestamp, limit: Int) throws -> Deferred<Int>
+}
+
+package protocol RetentionReading: AnyObject {
+    /// Oldest first, of every app.
+    func oldestNotifications(after: Int, limit: Int) throws -> [(record: NotificationRecord, isKeyed: Bool)]
+    /// Oldest first.
+    func times(in timeline: Timeline, after: Int, limit: Int) throws -> [(id: Int, time: Timestamp)]
+}
+
+/// What retention removes a little at a time.
+package enum Leftovers: Sendable {
+    case idempotencyKeys, formerBindings, tallies, audit
+    case collapseMarks(of: AppID)
+    /// These two go whatever their age.
+    case receipts(of: [NotificationID])
+    case ledgerEntries(of: [NotificationID])
+}

@@ -1,0 +1,36 @@
+import Basics
+import Model
+
+package protocol QueueWriting: AnyObject {
+    var claimant: Claimant { get }
+    func enqueue(_ pushes: [QueuedPush]) throws
+    /// Removes the first pushes of a queue that are due, and says when the first of the rest is.
+    func takeDue(from queue: QueueID, now: Timestamp, limit: Int) throws -> Deferred<
+        (pushes: [QueuedPush], nextDue: Timestamp?)
+    >
+    /// Removes a notification's pushes that expire by `time`, and says when the first of the rest does.
+    func takeExpiring(of id: NotificationID, by time: Timestamp, limit: Int) throws -> Deferred<
+        (pushes: [QueuedPush], nextExpiry: Timestamp?)
+    >
+    func addClaims(_ pushes: [QueuedPush]) throws
+    /// Ends claims of `claimant`, and gives those among them that another node has taken over meanwhile.
+    func endClaims(_ ids: [Int]) throws -> Deferred<Set<Int>>
+    /// Removes the claims of those who are gone. It gives fewer than `limit` only when no others are left.
+    func takeAbandonedClaims(limit: Int) throws -> Deferred<[QueuedPush]>
+    /// How many pushes are queued or claimed, in each lane of these apps.
+    func depths(of apps: [AppID]) throws -> Deferred<[Lane: Int]>
+    func adjustDepths(by changes: [Lane: Int]) throws
+    /// Locked. One that has never been saved is new, and one that another node holds is left out.
+    func takePacers(of ids: [NotificationID]) throws -> Deferred<[NotificationID: Pacer]>
+    func save(_ pacers: [NotificationID: Pacer]) throws
+    /// Locks the keys, and gives the marks that exist, in any order.
+    func collapseMarks(_ keys: [CollapseMark.Key]) throws -> Deferred<[CollapseMark]>
+    func save(_ marks: [CollapseMark]) throws
+}
+
+package protocol QueueReading: AnyObject {
+    /// Queued and claimed, of every app, in falling order of notification, expiry and id, which `before` has.
+    func waitingPushes(before: Cursor, firstNotification: Int, limit: Int) throws -> [QueuedPush]
+    /// How many pushes wait, and the first of each queue. The claim that fell due first counts as one more.
+    func backlog(app: AppID) throws -> (count: Int, heads: [QueueHead])
+}

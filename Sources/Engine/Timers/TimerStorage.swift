@@ -1,0 +1,24 @@
+import Basics
+import Model
+
+package protocol TimerWriting: AnyObject {
+    /// Those whose `wakeAt` has come, earliest first, and then those that other nodes have left to be saved. They are locked.
+    func takeAwakeNotifications(app: AppID, now: Timestamp, limit: Int) throws -> Deferred<[NotificationID]>
+    /// For these apps or for all, the earliest time at which there is a notification or a schedule to take.
+    func nextTimers(of apps: [AppID]?) throws -> Deferred<[AppID: Timestamp]>
+    /// Earliest first, ending with the one that goes over `byteLimit`.
+    func takeDueSchedules(app: AppID, now: Timestamp, limit: Int, byteLimit: Int) throws -> Deferred<[ScheduleRecord]>
+    func lockSchedules(_ ids: [ScheduleID], app: AppID) throws -> Deferred<[ScheduleRecord]>
+    func add(_ schedule: ScheduleRecord) throws
+    /// All but their requests.
+    func save(_ schedules: [ScheduleRecord]) throws
+    func replaceRequest(of schedule: ScheduleRecord) throws
+    func removeSchedules(_ ids: [ScheduleID]) throws
+    func add(_ users: [ScheduledUser]) throws
+    func removeScheduledUsers(of ids: [NotificationID]) throws
+}
+
+package protocol TimerReading: AnyObject {
+    /// Newest first.
+    func schedules(ids: Range<Int>, app: AppID, limit: Int) throws -> [ScheduleRecord]
+}
