@@ -7,13 +7,14 @@ import { neighbours } from "./commands/neighbours.mjs";
 import { people } from "./commands/people.mjs";
 import { scale } from "./commands/scale.mjs";
 import { smoke } from "./commands/smoke.mjs";
+import { tenants } from "./commands/tenants.mjs";
 import { upkeep } from "./commands/upkeep.mjs";
 import { web } from "./commands/web.mjs";
 import { help, parseCommandLine, UsageError } from "./lib/command-line.mjs";
 import { Scope } from "./lib/scope.mjs";
 
 /** The first is the default. */
-const COMMANDS = [cpu, counts, instructions, neighbours, people, web, scale, upkeep, cluster, smoke];
+const COMMANDS = [cpu, counts, instructions, neighbours, tenants, people, web, scale, upkeep, cluster, smoke];
 
 // /tmp is often in memory. The databases belong on a real disk, so that a commit costs what it does in production.
 process.env.TMPDIR = "/var/tmp";

@@ -9,14 +9,16 @@ import { cpu } from "./cpu.mjs";
 import { neighbours } from "./neighbours.mjs";
 import { people } from "./people.mjs";
 import { scale } from "./scale.mjs";
+import { tenants } from "./tenants.mjs";
 import { upkeep } from "./upkeep.mjs";
 import { web } from "./web.mjs";
 
-const COMMANDS = [cpu, counts, neighbours, people, web, scale, upkeep, cluster];
+const COMMANDS = [cpu, counts, neighbours, tenants, people, web, scale, upkeep, cluster];
 const COMMAND_LINES = [
   ["cpu"],
   ["cpu", "--against", MARTLET, "--delay-ms", "1", "fanout", "reregister", "lone", "overtake", "trickle"],
   ["neighbours"],
+  ["tenants"],
   ["people"],
   ["web"],
   ["scale", "--nodes", usesPostgres ? "2" : "1"],

@@ -46,9 +46,12 @@ export async function startBlocked(scope, program, args) {
   };
 }
 
+/** Starts a program whose output does not matter, and returns its process. */
+export const startProgram = (scope, program, args) => launch(scope, program, args, { stdout: "ignore" });
+
 /** Starts a server, and waits until it listens on its loopback `port`. */
 export async function startServer(scope, port, program, args) {
-  const child = await launch(scope, program, args, { stdout: "ignore" });
+  const child = await startProgram(scope, program, args);
   await until(`${program} to listen`, () => {
     assertRunning(child);
     return isListening(port);

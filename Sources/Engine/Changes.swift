@@ -13,7 +13,7 @@ package struct Changes: Sendable {
     package var timers: [AppID: Timestamp] = [:]
     /// Whether there may be work that nobody has been told of.
     package var needsSurvey: Bool = false
-    package var withdrawals: Withdrawals = Withdrawals()
+    package var withdrawals = Withdrawals()
     /// They may come late or twice.
     package var pauses: [AppID: AppPause] = [:]
     /// Whether this commit has changed one of them, so that the other nodes should hear.
@@ -30,7 +30,7 @@ package struct Changes: Sendable {
 
     /// Says only that there may be work to find.
     static var survey: Changes {
-        var changes: Changes = Changes()
+        var changes = Changes()
         changes.needsSurvey = true
         return changes
     }

@@ -15,7 +15,7 @@ package final class Engine {
     let clock: any Clock
     let logger: Logger
     let salt: Int
-    let upkeep: Worker = Worker(name: "store-upkeep")
+    let upkeep = Worker(name: "store-upkeep")
     var lastSweptLedger: Int = 0
     var lastSweptDevices: [AppID: Int] = [:]
     /// Work of many steps gives up once this is set. It can be asked for again.

@@ -15,20 +15,20 @@ final class UnitOfWork {
     let salt: Int
     var pseudonyms: Pseudonyms { Pseudonyms(salt: salt) }
     let now: Timestamp
-    var changes: Changes = Changes()
+    var changes = Changes()
     /// How many more pushes the dispatcher can take in each lane.
-    var room: LaneCounts = LaneCounts()
+    var room = LaneCounts()
     /// The pacers that this transaction holds.
     var pacers: [NotificationID: Pacer] = [:]
     /// For the apps whose timers have run, the earliest that they should run again.
     var timersResumeAt: [AppID: Timestamp] = [:]
 
-    private let open: NotificationIndex = NotificationIndex()
+    private let open = NotificationIndex()
     private var opened: [OpenNotification] = []
     private var enqueued: [QueuedPush] = []
-    private var depthChanges: LaneCounts = LaneCounts()
+    private var depthChanges = LaneCounts()
     private var lastDevice: Int?
-    private var journal: Journal = Journal()
+    private var journal = Journal()
 
     init(storage: any Transaction, apps: AppDirectory, caches: Caches, logger: Logger, salt: Int, now: Timestamp) {
         self.storage = storage
@@ -63,7 +63,7 @@ final class UnitOfWork {
     }
 
     func rules(of notification: OpenNotification) -> AudienceRules {
-        var rules: AudienceRules = AudienceRules(
+        var rules = AudienceRules(
             message: notification.message, acceptedAt: notification.record.notification.createdAt, now: now)
         rules.past = AudienceRules.Past(
             stamp: notification.record.stamp, pseudonyms: pseudonyms, wasDelayed: notification.record.wasDelayed)
@@ -120,7 +120,7 @@ final class UnitOfWork {
     /// Logs a push that will not be tried again.
     func end(_ push: QueuedPush, of notification: OpenNotification, as status: Delivery.Status, because reason: Reason?)
     {
-        var entry: LogEntry = LogEntry(push, as: status, at: now)
+        var entry = LogEntry(push, as: status, at: now)
         // What kept a push back says more than that it expired.
         if let reason, status != .expired || push.report.reason == nil {
             entry.report = Report(attempts: push.report.attempts, reason: reason.rawValue)

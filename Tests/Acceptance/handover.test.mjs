@@ -93,7 +93,10 @@ test("an opt-out holds for a device's old token, and an import's reaches its new
 test("a misspelt purpose in off_purposes is refused by PATCH, and named by an import", async (t) => {
   const { gateway, importing } = await launchShop(t);
   const { id } = await gateway.register({ token: token(1) });
-  assert.equal((await gateway.expect(422, "PATCH", `devices/${id}`, { off_purposes: ["Offers"] })).code, "unknown_purpose");
+  assert.equal(
+    (await gateway.expect(422, "PATCH", `devices/${id}`, { off_purposes: ["Offers"] })).code,
+    "unknown_purpose",
+  );
   const { warnings } = await importing("", "token,user,off_purposes", `${token(2)},a,offer`, `${token(3)},b,offers`);
   assert.deepEqual(warnings.map((warning) => warning.match(/has (\w+)/)[1]), ["offer"]);
 });

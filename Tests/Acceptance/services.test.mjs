@@ -63,11 +63,18 @@ test("ten thousand hosts that never answer take a bounded number of descriptors,
   assert.ok(peak < 256 + 64, `${peak} descriptors`);
 });
 
-for (const [manner, makeServer] of [["take connections", () => net.createServer()], ["shake hands", (tls) => http2.createSecureServer(tls)]]) {
+for (
+  const [manner, makeServer] of [["take connections", () => net.createServer()], [
+    "shake hands",
+    (tls) => http2.createSecureServer(tls),
+  ]]
+) {
   test(`150 services that ${manner} and never answer delay a new one's first push by seconds only`, async (t) => {
     const { world, gateway, service, add, at } = await launchWithWeb(t, { request_timeout: "60s" });
     const dead = [];
-    for (const _ of range(150)) dead.push(at(`https://localhost:${await listen(t, makeServer(world.tls), "127.0.0.1")}`));
+    for (const _ of range(150)) {
+      dead.push(at(`https://localhost:${await listen(t, makeServer(world.tls), "127.0.0.1")}`));
+    }
     await add(dead);
     await gateway.enqueue(hi);
     await gateway.register({ provider: "webpush", subscription: service.subscribe(), user: "new" });

@@ -56,7 +56,7 @@ struct AudienceLookup {
             batches.append(Batch(scope))
         }
         let batch: Batch = batches[place]
-        var ticket: Ticket = Ticket(
+        var ticket = Ticket(
             batch: place, firstToken: batch.tokens.count, firstID: batch.ids.count, firstUser: batch.users.count)
         batch.tokens += audience.tokens
         batch.ids += audience.devices
@@ -87,7 +87,7 @@ struct AudienceLookup {
 
     func finding(for ticket: Ticket, of audience: Audience, by rules: AudienceRules) throws -> Finding {
         let batch: Batch = batches[ticket.batch]
-        var finding: Finding = Finding()
+        var finding = Finding()
         for (offset, token) in audience.tokens.enumerated() {
             let (device, former): NamedToken = batch.byToken[ticket.firstToken + offset]
             finding.targets.append(rules.target(token: token, device: device, former: former, in: audience))

@@ -66,7 +66,7 @@ struct AudienceRules {
     var past: Past?
 
     func scope(in app: AppID) -> DeviceScope {
-        var scope: DeviceScope = DeviceScope(app: app)
+        var scope = DeviceScope(app: app)
         scope.kind = message?.tokenKind ?? .app
         scope.isWhole = wantedActivity != nil
         if let message { scope.widen(for: message) }
@@ -115,7 +115,7 @@ struct AudienceRules {
             return Target(named(eligibility(of: device, on: device.provider)), device: device)
         }
         // Without a binding, the log does not show it as the new user's.
-        var target: Target = Target(device == nil ? .skip(.noActiveDevice) : .userChanged)
+        var target = Target(device == nil ? .skip(.noActiveDevice) : .userChanged)
         target.missingDevice = id
         return target
     }
@@ -127,7 +127,7 @@ struct AudienceRules {
         for device in devices {
             switch eligibility(of: device, on: device.provider) {
             case .member(let outcome):
-                var target: Target = Target(outcome, device: device)
+                var target = Target(outcome, device: device)
                 target.isByTopic = isByTopic
                 targets.append(target)
                 best = .reached
@@ -141,7 +141,7 @@ struct AudienceRules {
     /// Nil when one of her devices is in the audience.
     func skip(of user: Name, after outcome: UserOutcome) -> Target? {
         guard outcome != .reached else { return nil }
-        var target: Target = Target(.skip(outcome == .filtered ? .filtered : .noActiveDevice))
+        var target = Target(.skip(outcome == .filtered ? .filtered : .noActiveDevice))
         target.user = user
         return target
     }

@@ -35,7 +35,7 @@ package struct FanOutPart: Sendable {
     package var fanOut: FanOut
     package let stage: Stage
     /// Empty but in the stages `names` and `user`.
-    package var names: Audience = Audience()
+    package var names = Audience()
     package var position: Int = 0
     /// The devices that are still to be read are those after this one, up to and including the last.
     package var afterDevice: Int = 0
@@ -56,7 +56,7 @@ package struct FanOutPart: Sendable {
 final class AudienceGroups {
     /// Empty for everyone.
     let topics: [Name]
-    lazy var topicSet: Set<Name> = Set(topics)
+    lazy var topicSet = Set<Name>(topics)
     /// Whether some of its devices may have been reached by name already.
     let hasNames: Bool
     /// By part. One that is not at its part's position is from a transaction that failed, or another node has read on.

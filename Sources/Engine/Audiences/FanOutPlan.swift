@@ -6,7 +6,7 @@ package enum FanOutPlan {
 
     package static func parts(of audience: Audience, in fanOut: FanOut, lastDevice: Int) -> [FanOutPart] {
         var parts: [FanOutPart] = stride(from: 0, to: audience.namedCount, by: namesPerPart).map { start in
-            var part: FanOutPart = FanOutPart(fanOut: fanOut, stage: .names, lastDevice: lastDevice)
+            var part = FanOutPart(fanOut: fanOut, stage: .names, lastDevice: lastDevice)
             part.names = audience.names(in: start..<start + namesPerPart)
             return part
         }
@@ -34,7 +34,7 @@ extension Audience {
         func slice<Entry>(_ entries: [Entry], startingAt offset: Int) -> [Entry] {
             Array(entries[(places.lowerBound - offset..<places.upperBound - offset).clamped(to: entries.indices)])
         }
-        var names: Audience = Audience()
+        var names = Audience()
         names.tokens = slice(tokens, startingAt: 0)
         names.devices = slice(devices, startingAt: tokens.count)
         names.users = slice(users, startingAt: tokens.count + devices.count)

@@ -38,7 +38,7 @@ struct FanOutStep {
 
     /// Devices that register after this are left out of its groups.
     func begin(_ audience: Audience, flow: Flow) throws {
-        let fanOut: FanOut = FanOut(notification: notification.id, app: notification.record.app, flow: flow)
+        let fanOut = FanOut(notification: notification.id, app: notification.record.app, flow: flow)
         try add(FanOutPlan.parts(of: audience, in: fanOut, lastDevice: try work.lastDeviceID()))
         progress.size += audience.namedCount
         if audience.hasGroups { work.keepGroups(of: audience, of: notification.id) }
@@ -117,7 +117,7 @@ struct FanOutStep {
 
     /// Makes two parts of one, so that each set of providers goes through the rest of its range at its own pace.
     private func fork(_ part: FanOutPart, leavingBehind behind: Set<ProviderKind>) throws -> Bool {
-        let others: Set<ProviderKind> = Set(ProviderKind.allCases).subtracting(behind).subtracting(part.fanOut.excluded)
+        let others = Set<ProviderKind>(ProviderKind.allCases).subtracting(behind).subtracting(part.fanOut.excluded)
         guard !behind.isEmpty, others.contains(where: { work.apps.profiles[meter.app]?.has($0) == true }) else {
             return false
         }
@@ -155,8 +155,7 @@ struct FanOutStep {
     private func read(_ parts: [FanOutPart], within allowance: Allowance) throws {
         let limit: Int = allowance.limit
         guard let first = parts.first else { return }
-        let reader: PartReader = PartReader(
-            source: storage, pseudonyms: work.pseudonyms, rules: work.rules(of: notification))
+        let reader = PartReader(source: storage, pseudonyms: work.pseudonyms, rules: work.rules(of: notification))
         var reading: PartReader.Reading
         switch first.stage {
         case .counting:
@@ -174,7 +173,7 @@ struct FanOutStep {
             reading = try reader.readGroups(first, of: groups, limit: limit)
             if storage.isShared { share(&reading, of: first, groups: groups) }
             if groups.hasNames, let last = reading.targets.last?.deviceID {
-                let range: DeviceRange = DeviceRange(after: first.afterDevice, last: last.number)
+                let range = DeviceRange(after: first.afterDevice, last: last.number)
                 let reached: Set<DeviceID> = try storage.reached(by: notification.id, in: range).get()
                 reading.targets.removeAll { $0.deviceID.map(reached.contains) == true }
             }
@@ -184,7 +183,7 @@ struct FanOutStep {
         try remove(reading.finished)
         try storage.save(reading.advanced)
         try add(reading.added)
-        var pushes: PushMaker = PushMaker(work)
+        var pushes = PushMaker(work)
         try pushes.add(
             reading.targets, of: notification, placement: Placement(kind: allowance.lane, flow: first.fanOut.flow),
             within: meter)
@@ -197,7 +196,7 @@ struct FanOutStep {
         if let cut = FanOutPlan.cut(
             of: part, found: reading.devicesRead, after: before.afterDevice, topicCount: groups.topics.count)
         {
-            var rest: FanOutPart = FanOutPart(fanOut: part.fanOut, stage: .groups, lastDevice: part.lastDevice)
+            var rest = FanOutPart(fanOut: part.fanOut, stage: .groups, lastDevice: part.lastDevice)
             rest.afterDevice = cut
             reading.added.append(rest)
             part.lastDevice = cut

@@ -27,19 +27,18 @@ struct PartReader {
     func readNames(_ parts: [FanOutPart], limit: Int) throws -> Reading {
         let named: [FanOutPart] = parts.filter { $0.stage == .names }
         if named.isEmpty, let part = parts.first { return try readUser(part, limit: limit) }
-        var lookup: AudienceLookup = AudienceLookup(
-            source: source, pseudonyms: pseudonyms, deviceLimit: Self.devicesOfOneUser)
+        var lookup = AudienceLookup(source: source, pseudonyms: pseudonyms, deviceLimit: Self.devicesOfOneUser)
         let tickets: [AudienceLookup.Ticket] = try named.map {
             try lookup.add($0.names, in: rules.scope(for: $0.names, in: $0.fanOut.app))
         }
         try lookup.run()
-        var reading: Reading = Reading(finished: named)
+        var reading = Reading(finished: named)
         for (part, ticket) in zip(named, tickets) {
             let finding: AudienceLookup.Finding = try lookup.finding(for: ticket, of: part.names, by: rules)
             reading.targets += finding.targets
             reading.progress += part.names.namedCount - finding.crowdedUsers.count
             for user in finding.crowdedUsers {
-                var own: FanOutPart = FanOutPart(fanOut: part.fanOut, stage: .user, lastDevice: part.lastDevice)
+                var own = FanOutPart(fanOut: part.fanOut, stage: .user, lastDevice: part.lastDevice)
                 own.names.users = [user]
                 reading.added.append(own)
             }
@@ -50,7 +49,7 @@ struct PartReader {
     /// The targets are in the order of their devices, each once.
     func readGroups(_ part: FanOutPart, of groups: AudienceGroups, limit: Int) throws -> Reading {
         guard groups.topics.count <= 1 else { return try readTopics(part, of: groups, limit: limit) }
-        var reading: Reading = Reading()
+        var reading = Reading()
         let devices: [Recipient] = try read(
             groups.topics.first.map(DeviceGroup.topic) ?? .everyone, of: part, limit: limit, into: &reading)
         let own: [Recipient] = part.own(of: devices)
@@ -63,7 +62,7 @@ struct PartReader {
     private func readUser(_ part: FanOutPart, limit: Int) throws -> Reading {
         // Without a user, she has been erased.
         guard let user = part.names.users.first else { return Reading(finished: [part], progress: 1) }
-        var reading: Reading = Reading()
+        var reading = Reading()
         let devices: [Recipient] = try read(.user(user), of: part, limit: limit, into: &reading)
         let outcome: UserOutcome = max(
             rules.add(devices, to: &reading.targets), UserOutcome(rawValue: part.position) ?? .noDevice)

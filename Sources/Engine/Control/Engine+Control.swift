@@ -25,7 +25,7 @@ extension Engine {
 
     /// Cancels those that are unfinished, and returns how many.
     package func cancel(label: Name, app: String, by requester: Requester) async throws -> Int {
-        let key: LabelKey = LabelKey(app: try id(of: app), label: label)
+        let key = LabelKey(app: try id(of: app), label: label)
         let grant: Grant = sweepingGrant(for: key.app)
         let budget: Int = grant.budget.rows
         var total: Int = 0

@@ -60,7 +60,7 @@ package struct Custody: Equatable, Sendable {
     package var outranksUndatedRows: Bool = false
     /// For a token without a device: the device that has moved on from it to a new token.
     package var successor: DeviceID?
-    package var tenures: Tenures = Tenures()
+    package var tenures = Tenures()
 
     package init() {}
 

@@ -42,7 +42,7 @@ package struct StoredInstallation: Sendable {
     package let app: AppID
     package let id: Installation
     package var user: Name?
-    package var person: Person = Person()
+    package var person = Person()
     /// Oldest first.
     package var setAside: [SetAsideDevice] = []
 
@@ -69,7 +69,7 @@ package final class Recipient {
     /// As `Device.isUnsubscribed`.
     package var isUnsubscribed: Bool = false
     /// Without those that have ended, unless `DeviceScope.isWhole` asked for them.
-    package var tenures: Tenures = Tenures()
+    package var tenures = Tenures()
     /// Her record, if she has one and `DeviceScope.person` asked for it.
     package var person: Person?
     /// The rest, when `DeviceScope.isWhole` asked for it.

@@ -31,7 +31,7 @@ extension Ownership {
             record.custody.setOptedOut(
                 true, by: record.holder != nil && record.holder == newer?.installation ? .client : .backend)
         }
-        let off: Set<Name> = Set(newer?.offPurposes ?? []).subtracting(before.device?.offPurposes ?? [])
+        let off = Set<Name>(newer?.offPurposes ?? []).subtracting(before.device?.offPurposes ?? [])
         record.custody.offPurposes.formUnion(off.union(custody.offPurposes))
 
         return .carriedOver(

@@ -52,8 +52,7 @@ extension Ownership {
             record.custody.backendFields = ProfileFields(differingBetween: device, and: device.blank)
             return
         }
-        var own = SetAsideDevice(
-            device: device, consent: consent, optOutCount: record.custody.optOutCount)
+        var own = SetAsideDevice(device: device, consent: consent, optOutCount: record.custody.optOutCount)
         own.device.interests = device.interests.set(by: .client)
         former.held.remove(record.token)
         former.keep(own)

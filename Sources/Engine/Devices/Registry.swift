@@ -32,7 +32,7 @@ final class InstallationRecord {
     /// Whom it is signed in as.
     var user: Name?
     /// A guest's record. While a user is signed in, it has only the purposes that stay off here.
-    var person: Person = Person()
+    var person = Person()
     var held: Set<DeviceToken> = []
     /// The devices that were taken from it, as they were then. Oldest first.
     var setAside: [SetAsideDevice] = []

@@ -18,7 +18,7 @@ extension Erasure {
         let edited: JSON = notification.replacing("to", with: rest)
             .replacing("where", with: applied(toFilter: notification["where"] ?? .null))
         guard edited != notification else { return .unchanged }
-        let left: Audience = try Audience(stored: rest)
+        let left = try Audience(stored: rest)
         guard left.namedCount > 0 || left.hasGroups else { return .leavesNobody }
         return .changed(request.replacing("notification", with: edited).bytes)
     }

@@ -17,7 +17,7 @@ extension Search {
     /// which the log may know her.
     func identify(_ user: Name) throws -> (Erasure, LogKeys) {
         let hers: [BindingRecord] = try reader.bindings(ofUser: user, tokens: [], app: app, limit: .max)
-        var erasure: Erasure = Erasure(user: user)
+        var erasure = Erasure(user: user)
         erasure.devices = Set(hers.map(\.binding.device))
         let left: [DeviceID] = hers.filter { $0.endedAt != nil }.map(\.binding.device).sortedOnce
         erasure.devices.subtract(try reader.devices(left, app: app).filter { $0.user != user }.map(\.id))

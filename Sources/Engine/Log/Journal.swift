@@ -18,7 +18,7 @@ struct Journal {
     ) {
         guard apps.hasHooks else { return }
         for hook in apps.profiles[app]?.hooks[kind] ?? [] {
-            var event: EventRecord = EventRecord(app: app, hook: hook, kind: kind, createdAt: now)
+            var event = EventRecord(app: app, hook: hook, kind: kind, createdAt: now)
             event.subject = subject
             event.health = health
             events.append(event)
@@ -37,7 +37,7 @@ struct Journal {
         var tallies: [TallyRecord] = []
         for (key, count) in counts() {
             for span in TallyRecord.spans {
-                let tally: Tally = Tally(time: now.rounded(downTo: span), outcome: key.outcome, count: count)
+                let tally = Tally(time: now.rounded(downTo: span), outcome: key.outcome, count: count)
                 tallies.append(TallyRecord(app: key.app, span: span, purpose: key.purpose, tally: tally))
             }
             guard let name = apps.profiles[key.app]?.name else { continue }
@@ -57,8 +57,7 @@ struct Journal {
         var start: Int = 0
         for end in entries.indices.map({ $0 + 1 }) where end == entries.count || !isAlike(start, end) {
             let entry: LogEntry = entries[start]
-            let outcome: Tally.Outcome = Tally.Outcome(
-                provider: entry.provider, status: entry.status, reason: entry.report.reason)
+            let outcome = Tally.Outcome(provider: entry.provider, status: entry.status, reason: entry.report.reason)
             runs.append((TallyKey(app: entry.app, purpose: entry.purpose, outcome: outcome), end - start))
             start = end
         }

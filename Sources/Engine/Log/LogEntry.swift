@@ -8,7 +8,7 @@ package struct LogEntry: Sendable {
     package let notification: NotificationID
     package let status: Delivery.Status
     package let finishedAt: Timestamp
-    package var report: Report = Report()
+    package var report = Report()
     package var push: Int?
     package var device: DeviceID?
     /// Nil when the device was named and does not exist.

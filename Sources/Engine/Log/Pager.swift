@@ -22,7 +22,7 @@ struct Pager<Key, Item: Sendable> {
     let load: ([Key]) throws -> [Item?]
 
     func page(_ request: PageRequest) throws -> Page<Item> {
-        var page: Page<Item> = Page()
+        var page = Page<Item>()
         var lastTaken: Cursor?
         var spent: Int = 0
         var size: Int = request.limit + 1

@@ -91,7 +91,7 @@ struct Search {
     private func keys(of query: DeliveryQuery) throws -> LogKeys? {
         if let device = query.device { return LogKeys(devices: [device]) }
         guard query.token != nil || query.user != nil else { return nil }
-        var keys: LogKeys = LogKeys(tokens: query.token.map { [$0] } ?? [], user: query.token == nil ? query.user : nil)
+        var keys = LogKeys(tokens: query.token.map { [$0] } ?? [], user: query.token == nil ? query.user : nil)
         let limit: Int = 10 * Self.probedDeviceLimit
         let bindings: [BindingRecord] = try reader.bindings(
             ofUser: keys.user, tokens: keys.tokens, app: app, limit: limit)
@@ -160,7 +160,7 @@ struct Search {
             first, _ in first
         }
         return entries.map { entry in
-            var delivery: Delivery = Delivery(notification: entry.notification, status: entry.status)
+            var delivery = Delivery(notification: entry.notification, status: entry.status)
             delivery.device = entry.device
             delivery.token = entry.binding.flatMap { bindings[$0]?.token } ?? entry.token
             delivery.user = entry.binding.flatMap { bindings[$0]?.user } ?? entry.user

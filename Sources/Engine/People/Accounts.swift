@@ -38,7 +38,7 @@ struct Accounts {
         }
         let found: Deferred<[Account?]> = try storage.takeAccounts(asked)
         return Deferred {
-            var accounts: Accounts = Accounts()
+            var accounts = Accounts()
             var owners: [Owner: Int] = Dictionary(minimumCapacity: asked.count)
             let slots: [Int?] = zip(asked, try found.get()).map { key, account in
                 account.map { accounts.add($0, for: key, owners: &owners) }
@@ -50,7 +50,7 @@ struct Accounts {
 
     /// Notifications to one person share her ledger.
     private mutating func add(_ account: Account, for key: Account.Key, owners: inout [Owner: Int]) -> Int {
-        let owner: Owner = Owner(app: key.app, person: key.person)
+        let owner = Owner(app: key.app, person: key.person)
         let ledger: Int = owners[owner] ?? ledgers.count
         if ledger == ledgers.count {
             owners[owner] = ledger

@@ -34,7 +34,7 @@ extension Engine {
     /// Nil when she has neither a record nor a device.
     package func user(_ name: Name, app: String) async throws -> User? {
         try await search(in: app, isBrief: true) { search in
-            var query: DeviceQuery = DeviceQuery()
+            var query = DeviceQuery()
             query.user = name
             let devices: [Device] = try search.devices(query, page: PageRequest(limit: User.deviceLimit)).items
             let stored: StoredPerson? = try search.reader.record(ofUser: name, app: search.app)

@@ -43,7 +43,7 @@ extension Engine {
 
     /// Gives for each app the earliest start among those that are old, and may still send.
     private func removeNotifications(before cutoff: Timestamp) async throws -> [AppID: Timestamp] {
-        var walk: RetentionWalk = RetentionWalk(cutoff: cutoff)
+        var walk = RetentionWalk(cutoff: cutoff)
         var oldestSending: [AppID: Timestamp] = [:]
         while let position = walk.position {
             try checkRunning()
@@ -102,7 +102,7 @@ extension Engine {
     private func remove(from timeline: Timeline, before cutoff: Timestamp, within ids: Range<Int> = 1..<Int.max)
         async throws
     {
-        var walk: RetentionWalk = RetentionWalk(cutoff: cutoff, after: ids.lowerBound - 1)
+        var walk = RetentionWalk(cutoff: cutoff, after: ids.lowerBound - 1)
         while let position = walk.position {
             try checkRunning()
             let found: [(id: Int, time: Timestamp)] = try await readers.read { [limit = walk.limit] in

@@ -38,7 +38,7 @@ final class Committer: @unchecked Sendable {
     private let storage: any Transaction
     private let salt: Int
     private let logger: Logger
-    private let caches: Caches = Caches()
+    private let caches = Caches()
     private var faults: FaultLog
 
     init(storage: any Transaction, salt: Int, logger: Logger) {
@@ -84,7 +84,7 @@ final class Committer: @unchecked Sendable {
         while true {
             do {
                 try storage.begin()
-                let work: UnitOfWork = UnitOfWork(
+                let work = UnitOfWork(
                     storage: storage, apps: request.apps, caches: caches, logger: logger, salt: salt, now: request.now)
                 let agenda = Agenda(jobs, grants: outcome.grants)
                 try agenda.run(in: work, room: room)

@@ -7,7 +7,7 @@ import Model
 final class LaneBuffer {
     let lane: Lane
     /// The flows that have pushes in the queue.
-    var flows: Rotation<Flow> = Rotation()
+    var flows = Rotation<Flow>()
     /// Whether a round that is under way claims from the queue.
     var isClaiming: Bool = false
     /// Claimed, and waiting for a stream.

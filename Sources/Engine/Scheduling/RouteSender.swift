@@ -12,7 +12,7 @@ final class RouteSender {
     /// In the order in which they get a free stream.
     private(set) var lanes: [LaneBuffer]
     let bulkLane: LaneBuffer
-    private(set) var timings: Timings = Timings()
+    private(set) var timings = Timings()
     /// It lets go of its senders when it stops. A weak reference would slow every retain and release of it.
     private let dispatcher: Dispatcher
     private let app: AppDispatcher

@@ -8,11 +8,11 @@ final class Writer {
     /// Set from the moment that it has work until it has none left.
     var isBusy: Bool = false
     /// What others have withdrawn during the commit that is under way. It may concern what that commit claims.
-    var withdrawnMeanwhile: Withdrawals = Withdrawals()
+    var withdrawnMeanwhile = Withdrawals()
     /// The uptime at which the commit that is under way began.
     private(set) var startedAt: TimeSpan?
     private let committer: Committer
-    private let worker: Worker = Worker(name: "store-writer")
+    private let worker = Worker(name: "store-writer")
 
     init(_ committer: Committer, tiers: [Tier]) {
         self.committer = committer

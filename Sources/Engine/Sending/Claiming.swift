@@ -113,7 +113,7 @@ struct Claiming {
 
     /// The devices are asked for together with the messages. So for a message that is not cached, all may be needed.
     private func scope(for pushes: [QueuedPush], app: AppID) -> DeviceScope {
-        var scope: DeviceScope = DeviceScope(app: app)
+        var scope = DeviceScope(app: app)
         scope.isWhole = pushes.contains(where: \.isByTopic)
         for id in pushes.lazy.map(\.notification).sortedOnce {
             if let message = work.caches.messages.use(id)?.value ?? nil {
@@ -134,7 +134,7 @@ struct Claiming {
                 .map { candidates[$0].notification.id })
         let rules: [PersonRules?] = personRules(of: candidates)
         let counted: Deferred<Accounts> = try takeAccounts(of: candidates, by: rules)
-        var collapses: Collapses = try Collapses(of: candidates, in: storage)
+        var collapses = try Collapses(of: candidates, in: storage)
         var accounts: Accounts = try counted.get()
         try paced.get()
 
@@ -146,13 +146,13 @@ struct Claiming {
         for index in candidates.indices {
             var push: QueuedPush = candidates[index].push
             let notification: OpenNotification = candidates[index].notification
-            let facts: Admission.Facts = Admission.Facts(
+            let facts = Admission.Facts(
                 message: notification.message, isCancelled: notification.record.isCancelled,
                 start: notification.record.start, device: candidates[index].device,
                 collapseMark: collapses.mark(at: index), personRules: rules.isEmpty ? nil : rules[index],
                 topics: candidates[index].topics, isPaused: notification.record.isPaused,
                 tokenChange: candidates[index].tokenChange)
-            var budgets: Admission.Budgets = Admission.Budgets(
+            var budgets = Admission.Budgets(
                 pacer: facts.message?.rate == nil ? nil : work.pacers[notification.id], account: accounts[index])
             let decision: Admission.Decision = Admission.decide(push, facts, budgets: &budgets, now: work.now)
             if let pacer = budgets.pacer { work.pacers[notification.id] = pacer }

@@ -33,7 +33,7 @@ struct Collapses {
     /// Gives the earlier push that this one has overtaken, if a dispatcher still holds it. It must not leave afterwards.
     mutating func leave(at index: Int, push: QueuedPush, facts: Admission.Facts) -> Int? {
         guard !keys.isEmpty, let key = keys[index], marks[key]?.push != push.id else { return nil }
-        let mark: CollapseMark = CollapseMark(
+        let mark = CollapseMark(
             key: key, app: push.queue.lane.app, due: Admission.nominalDue(of: push, facts),
             notification: push.notification, push: push.id)
         changedKeys.append(key)

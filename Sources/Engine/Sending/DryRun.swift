@@ -5,7 +5,7 @@ import Model
 final class DryRun: @unchecked Sendable {
     private static let batchSize: Int = 2000
 
-    private(set) var counts: Counts = Counts()
+    private(set) var counts = Counts()
     private let rules: AudienceRules
     private let personRules: PersonRules?
     private let groups: AudienceGroups
@@ -17,7 +17,7 @@ final class DryRun: @unchecked Sendable {
         rules = AudienceRules(message: submission.message, acceptedAt: now, now: now, appZone: policy.timeZone)
         personRules = PersonRules(of: submission.message, under: policy)
         groups = AudienceGroups(of: submission.audience)
-        let fanOut: FanOut = FanOut(notification: NotificationID(number: 0), app: app, flow: .shared)
+        let fanOut = FanOut(notification: NotificationID(number: 0), app: app, flow: .shared)
         let parts: [FanOutPart] = FanOutPlan.parts(of: submission.audience, in: fanOut, lastDevice: .max)
         named = parts.filter { $0.stage == .names }[...]
         groupsPart = parts.first { $0.stage == .groups }
@@ -26,7 +26,7 @@ final class DryRun: @unchecked Sendable {
     var isFinished: Bool { named.isEmpty && groupsPart == nil }
 
     func readBatch(from source: any DeviceSource, pseudonyms: Pseudonyms) throws {
-        let reader: PartReader = PartReader(source: source, pseudonyms: pseudonyms, rules: rules)
+        let reader = PartReader(source: source, pseudonyms: pseudonyms, rules: rules)
         var targets: [Target] = []
         if let first = named.first {
             let parts: [FanOutPart] =

@@ -16,7 +16,7 @@ extension Engine {
     package func accept(
         _ submission: Submission, app: String, then finish: @escaping @Loop (Result<Acceptance, any Error>) -> Void
     ) throws {
-        let request: PendingSend = PendingSend(submission, app: try id(of: app), placement: .small)
+        let request = PendingSend(submission, app: try id(of: app), placement: .small)
         let rows: Int = submission.statedRows
         let line = Line(
             request.app, submission.audience.mayBeSmall && rows <= 2 * Lane.smallLimit ? .small : .bulk, .sends)
@@ -96,7 +96,7 @@ extension Engine {
     /// How many deliveries `accept` would queue and skip now.
     package func countRecipients(of submission: Submission, app: String) async throws -> Counts {
         let app: AppID = try id(of: app)
-        let run: DryRun = DryRun(submission, app: app, policy: commits.apps.policy(of: app), now: clock.now)
+        let run = DryRun(submission, app: app, policy: commits.apps.policy(of: app), now: clock.now)
         while !run.isFinished {
             try checkRunning()
             try await readers.read { [salt] in try run.readBatch(from: $0, pseudonyms: Pseudonyms(salt: salt)) }
@@ -115,7 +115,7 @@ extension Engine {
         try await search(in: app, isBrief: true) { search in
             guard let notification = try search.reader.notifications([id], app: search.app).first else { return nil }
             guard notification.finishedAt != nil else { return (notification, []) }
-            var query: DeliveryQuery = DeliveryQuery()
+            var query = DeliveryQuery()
             query.notification = id
             return (notification, try search.deliveries(query, page: PageRequest()).items)
         }

@@ -42,7 +42,7 @@ struct Intake {
             return try ticket(for: request.submission.audience, by: rules, app: request.app)
         }
         try lookup.run()
-        var replacements: Replacements = try Replacements(for: requests, in: work)
+        var replacements = try Replacements(for: requests, in: work)
 
         var usedKeys: [UsedKey: IdempotencyRecord] = Dictionary(minimumCapacity: keys.count)
         for case let record? in try earlier.get() {
@@ -79,7 +79,7 @@ struct Intake {
             rooms[request.app]?.use(notification.record.notification.counts.queued)
             stored.append(StoredRequest(request.submission, of: notification.id))
             guard let idempotency else { continue }
-            let record: IdempotencyRecord = IdempotencyRecord(
+            let record = IdempotencyRecord(
                 app: request.app, idempotency: idempotency, notification: notification.id, createdAt: work.now)
             usedKeys[UsedKey(app: request.app, key: idempotency.key)] = record
             newKeys.append(record)
@@ -124,8 +124,8 @@ struct Intake {
         -> OpenNotification
     {
         let submission: Submission = request.submission
-        let id: NotificationID = NotificationID(number: try work.storage.nextID(.notification))
-        let notification: OpenNotification = OpenNotification(
+        let id = NotificationID(number: try work.storage.nextID(.notification))
+        let notification = OpenNotification(
             new: NotificationRecord(id, accepting: submission, app: request.app, now: work.now))
         notification.record.isOptIn = work.apps.isOptIn(
             submission.message, app: request.app, wasOptIn: request.schedule?.wasOptIn ?? false)

@@ -183,7 +183,7 @@ package struct ScheduleRecord: Sendable {
     }
 
     func decode() throws -> Schedule {
-        var schedule: Schedule = Schedule(
+        var schedule = Schedule(
             id: id, request: try JSON(parsing: requestJSON), createdAt: createdAt, nextAt: nextAt,
             lastNotification: lastNotification)
         schedule.sender = sender

@@ -16,10 +16,10 @@ package struct Preview: Sendable {
                 $0.status == .active && $0.kind == shared.tokenKind && shared.suits($0.provider)
             })
         else { return nil }
-        let addressee: Addressee = Addressee(device: device, person: user.record.person)
+        let addressee = Addressee(device: device, person: user.record.person)
         let start: Timestamp = shared.timing.span(accepted: now).first
         let due: Timestamp = max(start, shared.timing.localMoment(for: addressee, appZone: policy.timeZone) ?? start)
-        var ledger: Ledger = Ledger(id: 0)
+        var ledger = Ledger(id: 0)
         ledger.badge = user.record.badge
         let lane = Lane(app: Line.gateway, provider: device.provider, environment: .production, kind: .small)
         let push = QueuedPush(

@@ -38,8 +38,8 @@ struct PushMaker {
                 continue
             }
             let kind: Lane.Kind = due > work.now ? .deferred : placement.kind
-            let lane: Lane = Lane(app: app, provider: target.provider, environment: environment, kind: kind)
-            var push: QueuedPush = QueuedPush(
+            let lane = Lane(app: app, provider: target.provider, environment: environment, kind: kind)
+            var push = QueuedPush(
                 id: try work.storage.nextID(.push), notification: notification.id,
                 queue: QueueID(lane: lane, flow: placement.flow),
                 due: max(due, work.now), expiresAt: expiresAt)
@@ -66,7 +66,7 @@ struct PushMaker {
     private func log(
         _ target: Target, of notification: OpenNotification, as status: Delivery.Status, because reason: Reason
     ) {
-        var entry: LogEntry = LogEntry(
+        var entry = LogEntry(
             app: notification.record.app, notification: notification.id, status: status, finishedAt: work.now)
         entry.report.reason = reason.rawValue
         if reason == .localTimePassed {

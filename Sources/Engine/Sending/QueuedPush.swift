@@ -20,7 +20,7 @@ package struct QueuedPush: Sendable {
     package var binding: Binding?
     /// Only when there is no binding.
     package var token: DeviceToken?
-    package var report: Report = Report()
+    package var report = Report()
     /// Whether only the audience's topics reached its device.
     package var isByTopic: Bool = false
 

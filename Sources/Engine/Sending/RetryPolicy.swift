@@ -3,7 +3,7 @@ import Model
 
 /// What follows an answer. It is the table of docs/reliability.md, as a pure function.
 package struct RetryPolicy: Equatable, Sendable {
-    package var backoff: Backoff = Backoff(initial: .seconds(1), maximum: .minutes(15))
+    package var backoff = Backoff(initial: .seconds(1), maximum: .minutes(15))
     /// The wait after a second server error in a row.
     package var serverErrorWait: TimeSpan = .minutes(15)
 

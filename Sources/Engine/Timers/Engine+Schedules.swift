@@ -9,8 +9,8 @@ extension Engine {
         let app: AppID = try id(of: name)
         let request: [UInt8] = recurrence.json.bytes
         return try await write(for: app, rows: 1 + request.count / Budget.bytesInRow) { work in
-            let id: ScheduleID = ScheduleID(number: try work.storage.nextID(.schedule))
-            var record: ScheduleRecord = ScheduleRecord(
+            let id = ScheduleID(number: try work.storage.nextID(.schedule))
+            var record = ScheduleRecord(
                 id: id, app: app, createdAt: work.now, stamp: try work.storage.nextID(.notification),
                 requestJSON: request)
             record.isOptIn = work.apps.isOptIn(recurrence.submission.message, app: app)
@@ -19,7 +19,7 @@ extension Engine {
             try work.storage.add(record)
             try work.audit(.scheduleCreate, id.description, app: name, by: requester)
             work.changes.noteTimer(of: app, at: record.nextAt)
-            var schedule: Schedule = Schedule(
+            var schedule = Schedule(
                 id: id, request: recurrence.json, createdAt: work.now, nextAt: record.nextAt, lastNotification: nil)
             schedule.sender = record.sender
             schedule.stamp = record.stamp

@@ -47,7 +47,7 @@
             if let current { return current }
             guard !isClosed else { throw StorageError(.unavailable, "the database is closed") }
             generation = server.generation
-            let fresh: Pipeline = try Pipeline(url: server.url)
+            let fresh = try Pipeline(url: server.url)
             fresh.patience = patience
             try fresh.execute(Self.sessionSettings + "; " + ownSettings)
             serverStart = try fresh.number("CAST(extract(epoch FROM pg_postmaster_start_time()) * 1e6 AS bigint)")
@@ -79,7 +79,7 @@
         final func result<Value>(
             _ sql: String, _ parameters: [any Parameter] = [], _ read: @escaping (PostgresResult) throws -> Value
         ) throws -> Deferred<Value> {
-            let slot: Slot = Slot()
+            let slot = Slot()
             let pipeline: Pipeline = try pipeline()
             try pipeline.send(sql, parameters.map(\.value)) { slot.result = $0 }
             return Deferred {

@@ -16,7 +16,7 @@
 
         /// It stays the same while the process lives.
         let process: Int = .random(in: 1 ..< .max)
-        private let state: Mutex<State> = Mutex(State())
+        private let state = Mutex<State>(State())
 
         var claimant: Claimant { Claimant(number: state.withLock(\.id)) }
         /// The living process with the lowest number leads.

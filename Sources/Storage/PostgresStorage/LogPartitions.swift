@@ -7,7 +7,7 @@
     final class LogPartitions: Sendable {
         private let server: Server
         /// By first id. Finding a partition's latest entry reads all of it.
-        private let closingTimes: Mutex<[Int: Timestamp]> = Mutex([:])
+        private let closingTimes = Mutex<[Int: Timestamp]>([:])
 
         init(on server: Server) { self.server = server }
 
@@ -23,7 +23,7 @@
         }
 
         private func list(before cutoff: Timestamp) throws -> [LogPartition] {
-            let connection: Connection = Connection(
+            let connection = Connection(
                 to: server, settings: "SET enable_seqscan = on", patience: .hours(1))
             let sql: String = """
                 SELECT first_id, end_id, end_id <= (SELECT last_value FROM delivery_ids) AS is_full
@@ -50,7 +50,7 @@
         /// Detaching waits for those who use the log, and makes none of them wait. If it gives up, the partition stays hidden,
         /// and the next call goes on from there.
         private func drop(_ partition: LogPartition) throws -> Bool {
-            let connection: Connection = Connection(
+            let connection = Connection(
                 to: server, settings: "SET lock_timeout = '2s'", patience: .minutes(1))
             let table: String = partitionName(of: partition.ids)
             let isDetaching: Bool? = try connection.all(

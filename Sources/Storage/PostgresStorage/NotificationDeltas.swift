@@ -10,8 +10,7 @@
     extension NotificationRecord {
         /// What has changed since `base`.
         func delta(from base: NotificationRecord, foldBy time: Timestamp) -> NotificationRecord {
-            var delta: NotificationRecord = NotificationRecord(
-                app: app, notification: Notification(id: id, createdAt: time))
+            var delta = NotificationRecord(app: app, notification: Notification(id: id, createdAt: time))
             for status in Delivery.Status.allCases {
                 delta.notification.counts[status] = notification.counts[status] - base.notification.counts[status]
             }

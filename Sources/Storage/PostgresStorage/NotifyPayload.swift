@@ -35,7 +35,7 @@
         static func changes(in payloads: [String], exceptFrom process: Int) -> Changes? {
             let foreign: [String] = payloads.filter { !$0.hasPrefix("\(process) ") }
             guard !foreign.isEmpty else { return nil }
-            var changes: Changes = Changes()
+            var changes = Changes()
             for payload in foreign {
                 for word in payload.utf8.split(separator: .ascii(" ")).dropFirst() {
                     read(word.split(separator: .ascii(":")).map { String(utf8: $0) }, into: &changes)

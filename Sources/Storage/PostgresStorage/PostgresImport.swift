@@ -8,11 +8,11 @@
 
         /// `fill` must add every table, and then the counters.
         package static func run(url: String, fill: (PostgresImport) throws -> Void) throws {
-            let connection: Connection = Connection(to: Server(url: url))
+            let connection = Connection(to: Server(url: url))
             defer { connection.close() }
             try connection.exclusively {
                 try connection.migrate()
-                let target: PostgresImport = PostgresImport(connection: connection)
+                let target = PostgresImport(connection: connection)
                 guard try target.count("apps") == 0 else {
                     throw StorageError(.refused, "a gateway has already used the target. Create a new database for it.")
                 }

@@ -36,7 +36,7 @@
         }
 
         func rows<Value>(_ decode: (Row) throws -> Value) throws -> [Value] {
-            let row: Row = Row(of: self)
+            let row = Row(of: self)
             return try (0..<PQntuples(handle)).map { number in
                 current = number
                 return try row.read(decode)

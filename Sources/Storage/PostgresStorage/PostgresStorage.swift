@@ -15,17 +15,17 @@
         private let server: Server
         private let partitions: LogPartitions
         let vacuum: VacuumTask
-        private let lease: Lease = Lease()
+        private let lease = Lease()
         private let keeper: LeaseKeeper
-        private let isClosed: Atomic<Bool> = Atomic(false)
-        private let keeperThread: Worker = Worker(name: "lease-keeper")
+        private let isClosed = Atomic<Bool>(false)
+        private let keeperThread = Worker(name: "lease-keeper")
 
         /// Makes this process one of the database's nodes. It blocks. The error continues "cannot open the database:".
         package init(url: String) throws {
             server = Server(url: url)
             try server.checkFitness()
             vacuum = VacuumTask(on: server)
-            let writer: PostgresTransaction = PostgresTransaction(to: server, lease: lease, vacuum: vacuum)
+            let writer = PostgresTransaction(to: server, lease: lease, vacuum: vacuum)
             try writer.exclusively(writer.migrate)
             try writer.leaveGapsInIDs()
             server.meet(startedAt: writer.serverStart) {}
@@ -65,7 +65,7 @@
                         if let changes = try await keeperThread.run(keeper.next) { listener(changes) }
                     } catch {
                         // A survey uses a writer, and so lets the log know, however idle the gateway is.
-                        var changes: Changes = Changes()
+                        var changes = Changes()
                         changes.needsSurvey = true
                         listener(changes)
                         await SystemClock().sleep(for: .milliseconds(500))

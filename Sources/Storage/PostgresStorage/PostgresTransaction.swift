@@ -73,7 +73,7 @@
         func commit(announcing changes: Changes) throws {
             let pipeline: Pipeline = try pipeline()
             var isCommitted: Bool = false
-            var withdrawn: Changes = Changes()
+            var withdrawn = Changes()
             withdrawn.withdrawals = changes.withdrawals
             try send(
                 for: NotifyPayload.payloads(of: withdrawn, from: lease.process),

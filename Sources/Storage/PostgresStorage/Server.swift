@@ -9,9 +9,9 @@
         private static let oldestVersion: Int = 140_000
 
         let url: String
-        private let failures: Atomic<Int> = Atomic(0)
+        private let failures = Atomic<Int>(0)
         /// When the server that this node last wrote to was started.
-        private let knownStart: Mutex<Int?> = Mutex(nil)
+        private let knownStart = Mutex<Int?>(nil)
 
         init(url: String) { self.url = url }
 

@@ -6,7 +6,7 @@ package enum ControlRows {
     package static let auditColumns: String = "number, at, key, address, app, action, subject"
     package static let selectApps: String = "SELECT id, name, is_paused, pause_changed_at FROM apps"
 
-    package static let audit: Table<AuditEntry> = Table(
+    package static let audit = Table<AuditEntry>(
         "audit",
         [
             .integer("at") { $0.at.milliseconds },
@@ -16,14 +16,14 @@ package enum ControlRows {
             .text("action") { $0.action.rawValue },
             .text("subject") { $0.subject },
         ])
-    package static let scheduledUsers: Table<ScheduledUser> = Table(
+    package static let scheduledUsers = Table<ScheduledUser>(
         "scheduled_users",
         [
             .integer("notification_id") { $0.notification.number },
             .text("user") { $0.user.text },
             .integer("app") { $0.app },
         ])
-    package static let filterNames: Table<FilterName> = Table(
+    package static let filterNames = Table<FilterName>(
         "filter_names",
         [
             .integer("notification_id") { $0.notification.number },

@@ -9,7 +9,7 @@ package enum CustodyRows {
     static let ownColumns: String = "changed_at, displaced_user, custody"
     package static let columns: String = ownColumns + ", user_left, custody_flags, tenures"
 
-    package static let formerTokens: Table<FormerToken> = Table(
+    package static let formerTokens = Table<FormerToken>(
         "former_tokens",
         [
             .integer("pseudonym") { $0.pseudonym },
@@ -21,7 +21,7 @@ package enum CustodyRows {
             .text("displaced_user") { $0.custody.displaced?.user?.text },
             .utf8("custody") { $0.custody.storedRest(holder: nil) },
         ])
-    package static let installations: Table<StoredInstallation> = Table(
+    package static let installations = Table<StoredInstallation>(
         "installations",
         [
             .blob("digest") { $0.id.digest },
@@ -29,7 +29,7 @@ package enum CustodyRows {
             .text("user") { $0.user?.text },
             .utf8("record") { $0.person == Person() ? nil : $0.person.stored },
         ])
-    package static let setAside: Table<SetAsideRow> = Table(
+    package static let setAside = Table<SetAsideRow>(
         "set_aside", DeviceRows.whole.columns.map { $0.reading(\.device) } + [.integer("position") { $0.position }])
 }
 

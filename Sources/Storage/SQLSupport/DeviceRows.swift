@@ -30,7 +30,7 @@ package enum DeviceRows {
     }
 
     /// What may change without a change to an index.
-    package static let profile: Table<StoredDevice> = Table(
+    package static let profile = Table<StoredDevice>(
         "devices",
         [
             .integer("id") { $0.device.id.number },
@@ -70,13 +70,13 @@ package enum DeviceRows {
         .integer("app") { $0.app },
         .integer("created_at") { $0.device.createdAt.milliseconds },
     ])
-    package static let renewals: Table<(id: DeviceID, at: Timestamp)> = Table(
+    package static let renewals = Table<(id: DeviceID, at: Timestamp)>(
         "devices",
         [
             .integer("id") { $0.id.number },
             .integer("registered_at") { $0.at.milliseconds },
         ])
-    package static let standings: Table<DeviceStanding> = Table(
+    package static let standings = Table<DeviceStanding>(
         "devices",
         [
             .integer("id") { $0.id.number },
@@ -84,7 +84,7 @@ package enum DeviceRows {
             .integer("retired_at") { $0.retirement?.at.milliseconds },
             .text("retired_reason") { $0.retirement?.reason },
         ])
-    package static let counts: Table<(key: DeviceCohort, value: Int)> = Table(
+    package static let counts = Table<(key: DeviceCohort, value: Int)>(
         "device_counts",
         [
             .integer("app") { $0.key.app },
@@ -92,7 +92,7 @@ package enum DeviceRows {
             .integer("is_retired") { $0.key.isRetired ? 1 : 0 },
             .integer("count") { $0.value },
         ])
-    package static let formerBindings: Table<(app: AppID, record: BindingRecord)> = Table(
+    package static let formerBindings = Table<(app: AppID, record: BindingRecord)>(
         "former_bindings",
         [
             .integer("device_id") { $0.record.binding.device.number },
@@ -102,7 +102,7 @@ package enum DeviceRows {
             .text("user") { $0.record.user?.text },
             .integer("ended_at") { $0.record.endedAt?.milliseconds },
         ])
-    package static let subscriptions: Table<(app: AppID, subscription: Subscription)> = Table(
+    package static let subscriptions = Table<(app: AppID, subscription: Subscription)>(
         "subscriptions",
         [
             .integer("app") { $0.app },
@@ -136,7 +136,7 @@ extension Recipient {
 extension StoredDevice {
     package init(_ row: Row) throws {
         let app: AppID = row.int("app")
-        let recipient: Recipient = try Recipient(row, in: DeviceScope(app: app))
+        let recipient = try Recipient(row, in: DeviceScope(app: app))
         let device = try Device(row, sending: recipient)
         self.init(app: app, device: device, custody: try Custody(row, holder: device.installation))
         bindingVersion = recipient.binding.version

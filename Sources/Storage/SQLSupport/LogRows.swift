@@ -10,7 +10,7 @@ package enum LogRows {
         """
     package static let eventColumns: String = "id, app, hook, kind, subject, health, created_at, failures"
 
-    package static let entries: Table<LogEntry> = Table(
+    package static let entries = Table<LogEntry>(
         "deliveries",
         [
             .integer("id") { $0.id },
@@ -35,7 +35,7 @@ package enum LogRows {
             .text("purpose") { $0.purpose?.text },
         ])
     /// Its key cannot hold nulls, so -1 and the empty text stand for no provider, reason or purpose.
-    package static let tallies: Table<TallyRecord> = Table(
+    package static let tallies = Table<TallyRecord>(
         "tallies",
         [
             .integer("app") { $0.app },
@@ -47,7 +47,7 @@ package enum LogRows {
             .text("purpose") { $0.purpose?.text ?? "" },
             .integer("count") { $0.tally.count },
         ])
-    package static let receipts: Table<ReceiptRecord> = Table(
+    package static let receipts = Table<ReceiptRecord>(
         "receipts",
         [
             .integer("notification_id") { $0.key.notification.number },
@@ -56,7 +56,7 @@ package enum LogRows {
             .integer("received_at") { $0.receivedAt?.milliseconds },
             .integer("opened_at") { $0.openedAt?.milliseconds },
         ])
-    package static let events: Table<EventRecord> = Table(
+    package static let events = Table<EventRecord>(
         "events",
         [
             .integer("id") { $0.id },
@@ -100,7 +100,7 @@ extension Tally {
     package init(_ row: Row) throws {
         let provider: Int = row.int("provider")
         let reason: String? = row.text("reason")
-        let outcome: Outcome = Outcome(
+        let outcome = Outcome(
             provider: provider < 0 ? nil : try ProviderKind(code: provider), status: try row.word("status"),
             reason: reason == "" ? nil : reason)
         self.init(time: row.time("time"), outcome: outcome, count: row.int("count"))

@@ -16,7 +16,7 @@ package enum NotificationRows {
         "id, app, created_at, request, zone_offset, next_at, last_notification, is_opt_in, sent_by, stamp"
 
     /// What changes.
-    package static let standings: Table<NotificationRecord> = Table(
+    package static let standings = Table<NotificationRecord>(
         "notifications",
         [
             .integer("id") { $0.id.number },
@@ -51,7 +51,7 @@ package enum NotificationRows {
         .text("trace_parent") { $0.notification.provenance.trace?.parent },
     ])
     /// What erasure changes.
-    package static let texts: Table<StoredRequest> = Table(
+    package static let texts = Table<StoredRequest>(
         "requests",
         [
             .integer("notification_id") { $0.notification.number },
@@ -64,9 +64,9 @@ package enum NotificationRows {
         .integer("zone_offset") { $0.zoneOffset },
         .utf8("rejected") { $0.rejected.stored },
     ])
-    package static let unlogged: Table<NotificationID> = Table(
+    package static let unlogged = Table<NotificationID>(
         "unlogged_audiences", [.integer("notification_id") { $0.number }])
-    package static let idempotencyKeys: Table<IdempotencyRecord> = Table(
+    package static let idempotencyKeys = Table<IdempotencyRecord>(
         "idempotency_keys",
         [
             .integer("day") { $0.createdAt.unixDay },
@@ -76,7 +76,7 @@ package enum NotificationRows {
             .integer("notification_id") { $0.notification.number },
             .integer("created_at") { $0.createdAt.milliseconds },
         ])
-    package static let scheduleTimes: Table<ScheduleRecord> = Table(
+    package static let scheduleTimes = Table<ScheduleRecord>(
         "schedules",
         [
             .integer("id") { $0.id.number },
@@ -92,7 +92,7 @@ package enum NotificationRows {
         .text("sent_by") { $0.sender },
         .integer("stamp") { $0.stamp },
     ])
-    package static let channels: Table<(app: AppID, channel: BroadcastChannel)> = Table(
+    package static let channels = Table<(app: AppID, channel: BroadcastChannel)>(
         "channels",
         [
             .integer("app") { $0.app },

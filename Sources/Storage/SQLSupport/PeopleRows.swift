@@ -15,21 +15,21 @@ package enum PeopleRows {
             ELSE (SELECT record FROM people WHERE people."user" = devices."user" AND people.app = devices.app) END
         """
 
-    package static let newPeople: Table<StoredPerson> = Table(
+    package static let newPeople = Table<StoredPerson>(
         "people",
         [
             .integer("app") { $0.app },
             .text("user") { $0.user.text },
             .utf8("record") { $0.person.stored },
         ])
-    package static let records: Table<StoredPerson> = Table(
+    package static let records = Table<StoredPerson>(
         "people",
         [
             .integer("number") { $0.number },
             .utf8("record") { $0.person.stored },
         ])
     /// What changes.
-    package static let ledgerCounts: Table<StoredLedger> = Table(
+    package static let ledgerCounts = Table<StoredLedger>(
         "ledgers",
         [
             .integer("id") { $0.ledger.id },
@@ -41,7 +41,7 @@ package enum PeopleRows {
         .integer("app") { $0.app },
         .text("person") { $0.person.key },
     ])
-    package static let ledgerEntries: Table<StoredLedgerEntry> = Table(
+    package static let ledgerEntries = Table<StoredLedgerEntry>(
         "ledger_entries",
         [
             .integer("notification_id") { $0.notification.number },
@@ -126,7 +126,7 @@ extension [Ledger.Use] {
 
     fileprivate var stored: [UInt8]? {
         guard !isEmpty else { return nil }
-        var json: JSONWriter = JSONWriter()
+        var json = JSONWriter()
         json.array { list in
             for use in self {
                 list.string(use.purpose.text)

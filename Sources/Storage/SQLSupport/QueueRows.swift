@@ -12,7 +12,7 @@ package enum QueueRows {
     package static let partColumns: String =
         "id, notification_id, stage, app, flow, excluded, position, after_device, last_device, names"
 
-    package static let queue: Table<QueuedPush> = Table(
+    package static let queue = Table<QueuedPush>(
         "queue",
         [
             .integer("id") { $0.id },
@@ -36,14 +36,14 @@ package enum QueueRows {
         Table("claims", queue.columns + [.integer("claimant") { _ in claimant.number }])
     }
 
-    package static let depths: Table<(key: Lane, value: Int)> = Table(
+    package static let depths = Table<(key: Lane, value: Int)>(
         "queue_depths",
         [
             .integer("lane") { $0.key.code },
             .integer("depth") { $0.value },
         ])
     /// What changes.
-    package static let partPositions: Table<FanOutPart> = Table(
+    package static let partPositions = Table<FanOutPart>(
         "fan_out_parts",
         [
             .integer("id") { $0.id },
@@ -59,14 +59,14 @@ package enum QueueRows {
         .integer("flow") { $0.fanOut.flow.code },
         .integer("excluded") { $0.fanOut.excluded.code },
     ])
-    package static let pacers: Table<(key: NotificationID, value: Pacer)> = Table(
+    package static let pacers = Table<(key: NotificationID, value: Pacer)>(
         "pacers",
         [
             .integer("notification_id") { $0.key.number },
             .integer("spent_until") { $0.value.spentUntil },
             .integer("booked_until") { $0.value.bookedUntil },
         ])
-    package static let collapseMarks: Table<CollapseMark> = Table(
+    package static let collapseMarks = Table<CollapseMark>(
         "collapse_marks",
         [
             .integer("collapse") { $0.key.collapse },

@@ -64,7 +64,7 @@ package final class Row {
     }
 
     private func column(_ name: StaticString) -> Int32? {
-        let literal: Int = Int(bitPattern: name.utf8Start)
+        let literal = Int(bitPattern: name.utf8Start)
         if next < places.count, places[next].literal == literal {
             next += 1
             return places[next - 1].column

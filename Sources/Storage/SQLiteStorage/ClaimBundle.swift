@@ -70,8 +70,8 @@ struct ClaimBundle {
     }
 
     init(_ row: Row) throws {
-        let queue: QueueID = QueueID(lane: try Lane(code: row.int("lane")), flow: Flow(code: row.int("flow")))
-        var first: QueuedPush = QueuedPush(
+        let queue = QueueID(lane: try Lane(code: row.int("lane")), flow: Flow(code: row.int("flow")))
+        var first = QueuedPush(
             id: row.int("id"), notification: NotificationID(number: 0), queue: queue, due: row.time("due"),
             expiresAt: row.time("expires_at"))
         first.firstDue = row.time("first_due")
@@ -93,7 +93,7 @@ struct ClaimBundle {
         var tokens: ArraySlice<ArraySlice<UInt8>> =
             tokens.split(separator: .ascii("\n"), omittingEmptySubsequences: false).dropFirst()
         return starts.map { start in
-            var push: QueuedPush = QueuedPush(
+            var push = QueuedPush(
                 id: numbers[start], notification: NotificationID(number: numbers[start + 1]), queue: first.queue,
                 due: first.due, expiresAt: first.expiresAt)
             push.firstDue = first.firstDue

@@ -52,9 +52,9 @@ enum PageScrubber {
     /// The unallocated space of a b-tree page, unless it is blank already. Nil for any other page, the file's first included.
     static func staleSpace(in page: Span<UInt8>) -> Range<Int>? {
         guard page.count >= 512, [2, 5, 10, 13].contains(page[0]) else { return nil }
-        let cellCount: Int = Int(page[3]) << 8 | Int(page[4])
+        let cellCount = Int(page[3]) << 8 | Int(page[4])
         let start: Int = (page[0] < 10 ? 12 : 8) + 2 * cellCount
-        let end: Int = Int(page[5]) << 8 | Int(page[6])
+        let end = Int(page[5]) << 8 | Int(page[6])
         guard start < end, end <= page.count, (start..<end).contains(where: { page[$0] != 0 }) else { return nil }
         return start..<end
     }

@@ -22,7 +22,7 @@ struct RowUpdate<Record> {
     /// Gives the same values to all rows from one record's own up to the key `last`.
     func write(_ records: Span<Record>, at place: Int, through last: Int?) throws {
         for (offset, column) in columns.enumerated() {
-            let index: Int32 = Int32(offset + 1)
+            let index = Int32(offset + 1)
             switch column.value {
             case .integer(let value): statement.bind(value(records, place), at: index)
             case .text(let value): statement.bind(value(records, place), at: index)

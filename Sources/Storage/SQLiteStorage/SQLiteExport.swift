@@ -38,7 +38,7 @@ package final class SQLiteExport {
         ) {
             ($0.text("name") ?? "", $0.text("type"))
         }
-        let table: Table<[CopiedValue]> = Table(
+        let table = Table<[CopiedValue]>(
             name,
             columns.enumerated().map { place, column in
                 switch column.type {

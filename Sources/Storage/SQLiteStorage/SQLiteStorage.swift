@@ -13,7 +13,7 @@ package final class SQLiteStorage: Storage {
 
     /// Creates the file, or migrates it. It blocks. The error continues "cannot open the database:".
     package init(path: String) throws {
-        let file: DatabaseFile = try DatabaseFile(claiming: path)
+        let file = try DatabaseFile(claiming: path)
         do {
             writingConnection = try SQLiteTransaction(path: file.path)
             try file.closeToOtherAccounts()

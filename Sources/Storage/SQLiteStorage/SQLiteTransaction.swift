@@ -8,7 +8,7 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
     /// The stored counters run this far ahead, so that few commits have to write their page.
     private static let reservedIDs: Int = 1000
 
-    let claimant: Claimant = Claimant(number: .random(in: 1..<1 << 31))
+    let claimant = Claimant(number: .random(in: 1..<1 << 31))
     private var prepared: SetWrites?
     private var log: WriteAheadLog?
     private var purgesAfterCommit: Bool = false

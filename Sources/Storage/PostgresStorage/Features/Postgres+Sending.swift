@@ -5,7 +5,7 @@
     import SQLSupport
 
     extension PostgresTransaction: NotificationWriting {
-        private static let deltas: Table<NotificationRecord> = Table(
+        private static let deltas = Table<NotificationRecord>(
             "notification_deltas", NotificationRows.whole.columns)
 
         /// How soon the changes to a row that another node held must be folded in.
@@ -95,7 +95,7 @@
                 """
             return try query(for: ids, sql) { (try NotificationRecord($0), $0.optionalInt("delta")) }.map { rows in
                 var stored: [TakenNotification] = TakenNotification.gather(rows)
-                let held: Set<NotificationID> = Set(try held.get())
+                let held = Set<NotificationID>(try held.get())
                 for index in stored.indices { stored[index].isHeld = held.contains(stored[index].row.id) }
                 return stored
             }

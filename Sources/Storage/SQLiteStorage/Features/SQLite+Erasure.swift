@@ -44,7 +44,7 @@ extension SQLiteTransaction: ErasureWriting {
     func markUnlogged(_ ids: [NotificationID]) throws { try writes.unlogged(ids) }
 
     func takeQueued(of id: NotificationID, to tokens: [DeviceToken]) throws -> Deferred<[QueuedPush]> {
-        let wanted: Set<DeviceToken> = Set(tokens)
+        let wanted = Set<DeviceToken>(tokens)
         let sql: String = "SELECT \(QueueRows.columns) FROM queue WHERE notification_id = ? AND token IS NOT NULL"
         return Deferred(
             ready: try dequeue(all(sql, [id], QueuedPush.init).filter { $0.token.map(wanted.contains) == true }))
