@@ -4,7 +4,7 @@ import Model
 /// An open database. It keeps sets of records and finds them again, and knows no rule. Its connections block, and each
 /// belongs to one thread.
 package protocol Storage: Sendable {
-    /// Random and lasting. Each push's `apns-id` follows from it.
+    /// Random and lasting. Each `PushReference` follows from it.
     var salt: Int { get }
     /// One, or two that can commit side by side. Heavy work then has the second to itself.
     var writers: [any Transaction] { get }

@@ -16,7 +16,8 @@ struct Target {
     var token: DeviceToken?
     var user: Name?
     var missingDevice: DeviceID?
-    var provider: ProviderKind = .apns
+    /// Nil when it names neither a device nor a token.
+    var provider: ProviderKind?
     /// Where to try first, if anything is known.
     var environment: Environment?
     /// Whether only the audience's topics reached it.
@@ -25,7 +26,7 @@ struct Target {
     init(_ outcome: Outcome, device: Recipient? = nil) {
         self.outcome = outcome
         self.device = device
-        provider = device?.provider ?? .apns
+        provider = device?.provider
         environment = device?.environment
     }
 

@@ -56,6 +56,7 @@ package struct MemberCount: Sendable {
 package protocol DeviceSource: AnyObject {
     func recipients(withTokens tokens: [DeviceToken], in scope: DeviceScope) throws -> Deferred<[Recipient?]>
     func recipients(withIDs ids: [DeviceID], in scope: DeviceScope) throws -> Deferred<[Recipient?]>
+    /// Their devices of the scope's kind that have no `Retirement`, so that retired ones do not use up `limitEach`.
     func recipients(ofUsers users: [Name], in scope: DeviceScope, limitEach: Int) throws -> Deferred<[[Recipient]]>
     func recipients(in group: DeviceGroup, range: DeviceRange, scope: DeviceScope, limit: Int) throws -> Deferred<
         [Recipient]

@@ -1,6 +1,7 @@
 import Basics
 import Model
 
+/// What is still to be read of large audiences.
 package protocol FanOutWriting: AnyObject {
     /// Those of one notification, or of all.
     func fanOuts(of id: NotificationID?) throws -> Deferred<[FanOut]>

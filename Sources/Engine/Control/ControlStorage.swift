@@ -1,6 +1,7 @@
 import Basics
 import Model
 
+/// Pauses, labels and the audit log.
 package protocol ControlWriting: AnyObject {
     /// Its `changedAt` is `now`, or later if that is needed to follow the last.
     func setPaused(_ isPaused: Bool, app: AppID, now: Timestamp) throws

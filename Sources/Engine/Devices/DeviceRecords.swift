@@ -57,7 +57,7 @@ package final class Recipient {
     package let binding: Binding
     package let ownerVersion: Int
     package let token: DeviceToken
-    package var provider: ProviderKind = .apns
+    package let provider: ProviderKind
     package var environment: Environment?
     package var kind: TokenKind = .app
     package var isActive: Bool = true
@@ -75,10 +75,11 @@ package final class Recipient {
     /// The rest, when `DeviceScope.isWhole` asked for it.
     package var addressee: Addressee?
 
-    package init(binding: Binding, ownerVersion: Int, token: DeviceToken) {
+    package init(binding: Binding, ownerVersion: Int, token: DeviceToken, provider: ProviderKind) {
         self.binding = binding
         self.ownerVersion = ownerVersion
         self.token = token
+        self.provider = provider
     }
 
     func follows(anyOf topics: Set<Name>) -> Bool {

@@ -5,15 +5,16 @@ import Model
 package struct DeviceStanding: Equatable, Sendable {
     package let id: DeviceID
     package let token: DeviceToken
+    package let provider: ProviderKind
     package let registeredAt: Timestamp?
     package var environment: Environment?
     package var retirement: Device.Retirement?
-    /// These three are only read.
+    /// These two are only read.
     package var createdAt: Timestamp = .distantPast
     package var app: AppID = 0
-    package var provider: ProviderKind = .apns
 
-    package init(id: DeviceID, token: DeviceToken, registeredAt: Timestamp?) {
+    package init(id: DeviceID, token: DeviceToken, provider: ProviderKind, registeredAt: Timestamp?) {
+        self.provider = provider
         self.id = id
         self.token = token
         self.registeredAt = registeredAt

@@ -1,5 +1,6 @@
 import Model
 
+/// Devices and their installations.
 package protocol DeviceWriting: AnyObject {
     /// Those that exist, in any order. It also keeps other nodes from making them, and from changing their members.
     func lockInstallations(_ ids: [Installation], app: AppID) throws -> Deferred<[StoredInstallation]>

@@ -1,6 +1,7 @@
 import Basics
 import Model
 
+/// The delivery log, its sums, and what devices report.
 package protocol LogWriting: AnyObject {
     func append(_ entries: [LogEntry]) throws
     /// Adds to the sums.

@@ -1,6 +1,7 @@
 import Basics
 import Model
 
+/// Events on their way to webhooks.
 package protocol OutboxWriting: AnyObject {
     func add(_ events: [EventRecord]) throws
     /// The first that are due, which then fall due again at `leaseEnd`.

@@ -1,6 +1,7 @@
 import Basics
 import Model
 
+/// People's records, and the ledgers of their caps and badges.
 package protocol PeopleWriting: AnyObject {
     /// Those who have a record, in any order.
     func lockPeople(_ users: [Name], app: AppID) throws -> Deferred<[StoredPerson]>

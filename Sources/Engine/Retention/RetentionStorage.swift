@@ -1,6 +1,7 @@
 import Basics
 import Model
 
+/// Removes what has grown old.
 package protocol RetentionWriting: AnyObject {
     /// The next in the order of their ids, locked.
     func takeLedgers(after id: Int, limit: Int) throws -> Deferred<[(app: AppID, ledger: Ledger)]>

@@ -1,6 +1,7 @@
 import Basics
 import Model
 
+/// Notifications, their requests and their idempotency keys, and broadcast channels.
 package protocol NotificationWriting: AnyObject {
     /// Those that exist, in any order. It locks the rows that no other node holds, and gives the rest too.
     func takeNotifications(_ ids: [NotificationID]) throws -> Deferred<[StoredNotification]>

@@ -49,9 +49,10 @@ package struct Preview: Sendable {
 extension Recipient {
     fileprivate convenience init(previewing addressee: Addressee) {
         let device: Device = addressee.device
-        self.init(binding: Binding(device: device.id, version: 0), ownerVersion: 0, token: device.token)
+        self.init(
+            binding: Binding(device: device.id, version: 0), ownerVersion: 0, token: device.token,
+            provider: device.provider)
         self.addressee = addressee
-        provider = device.provider
         hasOptedOut = device.hasOptedOut
         publicKey = device.publicKey
         subscriptionKeys = device.subscriptionKeys

@@ -33,12 +33,14 @@ struct PushMaker {
                 log(target, of: notification, as: .expired, because: .expired)
                 continue
             }
-            guard let environment = profile?.environment(for: target.provider, preferring: target.environment) else {
+            guard let provider = target.provider,
+                let environment = profile?.environment(for: provider, preferring: target.environment)
+            else {
                 log(target, of: notification, as: .skipped, because: .providerNotConfigured)
                 continue
             }
             let kind: Lane.Kind = due > work.now ? .deferred : placement.kind
-            let lane = Lane(app: app, provider: target.provider, environment: environment, kind: kind)
+            let lane = Lane(app: app, provider: provider, environment: environment, kind: kind)
             var push = QueuedPush(
                 id: try work.storage.nextID(.push), notification: notification.id,
                 queue: QueueID(lane: lane, flow: placement.flow),

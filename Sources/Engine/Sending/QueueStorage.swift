@@ -1,6 +1,7 @@
 import Basics
 import Model
 
+/// Pushes that wait or are claimed, and what paces and replaces them.
 package protocol QueueWriting: AnyObject {
     var claimant: Claimant { get }
     func enqueue(_ pushes: [QueuedPush]) throws

@@ -1,6 +1,7 @@
 import Basics
 import Model
 
+/// Notifications and schedules that wait for a time.
 package protocol TimerWriting: AnyObject {
     /// Those whose `wakeAt` has come, earliest first, and then those that other nodes have left to be saved. They are locked.
     func takeAwakeNotifications(app: AppID, now: Timestamp, limit: Int) throws -> Deferred<[NotificationID]>

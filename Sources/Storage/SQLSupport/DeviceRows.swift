@@ -116,8 +116,7 @@ extension Recipient {
         self.init(
             binding: Binding(device: row.device("id"), version: row.int("binding")),
             ownerVersion: row.int("owner_binding"),
-            token: DeviceToken(stored: row.text("token") ?? ""))
-        provider = try row.word("provider")
+            token: DeviceToken(stored: row.text("token") ?? ""), provider: try row.word("provider"))
         environment = try row.optionalWord("environment")
         kind = try row.word("kind")
         isActive = row.optionalInt("retired_at") == nil
@@ -187,12 +186,11 @@ extension DeviceStanding {
     package init(_ row: Row) throws {
         self.init(
             id: row.device("id"), token: DeviceToken(stored: row.text("token") ?? ""),
-            registeredAt: row.optionalTime("registered_at"))
+            provider: try row.word("provider"), registeredAt: row.optionalTime("registered_at"))
         environment = try row.optionalWord("environment")
         retirement = Device.Retirement(row)
         createdAt = row.time("created_at")
         app = row.int("app")
-        provider = try row.word("provider")
     }
 }
 

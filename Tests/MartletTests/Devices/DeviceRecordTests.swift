@@ -39,7 +39,7 @@ struct DeviceRecordTests {
 
     @Test(arguments: [(1, 0, true), (1, -1, false), (2, 0, false)])
     func aProvidersWordRetiresOnlyTheTokenAndTheRegistrationThatItWasAbout(number: Int, seconds: Int, isRetired: Bool) {
-        var standing = DeviceStanding(id: DeviceID(number: 1), token: own, registeredAt: now)
+        var standing = DeviceStanding(id: DeviceID(number: 1), token: own, provider: .apns, registeredAt: now)
         standing.apply(
             .retire(asOf: now + .seconds(seconds)), about: DeviceToken(stored: token(number)), reason: "Unregistered",
             now: now)

@@ -23,7 +23,7 @@ struct AdmissionTests {
     private static func device(version: Int, ownedSince: Int) -> Recipient {
         Recipient(
             binding: Binding(device: DeviceID(number: 1), version: version), ownerVersion: ownedSince,
-            token: DeviceToken(stored: token(1)))
+            token: DeviceToken(stored: token(1)), provider: .apns)
     }
 
     private mutating func decide(after wait: TimeSpan = .zero) -> Admission.Decision {

@@ -15,7 +15,8 @@ struct AudienceTests {
     private func device(locale: String = "en") -> Recipient {
         let id = DeviceID(number: 1)
         let device = Recipient(
-            binding: Binding(device: id, version: 0), ownerVersion: 0, token: DeviceToken(stored: token(1)))
+            binding: Binding(device: id, version: 0), ownerVersion: 0, token: DeviceToken(stored: token(1)),
+            provider: .apns)
         var whole = Device(id: id, token: device.token, createdAt: now)
         whole.locale = Name(stored: locale)
         device.addressee = Addressee(device: whole, person: nil)

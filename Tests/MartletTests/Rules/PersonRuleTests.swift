@@ -29,7 +29,8 @@ struct PersonRuleTests {
         -> Admission.Decision
     {
         let message = try Message(reading: json("{\(fields)}"))
-        let recipient = Recipient(binding: Binding(device: device.id, version: 0), ownerVersion: 0, token: device.token)
+        let recipient = Recipient(
+            binding: Binding(device: device.id, version: 0), ownerVersion: 0, token: device.token, provider: .apns)
         recipient.hasOptedOut = device.hasOptedOut
         recipient.person = person
         recipient.addressee = Addressee(device: device, person: person)

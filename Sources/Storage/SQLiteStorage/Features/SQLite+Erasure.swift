@@ -16,13 +16,13 @@ extension SQLiteTransaction: ErasureWriting {
             [pseudonym, app, now])
     }
 
-    func forgetMentions(of user: Name, app: AppID) throws {
+    func forgetMentions(of user: Name, auditedAs action: AuditEntry.Action, app: AppID) throws {
         try run("DELETE FROM filter_names WHERE name = ? AND app = ?", [user, app])
         try run("DELETE FROM scheduled_users WHERE user = ? AND app = ?", [user, app])
         try run(
             """
             UPDATE audit SET subject = NULL
-            WHERE action = 'user.export' AND subject = ? AND app = (SELECT name FROM apps WHERE id = ?)
+            WHERE action = '\(action.rawValue)' AND subject = ? AND app = (SELECT name FROM apps WHERE id = ?)
             """, [user, app])
     }
 
