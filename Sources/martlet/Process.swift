@@ -1,11 +1,16 @@
 import Basics
 import EventLoop
 import Glibc
+import Synchronization
 
 /// The process's life: its signals, its limits and its end.
 enum Process {
     enum Event { case stop, reload }
 
+    /// A stop that takes longer is stuck on its database or its disk. What it leaves is recovered as after a crash.
+    private static let stopLimit: UInt32 = 9
+
+    private static let lastWords = Mutex<Logger?>(nil)
     @Loop private static var listener: AsyncStream<Event>.Continuation?
 
     /// Runs `body` on the loop and exits with its result. The main thread stays to receive signals, which are
@@ -13,14 +18,20 @@ enum Process {
     static func main(_ body: @escaping @Loop () async -> Int32) -> Never {
         var signals = sigset_t()
         sigemptyset(&signals)
-        for number in [SIGTERM, SIGINT, SIGHUP] { sigaddset(&signals, number) }
+        for number in [SIGTERM, SIGINT, SIGHUP, SIGALRM] { sigaddset(&signals, number) }
         pthread_sigmask(SIG_BLOCK, &signals, nil)
         for number in [SIGPIPE, SIGXFSZ] { signal(number, SIG_IGN) }  // The failed write reports these.
 
         Task { @Loop in exit(status: await body()) }
+        var isStopping: Bool = false
         while true {
             var received: Int32 = 0
             guard sigwait(&signals, &received) == 0 else { continue }
+            if received == SIGALRM {
+                if isStopping { abandon() }
+                continue
+            }
+            if received != SIGHUP, !exchange(&isStopping, with: true) { alarm(stopLimit) }
             Task { @Loop [received] in
                 guard let listener else { exit(status: 128 + received) }
                 listener.yield(received == SIGHUP ? .reload : .stop)
@@ -34,6 +45,15 @@ enum Process {
         LogWriter.standardError.flush()
         _exit(status)
     }
+
+    private static func abandon() -> Never {
+        lastWords.withLock { $0 }?.error(
+            "stopped without waiting any longer for the database; what was in flight may be sent again")
+        LogWriter.standardError.flush(atMost: .milliseconds(300))
+        _exit(0)
+    }
+
+    static func logLastWords(to logger: Logger) { lastWords.withLock { $0 = logger } }
 
     /// From this call on, signals come here and no longer end the process.
     @Loop
