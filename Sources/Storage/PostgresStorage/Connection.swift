@@ -8,8 +8,11 @@
     class Connection: @unchecked Sendable {
         /// Our queries are written for their indexes, while the statistics of a queue are always out of date. A commit must be
         /// on disk whatever the server's default, and a frozen node must not keep its locks. A wait for a lock ends before
-        /// the node gives up on its answer, so that abandoned connections do not pile up.
+        /// the node gives up on its answer, so that abandoned connections do not pile up. A database's own limits and
+        /// isolation are meant for other programs.
         private static let sessionSettings: String = """
+            SET statement_timeout = 0; SET idle_session_timeout = 0; SET default_transaction_isolation = 'read committed';
+            SELECT set_config('transaction_timeout', '0', false) WHERE current_setting('transaction_timeout', true) <> '0';
             SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
             SET enable_sort = off; SET enable_memoize = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
             SET idle_in_transaction_session_timeout = '5s'; SET tcp_keepalives_idle = 10; SET tcp_user_timeout = 10000;

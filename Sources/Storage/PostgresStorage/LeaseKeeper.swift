@@ -5,11 +5,12 @@
     /// A node's connection for keeping in touch. It hears what the others announce, renews the node's lease, and ends the
     /// leases of nodes that have not. It belongs to one thread.
     final class LeaseKeeper: @unchecked Sendable {
-        private static let beat: TimeSpan = .seconds(2)
+        private static let beat: Duration = .seconds(2)
 
         let connection: Connection
         private let lease: Lease
-        private var lastBeat: Timestamp = .distantPast
+        private var lastBeat: ContinuousClock.Instant?
+        private var failures: [String] = []
         private var lastClaimant: Claimant?
         /// The withdrawals that this snapshot shows have been passed on.
         private var snapshot: String?
@@ -23,12 +24,12 @@
         /// Waits a moment for news. Nil when there is none.
         func next() throws -> Changes? {
             do {
-                guard (.zero..<Self.beat).contains(Timestamp.now() - lastBeat) else { return try heartbeat() }
+                guard let lastBeat, .now - lastBeat < Self.beat else { return try heartbeat() }
                 let payloads: [String] = try connection.pipeline().notifications(within: .milliseconds(250))
                 return NotifyPayload.changes(in: payloads, exceptFrom: lease.process)
             } catch {
                 connection.disconnect()
-                lastBeat = .distantPast
+                lastBeat = nil
                 throw error
             }
         }
@@ -41,8 +42,8 @@
                 try connection.send("DO $$ BEGIN EXECUTE format('LISTEN %I', 'martlet ' || current_schema()); END $$")
             }
             try lease.renew(through: connection)
-            try endTheDead()
-            try connection.extendLogIfDue()
+            try attempt("ending lapsed leases", endTheDead)
+            try attempt("adding a partition to the log", connection.extendLogIfDue)
             // Without a snapshot, or under a new lease, it may have missed anything, so every claimed push is judged again.
             let hasMissedSome: Bool = snapshot == nil || lastClaimant != lease.claimant
             lastClaimant = lease.claimant
@@ -50,8 +51,16 @@
                 NotifyPayload.changes(in: try newWithdrawals(), exceptFrom: lease.process) ?? Changes()
             changes.withdrawals.isEverything = hasMissedSome
             changes.needsSurvey = true
-            lastBeat = .now()
+            lastBeat = .now
             return changes
+        }
+
+        /// Of the upkeep, since the last call.
+        func takeFailures() -> [String] { exchange(&failures, with: []) }
+
+        /// One piece of upkeep that fails must not stop the others, nor keep the node from hearing of withdrawals.
+        private func attempt(_ name: String, _ work: () throws -> Void) throws {
+            do { try work() } catch  where connection.isConnected { failures.append("\(name): \(error)") }
         }
 
         /// Transactions do not commit in the order of their ids, so it goes by what the last snapshot could not see.

@@ -31,13 +31,24 @@
             PQsetNoticeProcessor(handle, { _, _ in }, nil)
             guard PQstatus(handle) == CONNECTION_OK, PQsetnonblocking(handle, 1) == 0, PQenterPipelineMode(handle) == 1
             else {
-                // libpq quotes a URL that it cannot read, password and all.
-                throw PQdb(handle) == nil
-                    ? StorageError(.unavailable, "its URL cannot be read; percent-encode the password") : failure
+                throw PQdb(handle) == nil ? Self.complaint(about: url, failure.description) : failure
             }
         }
 
         deinit { PQfinish(handle) }
+
+        /// libpq quotes a URL that it cannot read, password and all. What follows a `?` may be part of one, if an `@` comes later.
+        private static func complaint(about url: String, _ message: String) -> StorageError {
+            let query: Substring = url.drop { $0 != "?" }.dropFirst()
+            let names: [Substring] =
+                query.contains("@") ? [] : query.split(separator: "&").map { $0.prefix { $0 != "=" } }
+            guard let name = names.first(where: { message.contains("query parameter: \"\($0)\"") }) else {
+                return StorageError(
+                    .unavailable, "its URL cannot be read; percent-encode the password and the parameters' values")
+            }
+            return StorageError(
+                .unavailable, "libpq does not understand the parameter \(String(name).quoted) in its URL; remove it")
+        }
 
         var isBroken: Bool { hasTimedOut || isReadOnly || PQstatus(handle) != CONNECTION_OK }
 

@@ -39,14 +39,15 @@
             }
         }
 
-        /// While the oldest snapshot is the one that stood the last time, as during a backup, it could free nothing.
+        /// While the oldest snapshot is the one that stood the last time, as during a backup, it could free nothing. Of another role's
+        /// session little is shown, but it has a role, which the server's own workers lack.
         /// Shrinking a table needs a moment when nobody uses it, so that is left to the server's own vacuum.
         private nonisolated func vacuum() throws {
             let pipeline: Pipeline = try Connection(to: server, patience: .hours(1)).pipeline()
             let horizon: Int = try pipeline.number(
                 """
                 (SELECT min(CAST(CAST(backend_xmin AS text) AS bigint)) FROM pg_stat_activity
-                WHERE datname = current_database() AND backend_type = 'client backend')
+                WHERE datname = current_database() AND usesysid IS NOT NULL)
                 """)
             guard vacuumedUpTo.exchange(horizon, ordering: .relaxed) != horizon else { return }
             try pipeline.execute(
