@@ -13,6 +13,15 @@ groups:
         for: 1m
         labels: {severity: page}
         annotations: {summary: "Sends are being refused. Is the disk full, or the database down?"}
+      - alert: MartletDiskIsFilling
+        expr: martlet_store_free_bytes < 128e6 or predict_linear(martlet_store_free_bytes[6h], 2 * 86400) < 0
+        for: 15m
+        labels: {severity: ticket}
+        annotations: {summary: "The database's disk will soon be full. Add room, or shorten the retention."}
+      - alert: MartletStoreIsDamaged
+        expr: martlet_store_damaged == 1
+        labels: {severity: page}
+        annotations: {summary: "The database is damaged. Run martlet check --database."}
       - alert: MartletProviderDown
         expr: martlet_provider_up{environment="production"} == 0
         for: 5m

@@ -149,15 +149,37 @@ DROP INDEX schedules_by_time;
 CREATE INDEX schedules_by_time ON schedules (app, next_at);
 DROP INDEX collapse_marks_by_age;
 ALTER TABLE collapse_marks ADD COLUMN app INTEGER NOT NULL DEFAULT 0;
-UPDATE collapse_marks SET app = coalesce((SELECT app FROM notifications WHERE id = notification_id), 0);
+-- A mark's own columns are its last entry. CollapseMark.swift explains the rest, and QueueRows.swift their stored form.
+ALTER TABLE collapse_marks ADD COLUMN stamp INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE collapse_marks ADD COLUMN earlier BLOB;
+ALTER TABLE collapse_marks ADD COLUMN contender BLOB;
+UPDATE collapse_marks SET
+    app = coalesce((SELECT app FROM notifications WHERE id = notification_id), 0),
+    stamp = CASE WHEN due = (SELECT created_at FROM notifications WHERE id = notification_id) THEN notification_id
+        ELSE (SELECT notification + 1 FROM counters) END;
 CREATE INDEX collapse_marks_by_age ON collapse_marks (app, due);
 
 -- The providers whose devices this part leaves to another, one bit for each.
 ALTER TABLE fan_out_parts ADD COLUMN excluded INTEGER NOT NULL DEFAULT 0;
 
--- Stage 1 stood for a whole fan-out that format 1 had left. Format1.swift cuts those into parts, and the later stages move up.
+-- Stage 1 stood for a whole fan-out that format 1 had left. Format3.swift cuts those into parts, and the later stages move up.
 CREATE TABLE unplanned AS
 SELECT id, notification_id, 3 AS stage, app, flow, excluded, position, after_device, last_device, names
 FROM fan_out_parts WHERE stage = 1;
 DELETE FROM fan_out_parts WHERE stage = 1;
 UPDATE fan_out_parts SET stage = stage - 1 WHERE stage > 1;
+
+-- A cap or a badge is given back when no claim holds it any more. What earlier formats counted stays counted.
+ALTER TABLE ledgers ADD COLUMN badge_version INTEGER NOT NULL DEFAULT 0;  -- goes up when the badge is set
+ALTER TABLE ledger_entries ADD COLUMN holders INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE ledger_entries ADD COLUMN badge_added INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ledger_entries ADD COLUMN added_to_version INTEGER NOT NULL DEFAULT 0;
+
+-- What lets times recover from a clock that was ahead.
+CREATE TABLE clock_mark (id INTEGER PRIMARY KEY, latest INTEGER NOT NULL, trusted INTEGER NOT NULL) STRICT;
+ALTER TABLE queue ADD COLUMN queued_at INTEGER;
+ALTER TABLE schedules ADD COLUMN planned_after INTEGER NOT NULL DEFAULT 0;
+UPDATE schedules SET planned_after = min(coalesce(next_at - 1, created_at), strftime('%s') * 1000);
+
+-- As in requests. Format3.swift fills it in.
+ALTER TABLE schedules ADD COLUMN rejected TEXT;

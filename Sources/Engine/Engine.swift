@@ -20,6 +20,8 @@ package final class Engine {
     var lastSweptDevices: [AppID: Int] = [:]
     /// Work of many steps gives up once this is set. It can be asked for again.
     private var isStopping: Bool = false
+    /// For how long it seems to have been stopped, and the uptime until which a wrong clock could be the reason.
+    private var downtime: (length: TimeSpan, inDoubtUntil: TimeSpan) = (.zero, .zero)
 
     package init(storage: any Storage, clock: any Clock, logger: Logger) {
         self.storage = storage
@@ -28,12 +30,29 @@ package final class Engine {
         salt = storage.salt
         commits = GroupCommit(storage: storage, clock: clock, logger: logger)
         purge = PurgeTask(commits: commits, clock: clock)
-        readers = ReaderPool(storage.readers, clock: clock, logger: logger)
+        readers = ReaderPool(storage.readers, condition: commits.condition, clock: clock, logger: logger)
         storage.start(logger: logger) { [weak commits] changes in Task { @Loop in commits?.hear(changes) } }
     }
 
-    /// False from a failed write until writing works again, and while writes get no answer.
-    package var isWritable: Bool { commits.failure == nil && !commits.isStuck && storage.isResponsive }
+    /// Why sends cannot be taken just now.
+    package var trouble: StoreUnavailable? {
+        commits.condition.refusalOfSends
+            ?? (commits.isStuck || !storage.isResponsive ? StoreUnavailable("the database does not answer") : nil)
+    }
+
+    package var isWritable: Bool { trouble == nil }
+    /// The first damage that it has met in the database.
+    package var damage: String? { commits.condition.damage }
+    /// How many more bytes the database can take before sends are refused. Nil where its disk is not this process's.
+    package var freeBytes: Int? { storage.freeBytes }
+    var isRunning: Bool { !isStopping }
+
+    /// What is old goes by this. It leaves out a jump of the clock, and the downtime before the start, for an hour.
+    var retentionTime: Timestamp {
+        commits.readClock().trusted - (clock.uptime < downtime.inDoubtUntil ? downtime.length : .zero)
+    }
+
+    func doubt(downtime length: TimeSpan) { downtime = (length, clock.uptime + ClockWatch.probation) }
 
     /// Must name an app before any other method is given it.
     package func configure(_ profiles: [AppProfile]) async throws {

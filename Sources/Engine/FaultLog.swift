@@ -15,8 +15,8 @@ package struct FaultLog {
 
     package mutating func note(_ error: any Error, now: Timestamp) {
         // Only a storage's errors are known to hold none of the callers' data.
-        let cause: String = error is StorageError ? "\(error)" : "\(type(of: error))"
-        if let last, last.cause == cause, now - last.at < Self.interval { return }
+        let cause: String = error is StorageError || error is StoreUnavailable ? "\(error)" : "\(type(of: error))"
+        if let last, last.cause == cause, (.zero..<Self.interval).contains(now - last.at) { return }
         last = (cause, now)
         logger.error(message, ["cause": cause])
     }

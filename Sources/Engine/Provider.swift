@@ -162,4 +162,14 @@ package struct Answer: Equatable, Sendable {
         self.providerID = providerID
         self.detail = detail
     }
+
+    /// Whether the push counts as having left for its person. It does not if it could not be made or was too large, nor if the
+    /// provider never looked at it.
+    package var hasLeft: Bool {
+        switch verdict {
+        case .notSent, .credentialRefused, .wrongEnvironment: false
+        case .rejected: status != nil && status != 413
+        case .accepted, .tokenGone, .tokenUnknown, .retry, .overQuota, .serverError: true
+        }
+    }
 }

@@ -6,10 +6,12 @@ import EventLoop
 final class ReaderPool {
     private var members: [(reader: any Reader, worker: Worker, load: Int)]
     private let clock: any Clock
+    private let condition: StoreCondition
     private var faults: FaultLog
     private var isClosed: Bool = false
 
-    init(_ readers: [any Reader], clock: any Clock, logger: Logger) {
+    init(_ readers: [any Reader], condition: StoreCondition, clock: any Clock, logger: Logger) {
+        self.condition = condition
         members = readers.map { ($0, Worker(name: "store-reader"), 0) }
         self.clock = clock
         faults = FaultLog("cannot read from the database", to: logger)
@@ -29,6 +31,7 @@ final class ReaderPool {
             return try await members[index].worker.run { try reader.read { try query(reader) } }
         } catch {
             faults.note(error, now: clock.now)
+            condition.note(error)
             throw StoreUnavailable("\(error)")
         }
     }

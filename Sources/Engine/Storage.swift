@@ -11,6 +11,8 @@ package protocol Storage: Sendable {
     var readers: [any Reader] { get }
     /// False when the storage has not managed a commit of its own for some seconds.
     var isResponsive: Bool { get }
+    /// How many more bytes it can take before it is nearly full. Nil if it cannot know.
+    var freeBytes: Int? { get }
     /// Whether this node is the one that does the upkeep. For a moment, two nodes or none may think so.
     var isLeader: Bool { get }
 
@@ -43,9 +45,13 @@ package struct StorageError: Error, CustomStringConvertible {
         case conflict
         /// The fault is in one statement or one row. Other work can go on.
         case refused
+        /// What it has read is not what was written. Work that does not touch it can go on.
+        case damaged
+        /// There is no room for this write. There may be for one that frees some.
+        case full
         /// Something else has held a lock for too long.
         case busy
-        /// The disk is full, or the server is gone.
+        /// The disk has failed, or the server is gone.
         case unavailable
     }
 
@@ -58,7 +64,7 @@ package struct StorageError: Error, CustomStringConvertible {
     }
 
     package static func damaged(_ finding: String) -> StorageError {
-        StorageError(.refused, "the database holds \(finding)")
+        StorageError(.damaged, "the database holds \(finding)")
     }
 }
 
@@ -87,9 +93,14 @@ package enum Timeline: Sendable {
 /// The database cannot be written or read just now.
 package struct StoreUnavailable: Error, CustomStringConvertible {
     static var closed: StoreUnavailable { StoreUnavailable("the database is closed") }
+    static var full: StoreUnavailable { StoreUnavailable("the database's disk is full", isFull: true) }
 
     /// Holds none of the callers' data.
     package let description: String
+    package let isFull: Bool
 
-    package init(_ description: String) { self.description = description }
+    package init(_ description: String, isFull: Bool = false) {
+        self.description = description
+        self.isFull = isFull
+    }
 }

@@ -8,7 +8,7 @@ import Model
 /// node holds. Lists of answers are in the order of the questions.
 package protocol Transaction: DeviceSource, RequestSource, DeviceWriting, PeopleWriting, NotificationWriting,
     QueueWriting, FanOutWriting, TimerWriting, LogWriting, OutboxWriting, ControlWriting, ErasureWriting,
-    RetentionWriting, Sendable
+    RetentionWriting, ClockWriting, Sendable
 {
     /// Whether other nodes write too, so that what was read without a lock may have changed.
     var isShared: Bool { get }
@@ -21,6 +21,8 @@ package protocol Transaction: DeviceSource, RequestSource, DeviceWriting, People
     func purgeAfterCommit()
     /// Whether the last such attempt has failed, as it does while a backup is being read.
     var isPurgePending: Bool { get }
+    /// Whether the disk was down to its reserve when the last transaction began.
+    var isNearlyFull: Bool { get }
     /// Writes enough to learn whether a full disk has room again.
     func probe() throws
 

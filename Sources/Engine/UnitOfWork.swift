@@ -14,7 +14,8 @@ final class UnitOfWork {
     let logger: Logger
     let salt: Int
     var pseudonyms: Pseudonyms { Pseudonyms(salt: salt) }
-    let now: Timestamp
+    let time: ClockReading
+    var now: Timestamp { time.now }
     var changes = Changes()
     /// How many more pushes the dispatcher can take in each lane.
     var room = LaneCounts()
@@ -30,14 +31,14 @@ final class UnitOfWork {
     private var lastDevice: Int?
     private var journal = Journal()
 
-    init(storage: any Transaction, apps: AppDirectory, caches: Caches, logger: Logger, salt: Int, now: Timestamp) {
+    init(storage: any Transaction, apps: AppDirectory, caches: Caches, logger: Logger, salt: Int, time: ClockReading) {
         self.storage = storage
         claimant = storage.claimant
         self.apps = apps
         self.caches = caches
         self.logger = logger
         self.salt = salt
-        self.now = now
+        self.time = time
     }
 
     // MARK: Notifications
@@ -63,14 +64,30 @@ final class UnitOfWork {
     }
 
     func rules(of notification: OpenNotification) -> AudienceRules {
+        let record: Notification = notification.record.notification
         var rules = AudienceRules(
-            message: notification.message, acceptedAt: notification.record.notification.createdAt, now: now)
+            message: notification.message, acceptedAt: min(record.createdAt, now), now: time.trusted)
+        switch notification.message?.timing {
+        case .now, .after, nil:
+            // Martlet has worked this time out, perhaps by a clock that was ahead.
+            let start: Timestamp =
+                record.status == .scheduled ? notification.record.start : min(notification.record.start, now)
+            rules.span = (start, start)
+        case .at, .local: break
+        }
         rules.past = AudienceRules.Past(
             stamp: notification.record.stamp, pseudonyms: pseudonyms, wasDelayed: notification.record.wasDelayed)
         if notification.message?.timing.isLocal == true {
             rules.appZone = apps.policy(of: notification.record.app).timeZone
         }
         return rules
+    }
+
+    /// Nil for a message that is the same to everybody.
+    func personRules(of notification: OpenNotification) -> PersonRules? {
+        notification.message.flatMap {
+            PersonRules(of: $0, under: apps.policy(of: notification.record.app), wasOptIn: notification.record.isOptIn)
+        }
     }
 
     /// Returns whether it was still to be cancelled. Its timer ends the pushes that wait, unless a sweep is sooner.
@@ -108,12 +125,14 @@ final class UnitOfWork {
     func takePacers(of ids: some Sequence<NotificationID>) throws -> Deferred<Void> {
         let taken: Deferred<[NotificationID: Pacer]> = try storage.takePacers(
             of: ids.sortedOnce.filter { pacers[$0] == nil })
-        return Deferred { [self] in pacers.merge(try taken.get()) { own, _ in own } }
+        return Deferred { [self] in pacers.merge(try taken.get().mapValues { $0.corrected(now: now) }) { own, _ in own }
+        }
     }
 
     func enqueue(_ push: QueuedPush, of notification: OpenNotification) {
         notification.record.wake(by: push.expiresAt)
         enqueued.append(push)
+        enqueued[enqueued.count - 1].queuedAt = now
         depthChanges[push.queue.lane] += 1
     }
 
@@ -135,7 +154,7 @@ final class UnitOfWork {
     func endUnsent(_ push: QueuedPush, of notification: OpenNotification) -> Bool {
         guard
             case .end(let status, let reason)? = Admission.verdict(
-                on: push, isCancelled: notification.record.isCancelled, now: now)
+                on: push, isCancelled: notification.record.isCancelled, now: time.trusted)
         else { return false }
         end(push, of: notification, as: status, because: reason)
         return true

@@ -23,6 +23,7 @@ final class Node: Host {
     private let engine: Engine
     private let dispatcher: Dispatcher
     private let retention: RetentionTask
+    private let clocks: ClockTask
     private let webhooks: WebhookService
     private let gorush: GorushPorts
     private let clock: any Clock
@@ -46,13 +47,18 @@ final class Node: Host {
         let settings = try await loader.run(load)
         (initial, address, self.clock, self.load) = (settings, settings.listen, clock, load)
         self.logger = logger ?? Logger(level: settings.logLevel, format: settings.logFormat)
-        do { engine = Engine(storage: try await settings.database.open(), clock: clock, logger: self.logger) } catch {
+        Process.logLastWords(to: self.logger)
+        do {
+            engine = Engine(
+                storage: try await settings.database.open(logger: self.logger), clock: clock, logger: self.logger)
+        } catch {
             throw Failure("cannot open the database\(settings.database.path.map { " " + $0 } ?? ""): \(error)")
         }
         dispatcher = Dispatcher(source: engine, clock: clock, logger: self.logger)
         gateway = Gateway(engine: engine, clock: clock, logger: self.logger)
         gorush = GorushPorts(gateway: gateway, clock: clock, logger: self.logger)
         retention = RetentionTask(engine: engine, clock: clock, logger: self.logger)
+        clocks = ClockTask(engine: engine, clock: clock, logger: self.logger)
         webhooks = WebhookService(
             outbox: engine, descriptorLimit: Process.raiseDescriptorLimit(), clock: clock, logger: self.logger)
         gateway.host = self
@@ -63,7 +69,9 @@ final class Node: Host {
 
         // The port comes first, so that a gateway that cannot have it sends nothing.
         let listener = try Listener.open(on: settings.listen)
+        try await clocks.readMark()
         try await apply(settings, pausesApps: pausesApps)
+        clocks.start()
         server = try Server(
             listener: listener, tls: settings.tls, limits: limits(of: settings), handler: gateway, clock: clock,
             logger: self.logger)
@@ -79,7 +87,12 @@ final class Node: Host {
     func reload(by requester: Requester) async throws {
         do {
             let settings = try await loader.run(load)
-            try await engine.audit(.reload, app: nil, by: requester)
+            do { try await engine.audit(.reload, app: nil, by: requester) } catch let error as StoreUnavailable
+                where error.isFull
+            {
+                // A shorter retention is the way out of a full disk.
+                logger.warning("the audit log has no room for this reload", ["key": requester.key ?? ""])
+            }
             try await apply(settings)
             server?.tls = settings.tls
             server?.limits = limits(of: settings)
@@ -110,6 +123,7 @@ final class Node: Host {
         gateway.prepareToStop()
         engine.prepareToStop()
         retention.stop()
+        clocks.stop()
         async let calls: Void = webhooks.stop()
         async let requests: Void? = server?.stop(grace: Self.grace)
         async let relayed: Void = gorush.stop(grace: Self.grace)

@@ -54,6 +54,12 @@ final class MetricsEndpoint {
             apps.flatMap(gateway.health).map { (Self.labels($0.route), $0.state == .ok ? "1" : "0") })
         family(
             "store_up", "gauge", "Whether the database can be written.", [("", gateway.engine.isWritable ? "1" : "0")])
+        family(
+            "store_damaged", "gauge", "Whether damage has been met in the database.",
+            [("", gateway.engine.damage == nil ? "0" : "1")])
+        family(
+            "store_free_bytes", "gauge", "How much more SQLite's disk can take before sends are refused.",
+            gateway.engine.freeBytes.map { [("", "\($0)")] } ?? [])
 
         writeKeyUses(seenBy: call.caller)
 

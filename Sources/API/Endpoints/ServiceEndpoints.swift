@@ -40,11 +40,14 @@ struct ServiceEndpoints {
     private func description(of app: App, now: Timestamp) async -> (inout JSONWriter) -> Void {
         let backlog = try? await gateway.engine.backlog(app: app.name)
         let isPaused: Bool? = try? await gateway.engine.isPaused(app: app.name)
-        return { [health = gateway.health(of: app), isSimulated = gateway.isSimulated] json in
+        return {
+            [health = gateway.health(of: app), isSimulated = gateway.isSimulated, damage = gateway.engine.damage] json
+            in
             json.field("name", app.name)
             json.field("health", each: health) { $1.write(to: &$0) }
             json.field("queued", backlog?.count)
             json.field("queue_oldest_seconds", backlog?.age(at: now).wholeSeconds)
+            json.field("store_damage", damage)
             json.field("simulated", isSimulated)
             json.field("paused", json: isPaused.map(JSON.bool) ?? .null)
             json.field("credential_expires_at", app.credentialExpiresAt)
@@ -83,9 +86,12 @@ struct ServiceEndpoints {
     private func ready(_ call: Call) throws -> Response {
         guard !gateway.waiters.isStopping else { throw Problem(503, "stopping", "Martlet is shutting down.") }
         guard gateway.engine.isWritable else {
+            // Anyone may ask, so the database's own words are left to the log.
             throw Problem(
                 503, "store_unavailable",
-                "The database cannot be written. Is the disk full, or the server out of reach?")
+                gateway.engine.damage == nil
+                    ? "The database cannot be written. Is the disk full, or the server out of reach?"
+                    : "The database is damaged, and cannot take sends.")
         }
         return Response { $0.field("status", "ok") }
     }

@@ -60,18 +60,31 @@ struct AudienceRules {
 
     /// Nil when the stored request cannot be read. Its audience is then found all the same, to be logged as failed.
     let message: Message?
-    let acceptedAt: Timestamp
+    /// When its first and its last push can fall due.
+    var span: (first: Timestamp, last: Timestamp)
+    /// What is too late goes by this.
     let now: Timestamp
     /// For a `local_time` that has no other. Nil is UTC.
     var appZone: TimeZone?
     var past: Past?
+
+    init(message: Message?, acceptedAt: Timestamp, now: Timestamp, appZone: TimeZone? = nil) {
+        self.message = message
+        self.appZone = appZone
+        span = (message?.timing ?? .now).span(accepted: acceptedAt)
+        self.now = now
+    }
+
+    /// When the sender meant a push to leave.
+    func meantTime(for device: Recipient?) -> Timestamp {
+        max(span.first, message?.timing.localMoment(for: device?.addressee, appZone: appZone) ?? span.first)
+    }
 
     func scope(in app: AppID) -> DeviceScope {
         var scope = DeviceScope(app: app)
         scope.kind = message?.tokenKind ?? .app
         scope.isWhole = wantedActivity != nil
         if let message { scope.widen(for: message) }
-        if message?.timing.isLocal == true { scope.widenFully() }
         return scope
     }
 
@@ -87,7 +100,7 @@ struct AudienceRules {
         guard let message else { return now }
         if case .until(let time) = message.lifetime { return time }
         return message.rate == nil
-            ? message.lifetime.deadline(from: message.timing.span(accepted: acceptedAt).last) : nil
+            ? message.lifetime.deadline(from: span.last) : nil
     }
 
     var isPastDeadline: Bool { deadline.map { $0 <= now } ?? false }
@@ -170,16 +183,16 @@ struct AudienceRules {
             if !isNamedByToken, let wantedActivity, addressee.device.activity != wantedActivity {
                 return .outsider(.noActiveDevice)
             }
-            if message.filter?.admits(addressee, asOf: message.timing.span(accepted: acceptedAt).first) == false {
+            if message.filter?.admits(addressee, asOf: span.first) == false {
                 return .outsider(.filtered)
             }
         }
         if message.lacksKey(of: device, on: provider) { return .member(.skip(.noPublicKey)) }
         guard message.timing.isLocal, let due = message.timing.localMoment(for: device?.addressee, appZone: appZone)
         else {
-            return .member(.send(due: message.rate == nil ? message.timing.span(accepted: acceptedAt).first : now))
+            return .member(.send(due: span.first))
         }
-        return .member(now - due > Timing.grace ? .skip(.localTimePassed) : .send(due: max(due, now)))
+        return .member(now - due > Timing.grace ? .skip(.localTimePassed) : .send(due: max(due, span.first)))
     }
 
     private var wantedActivity: Name? { message?.liveActivity?.event == .start ? nil : message?.liveActivity?.activity }

@@ -16,7 +16,7 @@ package struct DeviceScope: Hashable, Sendable {
 
     /// Adds what `Admission` needs for a push of that message.
     mutating func widen(for message: Message) {
-        if message.dependsOnPerson { widenFully() }
+        if message.dependsOnPerson || message.timing.isLocal { widenFully() }
         if !message.content.translations.isEmpty { person = max(person, .withoutLocale) }
     }
 

@@ -6,7 +6,7 @@ struct FanOutStep {
     /// How many members one step counts, and over how many topics.
     private static let countLimit: Int = 20_000
     private static let countedTopics: Int = 250
-    /// How soon to look again when the queue is full.
+    /// How soon to look again when the disk is full, or the queue is and does not drain.
     private static let fullQueueWait: TimeSpan = .seconds(1)
     /// Passing over so many devices takes about as long as making one push.
     private static let readsInRow: Int = 4
@@ -16,8 +16,10 @@ struct FanOutStep {
     private struct Allowance {
         var limit: Int
         var resumeAt: Timestamp
-        var isQueueFull: Bool = false
-        var lane: Lane.Kind = .bulk
+        /// How many pushes fit into the fan-out's share of the queue. The rest wait among those that take no room.
+        var room: Int = .max
+        /// The providers to leave to a reading of their own.
+        var behind: Set<ProviderKind> = []
     }
 
     private let work: UnitOfWork
@@ -53,7 +55,7 @@ struct FanOutStep {
         notification.record.wake(by: deadline ?? lifetime.deadline(from: max(work.now, lastTurn)))
     }
 
-    var isOverdue: Bool { deadline.map { $0 <= work.now } ?? false }
+    var isOverdue: Bool { deadline.map { $0 <= work.time.trusted } ?? false }
 
     /// For the dispatcher, which hears when to read on.
     func read(_ reading: FanOutReading) throws {
@@ -107,9 +109,9 @@ struct FanOutStep {
         let counting: FanOutPart? = parts.first { $0.stage == .counting }
         if let counting { try count(counting) }
         let rest: [FanOutPart] = progress.openParts > 0 ? parts.filter { $0.stage != .counting } : []
-        // Where the queue is full of one provider's pushes, the others go on without it.
-        let behind: Set<ProviderKind> = allowance.isQueueFull ? reading.down : reading.lagging
-        if let part = rest.first, part.stage == .groups, try fork(part, leavingBehind: behind) { return work.now }
+        if let part = rest.first, part.stage == .groups, try fork(part, leavingBehind: allowance.behind) {
+            return work.now
+        }
         if allowance.limit > 0 { try read(rest, within: allowance) }
         guard progress.openParts > 0 else { return nil }
         return allowance.limit > 0 || counting != nil ? work.now : allowance.resumeAt
@@ -131,22 +133,30 @@ struct FanOutStep {
     }
 
     private func allowance(for reading: FanOutReading) throws -> Allowance {
-        var allowance = Allowance(limit: reading.limit, resumeAt: work.now + Self.fullQueueWait)
+        var allowance = Allowance(
+            limit: reading.limit, resumeAt: work.now + Self.fullQueueWait, behind: reading.lagging)
+        if storage.isNearlyFull { return Allowance(limit: 0, resumeAt: allowance.resumeAt) }
         guard let message = notification.message, !isOverdue else { return allowance }
         let depths: Deferred<[Lane: Int]> = try work.depths(of: [meter.app])
         try work.takePacers(of: message.rate == nil ? [] : [notification.id]).get()
-        let room: Int = work.queueRoom(of: meter.app, depths: try depths.get()).allowance(
+        let queue: QueueRoom = work.queueRoom(of: meter.app, depths: try depths.get())
+        allowance.room = queue.allowance(
             forFanOutHolding: notification.record.notification.counts.queued, excluded: reading.fanOut.excluded,
             isFlowing: reading.down.isEmpty)
-        // Each device has its own hour, so all must be read before the first of them comes. What does not fit into the
-        // fan-out's share of the queue waits among the pushes that take no room.
-        if message.timing.isLocal {
-            if room < reading.limit { allowance.lane = .deferred }
-            return allowance
+        // Each device has its own hour, so all must be read before the first of them comes.
+        if message.timing.isLocal { return allowance }
+        allowance.limit = min(reading.limit, allowance.room)
+        if allowance.room == 0, let profile = work.apps.profiles[meter.app] {
+            // The share is full of some routes' pushes. A provider that has none of them goes on.
+            let own = Set<ProviderKind>(ProviderKind.allCases.filter(profile.has)).subtracting(reading.fanOut.excluded)
+            let starved: Set<ProviderKind> = reading.idle.filter {
+                !queue.hasBulk(for: $0, in: profile.environment(for: $0, preferring: nil))
+            }
+            allowance.behind = starved.isEmpty ? reading.down : own.subtracting(starved)
+            if !starved.isEmpty { allowance.limit = reading.limit }
+            if reading.down.isEmpty { allowance.resumeAt = work.now + UnitOfWork.contentionWait }
         }
-        allowance.limit = min(reading.limit, room)
-        allowance.isQueueFull = room == 0
-        guard room > 0, let rate = message.rate else { return allowance }
+        guard allowance.limit > 0, let rate = message.rate else { return allowance }
         allowance.resumeAt = work.pacers[notification.id]?.nextReading ?? work.now + UnitOfWork.contentionWait
         allowance.limit = allowance.resumeAt > work.now ? 0 : min(allowance.limit, rate * Pacer.lookAhead.wholeSeconds)
         return allowance
@@ -184,9 +194,12 @@ struct FanOutStep {
         try storage.save(reading.advanced)
         try add(reading.added)
         var pushes = PushMaker(work)
-        try pushes.add(
-            reading.targets, of: notification, placement: Placement(kind: allowance.lane, flow: first.fanOut.flow),
-            within: meter)
+        let excess: [Target] = Array(reading.targets.dropFirst(allowance.room))
+        reading.targets.removeLast(excess.count)
+        for (targets, kind) in [(reading.targets, Lane.Kind.bulk), (excess, .deferred)] {
+            try pushes.add(
+                targets, of: notification, placement: Placement(kind: kind, flow: first.fanOut.flow), within: meter)
+        }
         try pushes.finish()
     }
 

@@ -14,11 +14,11 @@ extension Erasure {
         else { return .unchanged }
         let then: Erasure = asOf(stamp: schedule.stamp)
         if then.isAlone(in: audience, filter: notification["where"] ?? .null) { return .leavesNobody }
-        let rest: JSON = Self.closingGaps(in: applied(to: then.applied(to: audience)))
+        let rest: JSON = applied(to: then.applied(to: audience))
         let edited: JSON = notification.replacing("to", with: rest)
             .replacing("where", with: applied(toFilter: notification["where"] ?? .null))
         guard edited != notification else { return .unchanged }
-        let left = try Audience(stored: rest)
+        let left = try Audience(stored: rest, rejected: schedule.rejected)
         guard left.namedCount > 0 || left.hasGroups else { return .leavesNobody }
         return .changed(request.replacing("notification", with: edited).bytes)
     }

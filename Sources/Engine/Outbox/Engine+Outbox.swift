@@ -31,7 +31,8 @@ extension Engine: Outbox {
             return (try taken.get(), try nextDue.get())
         }
         guard !records.isEmpty else { return ([], nextDue) }
-        let current: [EventRecord] = records.filter { clock.now - $0.createdAt < Event.lifetime }
+        let now: Timestamp = commits.readClock().trusted
+        let current: [EventRecord] = records.filter { now - $0.createdAt < Event.lifetime }
         let events: [Event] = try await search(in: app) { try $0.events(of: current) }
         // The others are too old, or about something that has since been deleted.
         let givenUp: [Int] = Array(Set(records.map(\.id)).subtracting(events.map(\.id)))

@@ -1,3 +1,4 @@
+import Basics
 import Model
 
 /// The ledgers of the people behind a list of candidates, read and locked. A list that counts nothing costs nothing.
@@ -12,6 +13,7 @@ struct Accounts {
         let notification: NotificationID
         let ledger: Int
         var entry: Ledger.Entry?
+        var isChanged: Bool = false
     }
 
     /// For each candidate, its place in `slots`. A candidate whose ledger another writer holds has none.
@@ -19,7 +21,6 @@ struct Accounts {
     private var slots: [Slot] = []
     private var ledgers: [StoredLedger] = []
     private var isChanged: [Bool] = []
-    private var newEntries: [StoredLedgerEntry] = []
     /// Users who have no record, and now have a badge to be exported and erased with it.
     private var newUsers: [StoredPerson] = []
 
@@ -66,24 +67,44 @@ struct Accounts {
         return Account(ledger: ledgers[slots[place].ledger].ledger, entry: slots[place].entry)
     }
 
-    /// A ledger changes only together with a new entry.
+    /// The pushes that hold the uses by which a candidate would be capped.
+    func holders(cappingBy rules: [PersonRules?], now: Timestamp) -> [Int] {
+        zip(places, rules).compactMap { place, rules -> Int? in
+            guard let place, slots[place].entry == nil, let purpose = rules?.purpose else { return nil }
+            return ledgers[slots[place].ledger].ledger.hasReachedCap(of: purpose, now: now) ? slots[place].ledger : nil
+        }.distinct.flatMap { ledgers[$0].ledger.uses.flatMap(\.pushes) }
+    }
+
+    mutating func note(claimed: Set<Int>) {
+        guard !claimed.isEmpty else { return }
+        for owner in ledgers.indices {
+            for (place, use) in ledgers[owner].ledger.uses.enumerated()
+            where !use.pushes.isEmpty && use.pushes.allSatisfy(claimed.contains) {
+                ledgers[owner].ledger.uses[place].isReserved = true
+            }
+        }
+    }
+
+    /// A ledger changes only together with an entry.
     mutating func update(_ account: Account, of candidate: Int, hasRecord: Bool) {
-        guard let place = places[candidate], slots[place].entry == nil, let entry = account.entry else { return }
+        guard let place = places[candidate], slots[place].entry != account.entry else { return }
         let owner: Int = slots[place].ledger
-        slots[place].entry = entry
+        slots[place].entry = account.entry
+        slots[place].isChanged = true
         ledgers[owner].ledger = account.ledger
         isChanged[owner] = true
-        newEntries.append(
-            StoredLedgerEntry(notification: slots[place].notification, ledger: account.ledger.id, entry: entry))
         if !hasRecord, account.badge != nil, case .user(let user) = ledgers[owner].person {
             newUsers.append(StoredPerson(app: ledgers[owner].app, user: user))
         }
     }
 
     func save(to storage: any Transaction) throws {
-        guard !newEntries.isEmpty else { return }
+        guard isChanged.contains(true) else { return }
         try storage.save(zip(ledgers, isChanged).filter(\.1).map(\.0))
-        try storage.add(newEntries)
+        try storage.save(
+            slots.filter(\.isChanged).map {
+                StoredLedgerEntry(notification: $0.notification, ledger: ledgers[$0.ledger].ledger.id, entry: $0.entry)
+            })
         try storage.addUnlessKnown(newUsers)
     }
 }

@@ -2,11 +2,19 @@ import Basics
 import Model
 
 /// What has been counted for one person: her badge, and the notifications that her caps still remember.
+///
+/// A notification is counted when its first push to her is claimed. Each claim of its pushes then holds that count, and one that
+/// ends without leaving lets go. When none holds it any more, it is given back. A claim that is lost in a crash never lets go.
 package struct Ledger: Equatable, Sendable {
-    /// One notification that has left for her.
+    /// One notification under a capped purpose.
     package struct Use: Equatable, Sendable {
         package let purpose: Name
-        package let time: Timestamp
+        package var time: Timestamp
+        /// Its notification, and the pushes whose claims hold it. Nil in what earlier formats stored.
+        package var notification: NotificationID?
+        package var pushes: [Int] = []
+        /// Whether all those pushes are known to be still claimed, so that it may yet be given back. It is not stored.
+        var isReserved: Bool = false
 
         package init(purpose: Name, time: Timestamp) {
             self.purpose = purpose
@@ -14,37 +22,72 @@ package struct Ledger: Equatable, Sendable {
         }
     }
 
+    /// What a notification has added.
+    package struct Charge: Equatable, Sendable {
+        /// The badge that its pushes carry.
+        package var badge: Int?
+        package var badgeAdded: Int = 0
+        /// The ledger's at the time.
+        package var badgeVersion: Int = 0
+        /// How many claims hold it.
+        package var holders: Int = 0
+
+        package init() {}
+    }
+
     /// What was decided for her at the first push of a notification. Her other devices and every retry go by it.
     package enum Entry: Equatable, Sendable {
         case capped
-        case counted(badge: Int?)
+        case counted(Charge)
     }
 
     package let id: Int
     package var badge: Int = 0
+    /// Goes up each time that the badge is set. What was added before that cannot be taken away again.
+    package var badgeVersion: Int = 0
     package var uses: [Use] = []
     /// After this no cap needs it.
     package var neededUntil: Timestamp = .distantPast
 
     package init(id: Int) { self.id = id }
 
-    func hasReachedCap(of purpose: Purpose, now: Timestamp) -> Bool {
+    func hasReachedCap(of purpose: Purpose, now: Timestamp, countsReserved: Bool = true) -> Bool {
         purpose.caps.contains { cap in
-            uses.count { $0.time > now - cap.per && $0.purpose == purpose.name } >= cap.count
+            uses.count { $0.time > now - cap.per && $0.purpose == purpose.name && (countsReserved || !$0.isReserved) }
+                >= cap.count
         }
     }
 
-    /// Counts a notification that is leaving, and forgets the uses that no cap can need again.
-    mutating func count(purpose: Purpose?, badgeIncrement: Int?, now: Timestamp) -> Entry {
-        neededUntil = max(neededUntil, now)
+    func badge(adding increment: Int) -> Int { min(max(0, badge + increment), PersonRecord.largestBadge) }
+
+    /// For a clock that was ahead and has come back.
+    mutating func rewind(to now: Timestamp) {
+        for place in uses.indices { uses[place].time = min(uses[place].time, now) }
+        neededUntil = min(neededUntil, now + Purpose.Cap.windows.upperBound)
+    }
+
+    /// It also forgets the uses that no cap can need again.
+    fileprivate mutating func charge(
+        _ notification: NotificationID, purpose: Purpose?, badgeIncrement: Int?, at time: ClockReading
+    ) -> Charge {
+        neededUntil = max(neededUntil, time.now)
         if let purpose, let longest = purpose.caps.lazy.map(\.per).max() {
-            uses.removeAll { now - $0.time >= ($0.purpose == purpose.name ? longest : Purpose.Cap.windows.upperBound) }
-            uses.append(Use(purpose: purpose.name, time: now))
-            neededUntil = max(neededUntil, now + longest)
+            uses.removeAll {
+                time.trusted - $0.time >= ($0.purpose == purpose.name ? longest : Purpose.Cap.windows.upperBound)
+            }
+            var use = Use(purpose: purpose.name, time: time.now)
+            use.notification = notification
+            use.isReserved = true
+            uses.append(use)
+            neededUntil = max(neededUntil, time.now + longest)
         }
-        guard let badgeIncrement else { return .counted(badge: nil) }
-        badge = min(max(0, badge + badgeIncrement), PersonRecord.largestBadge)
-        return .counted(badge: badge)
+        var charge = Charge()
+        guard let sum = badgeIncrement.map(badge(adding:)) else { return charge }
+        charge.badge = sum
+        charge.badgeAdded = sum - badge
+        charge.badgeVersion = badgeVersion
+        badge = sum
+        return charge
     }
 }
 
@@ -64,5 +107,34 @@ package struct Account: Equatable, Sendable {
         self.entry = entry
     }
 
-    var badge: Int? { if case .counted(let badge) = entry { badge } else { nil } }
+    var badge: Int? { charge?.badge }
+    private var charge: Ledger.Charge? { if case .counted(let charge) = entry { charge } else { nil } }
+
+    /// To call as a push is claimed. Only her first push of the notification adds anything.
+    mutating func reserve(for push: QueuedPush, purpose: Purpose?, badgeIncrement: Int?, at time: ClockReading) {
+        var charge: Ledger.Charge =
+            charge ?? ledger.charge(push.notification, purpose: purpose, badgeIncrement: badgeIncrement, at: time)
+        charge.holders += 1
+        entry = .counted(charge)
+        guard let place = place(of: push.notification), !ledger.uses[place].pushes.contains(push.id) else { return }
+        ledger.uses[place].pushes.append(push.id)
+    }
+
+    /// To call when that claim has ended and the push has not left.
+    mutating func giveBack(for push: QueuedPush) {
+        guard var charge else { return }
+        charge.holders -= 1
+        entry = charge.holders > 0 ? .counted(charge) : nil
+        if let place = place(of: push.notification) {
+            ledger.uses[place].pushes.removeAll { $0 == push.id }
+            if entry == nil { ledger.uses.remove(at: place) }
+        }
+        if entry == nil, charge.badgeVersion == ledger.badgeVersion {
+            ledger.badge = ledger.badge(adding: -charge.badgeAdded)
+        }
+    }
+
+    private func place(of notification: NotificationID) -> Int? {
+        ledger.uses.lastIndex { $0.notification == notification }
+    }
 }

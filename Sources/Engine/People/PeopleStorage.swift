@@ -14,8 +14,12 @@ package protocol PeopleWriting: AnyObject {
     func forget(_ people: [PersonID], app: AppID) throws
     /// Locked. A ledger that has never been saved is new, and one that another node holds is nil.
     func takeAccounts(_ keys: [Account.Key]) throws -> Deferred<[Account?]>
+    /// Nil for a ledger that has been removed.
+    func lockAccounts(_ keys: [(ledger: Int, notification: NotificationID)]) throws -> Deferred<[Account?]>
     func save(_ ledgers: [StoredLedger]) throws
-    func add(_ entries: [StoredLedgerEntry]) throws
+    /// For ledgers that have been saved before.
+    func update(_ ledgers: [Ledger]) throws
+    func save(_ entries: [StoredLedgerEntry]) throws
 }
 
 package protocol PeopleReading: AnyObject {

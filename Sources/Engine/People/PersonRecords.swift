@@ -24,5 +24,6 @@ package struct StoredLedger: Sendable {
 package struct StoredLedgerEntry: Sendable {
     package let notification: NotificationID
     package let ledger: Int
-    package let entry: Ledger.Entry
+    /// Nil once it has been given back.
+    package let entry: Ledger.Entry?
 }

@@ -16,7 +16,8 @@ final class PersonRules {
     }
 
     /// Whether anything is counted for her.
-    var needsLedger: Bool { message.badgeIncrement != nil || purpose?.caps.isEmpty == false }
+    var needsLedger: Bool { message.badgeIncrement != nil || hasCaps }
+    var hasCaps: Bool { purpose?.caps.isEmpty == false }
 
     func isRefused(by addressee: Addressee?) -> Bool {
         guard let purpose, !purpose.isRequired else { return false }
@@ -43,23 +44,26 @@ final class PersonRules {
     /// For quiet hours that are not by her own zone.
     func caveat(for addressee: Addressee?) -> String? { Caveat.zone(of: addressee, fallback: appZone) }
 
+    enum CapStanding: Equatable {
+        case open, reached
+        /// It is reached only by pushes that have yet to leave. The last was claimed at that time.
+        case reserved(since: Timestamp)
+    }
+
     /// A refusal is noted in the account too, so that all her devices get the notification or none does.
-    func isCapped(_ account: inout Account, now: Timestamp) -> Bool {
+    func checkCaps(_ account: inout Account, now: Timestamp) -> CapStanding {
         if account.entry == nil, let purpose, account.ledger.hasReachedCap(of: purpose, now: now) {
+            guard account.ledger.hasReachedCap(of: purpose, now: now, countsReserved: false) else {
+                return .reserved(since: account.ledger.uses.last(where: \.isReserved)?.time ?? now)
+            }
             account.entry = .capped
             account.ledger.neededUntil = max(account.ledger.neededUntil, now)
         }
-        return account.entry == .capped
+        return account.entry == .capped ? .reached : .open
     }
 
     func lacksTag(for addressee: Addressee?) -> Bool {
         message.personalization?.lacksTag(for: addressee, language: message.language(for: addressee?.locale)) == true
-    }
-
-    /// To call as a push leaves. Only her first push of the notification counts.
-    func count(in account: inout Account, now: Timestamp) {
-        guard account.entry == nil else { return }
-        account.entry = account.ledger.count(purpose: purpose, badgeIncrement: message.badgeIncrement, now: now)
     }
 
     /// Her own copy of the message, in her language. Nil when the shared one will do.

@@ -9,10 +9,10 @@ extension Engine {
     /// Removes what finished before `cutoff`, and the audit log before `auditCutoff`.
     package func removeExpired(before cutoff: Timestamp, auditCutoff: Timestamp = .distantPast) async throws {
         // Notifications go first, so that one which is spared has been marked before the log forgets whom it named.
-        let oldestSending: [AppID: Timestamp] = try await removeNotifications(before: cutoff)
-        let cutoffs = RetentionCutoffs(log: cutoff, audit: auditCutoff, oldestSending: oldestSending, now: clock.now)
+        var cutoffs = RetentionCutoffs(log: cutoff, audit: auditCutoff, now: retentionTime)
+        try await removeNotifications(noting: &cutoffs)
         try await trimLog(before: cutoff)
-        try await remove(from: .events, before: clock.now - Event.lifetime)
+        try await remove(from: .events, before: retentionTime - Event.lifetime)
         try await sweepLedgers(by: cutoffs)
         for (kind, app, cutoff) in cutoffs.leftovers(of: Array(appIDs.values)) {
             try await remove(kind, for: app, before: cutoff)
@@ -23,7 +23,7 @@ extension Engine {
     package func retireStaleDevices() async throws {
         let limit: Int = RetentionWalk.windowSize
         for (app, profile) in commits.apps.profiles {
-            guard let cutoff = profile.retireAfter.map({ clock.now - $0 }) else { continue }
+            guard let cutoff = profile.retireAfter.map({ retentionTime - $0 }) else { continue }
             for _ in 0..<Self.windowsEachPass {
                 try checkRunning()
                 let found: [DeviceStanding] = try await readers.read { [after = lastSweptDevices[app] ?? 0] in
@@ -41,10 +41,9 @@ extension Engine {
         }
     }
 
-    /// Gives for each app the earliest start among those that are old, and may still send.
-    private func removeNotifications(before cutoff: Timestamp) async throws -> [AppID: Timestamp] {
+    private func removeNotifications(noting cutoffs: inout RetentionCutoffs) async throws {
+        let cutoff: Timestamp = cutoffs.log
         var walk = RetentionWalk(cutoff: cutoff)
-        var oldestSending: [AppID: Timestamp] = [:]
         while let position = walk.position {
             try checkRunning()
             let found: [(record: NotificationRecord, isKeyed: Bool)] = try await readers.read { [limit = walk.limit] in
@@ -55,24 +54,33 @@ extension Engine {
             var outlived: [NotificationID] = []
             var spared: [NotificationID] = []
             for (record, isKeyed) in found where record.notification.createdAt < cutoff && !record.isScheduled {
-                if record.hasOutlived(cutoff, isKeyed: isKeyed, now: clock.now) {
+                if record.hasOutlived(cutoff, isKeyed: isKeyed, now: retentionTime) {
                     outlived.append(record.id)
                 } else {
                     spared.append(record.id)
+                    cutoffs.note(spared: record)
                 }
-                if !record.isFinished { oldestSending[record.app] = earliest(oldestSending[record.app], record.start) }
             }
             if !outlived.isEmpty {
                 try await remove(.receipts(of: outlived), for: Line.gateway, before: cutoff)
                 try await remove(.ledgerEntries(of: outlived), for: Line.gateway, before: cutoff)
             }
-            guard !outlived.isEmpty || !spared.isEmpty else { continue }
-            try await write(for: Line.gateway, rows: outlived.count) { [outlived, spared] work in
-                try work.storage.markUnlogged(spared)
-                try work.storage.removeNotifications(outlived)
+            try await remove(outlived)
+            if !spared.isEmpty {
+                try await write(for: Line.gateway, rows: spared.count) { [spared] in try $0.storage.markUnlogged(spared)
+                }
             }
         }
-        return oldestSending
+    }
+
+    /// Removing takes room until the commit is done, so on a full disk large requests go fewer at a time.
+    private func remove(_ ids: [NotificationID]) async throws {
+        guard !ids.isEmpty else { return }
+        do {
+            try await write(for: Line.gateway, rows: ids.count) { try $0.storage.removeNotifications(ids) }
+        } catch let error as StoreUnavailable where error.isFull && ids.count > 1 {
+            for half in ids.pieces(of: (ids.count + 1) / 2) { try await remove(half) }
+        }
     }
 
     /// An index on their age would cost every counted push more than this costs. Each pass goes on where the last ended.
@@ -93,7 +101,7 @@ extension Engine {
     }
 
     private func trimLog(before cutoff: Timestamp) async throws {
-        let rest: [Range<Int>] = try await upkeep.run { [storage, logger, now = clock.now] in
+        let rest: [Range<Int>] = try await upkeep.run { [storage, logger, now = retentionTime] in
             try storage.tidy(before: cutoff, now: now, logger: logger)
         }
         for ids in rest { try await remove(from: .deliveries, before: cutoff, within: ids) }

@@ -59,15 +59,22 @@ struct RetentionCutoffs: Sendable {
     let log: Timestamp
     let audit: Timestamp
     /// For each app, the earliest start of an old notification that may still send.
-    let oldestSending: [AppID: Timestamp]
+    var oldestSending: [AppID: Timestamp] = [:]
+    /// The same among all that are kept, whose deliveries point at bindings.
+    var oldestKept: Timestamp?
     let now: Timestamp
+
+    mutating func note(spared record: NotificationRecord) {
+        oldestKept = earliest(oldestKept, record.start)
+        if !record.isFinished { oldestSending[record.app] = earliest(oldestSending[record.app], record.start) }
+    }
 
     /// Each with the app whose job it is.
     func leftovers(of apps: [AppID]) -> [(kind: Leftovers, app: AppID, cutoff: Timestamp)] {
         let shared: [(Leftovers, AppID, Timestamp)] = [
             (.idempotencyKeys, Line.gateway, now - Idempotency.window),
-            // A day's grace, for a push that was queued under a binding and logged after it had ended.
-            (.formerBindings, Line.gateway, log - .days(1)),
+            // A push can be logged long after the binding under which it was queued has ended. The day is for clocks.
+            (.formerBindings, Line.gateway, min(log, oldestKept ?? log) - .days(1)),
             (.tallies, Line.gateway, log),
             (.audit, Line.gateway, audit),
             // A mark that was migrated after its notification had gone belongs to no app.

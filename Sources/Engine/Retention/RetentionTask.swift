@@ -41,7 +41,7 @@ package final class RetentionTask {
             Task {
                 do {
                     try await engine.removeExpired(
-                        before: clock.now - retention, auditCutoff: clock.now - auditRetention)
+                        before: engine.retentionTime - retention, auditCutoff: engine.retentionTime - auditRetention)
                     try await engine.retireStaleDevices()
                 } catch {
                     if self.retention != nil {

@@ -12,6 +12,13 @@ enum Job: Sendable {
     /// It may run more than once, so it must change nothing outside the transaction but its own result.
     case step(@Sendable (UnitOfWork) throws -> Void)
 
+    var isEdit: Bool {
+        switch self {
+        case .edit, .people, .receipt: true
+        case .send, .round, .timers, .step: false
+        }
+    }
+
     /// Whether its grant ran out before its turn, so that it must wait for another commit.
     var hasYielded: Bool { if case .send(let request) = self { request.hasYielded } else { false } }
 }

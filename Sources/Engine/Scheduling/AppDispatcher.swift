@@ -9,6 +9,7 @@ final class AppDispatcher {
     /// pages however few it records.
     private static let lingerCount: Int = 256
     static let lingerTime: TimeSpan = .milliseconds(20)
+    private static let paceSlack: TimeSpan = .milliseconds(250)
     private static let flowsAtOnce: Int = 8
     /// How many fan-outs are looked at to find one that may be read.
     private static let fanOutsTried: Int = 16
@@ -25,6 +26,10 @@ final class AppDispatcher {
     var isActive: Bool = false
     /// The uptimes since which fan-outs have waited for one provider while another was ready.
     private var heldUpSince: [FanOut: TimeSpan] = [:]
+    /// For the paced notifications that have just sent, as their pushes really left.
+    private var pacers: [NotificationID: Pacer] = [:]
+    /// How many were left when the idle ones were last dropped.
+    private var livePacers: Int = 1
 
     init(id: AppID) { self.id = id }
 
@@ -94,6 +99,18 @@ final class AppDispatcher {
         for claim in round.claims { buffer(of: claim.queue.lane)?.isClaiming = false }
         guard !isCommitted else { return }
         for settlement in round.settlements { buffer(of: settlement.push.lane)?.settled.append(settlement) }
+    }
+
+    /// A paced push has its turn when it is claimed. Those that a stalled provider has kept waiting since must not leave together.
+    func keepsPace(_ push: Push, rate: Int, now: Timestamp) -> Bool {
+        if pacers.count > 2 * livePacers {
+            pacers = pacers.filter { $0.value.spentUntil / 1000 > now.milliseconds }
+            livePacers = pacers.count + 1
+        }
+        var pacer: Pacer = pacers[push.notification]?.corrected(now: now) ?? Pacer()
+        let hasTurn: Bool = pacer.delay(rate: rate, now: now) == nil
+        pacers[push.notification] = pacer
+        return hasTurn || now - push.record.queuedAt < Self.paceSlack
     }
 
     func buffer(of lane: Lane) -> LaneBuffer? {

@@ -15,7 +15,7 @@ final class Committer: @unchecked Sendable {
     struct Request: Sendable {
         let grants: [Grant]
         let apps: AppDirectory
-        let now: Timestamp
+        let time: ClockReading
         var jobs: [GrantedJob] = []
         var room: [Lane: Int] = [:]
         /// In bytes.
@@ -31,6 +31,7 @@ final class Committer: @unchecked Sendable {
         var failures: [Int: any Error] = [:]
         /// Set when the storage itself has failed.
         var outage: StoreUnavailable?
+        var isFull: Bool = false
     }
 
     private static let conflictAttempts: Int = 5
@@ -51,7 +52,8 @@ final class Committer: @unchecked Sendable {
     func commit(_ request: Request) -> Outcome {
         var outcome = Outcome(grants: request.grants)
         commit(request.jobs.indices, of: request, into: &outcome)
-        caches.trim(to: request.cacheLimit, now: request.now)
+        caches.trim(to: request.cacheLimit, now: request.time.now)
+        if storage.isNearlyFull { outcome.isFull = true }
         return outcome
     }
 
@@ -70,9 +72,11 @@ final class Committer: @unchecked Sendable {
                 commit(places.lowerBound..<middle, of: request, into: &outcome)
                 commit(middle..<places.upperBound, of: request, into: &outcome)
             } else {
-                faults.note(error, now: request.now)
-                let isConflict: Bool = (error as? StorageError)?.kind == .conflict
-                outcome.failures[places.lowerBound] = isConflict ? StoreUnavailable("\(error)") : error
+                faults.note(error, now: request.time.now)
+                let kind: StorageError.Kind? = (error as? StorageError)?.kind
+                if kind == .full { outcome.isFull = true }
+                outcome.failures[places.lowerBound] =
+                    kind == .full ? StoreUnavailable.full : kind == .conflict ? StoreUnavailable("\(error)") : error
             }
         }
     }
@@ -85,7 +89,8 @@ final class Committer: @unchecked Sendable {
             do {
                 try storage.begin()
                 let work = UnitOfWork(
-                    storage: storage, apps: request.apps, caches: caches, logger: logger, salt: salt, now: request.now)
+                    storage: storage, apps: request.apps, caches: caches, logger: logger, salt: salt, time: request.time
+                )
                 let agenda = Agenda(jobs, grants: outcome.grants)
                 try agenda.run(in: work, room: room)
                 try storage.commit(announcing: work.changes)

@@ -26,7 +26,8 @@ package protocol WorkSource: AnyObject, Sendable {
     func offerRoom(_ provider: @escaping @Loop (AppID) -> [(lane: Lane, room: Int)])
 }
 
-/// One damaged row must not stop all sending. The work that meets it is put off, and the commit has logged why.
+/// One damaged row or page must not stop all sending. The work that meets it is put off, and the commit has logged why. Where
+/// other sends would wait behind that work, no more are taken.
 extension Engine: WorkSource {
     private static let damageWait: TimeSpan = .seconds(10)
     private nonisolated static let recoveryLimit: Int = 2000
@@ -42,11 +43,13 @@ extension Engine: WorkSource {
         switch chore {
         case .survey:
             commits.commit(.step(Self.survey), in: Line(Line.gateway, .bulk, .other), rows: 1) { [self] failure in
+                commits.condition.block(after: failure)
                 if failure.isDamage { clock.after(Self.damageWait) { [commits] in commits.hear(.survey) } }
                 end(failure == nil || failure.isDamage)
             }
         case .timers(let app):
             commits.commit(.timers, in: Line(app, .bulk, .timers), rows: commits.batchSize) { [self] failure in
+                commits.condition.block(after: failure)
                 if failure.isDamage { putOff { $0.timers[app] = $1 } }
                 end(failure == nil || failure.isDamage)
             }
@@ -63,16 +66,20 @@ extension Engine: WorkSource {
     }
 
     private func runInPieces(_ round: DispatchRound, in line: Line) async -> Bool {
-        func commit(_ fill: (inout DispatchRound) -> Void) async -> Bool {
+        func commit(blocksOthers: Bool, _ fill: (inout DispatchRound) -> Void) async -> Bool {
             var piece = DispatchRound()
             fill(&piece)
             return await withCheckedContinuation { continuation in
-                commits.commit(.round(piece), in: line, rows: 1) { continuation.resume(returning: $0 == nil) }
+                commits.commit(.round(piece), in: line, rows: 1) { [commits] failure in
+                    if blocksOthers { commits.condition.block(after: failure) }
+                    continuation.resume(returning: failure == nil)
+                }
             }
         }
-        guard await commit({ $0.settlements = round.settlements }) else { return false }
-        for claim in round.claims where await !commit({ $0.claims = [claim] }) { putOff { $0.due[claim.queue] = $1 } }
-        if let reading = round.reading, await !commit({ $0.reading = reading }) {
+        guard await commit(blocksOthers: true, { $0.settlements = round.settlements }) else { return false }
+        for claim in round.claims where await !commit(blocksOthers: claim.queue.flow.isShared, { $0.claims = [claim] })
+        { putOff { $0.due[claim.queue] = $1 } }
+        if let reading = round.reading, await !commit(blocksOthers: false, { $0.reading = reading }) {
             putOff { $0.fanOuts[reading.fanOut] = $1 }
         }
         return true
@@ -99,5 +106,5 @@ extension Engine: WorkSource {
 }
 
 extension (any Error)? {
-    fileprivate var isDamage: Bool { (self as? StorageError)?.kind == .refused }
+    fileprivate var isDamage: Bool { [.refused, .damaged].contains((self as? StorageError)?.kind) }
 }

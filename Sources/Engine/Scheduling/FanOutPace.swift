@@ -10,6 +10,8 @@ package struct FanOutReading: Equatable, Sendable {
     package var lagging: Set<ProviderKind> = []
     /// Providers that cannot be sent to. Their pushes are queued while the fan-out has room, and then they are left behind too.
     package var down: Set<ProviderKind> = []
+    /// Providers that have no bulk work to do.
+    package var idle: Set<ProviderKind> = []
 
     package init(_ fanOut: FanOut, limit: Int) {
         self.fanOut = fanOut
@@ -28,6 +30,7 @@ enum FanOutPace {
         var room: Int = 0
         /// Whether it holds no push and has none queued. It may then lack even a connection, and so have no room.
         var isIdle: Bool = false
+        var hasDeferredWork: Bool = false
         var hasOwnBacklog: Bool = false
         var hasOthersBacklog: Bool = false
 
@@ -57,6 +60,7 @@ enum FanOutPace {
         var reading = FanOutReading(fanOut, limit: limit)
         reading.lagging = Set(working.filter { $0.appetite == 0 }.map(\.provider))
         reading.down = Set(own.filter { !$0.isWorking }.map(\.provider))
+        reading.idle = Set(working.filter { $0.isIdle && !$0.hasDeferredWork }.map(\.provider))
         return reading.lagging.isEmpty || wait >= patience ? .read(reading) : .heldUp
     }
 }

@@ -32,12 +32,15 @@ final class GroupCommit {
     var observers: [@Loop (Changes) -> Void] = []
     /// How many pushes the dispatcher can take at once, in each lane of an app.
     var roomProvider: @Loop (AppID) -> [(lane: Lane, room: Int)] = { _ in [] }
-    /// Set from a failed commit until a probe succeeds. Jobs are refused at once meanwhile.
-    private(set) var failure: StoreUnavailable?
+    /// Hears by how much.
+    var clockJumped: @Loop (TimeSpan) -> Void = { _ in }
+    let condition: StoreCondition
 
     private let writers: [Writer]
     private let clock: any Clock
-    private let logger: Logger
+    private var watch = ClockWatch()
+    private var isProbing: Bool = false
+    private var isProbeDue: Bool = false
     private var scheduler: Scheduler<Call>
     private var uncommittedSends: Int = 0
     private var uncommittedJobs: Int = 0
@@ -51,7 +54,7 @@ final class GroupCommit {
         }
         scheduler = Scheduler(hasBulkWriter: writers.count > 1)
         self.clock = clock
-        self.logger = logger
+        condition = StoreCondition(logger: logger)
     }
 
     var isOpen: Bool { !isClosed }
@@ -59,6 +62,12 @@ final class GroupCommit {
     var isStuck: Bool { writers.contains { $0.startedAt.map { clock.uptime - $0 >= Self.patience } == true } }
     /// The size to which long work should cut its jobs just now.
     var batchSize: Int { scheduler.budget(of: .bulk, now: clock.uptime) / 2 }
+
+    func readClock() -> ClockReading {
+        let (reading, step): (ClockReading, TimeSpan?) = watch.read(now: clock.now, uptime: clock.uptime)
+        if let step { clockJumped(step) }
+        return reading
+    }
 
     /// Returns once the job's changes are on disk.
     func commit(_ job: Job, for app: AppID, rows: Int = 1) async throws {
@@ -97,14 +106,15 @@ final class GroupCommit {
             allCommitted = Signal()
             await allCommitted?.wait()
         }
-        failure = .closed
+        condition.close()
         observers = []
         roomProvider = { _ in [] }
         for writer in writers { await writer.drain() }
     }
 
     private func add(_ call: Call, to line: Line, rows: Int) {
-        if let failure = isClosed ? .closed : failure { return call.end(failure) }
+        let isEdit: Bool = if case .ready(let job) = call.content { job.isEdit } else { false }
+        if let failure = isClosed ? .closed : condition.refusal(in: line, isEdit: isEdit) { return call.end(failure) }
         uncommittedJobs += 1
         if case .ready(.send) = call.content { uncommittedSends += 1 }
         scheduler.add(call, to: line, rows: max(1, rows))
@@ -113,13 +123,14 @@ final class GroupCommit {
     }
 
     private func commitNext(on writer: Writer) {
-        if let failure { for call in scheduler.removeAll() { end(call, with: failure) } }
+        if let failure = condition.outage { for call in scheduler.removeAll() { end(call, with: failure) } }
+        if writer === writers[0], exchange(&isProbeDue, with: false) { return probe(on: writer) }
         let turns: [Scheduler<Call>.Turn] = scheduler.plan(writer.tiers, now: clock.uptime)
         guard !turns.isEmpty else {
             writer.isBusy = false
             return
         }
-        var request = Committer.Request(grants: turns.map(\.grant), apps: apps, now: clock.now)
+        var request = Committer.Request(grants: turns.map(\.grant), apps: apps, time: readClock())
         var calls: [Call] = []
         for (place, turn) in turns.enumerated() {
             for entry in turn.entries {
@@ -160,13 +171,8 @@ final class GroupCommit {
             }
             hear(changes, withdrawnMeanwhile: writer.withdrawnMeanwhile)
         }
-        if let outage = outcome.outage, failure == nil {
-            logger.error(
-                "cannot write to the database; refusing writes and holding pushes until it can",
-                ["cause": outage.description])
-            failure = outage
-            scheduleProbe(on: writer)
-        }
+        condition.note(outcome)
+        if condition.needsProbe, !exchange(&isProbing, with: true) { scheduleProbe() }
         var yielded: [Int: [Scheduler<Call>.Entry]] = [:]
         for index in calls.indices {
             let failure: (any Error)? = outcome.failures[index]
@@ -191,19 +197,28 @@ final class GroupCommit {
         if uncommittedJobs == 0 { allCommitted?.raise() }
     }
 
-    private func scheduleProbe(on writer: Writer) {
+    /// Once a second, until the database is well.
+    private func scheduleProbe() {
         clock.after(.seconds(1)) { [self] in
             guard !isClosed else { return }
-            let grant = Grant(line: Line(Line.gateway, .small, .other), budget: Budget())
-            var request = Committer.Request(grants: [grant], apps: apps, now: clock.now)
-            request.jobs = [Committer.GrantedJob(job: .step { try $0.storage.probe() }, grant: 0, rows: 1)]
-            writer.commit(request, uptime: clock.uptime) { [self] outcome in
-                guard outcome.failures.isEmpty, !isClosed else { return scheduleProbe(on: writer) }
-                failure = nil
-                logger.info("the database can be written again")
-                // The commit that failed may have happened after all.
-                hear(.survey)
-            }
+            isProbeDue = true
+            if !exchange(&writers[0].isBusy, with: true) { commitNext(on: writers[0]) }
+        }
+    }
+
+    private func probe(on writer: Writer) {
+        let job: Job = .step { if !$0.storage.isNearlyFull { try $0.storage.probe() } }
+        let grant = Grant(line: Line(Line.gateway, .small, .other), budget: Budget())
+        var request = Committer.Request(grants: [grant], apps: apps, time: readClock())
+        request.jobs = [Committer.GrantedJob(job: job, grant: 0, rows: 1)]
+        writer.commit(request, uptime: clock.uptime) { [self] outcome in
+            let wasOut: Bool = condition.outage != nil
+            if !isClosed { condition.note(probe: outcome) }
+            isProbing = condition.needsProbe
+            if isProbing { scheduleProbe() }
+            Loop.atEndOfTurn { self.commitNext(on: writer) }
+            // The commit that failed may have happened after all.
+            if !isProbing || wasOut && condition.outage == nil { hear(.survey) }
         }
     }
 }

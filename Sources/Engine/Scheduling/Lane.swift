@@ -52,6 +52,9 @@ package enum Flow: Hashable, Comparable, Sendable {
         if case .paused(let number) = self { NotificationID(number: number) } else { nil }
     }
 
+    /// Whether the pushes of later requests join it.
+    var isShared: Bool { self == .shared || destination != nil }
+
     package var destination: Destination? { if case .parked(let destination, _) = self { destination } else { nil } }
 
     package func parked(for destination: Destination) -> Flow {

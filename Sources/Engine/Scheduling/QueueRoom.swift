@@ -22,13 +22,19 @@ struct QueueRoom {
     /// Whether so much was free that it cannot have been used up since.
     func isAmple(after age: TimeSpan) -> Bool { leftForBulk >= 1_000_000 && (.zero ..< .seconds(1)).contains(age) }
 
+    func hasBulk(for provider: ProviderKind, in environment: Environment?) -> Bool {
+        depths.contains {
+            $0.value > 0 && $0.key.kind == .bulk && ($0.key.provider, $0.key.environment) == (provider, environment)
+        }
+    }
+
     mutating func use(_ count: Int) { used += count }
 
     /// How many more pushes a fan-out may queue when it has `own` waiting. What waits for the providers that it has left behind
-    /// is not held against the others. Pushes that will leave at once may pass through the room that is kept for small sends.
+    /// is not held against the others. Pushes that will leave at once may pass through half of the room that is kept for small sends.
     func allowance(forFanOutHolding own: Int, excluded: Set<ProviderKind> = [], isFlowing: Bool = false) -> Int {
         let others: Int = depths.reduce(0) { $0 + (excluded.contains($1.key.provider) ? $1.value : 0) }
         let share: Int = halfShare(of: limit - 1, used: used, own: min(own, used - others))
-        return max(used == 0 ? 1 : 0, isFlowing ? share : min(share, leftForBulk))
+        return max(used == 0 ? 1 : 0, min(share, leftForBulk + (isFlowing ? limit / 32 : 0)))
     }
 }

@@ -90,7 +90,9 @@ final class RouteSender {
         let hasOwnBacklog: Bool = bulkLane.flows.isDue(flow)
         return FanOutPace.RouteState(
             provider: route.provider, isWorking: health.state == .ok, room: room(in: bulkLane, uptime: uptime),
-            isIdle: bulkLane.isIdle && !bulkLane.hasQueued, hasOwnBacklog: hasOwnBacklog,
+            isIdle: bulkLane.isIdle && !bulkLane.hasQueued,
+            hasDeferredWork: !buffer(of: .deferred).isIdle || buffer(of: .deferred).hasQueued,
+            hasOwnBacklog: hasOwnBacklog,
             hasOthersBacklog: bulkLane.flows.dueCount > (hasOwnBacklog ? 1 : 0))
     }
 
@@ -171,6 +173,9 @@ final class RouteSender {
     private func send(_ push: Push, in lane: LaneBuffer, on link: any Link, now: Timestamp, uptime: TimeSpan) {
         guard now < push.expiresAt else { return lane.settled.append(.released(push)) }
         if let parking = parking(push, in: lane.kind) { return lane.settled.append(parking) }
+        if let rate = push.message.rate, !app.keepsPace(push, rate: rate, now: now) {
+            return lane.settled.append(.released(push))
+        }
         lane.inFlight += 1
         if !breaker.isClosed {
             breaker.beginProbe()

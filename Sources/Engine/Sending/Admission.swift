@@ -1,5 +1,4 @@
 import Basics
-import Cryptography
 import Model
 
 /// May this push leave now? Every push is judged here as it is claimed: before its first attempt, before each retry, and
@@ -8,12 +7,12 @@ enum Admission {
     enum Decision: Equatable {
         case send
         case sendSilently
-        /// It goes back to the queue, until its turn under a `rate` or the end of the quiet hours.
+        /// It goes back to the queue, until its time, its turn under a `rate` or the end of the quiet hours.
         case hold(until: Timestamp)
         case holdForQuietHours(until: Timestamp)
         /// Its notification is paused. It goes to that one's own flow, which is not claimed from until the pause ends.
         case holdUntilResumed
-        /// Another writer holds the person's ledger. The push stays in its lane.
+        /// Its fate hangs on something that is not yet known. The push stays in its lane.
         case retry(at: Timestamp)
         case end(Delivery.Status, because: Reason)
     }
@@ -27,8 +26,8 @@ enum Admission {
         var start: Timestamp
         /// Nil for a token that is not registered, and for a device that has been deleted.
         var device: Recipient?
-        /// The latest push with the same `collapse_id` that has left for this recipient.
-        var collapseMark: CollapseMark?
+        /// Against the other pushes with its `collapse_id`.
+        var standing: CollapseMark.Standing = .newest
         /// Nil for a message that is the same to everybody.
         var personRules: PersonRules?
         /// The topics of the audience, if only they reached the device, and it may have left them since.
@@ -49,23 +48,27 @@ enum Admission {
     /// How soon to come again for a budget that another writer holds.
     private static let contentionWait: TimeSpan = .milliseconds(50)
 
-    /// Budgets are used up last, so that a push which does not leave costs nothing.
-    static func decide(_ push: QueuedPush, _ facts: Facts, budgets: inout Budgets, now: Timestamp) -> Decision {
-        let verdict: Decision? = verdict(on: push, isCancelled: facts.isCancelled, now: now)
-        if facts.isCancelled, let verdict { return verdict }
+    /// How soon to look again at a push that is late only by a clock that has jumped.
+    private static let jumpWait: TimeSpan = .minutes(1)
+    /// A newer push that waits may be cancelled meanwhile.
+    private static let longestYield: TimeSpan = .minutes(10)
+
+    /// Budgets are used up last, so that a push which is not claimed costs nothing.
+    static func decide(_ push: QueuedPush, _ facts: Facts, budgets: inout Budgets, at time: ClockReading) -> Decision {
+        let now: Timestamp = time.now
+        if facts.isCancelled { return .end(.cancelled, because: .cancelled) }
         if let binding = push.binding {
             guard let device = facts.device else { return .end(.cancelled, because: .deviceDeleted) }
             if binding.version < device.ownerVersion { return .end(.cancelled, because: .userChanged) }
         }
         if facts.tokenChange == .userLeft { return .end(.cancelled, because: .userChanged) }
-        if let verdict { return verdict }
+        if let (status, reason) = Lateness.ending(of: push, message: facts.message, now: now) {
+            return time.hasSkipped(push.firstDue) ? .retry(at: now + jumpWait) : .end(status, because: reason)
+        }
         if facts.isPaused { return .holdUntilResumed }
         guard let message = facts.message else { return .end(.failed, because: .unreadable) }
-        if let mark = facts.collapseMark,
-            (mark.due, mark.notification.number) > (nominalDue(of: push, facts), push.notification.number)
-        {
-            return .end(.cancelled, because: .superseded)
-        }
+        if push.firstDue > now { return .hold(until: push.firstDue) }
+        if facts.standing == .superseded { return .end(.cancelled, because: .superseded) }
         if facts.tokenChange == .optedOut || hasOptedOut(facts.device, facts.personRules) {
             return .end(.skipped, because: .optedOut)
         }
@@ -75,26 +78,23 @@ enum Admission {
         if message.lacksKey(of: facts.device, on: push.queue.lane.provider) {
             return .end(.skipped, because: .noPublicKey)
         }
+        if case .behindClaim(let since) = facts.standing { return awaitingOutcome(since: since, now: now) }
 
         var decision: Decision = .send
         if let rules = facts.personRules {
-            decision = decide(
-                by: rules, for: facts.device?.addressee, on: push.queue.lane.provider, start: facts.start,
-                &budgets.account, now: now)
+            decision = decide(by: rules, facts, on: push.queue.lane.provider, &budgets.account, now: now)
             guard decision == .send || decision == .sendSilently else { return decision }
         }
         if let rate = message.rate {
             guard budgets.pacer != nil else { return .hold(until: now + contentionWait) }
             if let turn = budgets.pacer?.delay(rate: rate, now: now) { return .hold(until: turn) }
         }
-        if var account = budgets.account.take() {
-            facts.personRules?.count(in: &account, now: now)
-            budgets.account = account
-        }
+        budgets.account?.reserve(
+            for: push, purpose: facts.personRules?.purpose, badgeIncrement: message.badgeIncrement, at: time)
         return decision
     }
 
-    /// What needs no more facts than these. It also ends the pushes that wait in the queue, or come back to it.
+    /// For the pushes that wait in the queue, or come back to it: what `decide` would say whatever else is true.
     static func verdict(on push: QueuedPush, isCancelled: Bool, now: Timestamp) -> Decision? {
         if isCancelled { return .end(.cancelled, because: .cancelled) }
         return push.expiresAt <= now ? .end(.expired, because: .expired) : nil
@@ -105,11 +105,11 @@ enum Admission {
     }
 
     /// The checks that follow her consent.
-    static func decide(
-        by rules: PersonRules, for addressee: Addressee?, on provider: ProviderKind, start: Timestamp,
-        _ account: inout Account?, now: Timestamp
+    private static func decide(
+        by rules: PersonRules, _ facts: Facts, on provider: ProviderKind, _ account: inout Account?, now: Timestamp
     ) -> Decision {
-        if rules.leavesOut(addressee, start: start) { return .end(.skipped, because: .filtered) }
+        let addressee: Addressee? = facts.device?.addressee
+        if rules.leavesOut(addressee, start: facts.start) { return .end(.skipped, because: .filtered) }
         var decision: Decision = .send
         switch rules.quietHours(of: addressee, on: provider, now: now) {
         case (.hold, let end)?: return .holdForQuietHours(until: end)
@@ -117,18 +117,24 @@ enum Admission {
         case (.silent, _)?: decision = .sendSilently
         case nil: break
         }
+        if rules.hasCaps, case .behindContender(let time) = facts.standing {
+            return .retry(at: min(max(time, now) + contentionWait, now + longestYield))
+        }
         if rules.needsLedger {
             guard var held = account.take() else { return .retry(at: now + contentionWait) }
             defer { account = held }
-            if rules.isCapped(&held, now: now) { return .end(.skipped, because: .capped) }
+            switch rules.checkCaps(&held, now: now) {
+            case .reached: return .end(.skipped, because: .capped)
+            case .reserved(let since): return awaitingOutcome(since: since, now: now)
+            case .open: break
+            }
         }
         return rules.lacksTag(for: addressee) ? .end(.skipped, because: .missingTag) : decision
     }
 
-    /// When its sender meant it to leave, which decides whether it is older or newer than another. Being held does not
-    /// make old text new.
-    static func nominalDue(of push: QueuedPush, _ facts: Facts) -> Timestamp {
-        facts.message?.timing.isLocal == true && facts.message?.rate == nil ? push.firstDue : facts.start
+    /// Another push is claimed, and decides this one's fate by leaving or not. The longer that takes, the less often this asks.
+    private static func awaitingOutcome(since: Timestamp, now: Timestamp) -> Decision {
+        .retry(at: now + min(max(now - since, contentionWait), .seconds(2)))
     }
 
     /// A push that has not been tried falls due only at its turn, so its time to live starts then.
@@ -146,9 +152,10 @@ enum Admission {
         var held: QueuedPush = deferring(push, until: time)
         held.report = Report(attempts: push.report.attempts, reason: Reason.quietHours.rawValue)
         held.report.detail = push.report.caveat
-        guard push.report.attempts == 0 else { return held }
-        if !message.timing.isLocal { held.firstDue = time }
-        if message.lifetime == .unspecified { held.expiresAt = message.lifetime.deadline(from: time) }
+        held.firstDue = time
+        if push.report.attempts == 0, message.lifetime == .unspecified {
+            held.expiresAt = message.lifetime.deadline(from: time)
+        }
         return held
     }
 
@@ -157,15 +164,5 @@ enum Admission {
         deferred.due = time
         if !push.queue.lane.kind.isSecondTry { deferred.queue.lane.kind = .deferred }
         return deferred
-    }
-}
-
-extension CollapseMark.Key {
-    /// The part that all of a message's pushes share.
-    static func digest(ofCollapseID id: String, app: AppID) -> Int { Digest(of: "\(app) \(id)").number }
-
-    init(collapse: Int, of push: QueuedPush) {
-        self.init(
-            collapse: collapse, recipient: push.binding?.device.number ?? ~Digest(of: push.token?.text ?? "").number)
     }
 }

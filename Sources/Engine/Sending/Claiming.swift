@@ -1,7 +1,7 @@
 import Basics
 import Model
 
-/// Takes pushes that are due, puts each before `Admission`, and gives the dispatcher those that may leave.
+/// Takes pushes that are due out of the queue, with their devices and messages.
 struct Claiming {
     struct Candidate {
         let push: QueuedPush
@@ -10,6 +10,8 @@ struct Claiming {
         /// For these two, see `Admission.Facts`.
         var topics: Set<Name>?
         var tokenChange: Admission.TokenChange?
+        /// Set for one that has found no room, and is here only so that older pushes leave their cap to it.
+        var isQueued: Bool = false
     }
 
     private let work: UnitOfWork
@@ -50,7 +52,7 @@ struct Claiming {
             batches.append(Batch(queue: queue, pushes: pushes, meter: meter, devices: devices, tokens: tokens))
         }
         try loadRequests(for: batches)
-        try admit(try batches.flatMap(candidates))
+        try Admitting(work).admit(try batches.flatMap(candidates))
     }
 
     private func loadRequests(for batches: [Batch]) throws {
@@ -123,124 +125,5 @@ struct Claiming {
             }
         }
         return scope
-    }
-
-    /// The candidates are in no queue. Each ends up claimed, queued or logged.
-    func admit(_ candidates: [Candidate]) throws {
-        guard !candidates.isEmpty else { return }
-        let storage: any Transaction = work.storage
-        let paced: Deferred<Void> = try work.takePacers(
-            of: candidates.indices.filter { candidates[$0].notification.message?.rate != nil }
-                .map { candidates[$0].notification.id })
-        let rules: [PersonRules?] = personRules(of: candidates)
-        let counted: Deferred<Accounts> = try takeAccounts(of: candidates, by: rules)
-        var collapses = try Collapses(of: candidates, in: storage)
-        var accounts: Accounts = try counted.get()
-        try paced.get()
-
-        var claims: [QueuedPush] = []
-        var handed: [Push] = []
-        var tracked: [ReceiptRecord] = []
-        claims.reserveCapacity(candidates.count)
-        handed.reserveCapacity(candidates.count)
-        for index in candidates.indices {
-            var push: QueuedPush = candidates[index].push
-            let notification: OpenNotification = candidates[index].notification
-            let facts = Admission.Facts(
-                message: notification.message, isCancelled: notification.record.isCancelled,
-                start: notification.record.start, device: candidates[index].device,
-                collapseMark: collapses.mark(at: index), personRules: rules.isEmpty ? nil : rules[index],
-                topics: candidates[index].topics, isPaused: notification.record.isPaused,
-                tokenChange: candidates[index].tokenChange)
-            var budgets = Admission.Budgets(
-                pacer: facts.message?.rate == nil ? nil : work.pacers[notification.id], account: accounts[index])
-            let decision: Admission.Decision = Admission.decide(push, facts, budgets: &budgets, now: work.now)
-            if let pacer = budgets.pacer { work.pacers[notification.id] = pacer }
-            if let account = budgets.account {
-                accounts.update(account, of: index, hasRecord: facts.device?.person != nil)
-            }
-            // An earlier hold is over, and says nothing of what follows.
-            if push.report.reason == Reason.quietHours.rawValue { push.report.reason = nil }
-
-            switch (decision, facts.message) {
-            case (.end(let status, .quietHours), _):
-                push.report.detail = facts.personRules?.caveat(for: facts.device?.addressee)
-                work.end(push, of: notification, as: status, because: .quietHours)
-            case (.end(let status, let reason), _):
-                work.end(candidates[index].push, of: notification, as: status, because: reason)
-            case (.hold(let time), let message?):
-                work.enqueue(Admission.held(push, until: time, lifetime: message.lifetime), of: notification)
-            case (.holdForQuietHours(let time), let message?):
-                push.report.detail = facts.personRules?.caveat(for: facts.device?.addressee)
-                work.enqueue(Admission.held(push, forQuietHoursUntil: time, message: message), of: notification)
-            case (.holdUntilResumed, _):
-                push.queue = QueueID(lane: push.queue.lane, flow: .paused(notification.id.number))
-                work.enqueue(push, of: notification)
-            case (.retry(let time), _):
-                push.due = time
-                work.enqueue(push, of: notification)
-            case (.send, let shared?), (.sendSilently, let shared?):
-                // A device whose token has changed since gets the push at its new one.
-                push.binding = facts.device?.binding
-                let own: Message? = facts.personRules?.tailored(
-                    for: facts.device?.addressee, badge: budgets.account?.badge, isSilent: decision == .sendSilently)
-                if !shared.content.translations.isEmpty, push.report.detail == nil {
-                    push.report.detail = Caveat.locale(facts.device?.locale ?? facts.device?.person?.locale)
-                }
-                claims.append(push)
-                push.report.isMuted = facts.device?.permissions?.deniesAlerts == true && shared.showsAlert
-                let footprint = Footprint(messageBytes: notification.messageBytes ?? 0, isTailored: own != nil)
-                handed.append(
-                    Push(
-                        push, message: own ?? shared, device: facts.device, footprint: footprint,
-                        claimant: work.claimant, salt: work.salt))
-                if let overtaken = collapses.leave(at: index, push: push, facts: facts) {
-                    work.changes.withdrawals.pushes.insert(overtaken)
-                }
-                if shared.isTracked, let binding = push.binding {
-                    let key = ReceiptRecord.Key(notification: push.notification, device: binding.device)
-                    tracked.append(ReceiptRecord(key: key, bindingVersion: binding.version))
-                }
-            case (_, nil):
-                work.end(push, of: notification, as: .failed, because: .unreadable)
-            }
-        }
-        try storage.addClaims(claims)
-        try storage.save(collapses.changed)
-        try accounts.save(to: storage)
-        try storage.expect(tracked)
-        work.handOver(handed)
-    }
-
-    /// For each candidate. Empty when no message depends on the person.
-    private func personRules(of candidates: [Candidate]) -> [PersonRules?] {
-        guard candidates.indices.contains(where: { candidates[$0].notification.message?.dependsOnPerson == true })
-        else { return [] }
-        var last: (notification: OpenNotification, rules: PersonRules?)?
-        return candidates.indices.map { index in
-            let notification: OpenNotification = candidates[index].notification
-            if last?.notification !== notification {
-                let policy: PeoplePolicy = work.apps.policy(of: notification.record.app)
-                last = (
-                    notification,
-                    notification.message.flatMap {
-                        PersonRules(of: $0, under: policy, wasOptIn: notification.record.isOptIn)
-                    }
-                )
-            }
-            return last?.rules
-        }
-    }
-
-    private func takeAccounts(of candidates: [Candidate], by rules: [PersonRules?]) throws -> Deferred<Accounts> {
-        guard rules.contains(where: { $0?.needsLedger == true }) else { return Deferred(ready: Accounts()) }
-        let keys: [Account.Key?] = zip(candidates, rules).map { candidate, rules in
-            guard rules?.needsLedger == true,
-                let person = candidate.device?.addressee?.id ?? candidate.push.token.map(PersonID.token)
-            else { return nil }
-            return Account.Key(
-                app: candidate.push.queue.lane.app, person: person, notification: candidate.notification.id)
-        }
-        return try Accounts.take(keys, from: work.storage)
     }
 }

@@ -1,44 +1,95 @@
+import Basics
 import Model
 
-/// The collapse marks of a list of candidates. A list without a `collapse_id` costs nothing.
+/// The collapse marks of a list of candidates, read and locked. A list without a `collapse_id` costs nothing.
 struct Collapses {
     /// By the candidate's place in the list.
-    private var keys: [Int: CollapseMark.Key] = [:]
+    private var places: [Int: Reservation.Mark] = [:]
     private var marks: [CollapseMark.Key: CollapseMark] = [:]
     private var changedKeys: [CollapseMark.Key] = []
-    /// The lanes of the pushes that have left from this list.
-    private var lanes: [CollapseMark.Key: Lane] = [:]
+    /// The lanes of the pushes that have been claimed from this list.
+    private var lanes: [Int: Lane] = [:]
+    private let now: Timestamp
 
-    init(of candidates: [Claiming.Candidate], in storage: any Transaction) throws {
-        var last: (message: Message, digest: Int)?
-        for index in candidates.indices {
-            guard let message = candidates[index].notification.message, let id = message.collapseID else { continue }
-            let push: QueuedPush = candidates[index].push
-            let digest: Int =
-                last?.message === message
-                ? last?.digest ?? 0 : CollapseMark.Key.digest(ofCollapseID: id, app: push.queue.lane.app)
-            last = (message, digest)
-            keys[index] = CollapseMark.Key(collapse: digest, of: push)
+    init(of candidates: [Claiming.Candidate], in work: UnitOfWork) throws {
+        now = work.now
+        let collapsing: [Int] = candidates.indices.filter { candidates[$0].notification.message?.collapseID != nil }
+        guard !collapsing.isEmpty else { return }
+        let isAnyDelayed: Bool = collapsing.contains { !candidates[$0].notification.wasDueAtOnce }
+        let stamp: Stamp = isAnyDelayed ? try work.storage.nextID(.notification) : 0
+        var last: (notification: OpenNotification, digest: Int, rules: AudienceRules, isCapped: Bool)?
+        for index in collapsing {
+            let (push, notification) = (candidates[index].push, candidates[index].notification)
+            if last?.notification !== notification {
+                let id: String = notification.message?.collapseID ?? ""
+                last = (
+                    notification, CollapseMark.Key.digest(ofCollapseID: id, app: notification.record.app),
+                    work.rules(of: notification), work.personRules(of: notification)?.hasCaps == true
+                )
+            }
+            guard let last else { continue }
+            let entry = CollapseMark.Entry(
+                push: push.id, notification: push.notification,
+                due: last.rules.meantTime(for: candidates[index].device),
+                stamp: notification.wasDueAtOnce ? notification.id.number : stamp)
+            let key = CollapseMark.Key(collapse: last.digest, of: push)
+            places[index] = Reservation.Mark(key: key, entry: entry, isCapped: last.isCapped)
+            marks[key] = CollapseMark(key: key, app: notification.record.app)
         }
-        guard !keys.isEmpty else { return }
-        for mark in try storage.collapseMarks(candidates.indices.compactMap { keys[$0] }).get() {
-            marks[mark.key] = mark
+        for stored in try work.storage.lockCollapseMarks(collapsing.compactMap { places[$0]?.key }.distinct).get() {
+            marks[stored.key]?.entries = stored.entries
+            marks[stored.key]?.contender = stored.contender
         }
     }
 
+    /// The pushes whose entries count as reserved if they are still claimed.
+    var holders: [Int] { marks.values.flatMap { $0.entries.map(\.push) } }
+    var contenders: [CollapseMark.Contender] { marks.values.compactMap(\.contender) }
     var changed: [CollapseMark] { changedKeys.distinct.compactMap { marks[$0] } }
 
-    func mark(at index: Int) -> CollapseMark? { keys.isEmpty ? nil : keys[index].flatMap { marks[$0] } }
+    /// The earlier pushes that a dispatcher still holds, and that must not leave after those from this list. Within one lane,
+    /// pushes that are claimed together leave in their order.
+    var overtaken: [Int] {
+        changed.flatMap { mark -> [Int] in
+            guard let lane = mark.entries.last.flatMap({ lanes[$0.push] }) else { return [] }
+            return mark.entries.filter { $0.isClaimed && lanes[$0.push] != lane }.map(\.push)
+        }
+    }
 
-    /// Gives the earlier push that this one has overtaken, if a dispatcher still holds it. It must not leave afterwards.
-    mutating func leave(at index: Int, push: QueuedPush, facts: Admission.Facts) -> Int? {
-        guard !keys.isEmpty, let key = keys[index], marks[key]?.push != push.id else { return nil }
-        let mark = CollapseMark(
-            key: key, app: push.queue.lane.app, due: Admission.nominalDue(of: push, facts),
-            notification: push.notification, push: push.id)
-        changedKeys.append(key)
-        // Within one lane, pushes that are claimed together leave in their order.
-        let overtakesOwn: Bool = lanes.updateValue(push.queue.lane, forKey: key).map { $0 != push.queue.lane } ?? false
-        return marks.updateValue(mark, forKey: key).flatMap { $0.isClaimed || overtakesOwn ? $0.push : nil }
+    /// `queued` are those of the contenders that are in the queue. The candidates are in none, and contend too.
+    mutating func note(claimed: Set<Int>, queued: [QueuedPush], candidates: [Claiming.Candidate]) {
+        guard !places.isEmpty else { return }
+        let waiting: [Int: Timestamp] = Dictionary(
+            queued.filter { $0.queue.flow.pausedNotification == nil }.map { ($0.id, $0.due) }, uniquingKeysWith: min)
+        marks = marks.mapValues { stored in
+            var mark: CollapseMark = stored
+            for place in mark.entries.indices {
+                mark.entries[place].isClaimed = claimed.contains(mark.entries[place].push)
+            }
+            mark.contender?.nextDue = stored.contender.flatMap { waiting[$0.entry.push] }
+            return mark
+        }
+        for index in candidates.indices where !candidates[index].notification.record.isPaused {
+            noteWaiting(candidates[index].push, at: index)
+        }
+    }
+
+    func standing(at index: Int) -> CollapseMark.Standing {
+        guard !places.isEmpty, let own = places[index] else { return .newest }
+        return marks[own.key]?.standing(of: own.entry, now: now) ?? .newest
+    }
+
+    mutating func noteWaiting(_ push: QueuedPush, at index: Int) {
+        guard let own = places[index], own.isCapped else { return }
+        marks[own.key]?.noteContender(own.entry, waitingAs: push, now: now)
+        changedKeys.append(own.key)
+    }
+
+    /// Gives what must be given back should the push not leave.
+    mutating func reserve(for push: QueuedPush, at index: Int) -> Reservation.Mark? {
+        guard !places.isEmpty, let own = places[index] else { return nil }
+        changedKeys.append(own.key)
+        lanes[push.id] = push.queue.lane
+        return marks[own.key]?.reserve(for: own.entry) == true ? own : nil
     }
 }

@@ -18,8 +18,9 @@ extension Engine {
     ) throws {
         let request = PendingSend(submission, app: try id(of: app), placement: .small)
         let rows: Int = submission.statedRows
-        let line = Line(
-            request.app, submission.audience.mayBeSmall && rows <= 2 * Lane.smallLimit ? .small : .bulk, .sends)
+        let isSmall: Bool =
+            submission.audience.mayBeSmall && !submission.audience.isEveryone && rows <= 2 * Lane.smallLimit
+        let line = Line(request.app, isSmall ? .small : .bulk, .sends)
         commits.commit(.send(request), in: line, rows: rows) { [self] failure in
             if let failure { return finish(.failure(failure)) }
             if let acceptance = request.acceptance { return finish(.success(acceptance)) }
@@ -80,7 +81,7 @@ extension Engine {
         let appID: AppID = try id(of: app)
         let used: IdempotencyRecord? = try await write(for: appID) { work in
             try work.storage.idempotencyRecords(
-                of: [(appID, idempotency.key)], since: work.now - Idempotency.window, now: work.now
+                of: [(appID, idempotency.key)], since: work.time.trusted - Idempotency.window, now: work.time.trusted
             ).get()[0]
         }
         guard let used else { return nil }

@@ -29,7 +29,7 @@ struct Intake {
             request.submission.idempotency.map { (request.app, $0.key) }
         }
         let earlier: Deferred<[IdempotencyRecord?]> = try storage.idempotencyRecords(
-            of: keys, since: work.now - Idempotency.window, now: work.now)
+            of: keys, since: work.time.trusted - Idempotency.window, now: work.time.trusted)
         let appIDs: [AppID] = requests.map(\.app).distinct
         let depths: Deferred<[Lane: Int]> = try work.depths(of: appIDs)
         let tickets: [AudienceLookup.Ticket?] = try requests.map { request in
@@ -80,7 +80,7 @@ struct Intake {
             stored.append(StoredRequest(request.submission, of: notification.id))
             guard let idempotency else { continue }
             let record = IdempotencyRecord(
-                app: request.app, idempotency: idempotency, notification: notification.id, createdAt: work.now)
+                app: request.app, idempotency: idempotency, notification: notification.id, createdAt: work.time.trusted)
             usedKeys[UsedKey(app: request.app, key: idempotency.key)] = record
             newKeys.append(record)
         }
@@ -129,7 +129,10 @@ struct Intake {
             new: NotificationRecord(id, accepting: submission, app: request.app, now: work.now))
         notification.record.isOptIn = work.apps.isOptIn(
             submission.message, app: request.app, wasOptIn: request.schedule?.wasOptIn ?? false)
-        if let stamp = request.schedule?.stamp { notification.record.stamp = stamp }
+        if let schedule = request.schedule {
+            notification.record.stamp = schedule.stamp
+            notification.record.notification.scheduledFor = schedule.due
+        }
         work.keepOpen(notification)
         notification.message = submission.message
         let bytes: Int = Footprint.ofDecoded(json: submission.messageJSON.count)

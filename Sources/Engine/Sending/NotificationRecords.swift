@@ -99,7 +99,7 @@ package struct StoredRequest: Sendable {
     }
 
     package func decodeAudience() throws -> Audience {
-        try Audience(stored: JSON(parsing: audienceJSON), rejected: Set(rejected.map(\.index)))
+        try Audience(stored: JSON(parsing: audienceJSON), rejected: rejected)
     }
 }
 
@@ -148,46 +148,5 @@ package struct IdempotencyRecord: Sendable {
         self.idempotency = idempotency
         self.notification = notification
         self.createdAt = createdAt
-    }
-}
-
-package struct ScheduleRecord: Sendable {
-    package let id: ScheduleID
-    package let app: AppID
-    package let createdAt: Timestamp
-    package var requestJSON: [UInt8]
-    package var zoneOffset: Int?
-    /// As in `NotificationRecord`.
-    package var isOptIn: Bool = false
-    package var sender: String?
-    /// As in `NotificationRecord`.
-    package let stamp: Stamp
-    package var nextAt: Timestamp?
-    package var lastNotification: NotificationID?
-
-    package init(id: ScheduleID, app: AppID, createdAt: Timestamp, stamp: Stamp, requestJSON: [UInt8]) {
-        self.stamp = stamp
-        self.id = id
-        self.app = app
-        self.createdAt = createdAt
-        self.requestJSON = requestJSON
-    }
-
-    mutating func plan(_ recurrence: Recurrence, after now: Timestamp) {
-        nextAt = recurrence.next(after: now, createdAt: createdAt)
-        zoneOffset = recurrence.zoneOffset(at: nextAt ?? now)
-    }
-
-    func decodeRecurrence() throws -> Recurrence {
-        try Recurrence(reading: JSON(parsing: requestJSON), sender: sender, from: .storage(zoneOffset: zoneOffset))
-    }
-
-    func decode() throws -> Schedule {
-        var schedule = Schedule(
-            id: id, request: try JSON(parsing: requestJSON), createdAt: createdAt, nextAt: nextAt,
-            lastNotification: lastNotification)
-        schedule.sender = sender
-        schedule.stamp = stamp
-        return schedule
     }
 }

@@ -11,7 +11,7 @@ package protocol NotificationWriting: AnyObject {
     /// Adds what other nodes have changed since these were taken.
     func catchUp(_ records: [NotificationRecord]) throws -> [NotificationRecord]
     func add(_ requests: [StoredRequest]) throws
-    /// For each key, the last use that is later than `since`. That is at most a day before `now`.
+    /// For each key, the last use that is later than `since`. That is a day before `now`.
     func idempotencyRecords(of keys: [(app: AppID, key: [UInt8])], since: Timestamp, now: Timestamp) throws -> Deferred<
         [IdempotencyRecord?]
     >

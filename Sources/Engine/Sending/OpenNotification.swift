@@ -32,6 +32,8 @@ final class OpenNotification {
     }
 
     var id: NotificationID { record.notification.id }
+    /// Its message must have been loaded.
+    var wasDueAtOnce: Bool { record.notification.scheduledFor == nil && message?.timing.isLocal != true }
 }
 
 /// Open notifications by their ids. Ids mostly come in a row, so neighbours share a page, and only a change of page costs

@@ -1,4 +1,5 @@
 import Basics
+import Model
 
 /// Holds a notification to its `rate`, by the generic cell rate algorithm (GCRA). It judges each push as it is about to
 /// leave, so the rate also holds for retries, and for what has piled up during an outage. Times are in microseconds.
@@ -25,7 +26,7 @@ package struct Pacer: Equatable, Sendable {
     /// Nil when the push may leave now; otherwise when it should come again.
     package mutating func delay(rate: Int, now: Timestamp) -> Timestamp? {
         let now: Int = now.milliseconds * 1000
-        let interval: Int = (1_000_000 + rate - 1) / rate
+        let interval: Int = Self.interval(at: rate)
         guard spentUntil > now + Self.tolerance else {
             spentUntil = max(spentUntil, now) + interval
             return nil
@@ -33,4 +34,22 @@ package struct Pacer: Equatable, Sendable {
         bookedUntil = max(bookedUntil + interval, spentUntil)
         return Timestamp(milliseconds: (bookedUntil + 999) / 1000)
     }
+
+    /// While nothing was sent, turns went by unused. Gives the next of them if a push that had it would have expired by now, and
+    /// otherwise nil: the pace then goes on from the present.
+    mutating func takeMissedTurn(rate: Int, from start: Timestamp, lifetime: Lifetime, now: Timestamp) -> Timestamp? {
+        let turn: Int = max(spentUntil, bookedUntil, start.milliseconds * 1000)
+        let time = Timestamp(milliseconds: turn / 1000)
+        guard lifetime.deadline(from: time) <= now else { return nil }
+        bookedUntil = turn + Self.interval(at: rate)
+        return time
+    }
+
+    /// It starts afresh if it was last used by a clock that was ahead.
+    func corrected(now: Timestamp) -> Pacer {
+        spentUntil / 1000 > (now + ClockWatch.tolerance).milliseconds
+            ? Pacer(spentUntil: now.milliseconds * 1000) : self
+    }
+
+    private static func interval(at rate: Int) -> Int { (1_000_000 + rate - 1) / rate }
 }

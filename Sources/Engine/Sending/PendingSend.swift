@@ -17,14 +17,17 @@ final class PendingSend: @unchecked Sendable {
     let app: AppID
     let placement: Placement
     /// For the firing of a schedule, whose purpose may have left the settings, and whose devices may have changed hands.
-    let schedule: (wasOptIn: Bool, stamp: Stamp)?
+    let schedule: (wasOptIn: Bool, stamp: Stamp, due: Timestamp)?
     /// The writer sets it for each transaction.
     var meter: Meter?
     var outcome: Outcome = .yielded
     /// Nil for a replay, whose notification must be read.
     private(set) var acceptance: Acceptance?
 
-    init(_ submission: Submission, app: AppID, placement: Placement, schedule: (wasOptIn: Bool, stamp: Stamp)? = nil) {
+    init(
+        _ submission: Submission, app: AppID, placement: Placement,
+        schedule: (wasOptIn: Bool, stamp: Stamp, due: Timestamp)? = nil
+    ) {
         self.schedule = schedule
         self.submission = submission
         self.app = app

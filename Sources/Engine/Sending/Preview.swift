@@ -29,14 +29,12 @@ package struct Preview: Sendable {
             message: shared, start: start, device: Recipient(previewing: addressee),
             personRules: PersonRules(of: shared, under: policy))
         var budgets = Admission.Budgets(pacer: Pacer(), account: Account(ledger: ledger))
-        let decision: Admission.Decision = Admission.decide(push, facts, budgets: &budgets, now: due)
-        // The text is shown with its badge even where the push would not leave.
-        _ = ledger.count(purpose: nil, badgeIncrement: shared.badgeIncrement, now: now)
+        let decision: Admission.Decision = Admission.decide(push, facts, budgets: &budgets, at: ClockReading(now: due))
 
         self.device = device
         message = shared.tailored(
             language: shared.language(for: addressee.locale), values: Personalization.values(for: addressee),
-            badge: shared.badgeIncrement == nil ? nil : ledger.badge, isSilent: decision == .sendSilently)
+            badge: shared.badgeIncrement.map(ledger.badge(adding:)), isSilent: decision == .sendSilently)
         reason =
             switch decision {
             case .end(_, let reason): reason

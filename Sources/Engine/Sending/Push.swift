@@ -11,6 +11,7 @@ package final class Push: Sendable {
     let footprint: Footprint
     /// The digest of its person, if a change to her record must withdraw it.
     let person: Int?
+    let reservation: Reservation?
 
     package let message: Message
     package let token: DeviceToken
@@ -21,7 +22,8 @@ package final class Push: Sendable {
     package let context: RenderContext
 
     init(
-        _ record: QueuedPush, message: Message, device: Recipient?, footprint: Footprint, claimant: Claimant, salt: Int
+        _ record: QueuedPush, message: Message, device: Recipient?, footprint: Footprint, claimant: Claimant, salt: Int,
+        reservation: Reservation? = nil
     ) {
         var context = RenderContext(
             notification: record.notification, dueAt: record.firstDue, expiresAt: record.expiresAt)
@@ -31,6 +33,7 @@ package final class Push: Sendable {
         self.record = record
         self.claimant = claimant
         self.footprint = footprint
+        self.reservation = reservation
         self.message = message
         person = message.dependsOnPerson ? device?.addressee?.id.digest : nil
         token = device?.token ?? record.token ?? DeviceToken(stored: "")

@@ -14,9 +14,14 @@ struct PushMaker {
     {
         let app: AppID = notification.record.app
         let profile: AppProfile? = work.apps.profiles[app]
+        let contends: Bool =
+            notification.message?.collapseID != nil && work.personRules(of: notification)?.hasCaps == true
+        var pacer: Pacer? = notification.message?.rate == nil ? nil : work.pacers[notification.id] ?? Pacer()
+        // That of a small audience has not been stored, and its pushes are all made here.
+        defer { if pacer != nil, work.pacers[notification.id] != nil { work.pacers[notification.id] = pacer } }
         candidates.reserveCapacity(targets.count)
         for target in targets {
-            guard case .send(let due) = target.outcome else {
+            guard case .send(var due) = target.outcome else {
                 if case .skip(let reason) = target.outcome {
                     log(target, of: notification, as: .skipped, because: reason)
                 } else {
@@ -28,8 +33,13 @@ struct PushMaker {
                 log(target, of: notification, as: .failed, because: .unreadable)
                 continue
             }
+            if let rate = message.rate, !message.timing.isLocal {
+                due =
+                    pacer?.takeMissedTurn(rate: rate, from: due, lifetime: message.lifetime, now: work.time.trusted)
+                    ?? max(due, work.now)
+            }
             let expiresAt: Timestamp = message.lifetime.deadline(from: due)
-            guard expiresAt > work.now else {
+            guard expiresAt > work.time.trusted else {
                 log(target, of: notification, as: .expired, because: .expired)
                 continue
             }
@@ -59,11 +69,14 @@ struct PushMaker {
                 candidates.append(Claiming.Candidate(push: push, notification: notification, device: target.device))
             } else {
                 work.enqueue(push, of: notification)
+                guard contends else { continue }
+                candidates.append(
+                    Claiming.Candidate(push: push, notification: notification, device: target.device, isQueued: true))
             }
         }
     }
 
-    mutating func finish() throws { try Claiming(work).admit(exchange(&candidates, with: [])) }
+    mutating func finish() throws { try Admitting(work).admit(exchange(&candidates, with: [])) }
 
     private func log(
         _ target: Target, of notification: OpenNotification, as status: Delivery.Status, because reason: Reason

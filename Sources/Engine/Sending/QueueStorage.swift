@@ -14,6 +14,10 @@ package protocol QueueWriting: AnyObject {
         (pushes: [QueuedPush], nextExpiry: Timestamp?)
     >
     func addClaims(_ pushes: [QueuedPush]) throws
+    /// Those of these pushes that a node holds.
+    func claimed(among ids: [Int]) throws -> Deferred<Set<Int>>
+    /// Those of them that are in the queue.
+    func queued(_ contenders: [CollapseMark.Contender]) throws -> Deferred<[QueuedPush]>
     /// Ends claims of `claimant`, and gives those among them that another node has taken over meanwhile.
     func endClaims(_ ids: [Int]) throws -> Deferred<Set<Int>>
     /// Removes the claims of those who are gone. It gives fewer than `limit` only when no others are left.
@@ -25,7 +29,7 @@ package protocol QueueWriting: AnyObject {
     func takePacers(of ids: [NotificationID]) throws -> Deferred<[NotificationID: Pacer]>
     func save(_ pacers: [NotificationID: Pacer]) throws
     /// Locks the keys, and gives the marks that exist, in any order.
-    func collapseMarks(_ keys: [CollapseMark.Key]) throws -> Deferred<[CollapseMark]>
+    func lockCollapseMarks(_ keys: [CollapseMark.Key]) throws -> Deferred<[CollapseMark]>
     func save(_ marks: [CollapseMark]) throws
 }
 

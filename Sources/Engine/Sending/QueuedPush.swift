@@ -15,6 +15,7 @@ package struct QueuedPush: Sendable {
     package var queue: QueueID
     /// When it may next leave.
     package var due: Timestamp
+    /// Its lateness counts from then.
     package var firstDue: Timestamp
     package var expiresAt: Timestamp
     package var binding: Binding?
@@ -23,6 +24,8 @@ package struct QueuedPush: Sendable {
     package var report = Report()
     /// Whether only the audience's topics reached its device.
     package var isByTopic: Bool = false
+    /// What the clock showed when it was queued or claimed. It is stored with the queue, and not read back.
+    package var queuedAt: Timestamp = .distantPast
 
     package init(id: Int, notification: NotificationID, queue: QueueID, due: Timestamp, expiresAt: Timestamp) {
         self.id = id
@@ -44,36 +47,5 @@ package struct QueueHead: Sendable {
         self.queue = queue
         self.due = due
         self.firstDue = firstDue
-    }
-}
-
-/// The latest push with one `collapse_id` that has left for one recipient.
-package struct CollapseMark: Sendable {
-    package struct Key: Hashable, Sendable {
-        /// A digest of the app and the `collapse_id`.
-        package let collapse: Int
-        /// A device's id, or for a token that is not registered, a negative digest of it.
-        package let recipient: Int
-
-        package init(collapse: Int, recipient: Int) {
-            self.collapse = collapse
-            self.recipient = recipient
-        }
-    }
-
-    package let key: Key
-    package let app: AppID
-    package let due: Timestamp
-    package let notification: NotificationID
-    package let push: Int
-    /// Whether that push is still claimed, and so may not have left after all. It is not stored.
-    package var isClaimed: Bool = false
-
-    package init(key: Key, app: AppID, due: Timestamp, notification: NotificationID, push: Int) {
-        self.app = app
-        self.key = key
-        self.due = due
-        self.notification = notification
-        self.push = push
     }
 }

@@ -17,6 +17,17 @@ package struct RetryPolicy: Equatable, Sendable {
         _ push: Push, sentAt: Timestamp, answer: Answer, fallback: inout (any Fallback)?, now: Timestamp,
         jitter: () -> Double
     ) -> Settlement {
+        var settlement: Settlement = follow(
+            push, sentAt: sentAt, answer: answer, fallback: &fallback, now: now, jitter: jitter)
+        settlement.hasLeft = answer.hasLeft
+        settlement.answeredAt = now
+        return settlement
+    }
+
+    private func follow(
+        _ push: Push, sentAt: Timestamp, answer: Answer, fallback: inout (any Fallback)?, now: Timestamp,
+        jitter: () -> Double
+    ) -> Settlement {
         let (here, lane): (Environment, Lane.Kind) = (push.lane.environment, push.lane.kind)
         var report = push.report
         if answer.verdict != .notSent {

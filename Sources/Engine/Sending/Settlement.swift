@@ -22,6 +22,10 @@ package struct Settlement: Sendable {
     package let disposition: Disposition
     package let report: Report
     package let deviceUpdate: DeviceUpdate?
+    /// Whether the push has left under this claim, which spends its `Reservation`.
+    package var hasLeft: Bool = false
+    /// What the clock showed at the provider's answer.
+    var answeredAt: Timestamp = .distantPast
 
     /// Without a new `report`, the push's own still stands.
     package init(_ push: Push, _ disposition: Disposition, report: Report? = nil, deviceUpdate: DeviceUpdate? = nil) {

@@ -25,12 +25,16 @@ struct Settling {
 
         var updates: [DeviceID: [Settlement]] = [:]
         var undelivered: [ReceiptRecord.Key] = []
+        var unsent: [(push: QueuedPush, reservation: Reservation)] = []
         for settled in lists {
             for settlement in settled
             where settlement.push.claimant == work.claimant && !lost.contains(settlement.push.id) {
                 // A node whose lease has run out may take over its own claim, and then holds the push twice.
                 if work.storage.isShared { lost.insert(settlement.push.id) }
                 settle(settlement)
+                if !settlement.hasLeft, let reservation = settlement.push.reservation {
+                    unsent.append((settlement.push.record, reservation))
+                }
                 if settlement.push.message.isTracked, !settlement.mayHaveArrived,
                     let device = settlement.push.binding?.device
                 {
@@ -42,6 +46,7 @@ struct Settling {
             }
         }
         try updateDevices(updates)
+        try work.giveBack(unsent)
         try work.storage.stopExpecting(undelivered)
     }
 
@@ -67,7 +72,8 @@ struct Settling {
         case .waits(let environment, let kind, let until):
             push.queue.lane.environment = environment
             push.queue.lane.kind = kind
-            push.due = until ?? min(push.due, work.now)
+            // The clock may have gone back since the answer.
+            push.due = until.map { $0 - max(.zero, settlement.answeredAt - work.now) } ?? min(push.due, work.now)
             requeue(push, of: notification)
         case .parked(let destination):
             push.queue = QueueID(lane: push.queue.lane, flow: push.queue.flow.parked(for: destination))

@@ -15,6 +15,7 @@ extension Engine {
                 requestJSON: request)
             record.isOptIn = work.apps.isOptIn(recurrence.submission.message, app: app)
             record.sender = requester.key
+            record.rejected = recurrence.submission.audience.rejected
             record.plan(recurrence, after: work.now)
             try work.storage.add(record)
             try work.audit(.scheduleCreate, id.description, app: name, by: requester)

@@ -7,7 +7,7 @@ struct Timers {
     private static let scheduleLimit: Int = 20
     /// How soon to try again what has no app in the settings, no room in the queue, or cannot be read.
     private static let scheduleRetry: TimeSpan = .seconds(10)
-    /// How soon to look again at a notification that waits for its app, or whose pushes are all claimed.
+    /// How soon to look again at a notification whose pushes are all claimed.
     private static let recheck: TimeSpan = .minutes(1)
 
     private let work: UnitOfWork
@@ -36,6 +36,9 @@ struct Timers {
         try start(awake.filter(\.record.isScheduled))
         // What is due and yet could not be taken is in another node's hands.
         work.timersResumeAt[meter.app] = ids.isEmpty && due.isEmpty ? work.now + UnitOfWork.contentionWait : work.now
+        if !isAppConfigured, !awake.isEmpty, awake.allSatisfy(\.record.isScheduled) {
+            work.timersResumeAt[meter.app] = work.now + .seconds(1)
+        }
     }
 
     /// Ends what is cancelled or has expired of these notifications, and sets each one's next timer.
@@ -46,7 +49,7 @@ struct Timers {
         try sweepFanOuts(of: notifications.filter { $0.record.notification.reading.openParts > 0 })
         try work.flushQueue()
         let answers: [Deferred<(pushes: [QueuedPush], nextExpiry: Timestamp?)>] = try notifications.map {
-            let time: Timestamp = $0.record.isCancelled ? Timestamp(milliseconds: .max) : work.now
+            let time: Timestamp = $0.record.isCancelled ? Timestamp(milliseconds: .max) : work.time.trusted
             return try work.storage.takeExpiring(of: $0.id, by: time, limit: limitEach)
         }
         for (notification, answer) in zip(notifications, answers) {
@@ -59,6 +62,12 @@ struct Timers {
                 notification.record.wake(by: isCancelled ? soonest : max(nextExpiry, soonest))
             } else if notification.record.notification.counts.queued > 0 {
                 notification.record.wake(by: work.now + Self.recheck)
+            }
+            // What has expired only by a clock that has jumped would be due again at once.
+            if !isCancelled, let time = notification.record.wakeAt, time <= soonest, time > work.time.trusted,
+                work.time.jump != nil, pushes.isEmpty
+            {
+                notification.record.wakeAt = work.now + Self.scheduleRetry
             }
         }
     }
@@ -95,8 +104,10 @@ struct Timers {
         var starting: [(notification: OpenNotification, audience: Audience)] = []
         for notification in awake where notification.messageBytes != nil {
             guard let request = audiences[notification.id] else { continue }
-            if !isAppConfigured, !work.rules(of: notification).isPastDeadline {
-                notification.record.wakeAt = work.now + Self.recheck  // The app may come back into the settings.
+            // It stays due, to start as soon as the app is back in the settings.
+            if !isAppConfigured, !work.rules(of: notification).isPastDeadline { continue }
+            if isLateByJump(notification.record.start, of: notification.message) {
+                notification.record.wakeAt = work.now + Self.scheduleRetry
             } else if let audience = work.audience(in: request, of: notification) {
                 starting.append((notification, audience))
             } else {
@@ -110,32 +121,46 @@ struct Timers {
     /// A firing commits together with the time of the next, so it happens once.
     private func fire(_ due: [ScheduleRecord]) throws {
         var schedules: [ScheduleRecord] = due
-        var firings: [(place: Int, recurrence: Recurrence)] = []
+        var firings: [(place: Int, recurrence: Recurrence, due: Timestamp, through: Timestamp)] = []
         for (place, schedule) in due.enumerated() {
             // Unless it fires, it is late and not lost.
             schedules[place].nextAt = work.now + Self.scheduleRetry
             guard isAppConfigured, let recurrence = work.decoding(schedule.id, schedule.decodeRecurrence) else {
                 continue
             }
-            firings.append((place, recurrence))
+            var through: Timestamp = work.now
+            var owed: Timestamp? = schedule.owedFiring(of: recurrence, by: through)
+            if let time = owed, isLateByJump(time, of: recurrence.submission.message) {
+                through = work.time.trusted
+                owed = recurrence.last(after: schedule.plannedAfter, through: through, createdAt: schedule.createdAt)
+            } else if owed == nil {
+                schedules[place].plan(recurrence, after: through)
+            }
+            if let owed { firings.append((place, recurrence, owed, through)) }
         }
         let placement: Placement = Self.placement(for: firings.map(\.recurrence.submission.audience), of: due.count)
-        let requests: [PendingSend] = firings.map { place, recurrence in
+        let requests: [PendingSend] = firings.map { place, recurrence, time, _ in
             let request = PendingSend(
                 recurrence.submission, app: meter.app, placement: placement,
-                schedule: (due[place].isOptIn, due[place].stamp))
+                schedule: (due[place].isOptIn, due[place].stamp, time))
             request.meter = meter
             return request
         }
         try Intake(work).accept(requests)
-        for ((place, recurrence), request) in zip(firings, requests) {
+        for ((place, recurrence, _, through), request) in zip(firings, requests) {
             if request.hasYielded { schedules[place].nextAt = due[place].nextAt }
             guard case .accepted(let notification) = request.outcome else { continue }
             schedules[place].isOptIn = notification.record.isOptIn
             schedules[place].lastNotification = notification.id
-            schedules[place].plan(recurrence, after: work.now)
+            schedules[place].plan(recurrence, after: through)
         }
         try work.storage.save(schedules)
+    }
+
+    /// Whether a clock has jumped over both a time and the life of what was to be sent then. That is neither sent nor given up,
+    /// for as long as the jump is in doubt.
+    private func isLateByJump(_ time: Timestamp, of message: Message?) -> Bool {
+        work.time.hasSkipped(time) && (message?.lifetime ?? .unspecified).deadline(from: time) <= work.now
     }
 
     /// Many that were scheduled for one moment are a campaign, however small each of them is.

@@ -61,9 +61,11 @@ package struct Audience: Sendable {
         }
     }
 
-    /// Decodes what `canonical` or `namesJSON` wrote, and judges nothing. `rejected` has the places in `tokens` of the
-    /// entries that were refused. An entry that is null has been erased.
-    package init(stored json: JSON, rejected: Set<Int> = []) throws {
+    /// Decodes what `canonical` or `namesJSON` wrote, and judges nothing. `rejected` are the entries of `tokens`
+    /// that were refused. An entry that is null has been erased.
+    package init(stored json: JSON, rejected: [RejectedToken] = []) throws {
+        self.rejected = rejected
+        let refused = Set<Int>(rejected.map(\.index))
         try json.readFields { (field: Field, value: JSON) in
             let entries: [JSON] = value.elements ?? []
             switch field {
@@ -72,7 +74,7 @@ package struct Audience: Sendable {
             case .topics: topics = entries.compactMap { $0.string.map(Name.init(stored:)) }.distinct
             case .tokens:
                 tokens =
-                    entries.indices.filter { !rejected.contains($0) }
+                    entries.indices.filter { !refused.contains($0) }
                     .compactMap { entries[$0].string.map(DeviceToken.init(stored:)) }.distinct
             case .all: isEveryone = try value.readBool()
             case .channel: channel = try ChannelID(reading: value)

@@ -24,14 +24,17 @@ package final class Submission: Sendable {
         guard let to = json["to"], !to.isNull else {
             throw InputProblem("is required: an object with users, devices, topics or tokens, or all: true.", at: "to")
         }
-        audience = try JSON.inside("to") { try Audience(reading: to) }
+        audience = try JSON.inside("to") {
+            guard case .storage(_, let rejected) = origin else { return try Audience(reading: to) }
+            return try Audience(stored: to, rejected: rejected)
+        }
         if origin.isCaller, let activity = message.liveActivity, activity.event != .start, activity.activity == nil,
             audience.namedCount > audience.tokens.count || audience.hasGroups
         {
             throw InputProblem(
                 "is required, to say which of the audience's activities.", at: "live_activity", "activity")
         }
-        audienceJSON = audience.canonical(to).bytes
+        audienceJSON = (origin.isCaller ? audience.canonical(to) : to).bytes
         let isBroadcast = message.channel != nil
         messageJSON = JSONWriter.object { writer in
             for member in json.members ?? [] where !member.name.isSame(as: "to") || isBroadcast {

@@ -43,9 +43,12 @@ package struct Recurrence: Sendable {
             throw InputProblem("would pass while the schedule goes on. Use ttl.", at: "notification", "expires_at")
         }
         let notification = json["notification"] ?? .null
-        self.json = json.replacing(
-            "notification",
-            with: notification.replacing("to", with: submission.audience.canonical(notification["to"] ?? .null)))
+        self.json =
+            !origin.isCaller
+            ? json
+            : json.replacing(
+                "notification",
+                with: notification.replacing("to", with: submission.audience.canonical(notification["to"] ?? .null)))
         self.submission = submission
     }
 
@@ -54,13 +57,25 @@ package struct Recurrence: Sendable {
         if case .cron(_, let zone) = rule { zone.offset(at: time) } else { nil }
     }
 
-    /// Counting from `now` is what leaves out all but one of the firings missed during downtime.
+    /// An interval counts from `createdAt`, both ways.
     package func next(after now: Timestamp, createdAt: Timestamp) -> Timestamp? {
         switch rule {
         case .every(let interval):
-            createdAt + interval * (max(0, (now - createdAt).milliseconds) / interval.milliseconds + 1)
-        case .cron(let cron, let zone): cron.next(after: now, in: zone)
+            let length: Int = interval.milliseconds
+            return now + .milliseconds(length - ((now - createdAt).milliseconds % length + length) % length)
+        case .cron(let cron, let zone): return cron.next(after: now, in: zone)
         }
+    }
+
+    /// It looks back from `end`, twice as far each time.
+    package func last(after start: Timestamp, through end: Timestamp, createdAt: Timestamp) -> Timestamp? {
+        var from: Timestamp = end
+        while from > start {
+            from = max(start, from - max(end - from, .seconds(1)))
+            let firings = sequence(first: from) { next(after: $0, createdAt: createdAt) }.dropFirst()
+            if let last = firings.prefix(while: { $0 <= end }).last { return last }
+        }
+        return nil
     }
 }
 

@@ -26,17 +26,38 @@
         }
 
         /// Brings the database to today's schema. To call within `exclusively`.
-        func migrate() throws {
-            let scripts: [String] = embeddedFiles.map(\.text)
+        func migrate(logger: Logger? = nil) throws {
             try pipeline().execute("CREATE TABLE IF NOT EXISTS martlet_format (version BIGINT PRIMARY KEY)")
+            let version: Int = try format()
+            if let need = try migrationNeed(from: version) {
+                try outwaitEarlierNodes()
+                logger?.info("migrating the database", ["need": need.description])
+            }
+            for (index, script) in embeddedFiles.map(\.text).enumerated().dropFirst(version) {
+                // Format 2 updates the queue while it has no key, which logical replication would refuse.
+                if index + 1 == 2 { try pipeline().execute("ALTER TABLE queue REPLICA IDENTITY FULL") }
+                try pipeline().execute(script + "; INSERT INTO martlet_format VALUES (\(index + 1))")
+                if index + 1 == 3 { try finishFormat3() }
+            }
+        }
+
+        func format() throws -> Int {
             let version: Int =
                 try all("SELECT max(version) AS version FROM martlet_format") { $0.int("version") }.first ?? 0
-            guard version <= scripts.count else { throw StorageError.newerFormat(version, known: scripts.count) }
-            if (1..<scripts.count).contains(version) { try outwaitEarlierNodes() }
-            for (index, script) in scripts.enumerated().dropFirst(version) {
-                try pipeline().execute(script + "; INSERT INTO martlet_format VALUES (\(index + 1))")
-                if index + 1 == 3 { try convertFormat1() }
+            guard version <= embeddedFiles.count else {
+                throw StorageError.newerFormat(version, known: embeddedFiles.count)
             }
+            return version
+        }
+
+        /// Nil for a database that is new, or needs no migration.
+        func migrationNeed(from version: Int) throws -> MigrationNeed? {
+            guard version > 0, version < embeddedFiles.count else { return nil }
+            let sizes: [Int] = try all(
+                "SELECT pg_total_relation_size(CAST(name AS regclass)) AS size FROM unnest($1) AS name",
+                [MigrationNeed.tables(from: version)]
+            ) { $0.int("size") }
+            return MigrationNeed(from: version, rewriting: sizes.reduce(0, +))
         }
 
         /// A node that has crashed lets its lease run out. One that renews it is running, and cannot use the new format.

@@ -26,6 +26,8 @@
                 // A deadlock, a failure to serialise, and a unique key that another node has just taken.
                 case _ where ["40P01", "40001", "23505"].contains(state): .conflict
                 case _ where state == "55P03": .busy
+                case _ where state == "53100": .full
+                case _ where ["XX001", "XX002"].contains(state): .damaged
                 // Only the log has a check: no partition takes the row, until a lease keeper has added one.
                 case _ where state == "23514": .unavailable
                 // Bad data, a broken constraint, and a limit that one statement has passed.

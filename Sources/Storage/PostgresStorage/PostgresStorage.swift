@@ -21,12 +21,12 @@
         private let keeperThread = Worker(name: "lease-keeper")
 
         /// Makes this process one of the database's nodes. It blocks. The error continues "cannot open the database:".
-        package init(url: String) throws {
+        package init(url: String, logger: Logger? = nil) throws {
             server = Server(url: url)
             try server.checkFitness()
             vacuum = VacuumTask(on: server)
             let writer = PostgresTransaction(to: server, lease: lease, vacuum: vacuum)
-            try writer.exclusively(writer.migrate)
+            try writer.exclusively { try writer.migrate(logger: logger) }
             try writer.leaveGapsInIDs()
             server.meet(startedAt: writer.serverStart) {}
             guard let salt = try writer.all("SELECT salt FROM counters", [], { $0.int("salt") }).first else {
@@ -43,6 +43,7 @@
         package var writers: [any Transaction] { writingConnections }
         package var readers: [any Reader] { readingConnections }
         package var isResponsive: Bool { lease.isFresh }
+        package var freeBytes: Int? { nil }
         package var isLeader: Bool { lease.isLeader }
 
         package func tidy(before cutoff: Timestamp, now: Timestamp, logger: Logger) throws -> [Range<Int>] {
@@ -60,10 +61,19 @@
         package func start(logger: Logger, listener: @escaping @Sendable (Changes) -> Void) {
             Loop.schedule { [vacuum] in vacuum.report(to: logger) }
             Task { [self] in
+                var faults = FaultLog("cannot renew this node's lease", to: logger)
+                var upkeepFaults = FaultLog("the database's upkeep has failed, and will be tried again", to: logger)
                 while !isClosed.load(ordering: .relaxed) {
                     do {
-                        if let changes = try await keeperThread.run(keeper.next) { listener(changes) }
+                        let (changes, failures) = try await keeperThread.run { [keeper] in
+                            (try keeper.next(), keeper.takeFailures())
+                        }
+                        if let changes { listener(changes) }
+                        if !failures.isEmpty {
+                            upkeepFaults.note(StorageError(.unavailable, failures.joined(separator: "; ")), now: .now())
+                        }
                     } catch {
+                        if !isClosed.load(ordering: .relaxed) { faults.note(error, now: .now()) }
                         // A survey uses a writer, and so lets the log know, however idle the gateway is.
                         var changes = Changes()
                         changes.needsSurvey = true

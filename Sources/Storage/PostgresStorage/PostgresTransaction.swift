@@ -107,6 +107,7 @@
         /// The server's files are its own business: its vacuum frees deleted rows.
         func purgeAfterCommit() {}
         var isPurgePending: Bool { false }
+        var isNearlyFull: Bool { false }
 
         func probe() throws { try send("UPDATE nodes SET process = process WHERE id = $1", [claimant.number]) }
 

@@ -13,7 +13,7 @@ package enum NotificationRows {
     /// The notifications of formats 1 and 2 have none, and the migration explains what stands for it.
     package static let stamp: String = "coalesce(stamp, created_at - 9007199254740992) AS stamp"
     package static let scheduleColumns: String =
-        "id, app, created_at, request, zone_offset, next_at, last_notification, is_opt_in, sent_by, stamp"
+        "id, app, created_at, request, zone_offset, next_at, planned_after, last_notification, is_opt_in, sent_by, stamp, rejected"
 
     /// What changes.
     package static let standings = Table<NotificationRecord>(
@@ -83,6 +83,7 @@ package enum NotificationRows {
             .integer("zone_offset") { $0.zoneOffset },
             .integer("is_opt_in") { $0.isOptIn ? 1 : nil },
             .integer("next_at") { $0.nextAt?.milliseconds },
+            .integer("planned_after") { $0.plannedAfter.milliseconds },
             .integer("last_notification") { $0.lastNotification?.number },
         ])
     package static let schedules: Table<ScheduleRecord> = scheduleTimes.adding([
@@ -90,6 +91,7 @@ package enum NotificationRows {
         .integer("created_at") { $0.createdAt.milliseconds },
         .utf8("request") { $0.requestJSON },
         .text("sent_by") { $0.sender },
+        .utf8("rejected") { $0.rejected.stored },
         .integer("stamp") { $0.stamp },
     ])
     package static let channels = Table<(app: AppID, channel: BroadcastChannel)>(
@@ -193,7 +195,7 @@ extension IdempotencyRecord {
 }
 
 extension ScheduleRecord {
-    package init(_ row: Row) {
+    package init(_ row: Row) throws {
         self.init(
             id: ScheduleID(number: row.int("id")), app: row.int("app"), createdAt: row.time("created_at"),
             stamp: row.int("stamp"), requestJSON: row.bytes("request") ?? [])
@@ -201,6 +203,8 @@ extension ScheduleRecord {
         isOptIn = row.flag("is_opt_in")
         sender = row.text("sent_by")
         nextAt = row.optionalTime("next_at")
+        plannedAfter = row.time("planned_after")
+        rejected = try [RejectedToken](stored: row.bytes("rejected"))
         lastNotification = row.optionalInt("last_notification").map(NotificationID.init)
     }
 }

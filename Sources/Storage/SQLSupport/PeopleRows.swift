@@ -6,7 +6,9 @@ import Model
 /// The rows that hold people, and what is counted for them. A list of columns is what its decoder reads.
 package enum PeopleRows {
     package static let columns: String = #"number, app, "user", record"#
-    package static let accountColumns: String = "id, ledgers.badge, uses, needed_until, is_capped, sent_badge"
+    package static let ledgerColumns: String = "id, badge, badge_version, uses, needed_until"
+    package static let accountColumns: String =
+        ledgerColumns + ", is_capped, sent_badge, badge_added, added_to_version, holders"
 
     /// The record of the person behind a row of `devices`.
     static let recordOfDevice: String = """
@@ -28,31 +30,44 @@ package enum PeopleRows {
             .integer("number") { $0.number },
             .utf8("record") { $0.person.stored },
         ])
-    /// What changes.
-    package static let ledgerCounts = Table<StoredLedger>(
+    /// What sending changes.
+    package static let ledgerUpdates = Table<Ledger>(
+        "ledgers",
+        [
+            .integer("id") { $0.id },
+            .integer("badge") { $0.badge },
+            .utf8("uses") { $0.uses.stored },
+            .integer("needed_until") { $0.neededUntil.milliseconds },
+        ])
+    package static let ledgers = Table<StoredLedger>(
         "ledgers",
         [
             .integer("id") { $0.ledger.id },
             .integer("badge") { $0.ledger.badge },
             .utf8("uses") { $0.ledger.uses.stored },
             .integer("needed_until") { $0.ledger.neededUntil.milliseconds },
+            .integer("app") { $0.app },
+            .text("person") { $0.person.key },
         ])
-    package static let ledgers: Table<StoredLedger> = ledgerCounts.adding([
-        .integer("app") { $0.app },
-        .text("person") { $0.person.key },
-    ])
     package static let ledgerEntries = Table<StoredLedgerEntry>(
         "ledger_entries",
         [
             .integer("notification_id") { $0.notification.number },
             .integer("ledger_id") { $0.ledger },
             .integer("is_capped") { $0.entry == .capped ? 1 : 0 },
-            .integer("sent_badge") { if case .counted(let badge) = $0.entry { badge } else { nil } },
+            .integer("sent_badge") { $0.charge?.badge },
+            .integer("badge_added") { $0.charge?.badgeAdded ?? 0 },
+            .integer("added_to_version") { $0.charge?.badgeVersion ?? 0 },
+            .integer("holders") { $0.charge?.holders ?? 0 },
         ])
 }
 
 extension PersonID {
     package var user: Name? { if case .user(let user) = self { user } else { nil } }
+}
+
+extension StoredLedgerEntry {
+    fileprivate var charge: Ledger.Charge? { if case .counted(let charge) = entry { charge } else { nil } }
 }
 
 extension StoredPerson {
@@ -68,6 +83,7 @@ extension Ledger {
     package init(_ row: Row) throws {
         self.init(id: row.int("id"))
         badge = row.int("badge")
+        badgeVersion = row.int("badge_version")
         neededUntil = row.time("needed_until")
         if let stored = row.bytes("uses") { uses = try [Ledger.Use](stored: stored) }
     }
@@ -76,7 +92,12 @@ extension Ledger {
 extension Account {
     package init(_ row: Row) throws {
         self.init(ledger: try Ledger(row))
-        entry = row.optionalInt("is_capped").map { $0 == 1 ? .capped : .counted(badge: row.optionalInt("sent_badge")) }
+        var charge = Ledger.Charge()
+        charge.badge = row.optionalInt("sent_badge")
+        charge.badgeAdded = row.int("badge_added")
+        charge.badgeVersion = row.int("added_to_version")
+        charge.holders = row.int("holders")
+        entry = row.flag("is_capped") ? .capped : charge.holders > 0 ? .counted(charge) : nil
     }
 }
 
@@ -113,14 +134,19 @@ extension Person {
     }
 }
 
-/// A JSON list in which each purpose is followed by its time.
+/// A JSON list in which each purpose is followed by a list of its time, its notification and its pushes. Earlier formats have
+/// only the time.
 extension [Ledger.Use] {
     fileprivate init(stored bytes: [UInt8]) throws(StorageError) {
         guard let values = (try? JSON(parsing: bytes))?.elements else { throw .damaged("a ledger that is not JSON") }
-        self = stride(from: 1, to: values.count, by: 2).map {
-            Ledger.Use(
-                purpose: Name(stored: values[$0 - 1].string ?? ""),
-                time: Timestamp(milliseconds: values[$0].integer ?? 0))
+        self = stride(from: 1, to: values.count, by: 2).map { place in
+            let numbers: [Int] = (values[place].elements ?? [values[place]]).compactMap(\.integer)
+            var use = Ledger.Use(
+                purpose: Name(stored: values[place - 1].string ?? ""), time: Timestamp(milliseconds: numbers.first ?? 0)
+            )
+            use.notification = numbers.dropFirst().first.map(NotificationID.init)
+            use.pushes = [Int](numbers.dropFirst(2))
+            return use
         }
     }
 
@@ -130,7 +156,11 @@ extension [Ledger.Use] {
         json.array { list in
             for use in self {
                 list.string(use.purpose.text)
-                list.value(.integer(use.time.milliseconds))
+                list.array { numbers in
+                    numbers.integer(use.time.milliseconds)
+                    if let notification = use.notification { numbers.integer(notification.number) }
+                    for push in use.pushes { numbers.integer(push) }
+                }
             }
         }
         return json.finish()

@@ -12,28 +12,31 @@ package enum QueueRows {
     package static let partColumns: String =
         "id, notification_id, stage, app, flow, excluded, position, after_device, last_device, names"
 
+    package static let markColumns: String =
+        "collapse, recipient, app, due, notification_id, push_id, stamp, earlier, contender"
+
     package static let queue = Table<QueuedPush>(
-        "queue",
-        [
-            .integer("id") { $0.id },
-            .integer("lane") { $0.queue.lane.code },
-            .integer("flow") { $0.queue.flow.code },
-            .integer("due") { $0.due.milliseconds },
-            .integer("notification_id") { $0.notification.number },
-            .integer("first_due") { $0.firstDue.milliseconds },
-            .integer("expires_at") { $0.expiresAt.milliseconds },
-            .integer("attempts") { $0.report.attempts },
-            .integer("device_id") { $0.binding?.device.number },
-            .integer("binding") { $0.binding?.version },
-            .integer("provider_status") { $0.report.providerStatus },
-            .text("token") { $0.token?.text },
-            .text("reason") { $0.report.reason },
-            .text("detail") { $0.report.detail },
-            .integer("by_topic") { $0.isByTopic ? 1 : nil },
-        ])
+        "queue", pushColumns + [.integer("queued_at") { $0.queuedAt.milliseconds }])
+    private static let pushColumns: [Column<QueuedPush>] = [
+        .integer("id") { $0.id },
+        .integer("lane") { $0.queue.lane.code },
+        .integer("flow") { $0.queue.flow.code },
+        .integer("due") { $0.due.milliseconds },
+        .integer("notification_id") { $0.notification.number },
+        .integer("first_due") { $0.firstDue.milliseconds },
+        .integer("expires_at") { $0.expiresAt.milliseconds },
+        .integer("attempts") { $0.report.attempts },
+        .integer("device_id") { $0.binding?.device.number },
+        .integer("binding") { $0.binding?.version },
+        .integer("provider_status") { $0.report.providerStatus },
+        .text("token") { $0.token?.text },
+        .text("reason") { $0.report.reason },
+        .text("detail") { $0.report.detail },
+        .integer("by_topic") { $0.isByTopic ? 1 : nil },
+    ]
 
     package static func claims(of claimant: Claimant) -> Table<QueuedPush> {
-        Table("claims", queue.columns + [.integer("claimant") { _ in claimant.number }])
+        Table("claims", pushColumns + [.integer("claimant") { _ in claimant.number }])
     }
 
     package static let depths = Table<(key: Lane, value: Int)>(
@@ -71,10 +74,17 @@ package enum QueueRows {
         [
             .integer("collapse") { $0.key.collapse },
             .integer("recipient") { $0.key.recipient },
-            .integer("due") { $0.due.milliseconds },
-            .integer("notification_id") { $0.notification.number },
             .integer("app") { $0.app },
-            .integer("push_id") { $0.push },
+            .integer("due") { ($0.entries.last ?? $0.contender?.entry)?.due.milliseconds ?? 0 },
+            .integer("notification_id") { $0.entries.last?.notification.number ?? 0 },
+            .integer("push_id") { $0.entries.last?.push ?? 0 },
+            .integer("stamp") { $0.entries.last?.stamp ?? 0 },
+            .blob("earlier") {
+                $0.entries.count > 1 ? [UInt8](littleEndian: $0.entries.dropLast().flatMap(\.numbers)) : nil
+            },
+            .blob("contender") {
+                $0.contender.map { [UInt8](littleEndian: $0.entry.numbers + [$0.expiresAt.milliseconds]) }
+            },
         ])
 }
 
@@ -135,10 +145,28 @@ extension Pacer {
 
 extension CollapseMark {
     package init(_ row: Row) {
-        self.init(
-            key: Key(collapse: row.int("collapse"), recipient: row.int("recipient")), app: row.int("app"),
-            due: row.time("due"),
-            notification: row.notification("notification_id"), push: row.int("push_id"))
-        isClaimed = row.flag("is_claimed")
+        self.init(key: Key(collapse: row.int("collapse"), recipient: row.int("recipient")), app: row.int("app"))
+        var numbers: [Int] = row.bytes("earlier")?.littleEndianIntegers ?? []
+        if row.int("push_id") != 0 {
+            numbers += [row.int("push_id"), row.int("notification_id"), row.int("due"), row.int("stamp")]
+        }
+        entries = stride(from: 0, through: numbers.count - 4, by: 4).map { Entry(numbers, at: $0) }
+        if let numbers = row.bytes("contender")?.littleEndianIntegers, numbers.count == 5 {
+            contender = Contender(Entry(numbers, at: 0), expiresAt: Timestamp(milliseconds: numbers[4]))
+        }
     }
+}
+
+extension CollapseMark.Entry {
+    fileprivate init(_ numbers: [Int], at start: Int) {
+        self.init(
+            push: numbers[start], notification: NotificationID(number: numbers[start + 1]),
+            due: Timestamp(milliseconds: numbers[start + 2]), stamp: numbers[start + 3])
+    }
+
+    fileprivate var numbers: [Int] { [push, notification.number, due.milliseconds, stamp] }
+}
+
+extension ClockMark {
+    package init(_ row: Row) { self.init(latest: row.time("latest"), trusted: row.time("trusted")) }
 }

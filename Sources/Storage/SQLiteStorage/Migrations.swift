@@ -1,3 +1,4 @@
+import Basics
 import Engine
 import SQLSupport
 
@@ -22,14 +23,37 @@ struct Migrations {
         }
     }
 
-    /// Each script commits together with its number.
-    func apply(to database: Connection) throws {
+    /// Nil for a database that is new, or needs no migration.
+    func need(of database: Connection) throws -> MigrationNeed? {
+        let version: Int = try version(of: database)
+        guard version > 0, version < scripts.count else { return nil }
+        let sql: String = """
+            SELECT sum((SELECT pgsize FROM dbstat WHERE dbstat.name = own.name AND aggregate = TRUE)) AS size
+            FROM sqlite_schema AS own WHERE tbl_name = ?1
+            """
+        let sizes: [Int] = try database.rows(for: MigrationNeed.tables(from: version), sql) { $0.int("size") }
+        return MigrationNeed(from: version, rewriting: sizes.reduce(0, +))
+    }
+
+    /// Each script commits together with its number. What SQLite sorts and journals meanwhile goes into `folder`, not into memory.
+    func apply(to database: Connection, spillingInto folder: String? = nil) throws {
+        func spill(into folder: String) throws {
+            try database.execute("PRAGMA temp_store_directory = '\(folder.replacing("'", with: "''"))'")
+        }
+        guard let folder else { return try run(on: database) }
+        try spill(into: folder)
+        let result = Result { try run(on: database) }
+        try spill(into: "")
+        try result.get()
+    }
+
+    private func run(on database: Connection) throws {
         try database.defineDigestNumber()
         for (index, script) in scripts.enumerated().dropFirst(try version(of: database)) {
             try database.execute("BEGIN IMMEDIATE")
             do {
                 try database.execute(script)
-                if index + 1 == 3 { try database.convertFormat1() }
+                if index + 1 == 3 { try database.finishFormat3() }
                 try database.execute(
                     "PRAGMA application_id = \(Self.applicationID); PRAGMA user_version = \(index + 1); COMMIT")
             } catch {

@@ -3,6 +3,13 @@ import SQLSupport
 
 /// A SQLite database, brought to today's format and held so that no gateway uses it, to be copied from. It blocks.
 package final class SQLiteExport {
+    /// A key that has been used again is still here under its earlier day.
+    private static let lastUsesOfKeys: String = """
+        idempotency_keys AS old WHERE NOT EXISTS (
+            SELECT 1 FROM idempotency_keys WHERE day IN (SELECT DISTINCT day FROM idempotency_keys)
+                AND day > old.day AND key = old.key AND app = old.app)
+        """
+
     private let storage: SQLiteStorage
     private var database: Connection { storage.writingConnection }
 
@@ -48,7 +55,8 @@ package final class SQLiteExport {
                 }
             })
         let statement: Statement = try database.statement(
-            "SELECT \(table.columnNames.joined(separator: ", ")) FROM \(name)")
+            "SELECT \(table.columnNames.joined(separator: ", ")) FROM \(name == "idempotency_keys" ? Self.lastUsesOfKeys : name)"
+        )
         defer { statement.reset() }
         var batch: [[CopiedValue]] = []
         var bytes: Int = 0

@@ -11,11 +11,11 @@ package final class SQLiteStorage: Storage {
     private let readingConnections: [SQLiteReader]
     private let file: DatabaseFile
 
-    /// Creates the file, or migrates it. It blocks. The error continues "cannot open the database:".
-    package init(path: String) throws {
+    /// Creates the file, or migrates it. It blocks. The error continues "cannot open the database:". Only a gateway gives a logger.
+    package init(path: String, logger: Logger? = nil) throws {
         let file = try DatabaseFile(claiming: path)
         do {
-            writingConnection = try SQLiteTransaction(path: file.path)
+            writingConnection = try SQLiteTransaction(path: file.path, logger: logger)
             try file.closeToOtherAccounts()
             salt = try writingConnection.readSalt()
             readingConnections = try (0..<Self.readerCount).map { _ in try SQLiteReader(path: file.path) }
@@ -29,6 +29,7 @@ package final class SQLiteStorage: Storage {
     package var writers: [any Transaction] { [writingConnection] }
     package var readers: [any Reader] { readingConnections }
     package var isResponsive: Bool { true }
+    package var freeBytes: Int? { writingConnection.reserve?.spareBytes }
     package var isLeader: Bool { true }
 
     /// The log is one table, and SQLite uses the pages of deleted rows again at once.
@@ -41,6 +42,7 @@ package final class SQLiteStorage: Storage {
         // The writer goes last, since the last connection folds the write-ahead log into the file.
         for reader in readingConnections { reader.close() }
         writingConnection.close()
+        writingConnection.reserve?.close()
         file.release()
     }
 }

@@ -11,13 +11,17 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
     let claimant = Claimant(number: .random(in: 1..<1 << 31))
     private var prepared: SetWrites?
     private var log: WriteAheadLog?
+    let reserve: DiskReserve?
+    private(set) var isNearlyFull: Bool = false
     private var purgesAfterCommit: Bool = false
     private(set) var isPurgePending: Bool = false
     /// In the order of `IDKind`. A transaction that fails leaves a gap, so that no id is ever given twice.
     private var lastIDs: [Int] = []
     private var savedIDs: [Int] = []
 
-    init(path: String, migrations: Migrations = Migrations()) throws {
+    /// With a logger it is a gateway's, which reports a migration and keeps room in reserve.
+    init(path: String, migrations: Migrations = Migrations(), logger: Logger? = nil) throws {
+        reserve = try logger.map { try DiskReserve(besides: path, logger: $0) }
         try super.init(path: path, isReadOnly: false)
         try migrations.checkCanOpen(self)
         guard try first("PRAGMA journal_mode = WAL", [], { $0.text("journal_mode") }) == "wal" else {
@@ -27,12 +31,19 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
         // each page that is not in the cache, as most devices' pages are not.
         try execute(
             """
-            PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
+            PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;
             PRAGMA mmap_size = 2147418112; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864
             """)
         try PageScrubber.install(on: self)
-        if try (1...2).contains(migrations.version(of: self)) { try PageScrubber.scrubFile(of: self) }
-        try migrations.apply(to: self)
+        let need: MigrationNeed? = try migrations.need(of: self)
+        if let need { logger?.info("migrating the database", ["need": need.description]) }
+        do {
+            if need != nil, try migrations.version(of: self) < 3 { try PageScrubber.scrubFile(of: self) }
+            try migrations.apply(to: self, spillingInto: need == nil ? nil : Files.folder(of: path))
+        } catch let error as StorageError where error.kind == .full {
+            throw StorageError(.full, "the disk is full" + (need.map { ", and \($0)" } ?? ""))
+        }
+        try execute("PRAGMA temp_store = MEMORY")
         log = WriteAheadLog(of: handle)
         prepared = try SetWrites(on: self, claimant: claimant)
         savedIDs = try IDKind.allCases.map { kind in
@@ -59,7 +70,12 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
 
     var isShared: Bool { false }
 
-    func begin() throws { try run("BEGIN IMMEDIATE") }
+    func begin() throws {
+        try run("BEGIN IMMEDIATE")
+        guard let room = try reserve?.guardFile(of: self) else { return }
+        isNearlyFull = room.isNearlyFull
+        log?.isShort = room.isTight
+    }
 
     func commit(announcing changes: Changes) throws {
         let isUsedUp: Bool = zip(lastIDs, savedIDs).contains(where: >)

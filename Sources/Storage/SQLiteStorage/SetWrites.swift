@@ -18,6 +18,7 @@ final class SetWrites {
     let people: BulkInsert<StoredPerson>
     let personRecords: RowUpdate<StoredPerson>
     let ledgers: BulkInsert<StoredLedger>
+    let ledgerUpdates: RowUpdate<Ledger>
     let ledgerEntries: BulkInsert<StoredLedgerEntry>
     let notifications: BulkInsert<NotificationRecord>
     let notificationStandings: RowUpdate<NotificationRecord>
@@ -69,7 +70,8 @@ final class SetWrites {
         ledgers = try insert(
             PeopleRows.ledgers,
             onConflict: "UPDATE SET badge = excluded.badge, uses = excluded.uses, needed_until = excluded.needed_until")
-        ledgerEntries = try insert(PeopleRows.ledgerEntries)
+        ledgerUpdates = try update(PeopleRows.ledgerUpdates)
+        ledgerEntries = try upsert(PeopleRows.ledgerEntries, key: "notification_id", "ledger_id")
         notifications = try insert(NotificationRows.whole)
         notificationStandings = try update(NotificationRows.standings)
         requests = try insert(NotificationRows.requests)

@@ -104,8 +104,13 @@ extension StorageError {
             self.init(.unavailable, "the database is closed")
             return
         }
-        let isOwnFault: Bool = [SQLITE_CONSTRAINT, SQLITE_TOOBIG, SQLITE_MISMATCH, SQLITE_ERROR, SQLITE_RANGE]
-            .contains(sqlite3_errcode(connection) & 0xFF)
-        self.init(isOwnFault ? .refused : .unavailable, String(cString: sqlite3_errmsg(connection)))
+        let kind: Kind =
+            switch sqlite3_errcode(connection) & 0xFF {
+            case SQLITE_CONSTRAINT, SQLITE_TOOBIG, SQLITE_MISMATCH, SQLITE_ERROR, SQLITE_RANGE: .refused
+            case SQLITE_CORRUPT: .damaged
+            case SQLITE_FULL: .full
+            default: .unavailable
+            }
+        self.init(kind, String(cString: sqlite3_errmsg(connection)))
     }
 }

@@ -4,13 +4,15 @@ import CSQLite
 /// and readers that overlap leave no such moment. So once it is long, the writer waits for those that are under way.
 final class WriteAheadLog {
     /// In pages of 4 KiB.
-    private static let checkpointLength: Int = 8000
+    private var checkpointLength: Int { isShort ? 250 : 8000 }
     private static let patienceMilliseconds: Int32 = 250
 
+    /// Keeps it short, for a disk with little room.
+    var isShort: Bool = false
     private let handle: OpaquePointer?
     private var length: Int = 0
     /// A reader that would not finish, such as a backup, is waited for again only when the log has grown this long.
-    private var nextWait: Int = 2 * checkpointLength
+    private var nextWait: Int?
 
     /// The connection must not commit after this object has gone.
     init(of handle: OpaquePointer?) {
@@ -26,12 +28,12 @@ final class WriteAheadLog {
 
     /// A checkpoint that fails loses nothing, and is tried again after the next commit.
     func checkpointIfDue() {
-        guard length >= Self.checkpointLength else {
-            nextWait = 2 * Self.checkpointLength
+        guard length >= checkpointLength else {
+            nextWait = nil
             return
         }
-        guard length >= nextWait else { return checkpoint() }
-        nextWait = length + Self.checkpointLength
+        guard length >= nextWait ?? 2 * checkpointLength else { return checkpoint() }
+        nextWait = length + checkpointLength
         _ = checkpoint(waitingToDo: SQLITE_CHECKPOINT_RESTART)
     }
 

@@ -6,6 +6,7 @@ import Engine
 import EventLoop
 import Model
 import Networking
+import SQLSupport
 
 extension Command {
     static let check: Command = Command(
@@ -13,9 +14,12 @@ extension Command {
         details:
             """
             No device gets a push. The status is 2 for a wrong file, and 1 when a provider refuses or cannot be \
-            reached.
+            reached, or the database is damaged.
             """,
-        options: [.config, Option("offline", help: "Check only the file and its keys")]
+        options: [
+            .config, Option("offline", help: "Ask no provider"),
+            Option("database", help: "Also read the whole database, to find damage and the room that an upgrade needs"),
+        ]
     ) { arguments in
         let settings = try Settings(file: arguments.configurationPath)
         guard settings.database.path != nil || StoreLocation.hasPostgres else {
@@ -29,6 +33,7 @@ extension Command {
         }
         Terminal.say(
             "\(arguments.configurationPath) is valid. Apps: \(settings.apps.map(\.name).joined(separator: ", ")).")
+        if arguments.has("database") { try await check(settings.database) }
         guard !arguments.has("offline") else { return }
 
         var failures = 0
@@ -51,5 +56,16 @@ extension Command {
             }
         }
         guard failures == 0 else { throw Failure("\(failures) of the checks failed.") }
+    }
+
+    private static func check(_ database: StoreLocation) async throws {
+        let inspection: Inspection
+        do { inspection = try await database.inspect() } catch { throw Failure("cannot read the database: \(error)") }
+        for fault in inspection.faults { Terminal.complain(fault.harmless) }
+        guard inspection.faults.isEmpty else {
+            throw Failure(
+                "the database is damaged. \"A damaged database\" in the manual's operating.md says how to recover.")
+        }
+        Terminal.say("The database is sound." + (inspection.migration.map { " At the next start, \($0)." } ?? ""))
     }
 }

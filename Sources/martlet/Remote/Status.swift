@@ -5,7 +5,8 @@ import JSON
 extension Command {
     static let status: Command = Command(
         name: "status", summary: "Show how each app's providers, queue and devices stand",
-        details: "The status is 1 if a provider is in trouble or an app is paused.", options: [.json] + Option.remote
+        details: "The status is 1 if a provider is in trouble, an app is paused or the database is damaged.",
+        options: [.json] + Option.remote
     ) { arguments in
         let remote: Remote = try await Remote(arguments, needsApp: false)
         let apps: [JSON] =
@@ -21,7 +22,8 @@ extension Command {
         }
         Terminal.say(blocks.joined(separator: arguments.has("json") ? "\n" : "\n\n"))
         let troubled: [String] = apps.filter { app in
-            app["paused"] != .bool(false) || app["health"]?.elements?.contains { $0["state"] != "ok" } == true
+            app["paused"] != .bool(false) || app["store_damage"]?.string != nil
+                || app["health"]?.elements?.contains { $0["state"] != "ok" } == true
         }.compactMap { $0["name"]?.string }
         guard troubled.isEmpty else {
             throw Failure("not sending freely: \(troubled.joined(separator: ", ").harmless).")
@@ -43,6 +45,7 @@ extension Command {
             rows.append(
                 ("devices", "\(devices["active"]?.integer ?? 0) active, \(devices["retired"]?.integer ?? 0) retired"))
         }
+        if let damage = app["store_damage"]?.string { rows.append(("database", "damaged: " + damage)) }
         if let time = app["credential_expires_at"]?.string { rows.append(("certificate", "expires at " + time)) }
         let pause: String = app["paused"] == .bool(true) ? ": paused, until `martlet resume --all`" : ""
         return (app["name"]?.string ?? "").harmless + pause + "\n" + columns(rows.map { ($0.harmless, $1.harmless) })

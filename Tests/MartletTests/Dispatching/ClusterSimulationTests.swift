@@ -5,7 +5,7 @@ import Testing
 
 @testable import Engine
 
-/// Three real nodes on one PostgreSQL under a fake clock. In each step all of them act at once, with seeded sends, answers,
+/// Three real nodes on one PostgreSQL under fake clocks that disagree. In each step all of them act at once, with seeded sends, answers,
 /// cancellations and crashes. The seed does not fix the order in which the server takes their transactions.
 @Loop
 @Suite(.enabled(if: StoreKind.server != nil))
@@ -34,7 +34,7 @@ private final class SimulatedNode {
         provider = FakeProvider()
         provider.onSend = onSend
         watched = WatchedEngine(test.engine)
-        dispatcher = Dispatcher(source: watched, clock: test.clock, logger: quietLogger) { 0.5 }
+        dispatcher = Dispatcher(source: watched, clock: test.ownClock, logger: quietLogger) { 0.5 }
         dispatcher?.configure(["shop": [provider]], policy: RetryPolicy())
         for link in links { link.streams = 40 }
     }
@@ -52,6 +52,7 @@ private final class Cluster {
     private struct Sent {
         let id: NotificationID
         let tokens: Set<String>
+        let collapses: Bool
     }
 
     private static let devices = 0..<320
@@ -76,7 +77,9 @@ private final class Cluster {
         random = SeededRandom(seed: seed)
         people = PeopleWitness(seed: "seed \(seed)")
         let first = try await TestEngine(.postgres, hooks: [.notificationDone: ["hook"]])
-        nodes = try await [first, TestEngine(joining: first), TestEngine(joining: first)].map(SimulatedNode.init)
+        nodes = try await [
+            first, TestEngine(joining: first, skew: .milliseconds(500)), TestEngine(joining: first, skew: .seconds(-3)),
+        ].map(SimulatedNode.init)
     }
 
     func run() async throws {
@@ -103,7 +106,7 @@ private final class Cluster {
         nodes[place].start { [unowned self] push in
             let key = "\(push.notification) \(push.token.text)"
             references[key, default: []].insert(push.reference)
-            people.saw(push, for: users[push.token.text] ?? "", now: clock.now)
+            people.saw(push, for: users[push.token.text] ?? "")
             guard let earlier = accepted[key] else { return }
             #expect(crashes[earlier.node] > earlier.crashes, "\(seed): repeated without a crash")
         }
@@ -141,6 +144,7 @@ private final class Cluster {
         default:
             crashes[place] += 1
             await node.halt()
+            try await people.crashed(node.test)
             try await node.test.restart()
             start(place)
         }
@@ -161,7 +165,7 @@ private final class Cluster {
         switch try await node.test.engine.accept(submission, app: "shop") {
         case .accepted(let notification):
             people.sending(notification.id, at: notification.createdAt)
-            sent.append(Sent(id: notification.id, tokens: Set(numbers.map(token))))
+            sent.append(Sent(id: notification.id, tokens: Set(numbers.map(token)), collapses: key / 4 == 3))
             byKey["\(key)", default: []].insert(notification.id)
         case .replayed(let notification): byKey["\(key)", default: []].insert(notification.id)
         case let refusal: Issue.record("\(seed): \(refusal)")
@@ -171,12 +175,14 @@ private final class Cluster {
     private func answer(on place: Int, faultPercent: Int) {
         for link in nodes[place].links {
             for push in link.flying.map(\.push) {
-                guard !random.chance(faultPercent) else {
-                    link.answer(Answer(random.pick([.rejected, .notSent, .retry()]), reason: "Fault"))
-                    continue
+                let answer =
+                    random.chance(faultPercent)
+                    ? Answer(random.pick([.rejected, .notSent, .retry()]), reason: "Fault") : Answer(.accepted)
+                if answer.verdict == .accepted {
+                    accepted["\(push.notification) \(push.token.text)"] = (place, crashes[place])
                 }
-                accepted["\(push.notification) \(push.token.text)"] = (place, crashes[place])
-                link.answer(Answer(.accepted))
+                people.heard(answer, to: push, for: users[push.token.text] ?? "", now: clock.now)
+                link.answer(answer)
             }
         }
     }
@@ -214,6 +220,10 @@ private final class Cluster {
             #expect(
                 notification.coverage == 1000 || notification.status == .cancelled, "\(seed): a fan-out was cut short")
             #expect(Set(tokens) == entry.tokens || notification.coverage < 1000, "\(seed): a recipient has no outcome")
+            let isNewest = !sent.contains { $0.collapses && $0.id.number > entry.id.number }
+            #expect(
+                !isNewest || !rows.contains { $0.report.reason == "Superseded" },
+                "\(seed): the newest push was superseded")
             for row in rows where row.status == .accepted {
                 #expect(
                     accepted["\(entry.id) \(row.token?.text ?? "")"] != nil, "\(seed): logged as accepted, but was not")

@@ -1,10 +1,12 @@
 import Basics
-import Engine
 import EventLoop
 import Model
 import Testing
 
-/// The real dispatcher, engine and storage under a fake clock, with seeded faults, crashes, changes of user and of mind, and retention.
+@testable import Engine
+
+/// The real dispatcher, engine and storage under a fake clock, with seeded faults, crashes, downtime, jumps of the clock, changes of user and of
+/// mind, and retention.
 @Loop
 struct SimulationTests {
     @Test(arguments: StoreKind.allCases, 0..<8)
@@ -24,6 +26,7 @@ private final class Simulation {
         var tokens: Set<String> = []
         /// A topic leaves out the devices that have been retired.
         var isForTopics = false
+        var ttl = TimeSpan.days(1)
     }
 
     private let seed: Comment
@@ -39,7 +42,8 @@ private final class Simulation {
     private var accepted: Set<String> = []
     private var mayRepeat: Set<String> = []
     /// For each recipient, the latest notification with a `collapse_id` that has left for it.
-    private var latestCollapsed: [String: (due: Timestamp, id: Int)] = [:]
+    private var latestCollapsed: [String: Int] = [:]
+    private var sentWhileAhead: Set<NotificationID> = []
     /// When the pushes of a `local_time` are due, and the furthest that the clock has been.
     private var localTimes: [NotificationID: Timestamp] = [:]
     private var latestTime = Timestamp.distantPast
@@ -72,6 +76,7 @@ private final class Simulation {
             try await act()
             if random.chance(20) { try await actForPeople() }
             if random.chance(8) { try await pauseOrResume() }
+            if random.chance(2) { try await runAhead(by: random.pick([.days(1), .days(365)])) }
             if random.chance(70) { await watched.rest() }
         }
         try await resume()
@@ -94,10 +99,15 @@ private final class Simulation {
             #expect(!accepted.contains(key) || mayRepeat.contains(key), "\(seed): repeated without a crash")
             #expect(test.clock.now < push.expiresAt, "\(seed): sent after it expired")
             #expect(!isAppPaused && !paused.contains(push.notification), "\(seed): sent while paused")
+            if let time = localTimes[push.notification], !sentWhileAhead.contains(push.notification),
+                test.clock.now - time < .hours(20), push.report.attempts == 0
+            {
+                #expect(test.clock.now - time <= .hours(2), "\(seed): sent long after its local time")
+            }
             latestTime = max(latestTime, test.clock.now)
             #expect(latestTime >= localTimes[push.notification] ?? .distantPast, "\(seed): sent before its local time")
             if let number = regulars.first(where: { token($0) == push.token.text }) {
-                people.saw(push, for: "p\(number % 2)", now: test.clock.now)
+                people.saw(push, for: "p\(number % 2)")
             }
             if push.message.collapseID != nil { checkOrder(of: push) }
             guard let user = push.message.label?.text else { return }
@@ -109,11 +119,42 @@ private final class Simulation {
         dispatcher?.configure(["shop": [provider]], policy: RetryPolicy())
     }
 
+    private func recipient(of push: Push) -> String { push.binding?.device.description ?? push.token.text }
+
     private func checkOrder(of push: Push) {
-        let recipient = push.binding?.device.description ?? push.token.text
-        let place = (push.context.dueAt, push.notification.number)
-        #expect(latestCollapsed[recipient] ?? place <= place, "\(seed): sent after what replaced it")
-        latestCollapsed[recipient] = place
+        let rivals = links.flatMap(\.flying).map(\.push).filter {
+            $0.message.collapseID != nil && recipient(of: $0) == recipient(of: push)
+        }
+        let newest = rivals.map(\.notification.number).reduce(latestCollapsed[recipient(of: push)] ?? 0, max)
+        #expect(newest <= push.notification.number, "\(seed): sent after what replaced it")
+    }
+
+    /// The clock is wrong for some seconds, and nothing may expire or stay frozen on that account.
+    private func runAhead(by span: TimeSpan) async throws {
+        await watched.rest()
+        let (start, earlier, latest) = (test.clock.now, sent.count, latestTime)
+        test.clock.setWallClock(by: span)
+        try await people.clockJumped(test)
+        for _ in 0..<3 {
+            try await send(mayBeLocal: false)
+            test.clock.advance(by: .seconds(1))
+            await watched.rest()
+            for _ in 0..<4 { answerOne() }
+        }
+        await watched.rest()
+        let expired = try await test.deliveries { $0.status = .expired }.filter {
+            $0.finishedAt ?? start > start + .hours(1)
+        }
+        for entry in sent.prefix(earlier)
+        where entry.notification.createdAt + entry.ttl > start + .minutes(2)
+            && !sentWhileAhead.contains(entry.notification.id)
+        {
+            #expect(!expired.contains { $0.notification == entry.notification.id }, "\(seed): a jump made it expire")
+        }
+        sentWhileAhead.formUnion(sent.dropFirst(earlier).map(\.notification.id))
+        test.clock.setWallClock(by: .zero - span)
+        try await test.engine.rewind(isCertain: true)
+        latestTime = latest
     }
 
     private func act() async throws {
@@ -140,7 +181,7 @@ private final class Simulation {
         case ..<95 where !sent.isEmpty:
             _ = try await test.engine.cancel(random.pick(sent).notification.id, app: "shop")
         case ..<96: test.clock.setWallClock(by: .seconds(random.below(120) - 60))
-        default: try await crash()
+        default: try await crash(downFor: random.pick([.zero, .zero, .hours(2), .hours(30)]))
         }
     }
 
@@ -178,19 +219,21 @@ private final class Simulation {
         owners[token(number)] = [user]
     }
 
-    private func send() async throws {
-        var fields = #""body":"Hi","ttl":\#(random.pick([0, 30, 86400, 86400]))"#
+    private func send(mayBeLocal: Bool = true) async throws {
+        let ttl = random.pick([0, 30, 86400, 86400])
+        var fields = #""body":"Hi","ttl":\#(ttl)"#
         var localTime: Timestamp?
         switch random.below(10) {
         case 0: fields += #","rate":\#(random.pick([50, 200]))"#
-        case 1:
+        case 1 where mayBeLocal:
             let due = (test.clock.now + .minutes(3)).rounded(downTo: .minutes(1))
             fields += #","local_time":"\#(due.description.prefix(16))","time_zone":"UTC""#
             localTime = due
         case 2...4: fields += #","collapse_id":"score""#
         default: break
         }
-        let entry = try await send(fields)
+        var entry = try await send(fields)
+        entry.ttl = .seconds(ttl)
         localTimes[entry.notification.id] = localTime
         sent.append(entry)
     }
@@ -215,6 +258,8 @@ private final class Simulation {
     private func wholeLog() async throws -> [Delivery] { try await prunedLog + test.deliveries() }
 
     private func prune() async throws {
+        // Deliveries that were logged a year ahead would outlast the tokens that they are known by here.
+        guard sentWhileAhead.isEmpty else { return }
         await watched.rest()
         let cutoff = test.clock.now - .minutes(10)
         let before = try await test.deliveries()
@@ -244,14 +289,25 @@ private final class Simulation {
     private func answer(on link: FakeLink, at index: Int, _ verdict: Answer.Verdict) {
         let push = link.flying[index].push
         if verdict == .accepted { accepted.insert(key(push.notification, push.token)) }
-        link.answer(at: index, Answer(verdict, reason: verdict == .accepted ? nil : "Fault"))
+        // Without a status, a push that is rejected could not be made.
+        let answer = Answer(verdict, reason: verdict == .accepted ? nil : "Fault", status: random.pick([nil, 400]))
+        if let number = regulars.first(where: { token($0) == push.token.text }) {
+            people.heard(answer, to: push, for: "p\(number % 2)", now: test.clock.now)
+        }
+        if answer.hasLeft, push.message.collapseID != nil {
+            latestCollapsed[recipient(of: push)] = max(
+                latestCollapsed[recipient(of: push)] ?? 0, push.notification.number)
+        }
+        link.answer(at: index, answer)
     }
 
     /// Whatever the dispatcher had not recorded is lost.
-    private func crash() async throws {
+    private func crash(downFor downtime: TimeSpan) async throws {
         (watched.isFailing, provider.onSend) = (true, { _ in })
         await watched.rest()
         try await test.restart()
+        try await people.crashed(test)
+        test.clock.advance(by: downtime)
         mayRepeat = accepted.subtracting(try await wholeLog().map { key($0.notification, $0.token) })
         start()
     }
@@ -300,7 +356,8 @@ private final class Simulation {
                 #expect(row.status != .accepted || accepted.contains(key), "\(seed): logged as accepted, but was not")
                 #expect(attempts[key, default: []].count <= 1, "\(seed): the apns-id changed")
                 #expect(
-                    row.status != .expired || row.finishedAt ?? .distantPast >= notification.createdAt + .seconds(10),
+                    row.status != .expired || sentWhileAhead.contains(id)
+                        || row.finishedAt ?? .distantPast >= notification.createdAt + .seconds(10),
                     "\(seed): expired early")
             }
         }

@@ -27,13 +27,7 @@ struct AdmissionTests {
     }
 
     private mutating func decide(after wait: TimeSpan = .zero) -> Admission.Decision {
-        Admission.decide(push, facts, budgets: &budgets, now: now + wait)
-    }
-
-    private mutating func mark(due offset: TimeSpan, notification: Int) {
-        facts.collapseMark = CollapseMark(
-            key: CollapseMark.Key(collapse: 1, of: push), app: 1, due: now + offset,
-            notification: NotificationID(number: notification), push: 2)
+        Admission.decide(push, facts, budgets: &budgets, at: ClockReading(now: now + wait))
     }
 
     @Test mutating func aPushLivesUntilItsLastMillisecond() {
@@ -65,17 +59,20 @@ struct AdmissionTests {
         #expect(decide() == .end(.failed, because: .unreadable))
     }
 
-    @Test(arguments: [(1, 4, true), (-1, 6, false), (0, 6, true), (0, 4, false), (0, 5, false)])
-    mutating func laterMeansDueLaterAndThenAcceptedLater(offset: Int, notification: Int, isSuperseded: Bool) {
-        mark(due: .milliseconds(offset), notification: notification)
-        #expect(decide() == (isSuperseded ? .end(.cancelled, because: .superseded) : .send))
+    @Test mutating func anOlderPushEndsOnlyOnceTheNewerHasLeft() {
+        facts.standing = .behindClaim(since: now - .milliseconds(300))
+        #expect(decide() == .retry(at: now + .milliseconds(300)))
+        facts.standing = .superseded
+        #expect(decide() == .end(.cancelled, because: .superseded))
     }
 
-    @Test mutating func aLateTurnUnderARateDoesNotMakeOldTextNew() throws {
-        facts.message = try Message(reading: json(#"{"body":"Hi","rate":1}"#))
-        push.firstDue = now + .seconds(30)
-        mark(due: .seconds(10), notification: 6)
-        #expect(decide(after: .seconds(30)) == .end(.cancelled, because: .superseded))
+    @Test(arguments: [(0, #","ttl":86400"#, false), (1, "", false), (1, #","ttl":86400"#, true)])
+    mutating func aLocalTimeSuitsOnlyItsHour(attempts: Int, ttl: String, isSent: Bool) throws {
+        facts.message = try Message(reading: json(#"{"body":"Hi","local_time":"2027-01-15T08:00"\#(ttl)}"#))
+        push.report = Report(attempts: attempts)
+        push.expiresAt = now + .days(1)
+        #expect(decide(after: .hours(1)) == .send)
+        #expect(decide(after: .hours(18)) == (isSent ? .send : .end(.skipped, because: .localTimePassed)))
     }
 
     @Test mutating func aPushThatEndsUsesUpNoTurn() throws {

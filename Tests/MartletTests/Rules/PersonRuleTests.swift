@@ -36,7 +36,13 @@ struct PersonRuleTests {
         recipient.addressee = Addressee(device: device, person: person)
         let rules = PersonRules(of: message, under: PeoplePolicy(purposes: [purpose], timeZone: appZone))
         let facts = Admission.Facts(message: message, start: now, device: recipient, personRules: rules, topics: topics)
-        return Admission.decide(push, facts, budgets: &budgets, now: now + wait)
+        // Each push that is claimed has left before the next is judged.
+        defer {
+            for place in budgets.account?.ledger.uses.indices ?? 0..<0 {
+                budgets.account?.ledger.uses[place].isReserved = false
+            }
+        }
+        return Admission.decide(push, facts, budgets: &budgets, at: ClockReading(now: now + wait))
     }
 
     /// As the first push of another notification.

@@ -202,11 +202,12 @@ struct QueueContractTests {
         try await test.send(to: tokens(4000))
         for _ in 0..<4 { try await test.readFanOuts() }
         #expect(try await test.engine.backlog(app: "shop").count == 800)
-        for _ in 0..<7 { try await test.send(to: tokens(100)) }
+        // What the last hundred names had beyond the fan-out's half takes no room.
+        for count in Array(repeating: 100, count: 7) + [50] { try await test.send(to: tokens(count)) }
         try await test.restart()
         await #expect(throws: StoreUnavailable.self) { try await test.send(to: tokens(1)) }
         try await test.send(to: tokens(1), app: "other")
-        #expect(try await test.drain().count == 4700)
+        #expect(try await test.drain().count == 4750)
     }
 
     @Test(arguments: StoreKind.allCases)

@@ -56,7 +56,8 @@
             try await test.send(to: audience, fields)
             try await test.drain()
             try await test.send(to: audience, fields)
-            try await stalled.run("BEGIN; UPDATE collapse_marks SET due = due + 1")
+            try await stalled.run(
+                "BEGIN; UPDATE collapse_marks SET notification_id = notification_id + 9, stamp = stamp + 9")
             async let claimed = test.claim()
             try await stalled.run(
                 """

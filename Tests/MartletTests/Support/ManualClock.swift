@@ -26,3 +26,14 @@ final class ManualClock: Clock {
     /// As an operator or NTP would.
     func setWallClock(by span: TimeSpan) { offset = offset + span }
 }
+
+/// One node's view of a clock that several share.
+struct SkewedClock: Clock {
+    let base: ManualClock
+    let skew: TimeSpan
+
+    var now: Timestamp { base.now + skew }
+    var uptime: TimeSpan { base.uptime }
+
+    func after(_ delay: TimeSpan, _ work: @escaping @Loop () -> Void) -> Timer { base.after(delay, work) }
+}

@@ -31,6 +31,7 @@ final class TestEngine {
     }
 
     let clock: ManualClock
+    let ownClock: SkewedClock
     let log = CapturedLog()
     let folder: TemporaryFolder
     let location: String
@@ -49,24 +50,26 @@ final class TestEngine {
     }
 
     /// Another node on the same PostgreSQL database.
-    convenience init(joining other: TestEngine) async throws {
+    convenience init(joining other: TestEngine, skew: TimeSpan = .zero) async throws {
         try await self.init(
-            at: other.location, schema: other.schema, clock: other.clock, maxQueued: other.maxQueued, hooks: other.hooks
+            at: other.location, schema: other.schema, clock: other.clock, maxQueued: other.maxQueued,
+            hooks: other.hooks, skew: skew
         )
     }
 
     /// Without a location, it makes a SQLite file.
     init(
         at location: String?, schema: TestSchema?, clock: ManualClock, maxQueued: Int = 1_000_000,
-        hooks: [Model.Event.Kind: [String]] = [:]
+        hooks: [Model.Event.Kind: [String]] = [:], skew: TimeSpan = .zero
     ) async throws {
+        ownClock = SkewedClock(base: clock, skew: skew)
         folder = try TemporaryFolder()
         self.location = location ?? folder.path + "/test.db"
         self.schema = schema
         self.clock = clock
         self.maxQueued = maxQueued
         self.hooks = hooks
-        engine = Engine(storage: try await StoreLocation(self.location).open(), clock: clock, logger: log.logger)
+        engine = Engine(storage: try await StoreLocation(self.location).open(), clock: ownClock, logger: log.logger)
         try await configure()
     }
 
@@ -80,7 +83,7 @@ final class TestEngine {
     /// Every claim ends, as in a crash.
     func restart() async throws {
         await engine.close()
-        engine = Engine(storage: try await StoreLocation(location).open(), clock: clock, logger: log.logger)
+        engine = Engine(storage: try await StoreLocation(location).open(), clock: ownClock, logger: log.logger)
         try await configure()
     }
 
@@ -202,9 +205,13 @@ final class TestEngine {
     func settle(
         _ pushes: [Push], _ kind: Lane.Kind = .small,
         _ disposition: Settlement.Disposition = .finished(.accepted, in: .production),
-        report: Report? = nil, deviceUpdate: Settlement.DeviceUpdate? = nil
+        report: Report? = nil, deviceUpdate: Settlement.DeviceUpdate? = nil, hasLeft: Bool = true
     ) async throws {
-        let settled = pushes.map { Settlement($0, disposition, report: report, deviceUpdate: deviceUpdate) }
+        let settled = pushes.map {
+            var settlement = Settlement($0, disposition, report: report, deviceUpdate: deviceUpdate)
+            settlement.hasLeft = hasLeft
+            return settlement
+        }
         try await run(in: kind.tier) { $0.settlements = settled }
     }
 

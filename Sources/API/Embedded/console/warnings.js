@@ -52,6 +52,8 @@ function certificateWarning({ name, credential_expires_at: time }) {
 }
 
 const appWarnings = (view, app) => [
+  app.store_damage &&
+  warning("failed", "The database is damaged.", `Some pushes of ${app.name} may not go out. Tell the operator.`),
   app.paused && pauseWarning(view, app),
   app.health.filter(({ state }) => state !== "ok").map((health) => providerWarning(app, health)),
   isWithin(CERTIFICATE_NOTICE_DAYS, app.credential_expires_at) && certificateWarning(app),

@@ -29,7 +29,7 @@
             let sql: String = """
                 INSERT INTO ledgers (id, app, person, badge, needed_until)
                 SELECT nextval('ledger_ids'), $3, person, badge, $4 FROM unnest($1, $2) AS new (person, badge)
-                ON CONFLICT (person, app) DO UPDATE SET badge = excluded.badge
+                ON CONFLICT (person, app) DO UPDATE SET badge = excluded.badge, badge_version = ledgers.badge_version + 1
                 """
             try send(for: sorted.map(\.key), sql, [sorted.map(\.badge), app, now])
         }
@@ -70,14 +70,32 @@
             }
         }
 
-        func save(_ ledgers: [StoredLedger]) throws { try update(ledgers, in: PeopleRows.ledgerCounts) }
-        func add(_ entries: [StoredLedgerEntry]) throws { try insert(entries, into: PeopleRows.ledgerEntries) }
+        func lockAccounts(_ keys: [(ledger: Int, notification: NotificationID)]) throws -> Deferred<[Account?]> {
+            let ledgers: [Int] = keys.map(\.ledger)
+            try send(for: ledgers, "SELECT 1 FROM ledgers WHERE id = ANY ($1) ORDER BY id FOR UPDATE")
+            let sql: String = """
+                SELECT place, found.* FROM unnest($1, $2) WITH ORDINALITY AS asked (ledger, notification, place)
+                CROSS JOIN LATERAL (
+                    SELECT \(PeopleRows.accountColumns)
+                    FROM ledgers LEFT JOIN ledger_entries ON notification_id = notification AND ledger_id = id
+                    WHERE id = ledger LIMIT 1) AS found
+                """
+            return try grouped(for: ledgers, sql, [keys.map(\.notification)], Account.init).map { $0.map(\.first) }
+        }
+
+        /// Taking their accounts has made their rows.
+        func save(_ ledgers: [StoredLedger]) throws { try update(ledgers.map(\.ledger)) }
+        func update(_ ledgers: [Ledger]) throws { try update(ledgers, in: PeopleRows.ledgerUpdates) }
+
+        func save(_ entries: [StoredLedgerEntry]) throws {
+            try upsert(entries, into: PeopleRows.ledgerEntries, key: "notification_id", "ledger_id")
+        }
     }
 
     extension PostgresReader: PeopleReading {
         func ledger(of person: PersonID, app: AppID) throws -> Ledger? {
             try all(
-                "SELECT id, badge, uses, needed_until FROM ledgers WHERE person = $1 AND app = $2", [person.key, app],
+                "SELECT \(PeopleRows.ledgerColumns) FROM ledgers WHERE person = $1 AND app = $2", [person.key, app],
                 Ledger.init
             ).first
         }

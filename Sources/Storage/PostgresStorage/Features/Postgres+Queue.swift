@@ -33,6 +33,24 @@
 
         func addClaims(_ pushes: [QueuedPush]) throws { try insert(pushes, into: QueueRows.claims(of: claimant)) }
 
+        func claimed(among ids: [Int]) throws -> Deferred<Set<Int>> {
+            let sql: String =
+                "SELECT id FROM claims WHERE claimant = ANY (ARRAY(SELECT id FROM nodes)) AND id = ANY ($1)"
+            return try query(for: ids, sql) { $0.int("id") }.map(Set.init)
+        }
+
+        func queued(_ contenders: [CollapseMark.Contender]) throws -> Deferred<[QueuedPush]> {
+            let sql: String = """
+                SELECT found.* FROM unnest($1, $2, $3) AS asked (push, notification, expiry)
+                CROSS JOIN LATERAL (
+                    SELECT \(QueueRows.columns) FROM queue
+                    WHERE notification_id = notification AND expires_at = expiry AND id = push LIMIT 1) AS found
+                """
+            return try query(
+                for: contenders.map(\.entry.push), sql,
+                [contenders.map(\.entry.notification), contenders.map(\.expiresAt.milliseconds)], QueuedPush.init)
+        }
+
         func endClaims(_ ids: [Int]) throws -> Deferred<Set<Int>> {
             let sql: String = """
                 WITH ended AS (DELETE FROM claims WHERE id = ANY ($1) AND claimant = $2 RETURNING id)
@@ -95,9 +113,9 @@
 
         func save(_ pacers: [NotificationID: Pacer]) throws { try update(Array(pacers), in: QueueRows.pacers) }
 
-        func collapseMarks(_ keys: [CollapseMark.Key]) throws -> Deferred<[CollapseMark]> {
+        func lockCollapseMarks(_ keys: [CollapseMark.Key]) throws -> Deferred<[CollapseMark]> {
             // Two writers that claim for one recipient must see each other. So each key's row is locked first, and a key
-            // without one gets a mark that is earlier than any push.
+            // without one gets an empty mark.
             let lock: String = """
                 INSERT INTO collapse_marks (collapse, recipient, due, notification_id, push_id)
                 SELECT DISTINCT digest, who, 0, 0, 0 FROM unnest($1, $2) AS asked (digest, who) ORDER BY digest, who
@@ -105,9 +123,7 @@
                 """
             try send(for: keys.map(\.collapse), lock, [keys.map(\.recipient)])
             let sql: String = """
-                SELECT found.*, EXISTS (
-                    SELECT 1 FROM claims WHERE claimant = ANY (ARRAY(SELECT id FROM nodes)) AND id = push_id OFFSET 0) AS is_claimed
-                FROM unnest($1, $2) AS asked (digest, who)
+                SELECT found.* FROM unnest($1, $2) AS asked (digest, who)
                 CROSS JOIN LATERAL (SELECT * FROM collapse_marks WHERE collapse = digest AND recipient = who LIMIT 1) AS found
                 """
             return try query(for: keys.map(\.collapse), sql, [keys.map(\.recipient)], CollapseMark.init)

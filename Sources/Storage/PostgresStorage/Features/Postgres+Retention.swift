@@ -50,7 +50,7 @@
 
         func takeLedgers(after id: Int, limit: Int) throws -> Deferred<[(app: AppID, ledger: Ledger)]> {
             let sql: String =
-                "SELECT app, id, badge, uses, needed_until FROM ledgers WHERE id > $1 ORDER BY id LIMIT $2 FOR UPDATE SKIP LOCKED"
+                "SELECT app, \(PeopleRows.ledgerColumns) FROM ledgers WHERE id > $1 ORDER BY id LIMIT $2 FOR UPDATE SKIP LOCKED"
             return try query(sql, [id, limit]) { ($0.int("app"), try Ledger($0)) }
         }
 

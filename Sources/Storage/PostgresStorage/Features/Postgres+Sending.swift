@@ -62,16 +62,15 @@
             -> Deferred<[IdempotencyRecord?]>
         {
             let sql: String = """
-                SELECT place, found.* FROM unnest($1, $2) WITH ORDINALITY AS asked (wanted, owner, place)
+                WITH asked AS (SELECT * FROM unnest($1, $2) WITH ORDINALITY AS asked (wanted, owner, place)),
+                    expired AS (DELETE FROM idempotency_keys USING asked WHERE key = wanted AND app = owner AND created_at <= $3)
+                SELECT place, found.* FROM asked
                 CROSS JOIN LATERAL (
                     SELECT app, key, request, notification_id, created_at FROM idempotency_keys
-                    WHERE day = ANY (ARRAY[$3 - 1, $3]) AND key = wanted AND app = owner AND (day = $3 OR created_at > $4)
-                    OFFSET 0) AS found
+                    WHERE key = wanted AND app = owner AND created_at > $3 LIMIT 1) AS found
                 """
-            return try grouped(
-                for: keys.map { Blob($0.key) }, sql, [keys.map(\.app), now.unixDay, since], IdempotencyRecord.init
-            )
-            .map { $0.map { $0.max { $0.createdAt < $1.createdAt } } }
+            return try grouped(for: keys.map { Blob($0.key) }, sql, [keys.map(\.app), since], IdempotencyRecord.init)
+                .map { $0.map(\.first) }
         }
 
         func add(_ records: [IdempotencyRecord]) throws { try insert(records, into: NotificationRows.idempotencyKeys) }

@@ -17,7 +17,7 @@ extension SQLiteTransaction: PeopleWriting {
     func setBadges(_ badges: [PersonID: Int], app: AppID, now: Timestamp) throws {
         let sql: String = """
             INSERT INTO ledgers (id, app, person, badge, needed_until) VALUES (?, ?, ?, ?, ?)
-            ON CONFLICT (person, app) DO UPDATE SET badge = excluded.badge
+            ON CONFLICT (person, app) DO UPDATE SET badge = excluded.badge, badge_version = badge_version + 1
             """
         for (person, badge) in badges { try run(sql, [nextID(.ledger), app, person.key, badge, now]) }
     }
@@ -43,14 +43,23 @@ extension SQLiteTransaction: PeopleWriting {
             })
     }
 
+    func lockAccounts(_ keys: [(ledger: Int, notification: NotificationID)]) throws -> Deferred<[Account?]> {
+        let sql: String = """
+            SELECT \(PeopleRows.accountColumns)
+            FROM ledgers LEFT JOIN ledger_entries ON notification_id = ? AND ledger_id = id WHERE id = ?
+            """
+        return Deferred(ready: try keys.map { try first(sql, [$0.notification, $0.ledger], Account.init) })
+    }
+
     func save(_ ledgers: [StoredLedger]) throws { try writes.ledgers(ledgers) }
-    func add(_ entries: [StoredLedgerEntry]) throws { try writes.ledgerEntries(entries) }
+    func update(_ ledgers: [Ledger]) throws { try writes.ledgerUpdates(ledgers) }
+    func save(_ entries: [StoredLedgerEntry]) throws { try writes.ledgerEntries(entries) }
 }
 
 extension SQLiteReader: PeopleReading {
     func ledger(of person: PersonID, app: AppID) throws -> Ledger? {
         try first(
-            "SELECT id, badge, uses, needed_until FROM ledgers WHERE person = ? AND app = ?", [person.key, app],
+            "SELECT \(PeopleRows.ledgerColumns) FROM ledgers WHERE person = ? AND app = ?", [person.key, app],
             Ledger.init)
     }
 

@@ -45,6 +45,20 @@ extension SQLiteTransaction: QueueWriting {
 
     func addClaims(_ pushes: [QueuedPush]) throws { try writes.claims(ClaimBundle.bundles(of: pushes)) }
 
+    func claimed(among ids: [Int]) throws -> Deferred<Set<Int>> {
+        let claimed: [ClosedRange<Int>] = try claimBundles(around: ids).flatMap(\.ids).sorted().runs
+        return Deferred(ready: Set(ids.filter(claimed.holds)))
+    }
+
+    func queued(_ contenders: [CollapseMark.Contender]) throws -> Deferred<[QueuedPush]> {
+        let sql: String =
+            "SELECT \(QueueRows.columns) FROM queue WHERE notification_id = ? AND expires_at = ? AND id = ?"
+        return Deferred(
+            ready: try contenders.compactMap {
+                try first(sql, [$0.entry.notification, $0.expiresAt, $0.entry.push], QueuedPush.init)
+            })
+    }
+
     /// Nobody can take over the claims of the only node.
     func endClaims(_ ids: [Int]) throws -> Deferred<Set<Int>> {
         let ended: [ClosedRange<Int>] = ids.sorted().runs
@@ -94,20 +108,15 @@ extension SQLiteTransaction: QueueWriting {
 
     func save(_ pacers: [NotificationID: Pacer]) throws { try writes.pacers(Array(pacers)) }
 
-    func collapseMarks(_ keys: [CollapseMark.Key]) throws -> Deferred<[CollapseMark]> {
+    func lockCollapseMarks(_ keys: [CollapseMark.Key]) throws -> Deferred<[CollapseMark]> {
         let statement: Statement = try statement(
-            """
-            SELECT collapse, recipient, app, due, notification_id, push_id, 0 AS is_claimed
-            FROM collapse_marks WHERE collapse = ? AND recipient = ?
-            """)
-        var marks: [CollapseMark] = try keys.compactMap { key in
-            statement.bind(key.collapse, at: 1)
-            statement.bind(key.recipient, at: 2)
-            return try statement.first(CollapseMark.init)
-        }
-        let claimed: [ClosedRange<Int>] = try claimBundles(around: marks.map(\.push)).flatMap(\.ids).sorted().runs
-        for index in marks.indices { marks[index].isClaimed = claimed.holds(marks[index].push) }
-        return Deferred(ready: marks)
+            "SELECT \(QueueRows.markColumns) FROM collapse_marks WHERE collapse = ? AND recipient = ?")
+        return Deferred(
+            ready: try keys.compactMap { key in
+                statement.bind(key.collapse, at: 1)
+                statement.bind(key.recipient, at: 2)
+                return try statement.first(CollapseMark.init)
+            })
     }
 
     func save(_ marks: [CollapseMark]) throws { try writes.collapseMarks(marks) }

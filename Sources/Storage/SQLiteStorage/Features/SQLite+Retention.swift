@@ -47,7 +47,7 @@ extension SQLiteTransaction: RetentionWriting {
 
     func takeLedgers(after id: Int, limit: Int) throws -> Deferred<[(app: AppID, ledger: Ledger)]> {
         let sql: String =
-            "SELECT app, id, badge, NULL AS uses, needed_until FROM ledgers WHERE id > ? ORDER BY id LIMIT ?"
+            "SELECT app, \(PeopleRows.ledgerColumns) FROM ledgers WHERE id > ? ORDER BY id LIMIT ?"
         return Deferred(ready: try all(sql, [id, limit]) { ($0.int("app"), try Ledger($0)) })
     }
 

@@ -44,14 +44,18 @@ extension SQLiteTransaction: NotificationWriting {
         [IdempotencyRecord?]
     > {
         guard !keys.isEmpty else { return Deferred(ready: []) }
-        // Two look-ups, because for `day IN (…)` SQLite would build a table each time.
+        // A look-up for each day, because for `day IN (…)` SQLite would build a table each time. Tomorrow's is for a clock that
+        // has stepped back over midnight.
         let statement: Statement = try statement(
             """
             SELECT app, key, request, notification_id, created_at FROM idempotency_keys
             WHERE day = ?1 AND key = ?3 AND app = ?4
             UNION ALL SELECT app, key, request, notification_id, created_at FROM idempotency_keys
             WHERE day = ?1 - 1 AND key = ?3 AND app = ?4 AND created_at > ?2
+            UNION ALL SELECT app, key, request, notification_id, created_at FROM idempotency_keys
+            WHERE ?5 > ?1 AND day = ?5 AND key = ?3 AND app = ?4
             """, [now.unixDay, since])
+        statement.bind((now + .hours(1)).unixDay, at: 5)
         return Deferred(
             ready: try keys.map { app, key in
                 statement.bind(blob: key, at: 3)

@@ -9,9 +9,24 @@ package protocol Migrating {
     func insert<Record>(_ records: [Record], in table: Table<Record>) throws
 }
 
-/// The part of the migration to format 3 that SQL cannot do: it finishes off what format 1 left, and format 2 read as it was.
+/// The part of the migration to format 3 that SQL cannot do.
 extension Migrating {
-    package func convertFormat1() throws {
+    package func finishFormat3() throws {
+        try convertFormat1()
+        for id in try select(#"SELECT id FROM schedules WHERE request LIKE '%"tokens":%'"#, { $0.int("id") }) {
+            let request: [UInt8]? = try select("SELECT request FROM schedules WHERE id = \(id)") {
+                $0.bytes("request") ?? []
+            }.first
+            // One that cannot be read is reported when its turn comes.
+            guard let to = try? JSON(parsing: request ?? [])["notification"]?["to"],
+                let audience = try? Audience(reading: to)
+            else { continue }
+            try perform("UPDATE schedules SET rejected = \(audience.rejected.literal) WHERE id = \(id)")
+        }
+    }
+
+    /// Finishes off what format 1 left, and format 2 read as it was.
+    private func convertFormat1() throws {
         let sql: String = """
             SELECT id FROM notifications WHERE wake_at IS NOT NULL
                 AND (SELECT format = 1 AND rejected IS NOT NULL FROM requests WHERE notification_id = id)
@@ -39,9 +54,7 @@ extension Migrating {
         let rejected: [RejectedToken] = zip(places, request.rejected).map {
             RejectedToken(index: $0, detail: $1.detail)
         }
-        let text: String =
-            rejected.stored.map { "'" + String(decoding: $0, as: UTF8.self).replacing("'", with: "''") + "'" } ?? "NULL"
-        try perform("UPDATE requests SET rejected = \(text) WHERE notification_id = \(id)")
+        try perform("UPDATE requests SET rejected = \(rejected.literal) WHERE notification_id = \(id)")
     }
 
     /// Format 1 kept one place in a whole audience: so many names, and then a device.
@@ -69,5 +82,11 @@ extension Migrating {
         try select("SELECT \(StoredRequest.Parts.audience.columns) FROM requests WHERE notification_id = \(id)") {
             try StoredRequest($0)
         }.first
+    }
+}
+
+extension [RejectedToken] {
+    fileprivate var literal: String {
+        stored.map { "'" + String(decoding: $0, as: UTF8.self).replacing("'", with: "''") + "'" } ?? "NULL"
     }
 }

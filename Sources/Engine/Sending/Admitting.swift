@@ -1,0 +1,160 @@
+import Basics
+import Model
+
+/// Puts pushes before `Admission`, and gives the dispatcher those that may leave.
+struct Admitting {
+    private let work: UnitOfWork
+
+    init(_ work: UnitOfWork) { self.work = work }
+
+    /// Each candidate ends up claimed, queued or logged.
+    func admit(_ candidates: [Claiming.Candidate]) throws {
+        guard !candidates.isEmpty else { return }
+        let storage: any Transaction = work.storage
+        let paced: Deferred<Void> = try work.takePacers(
+            of: candidates.indices.filter { candidates[$0].notification.message?.rate != nil }
+                .map { candidates[$0].notification.id })
+        let rules: [PersonRules?] = personRules(of: candidates)
+        let counted: Deferred<Accounts> = try takeAccounts(of: candidates, by: rules)
+        var collapses = try Collapses(of: candidates, in: work)
+        var accounts: Accounts = try counted.get()
+        try paced.get()
+        try findReservations(in: &accounts, &collapses, of: candidates, by: rules)
+
+        var claims: [QueuedPush] = []
+        var handed: [Push] = []
+        var tracked: [ReceiptRecord] = []
+        claims.reserveCapacity(candidates.count)
+        handed.reserveCapacity(candidates.count)
+        for index in candidates.indices where !candidates[index].isQueued {
+            var push: QueuedPush = candidates[index].push
+            let notification: OpenNotification = candidates[index].notification
+            let facts = Admission.Facts(
+                message: notification.message, isCancelled: notification.record.isCancelled,
+                start: notification.record.start, device: candidates[index].device,
+                standing: collapses.standing(at: index), personRules: rules.isEmpty ? nil : rules[index],
+                topics: candidates[index].topics, isPaused: notification.record.isPaused,
+                tokenChange: candidates[index].tokenChange)
+            Lateness.correct(
+                &push, lifetime: facts.message?.lifetime ?? .unspecified,
+                meantAt: work.rules(of: notification).meantTime(for: facts.device), at: work.time)
+            var budgets = Admission.Budgets(
+                pacer: facts.message?.rate == nil ? nil : work.pacers[notification.id], account: accounts[index])
+            let decision: Admission.Decision = Admission.decide(push, facts, budgets: &budgets, at: work.time)
+            if let pacer = budgets.pacer { work.pacers[notification.id] = pacer }
+            if let account = budgets.account {
+                accounts.update(account, of: index, hasRecord: facts.device?.person != nil)
+            }
+            guard decision == .send || decision == .sendSilently, let shared = facts.message else {
+                if let held = keepBack(push, of: notification, by: decision, facts) {
+                    collapses.noteWaiting(held, at: index)
+                }
+                continue
+            }
+
+            // An earlier hold is over, and says nothing of what follows.
+            if push.report.reason == Reason.quietHours.rawValue { push.report.reason = nil }
+            // A device whose token has changed since gets the push at its new one.
+            push.binding = facts.device?.binding
+            let own: Message? = facts.personRules?.tailored(
+                for: facts.device?.addressee, badge: budgets.account?.badge, isSilent: decision == .sendSilently)
+            if !shared.content.translations.isEmpty, push.report.detail == nil {
+                push.report.detail = Caveat.locale(facts.device?.locale ?? facts.device?.person?.locale)
+            }
+            push.queuedAt = work.now
+            claims.append(push)
+            push.report.isMuted = facts.device?.permissions?.deniesAlerts == true && shared.showsAlert
+            handed.append(
+                Push(
+                    push, message: own ?? shared, device: facts.device,
+                    footprint: Footprint(messageBytes: notification.messageBytes ?? 0, isTailored: own != nil),
+                    claimant: work.claimant, salt: work.salt,
+                    reservation: .of(
+                        ledger: budgets.account?.ledger.id, mark: collapses.reserve(for: push, at: index))))
+            if shared.isTracked, let binding = push.binding {
+                let key = ReceiptRecord.Key(notification: push.notification, device: binding.device)
+                tracked.append(ReceiptRecord(key: key, bindingVersion: binding.version))
+            }
+        }
+        work.changes.withdrawals.pushes.formUnion(collapses.overtaken)
+        try storage.addClaims(claims)
+        try storage.save(collapses.changed)
+        try accounts.save(to: storage)
+        try storage.expect(tracked)
+        work.handOver(handed)
+    }
+
+    /// Logs or queues a push that is not to leave now. Gives it as it waits for a time, if it does.
+    private func keepBack(
+        _ push: QueuedPush, of notification: OpenNotification, by decision: Admission.Decision, _ facts: Admission.Facts
+    ) -> QueuedPush? {
+        var held: QueuedPush = push
+        if held.report.reason == Reason.quietHours.rawValue { held.report.reason = nil }
+        switch (decision, facts.message) {
+        case (.end(let status, .quietHours), _):
+            held.report.detail = facts.personRules?.caveat(for: facts.device?.addressee)
+            work.end(held, of: notification, as: status, because: .quietHours)
+            return nil
+        case (.end(let status, let reason), _):
+            work.end(push, of: notification, as: status, because: reason)
+            return nil
+        case (.hold(let time), let message?):
+            held = Admission.held(held, until: time, lifetime: message.lifetime)
+        case (.holdForQuietHours(let time), let message?):
+            held.report.detail = facts.personRules?.caveat(for: facts.device?.addressee)
+            held = Admission.held(held, forQuietHoursUntil: time, message: message)
+        case (.holdUntilResumed, _):
+            held.queue = QueueID(lane: push.queue.lane, flow: .paused(notification.id.number))
+        case (.retry(let time), _):
+            held.due = time
+        case (.send, _), (.sendSilently, _), (_, nil):
+            work.end(held, of: notification, as: .failed, because: .unreadable)
+            return nil
+        }
+        work.enqueue(held, of: notification)
+        return decision == .holdUntilResumed ? nil : held
+    }
+
+    /// For each candidate. Empty when no message depends on the person.
+    private func personRules(of candidates: [Claiming.Candidate]) -> [PersonRules?] {
+        guard candidates.indices.contains(where: { candidates[$0].notification.message?.dependsOnPerson == true })
+        else { return [] }
+        var last: (notification: OpenNotification, rules: PersonRules?)?
+        return candidates.indices.map { index in
+            let notification: OpenNotification = candidates[index].notification
+            if last?.notification !== notification { last = (notification, work.personRules(of: notification)) }
+            return candidates[index].isQueued ? nil : last?.rules
+        }
+    }
+
+    private func takeAccounts(of candidates: [Claiming.Candidate], by rules: [PersonRules?]) throws -> Deferred<
+        Accounts
+    > {
+        guard rules.contains(where: { $0?.needsLedger == true }) else { return Deferred(ready: Accounts()) }
+        let keys: [Account.Key?] = zip(candidates, rules).map { candidate, rules in
+            guard rules?.needsLedger == true,
+                let person = candidate.device?.addressee?.id ?? candidate.push.token.map(PersonID.token)
+            else { return nil }
+            return Account.Key(
+                app: candidate.push.queue.lane.app, person: person, notification: candidate.notification.id)
+        }
+        return try Accounts.take(keys, from: work.storage)
+    }
+
+    /// Finds out which of the uses and marks in the candidates' way belong to pushes that have yet to leave.
+    private func findReservations(
+        in accounts: inout Accounts, _ collapses: inout Collapses, of candidates: [Claiming.Candidate],
+        by rules: [PersonRules?]
+    ) throws {
+        let holders: [Int] = accounts.holders(cappingBy: rules, now: work.now) + collapses.holders
+        let contenders: [CollapseMark.Contender] = collapses.contenders
+        var (claimed, queued): (Set<Int>, [QueuedPush]) = ([], [])
+        if !holders.isEmpty || !contenders.isEmpty {
+            if !contenders.isEmpty { try work.flushQueue() }
+            let answers = (try work.storage.claimed(among: holders), try work.storage.queued(contenders))
+            (claimed, queued) = (try answers.0.get(), try answers.1.get())
+        }
+        accounts.note(claimed: claimed)
+        collapses.note(claimed: claimed, queued: queued, candidates: candidates)
+    }
+}

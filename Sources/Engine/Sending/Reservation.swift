@@ -1,0 +1,67 @@
+import Model
+
+/// What a claim has taken on its person's ledger and its collapse mark. It is spent unless the push is known not to have left.
+final class Reservation: Sendable {
+    struct Mark {
+        let key: CollapseMark.Key
+        let entry: CollapseMark.Entry
+        /// Whether its purpose has a cap.
+        let isCapped: Bool
+    }
+
+    let ledger: Int?
+    let mark: Mark?
+
+    private init(ledger: Int?, mark: Mark?) {
+        self.ledger = ledger
+        self.mark = mark
+    }
+
+    /// Nil when it has taken nothing.
+    static func of(ledger: Int?, mark: Mark?) -> Reservation? {
+        ledger == nil && mark == nil ? nil : Reservation(ledger: ledger, mark: mark)
+    }
+}
+
+extension UnitOfWork {
+    /// For claims that have ended without their pushes leaving.
+    func giveBack(_ unsent: [(push: QueuedPush, reservation: Reservation)]) throws {
+        guard !unsent.isEmpty else { return }
+        let counted: [(push: QueuedPush, ledger: Int)] = unsent.compactMap { push, reservation in
+            reservation.ledger.map { (push, $0) }
+        }
+        // Ledgers are locked before marks, as in a claim.
+        let accounts: Deferred<[Account?]> = try storage.lockAccounts(counted.map { ($1, $0.notification) })
+        let marks: Deferred<[CollapseMark]> = try storage.lockCollapseMarks(
+            unsent.compactMap(\.reservation.mark?.key).distinct)
+        try giveBack(counted.map(\.push), to: try accounts.get())
+
+        var byKey = Dictionary(uniqueKeysWithValues: try marks.get().map { ($0.key, $0) })
+        for (push, reservation) in unsent {
+            guard let mark = reservation.mark else { continue }
+            byKey[mark.key]?.giveBack(for: push.id)
+            // It may be going back to the queue. Any other contender came after its claim.
+            if mark.isCapped, byKey[mark.key]?.contender == nil {
+                byKey[mark.key]?.noteContender(mark.entry, waitingAs: push, now: now)
+            }
+        }
+        try storage.save(Array(byKey.values))
+    }
+
+    /// One ledger, and one entry of it, may have been read for several pushes.
+    private func giveBack(_ pushes: [QueuedPush], to accounts: [Account?]) throws {
+        var ledgers: [Int: Ledger] = [:]
+        var entries: [Int: [NotificationID: StoredLedgerEntry]] = [:]
+        for case (let push, var account?) in zip(pushes, accounts) {
+            let id: Int = account.ledger.id
+            account.ledger = ledgers[id] ?? account.ledger
+            if let changed = entries[id]?[push.notification] { account.entry = changed.entry }
+            account.giveBack(for: push)
+            ledgers[id] = account.ledger
+            entries[id, default: [:]][push.notification] = StoredLedgerEntry(
+                notification: push.notification, ledger: id, entry: account.entry)
+        }
+        try storage.update(Array(ledgers.values))
+        try storage.save(entries.values.flatMap(\.values))
+    }
+}

@@ -1,0 +1,69 @@
+import Basics
+import JSON
+import Model
+
+package struct ScheduleRecord: Sendable {
+    package let id: ScheduleID
+    package let app: AppID
+    package let createdAt: Timestamp
+    package var requestJSON: [UInt8]
+    package var zoneOffset: Int?
+    /// The entries of its `tokens` that are none.
+    package var rejected: [RejectedToken] = []
+    /// As in `NotificationRecord`.
+    package var isOptIn: Bool = false
+    package var sender: String?
+    /// As in `NotificationRecord`.
+    package let stamp: Stamp
+    package var nextAt: Timestamp?
+    /// Its firings up to this time are done with.
+    package var plannedAfter: Timestamp
+    package var lastNotification: NotificationID?
+
+    package init(id: ScheduleID, app: AppID, createdAt: Timestamp, stamp: Stamp, requestJSON: [UInt8]) {
+        self.stamp = stamp
+        self.id = id
+        self.app = app
+        self.createdAt = createdAt
+        plannedAfter = createdAt
+        self.requestJSON = requestJSON
+    }
+
+    mutating func plan(_ recurrence: Recurrence, after now: Timestamp) {
+        nextAt = recurrence.next(after: now, createdAt: createdAt)
+        plannedAfter = now
+        zoneOffset = recurrence.zoneOffset(at: nextAt ?? now)
+    }
+
+    /// The latest firing that is owed by `now`. Of those missed during downtime, only this one is sent.
+    func owedFiring(of recurrence: Recurrence, by now: Timestamp) -> Timestamp? {
+        recurrence.last(after: plannedAfter > now ? .distantPast : plannedAfter, through: now, createdAt: createdAt)
+    }
+
+    /// For a clock that has gone back. If it went back only a little, the firing that it passed over is not sent again.
+    mutating func rewind(_ recurrence: Recurrence, to now: Timestamp) {
+        guard let next = recurrence.next(after: min(plannedAfter, now), createdAt: createdAt) else { return }
+        let isLastFiring: Bool =
+            lastNotification != nil && next == recurrence.last(after: now, through: plannedAfter, createdAt: createdAt)
+        if !isLastFiring || plannedAfter - now > ClockWatch.probation { nextAt = earliest(nextAt, next) }
+    }
+
+    func decodeRecurrence() throws -> Recurrence {
+        try Recurrence(
+            reading: JSON(parsing: requestJSON), sender: sender,
+            from: .storage(zoneOffset: zoneOffset, rejected: rejected))
+    }
+
+    func decode() throws -> Schedule {
+        let stored = try JSON(parsing: requestJSON)
+        let notification: JSON = stored["notification"] ?? .null
+        let audience: JSON = Erasure.closingGaps(in: notification["to"] ?? .null)
+        var schedule = Schedule(
+            id: id, request: stored.replacing("notification", with: notification.replacing("to", with: audience)),
+            createdAt: createdAt, nextAt: nextAt,
+            lastNotification: lastNotification)
+        schedule.sender = sender
+        schedule.stamp = stamp
+        return schedule
+    }
+}
