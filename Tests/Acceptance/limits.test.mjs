@@ -1,95 +1,13 @@
 // Memory, and what one app or one provider can take from another. Needs cc, prlimit and sqlite3.
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http2 from "node:http2";
 import net from "node:net";
 import { test } from "node:test";
+import { launchWithClock } from "./lib/clock.mjs";
 import { addFCM, droid } from "./lib/fcm.mjs";
-import {
-  assert,
-  BUNDLE_ID,
-  freePort,
-  Gateway,
-  launch,
-  MARTLET,
-  range,
-  sleep,
-  token,
-  until,
-  World,
-} from "./lib/world.mjs";
-
-const to = { users: ["u"] };
-const iso = (ms) => new Date(ms).toISOString();
-const sqlite = (world, sql) =>
-  execFileSync("sqlite3", ["-readonly", world.config.database, sql], { encoding: "utf8" }).trim();
-const onSQLite = { skip: Boolean(process.env.MARTLET_TEST_POSTGRES) };
-const addOtherApp = (world) => {
-  world.config.apps.other = world.newApp("KEYOTHER01", "TEAMOTHER1", "com.example.other");
-};
-const importDevices = (gateway, count, fields = (n) => ({ user: `u${n}` }), first = 0) =>
-  gateway.expect(
-    200,
-    "POST",
-    "devices/import",
-    range(count, first).map((n) => JSON.stringify({ token: token(n), ...fields(n) })).join("\n"),
-  );
-
-/** A gateway whose own wall clock `shift(ms)` sets ahead. It signs in with a certificate, since a token would carry the false time. */
-async function launchWithClock(t, prepare = () => {}) {
-  const world = await World.create(t);
-  const source = world.write(
-    "clock.c",
-    `
-    #define _GNU_SOURCE
-    #include <fcntl.h>
-    #include <stdlib.h>
-    #include <sys/mman.h>
-    #include <sys/syscall.h>
-    #include <time.h>
-    #include <unistd.h>
-    static volatile long *offset;
-    __attribute__((constructor)) static void map(void) { offset = mmap(0, 8, PROT_READ, MAP_SHARED, open(getenv("CLOCK_FILE"), O_RDONLY), 0); }
-    int clock_gettime(clockid_t clock, struct timespec *time) {
-      int result = syscall(SYS_clock_gettime, clock, time);
-      if (clock == CLOCK_REALTIME && offset) time->tv_sec += *offset;
-      return result;
-    }`,
-  );
-  execFileSync("cc", ["-shared", "-fPIC", "-o", `${world.dir}/clock.so`, source]);
-  execFileSync("openssl", [
-    "req",
-    "-x509",
-    "-newkey",
-    "ec",
-    "-pkeyopt",
-    "ec_paramgen_curve:P-256",
-    "-nodes",
-    "-days",
-    "4000",
-    "-subj",
-    `/UID=${BUNDLE_ID}/CN=Apple Push Services`,
-    "-keyout",
-    `${world.dir}/push.key`,
-    "-out",
-    `${world.dir}/push.crt`,
-  ], { stdio: "ignore" });
-  const pem = ["crt", "key"].map((ending) => fs.readFileSync(`${world.dir}/push.${ending}`)).join("");
-  Object.assign(world.apns, {
-    key_file: undefined,
-    key_id: undefined,
-    team_id: undefined,
-    certificate_file: world.write("push.pem", pem),
-  });
-  const file = world.write("offset", Buffer.alloc(8));
-  const shift = (ms) =>
-    fs.writeFileSync(file, Buffer.from(BigInt64Array.of(BigInt(Math.round(ms / 1000))).buffer), { flag: "r+" });
-  await prepare(world);
-  const gateway = await world.start({ env: { LD_PRELOAD: `${world.dir}/clock.so`, CLOCK_FILE: file } });
-  await gateway.register({ token: token(1_000_000), user: "u", time_zone: "UTC" });
-  return { world, gateway, apns: world.production, shift };
-}
+import { addOtherApp, hold, importDevices, iso, onSQLite, sqlite, text, to } from "./lib/trouble.mjs";
+import { assert, freePort, Gateway, launch, MARTLET, range, sleep, token, until, World } from "./lib/world.mjs";
 
 const heapMiB = (gateway) =>
   fs.readFileSync(`/proc/${gateway.process.pid}/status`, "utf8").match(/RssAnon:\s*(\d+)/)[1] / 1024;
@@ -273,4 +191,60 @@ test("the default limits on connections, waiting callers and bodies fit 512 MiB 
   await Promise.all(range(60).map(() => gateway.call("POST", "notifications", large)));
   clearInterval(watch);
   assert.ok(peak < 480, `the heap peaked at ${Math.round(peak)} MiB`);
+});
+
+const silentFCM = async (t, world, maxQueued) => {
+  await addFCM(t, world);
+  const silent = http2.createSecureServer(world.tls, (request) => request.resume()).listen(0, "127.0.0.1");
+  await once(silent, "listening");
+  t.after(() => silent.close());
+  world.config.apps.shop.fcm.url = `https://localhost:${silent.address().port}`;
+  world.config.limits = { max_queued: maxQueued };
+};
+const android = (n) => ({ token: droid(n), provider: "fcm", user: `u${n}` });
+
+test("many requests of 150 users leave room for small sends while FCM is silent", async (t) => {
+  const { gateway } = await launch(t, (world) => silentFCM(t, world, 3200));
+  await importDevices(gateway, 150, android);
+  for (let n = 0; n < 40; n += 1) await gateway.enqueue({ to: { users: range(150).map((n) => `u${n}`) }, body: "Hi" });
+  await sleep(1500);
+  await gateway.expect(200, "POST", "notifications?wait=5", { to: { tokens: range(50).map(token) }, body: "Code" });
+});
+
+for (const audience of [{ all: true }, { users: range(2000).map((n) => `u${n}`) }]) {
+  test(`iPhones go on when a silent FCM holds all of a campaign's share, to ${Object.keys(audience)}`, async (t) => {
+    const { gateway, apns } = await launch(t, (world) => silentFCM(t, world, 400));
+    await importDevices(gateway, 1000, android);
+    await importDevices(gateway, 1000, undefined, 1000);
+    await gateway.enqueue({ to: audience, body: "Hi" });
+    await until("the iPhones", () => apns.accepted.length === 1000, 8);
+  });
+}
+
+test("a timed send leaves as soon as its app is back in the settings", async (t) => {
+  const { world, gateway, apns } = await launch(t, addOtherApp);
+  await gateway.enqueue({ to: { tokens: [token(0)] }, body: "Hi", delay: 1 });
+  for (const shop of [undefined, world.config.apps.shop]) {
+    await sleep(shop ? 2000 : 0);
+    world.config.apps.shop = shop;
+    world.writeConfig(gateway.port);
+    await gateway.expect(204, "POST", "/v1/reload");
+  }
+  await until("the push", () => apns.accepted.length, 5);
+});
+
+test("paced pushes that a stalled provider has kept waiting do not leave together", async (t) => {
+  const { gateway, apns } = await launch(t, (world) => {
+    world.apns.max_connections = 1;
+    world.production.streamLimit = 100;
+  });
+  await gateway.send({ to: { tokens: [token(0)] }, body: "Warm" });
+  const open = hold(apns);
+  await gateway.enqueue({ to: { tokens: range(100).map(token) }, body: "Busy" });
+  await gateway.enqueue({ to: { tokens: range(200).map(token) }, body: "Paced", rate: 30 });
+  await sleep(3000);
+  open();
+  await sleep(500);
+  const paced = apns.requests.filter((request) => text(request) === "Paced").length;
+  assert.ok(paced > 0 && paced < 45, `${paced} left`);
 });
