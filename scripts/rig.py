@@ -109,10 +109,14 @@ class Connection:
 class Server:
     """A child process that listens on a port. With `ready_text`, it has started only once its log says that too."""
 
-    def __init__(self, port: int, log: Path, *command: object, ready_text: str | None = None) -> None:
+    def __init__(
+        self, port: int, log: Path, *command: object, ready_text: str | None = None, env: dict[str, str] | None = None
+    ) -> None:
         self.port = port
         with log.open("a") as output:
-            self.process = subprocess.Popen([str(word) for word in command], stdout=output, stderr=output, env=DIRECT)
+            self.process = subprocess.Popen(
+                [str(word) for word in command], stdout=output, stderr=output, env=DIRECT | (env or {})
+            )
 
         def is_ready() -> bool:
             return self.listens() and (ready_text is None or ready_text in log.read_text())
@@ -151,6 +155,7 @@ class Rig:
         credential = {"team_id": "SIMTEAM001", "key_id": "SIMULATOR1", "key_file": "AuthKey_SIMULATOR1.p8"}
         server = {"environments": ["production"], "production": {"url": f"https://127.0.0.1:{self.apns_port}"}}
         app = {"bundle_id": "com.example.shop", "ca_file": "simulator.crt", **credential, **server, **(apns or {})}
+        self.environment: dict[str, str] = {}  # Added to each gateway's.
         keys = {"script": {"key": KEY, "scopes": ["admin"]}}
         self.settings: dict[str, Any] = {"api_keys": keys, "apps": {"shop": {"apns": app}}, **settings}
 
@@ -169,7 +174,7 @@ class Rig:
         """Starts a gateway on this port. Its own settings take the place of the rig's."""
         configuration = self.folder / f"martlet-{port}.yaml"
         configuration.write_text(json.dumps({"listen": f"127.0.0.1:{port}", **self.settings, **own_settings}))
-        return Server(port, log, binary, "serve", "--config", configuration)
+        return Server(port, log, binary, "serve", "--config", configuration, env=self.environment)
 
     def nginx(self, port: int, servers: str) -> Server:
         paths = "".join(f"{use}_temp_path {use}; " for use in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))

@@ -1,9 +1,9 @@
 """Mixed load against a faulty simulator while gateways fail again and again; then an audit of the log.
 
-The load goes to APNs, FCM and Web Push, with purposes, opt-outs, a cap, and pushes that replace others.
+The load goes to APNs, FCM and Web Push, with purposes, opt-outs, caps, quiet hours, and pushes that replace others.
 
-One node runs on SQLite, and is killed. Several run on PostgreSQL, through scripts/with-postgres, and are killed,
-frozen, and cut off from the database in silence.
+One node runs on SQLite, and loses its power, on a disk that fills up and fails. Several run on PostgreSQL, through
+scripts/with-postgres, and are killed, frozen, and cut off from the database in silence.
 """
 
 import argparse

@@ -1,5 +1,6 @@
 """The verdict of a soak run: the log, beside what was acknowledged and what the simulator received."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +10,7 @@ from rig import Connection, check, check_none, until
 from soak_run.inbox import Inbox
 from soak_run.load import Load
 from soak_run.log import Ending, Log, Outcome
-from soak_run.rules import check_caps, check_opt_outs, check_superseding
+from soak_run.rules import check_caps, check_opt_outs, check_quiet_hours, check_superseding, check_window
 from soak_run.settings import FINAL_REFUSAL, PROVIDERS
 
 
@@ -20,6 +21,9 @@ def wait_for_the_end(load: Load, gateway: Connection) -> None:
         load.inbox.read()
         return not is_busy
 
+    while time.time() < max(load.quiet_until.values(), default=0):
+        load.inbox.read()
+        time.sleep(0.5)
     until("the queue to empty", is_idle, pause=0.5)
 
 
@@ -45,6 +49,8 @@ def audit(load: Load, gateway: Connection) -> None:
     check_cancellations(load, log)
     check_opt_outs(load, log)
     check_caps(load, log)
+    check_window(load, log)
+    check_quiet_hours(load, log)
     check_superseding(load, log)
     check_mix(load, log)
 

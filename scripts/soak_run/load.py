@@ -15,7 +15,7 @@ from rig import Connection, Rig, token
 from soak_run.caller import Caller
 from soak_run.inbox import Inbox, Push, unix_time
 from soak_run.people import Audience, People, Person
-from soak_run.settings import CAP, CAPPED_PURPOSE, PROVIDER_FAULTS, UNCAPPED_PURPOSE
+from soak_run.settings import BRIEF_PURPOSE, CAP, CAPPED_PURPOSE, PROVIDER_FAULTS, QUIET_PURPOSE, UNCAPPED_PURPOSE
 
 SUBSCRIBERS = 200
 CAMPAIGN_TOKENS = frozenset(token(10**10 + number) for number in range(6000))
@@ -49,6 +49,8 @@ class Load:
         self.sent: dict[str, Sent] = {}
         self.cancelled: dict[str, str] = {}  # The values are the statuses with which cancellations were answered.
         self.overtaken: dict[Push, float] = {}  # Seen waiting, until that time, after their replacements had left.
+        self.quiet_until: dict[str, float] = {}  # By notification.
+        self.windows: list[tuple[Sent, float, float]] = []  # When each was sent, and when it was seen to be done.
         self.registered: set[str] = set()
         self.latest_campaign: str | None = None
         self.retries = 0
@@ -73,6 +75,8 @@ class Load:
             (self.fan_out, 2),
             (self.exceed_cap, 0.5),
             (self.replace_waiting, 0.5),
+            (self.outlast_window, 0.5),
+            (self.send_in_quiet_hours, 5),
             (self.register, 0.05),
             (lambda _: self.inbox.read(), 0.5),
         ]
@@ -139,6 +143,22 @@ class Load:
             caller.choose_node()
             self.send(caller, Audience.of(group, random.choice([None, topic])), CAPPED_PURPOSE)
             time.sleep(random.choice([0, 0, 0.1]))
+
+    def outlast_window(self, caller: Caller) -> None:
+        """Sends to one person under a brief cap, each time when the last has ended."""
+        began = time.time()
+        sent = self.send(caller, Audience.of(self.subscribers[:1]), BRIEF_PURPOSE)
+        while caller.insist("GET", f"notifications/{sent.id}")["status"] != "done":
+            time.sleep(0.05)
+        self.windows.append((sent, began, time.time()))
+
+    def send_in_quiet_hours(self, caller: Caller) -> None:
+        """Gives someone quiet hours that end with a minute, at least ten seconds from now."""
+        person = self.people.enrol_one(caller, "none", None)
+        end = (time.time() + 70) // 60 * 60
+        hours = {key: time.strftime("%H:%M", time.gmtime(at)) for key, at in (("from", end - 3600), ("to", end))}
+        caller.insist("PATCH", f"users/{person.user}", {"time_zone": "UTC", "quiet_hours": hours})
+        self.quiet_until[self.send(caller, Audience.of([person]), QUIET_PURPOSE).id] = end
 
     def replace_waiting(self, caller: Caller) -> None:
         """Sends one notification slowly, and then its replacement at once. Notes which pushes that overtook."""

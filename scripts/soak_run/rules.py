@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from rig import check_none
+from rig import check, check_none
 
 from soak_run.inbox import Inbox
 from soak_run.load import Load
 from soak_run.log import Ending, Log, Outcome
 from soak_run.people import Person
-from soak_run.settings import CAP, CAPPED_PURPOSE
+from soak_run.settings import BRIEF_PURPOSE, BRIEF_WINDOW_SECONDS, CAP, CAPPED_PURPOSE
 
 
 def check_opt_outs(load: Load, log: Log) -> None:
@@ -38,7 +38,11 @@ def check_caps(load: Load, log: Log) -> None:
         if outcome.sent.purpose == CAPPED_PURPOSE and not has_opted_out(load, outcome):
             by_person[load.people.by_token[outcome.token]].append(outcome)
     check_none(
-        [f"{each}, but has no cap" for each in log.ended(Ending.CAPPED) if each.sent.purpose != CAPPED_PURPOSE]
+        [
+            f"{each}, but has no cap"
+            for each in log.ended(Ending.CAPPED)
+            if each.sent.purpose not in (CAPPED_PURPOSE, BRIEF_PURPOSE)
+        ]
         + [fault for person, outcomes in by_person.items() for fault in cap_faults(person, outcomes, load.inbox)],
         f"each of {len(by_person)} people got exactly the cap of {CAP} notifications",
     )
@@ -52,6 +56,31 @@ def cap_faults(person: Person, outcomes: Sequence[Outcome], inbox: Inbox) -> Ite
     for outcome in outcomes:
         if outcome.ending is Ending.CAPPED and outcome.sent.id in arrived:
             yield f"{outcome}, but that notification reached {person.user}"
+
+
+def check_window(load: Load, log: Log) -> None:
+    """Each notification was judged between its sending and its end, and only what is certain from that is a fault."""
+    faults: list[str] = []
+    counted: list[tuple[float, float]] = []
+    for sent, began, ended in load.windows:
+        if any(outcome.ending is Ending.CAPPED for outcome in log.by_notification[sent.id]):
+            if not counted or began - counted[-1][1] > BRIEF_WINDOW_SECONDS:
+                faults.append(f"{sent.id} was capped after the window had ended")
+            continue
+        if counted and ended - counted[-1][0] < BRIEF_WINDOW_SECONDS:
+            faults.append(f"{sent.id} left within the window")
+        counted.append((began, ended))
+    check_none(faults, f"a brief cap let {len(counted)} of {len(load.windows)} through, one in each window")
+    check(1 < len(counted) < len(load.windows), "that cap was reached, and its window ended")
+
+
+def check_quiet_hours(load: Load, log: Log) -> None:
+    held = [(outcome, end) for name, end in load.quiet_until.items() for outcome in log.by_notification[name]]
+    check_none(
+        (f"{each}" for each, end in held if min((at.time for at in load.inbox.attempts(each.push)), default=0) < end),
+        f"each of {len(held)} pushes in quiet hours arrived, and only after their end",
+    )
+    check(bool(held), "the mix had pushes in quiet hours")
 
 
 def check_superseding(load: Load, log: Log) -> None:

@@ -10,6 +10,12 @@ CAPPED_PURPOSE = "offers"
 CAP = 3
 """Its window outlasts any run, so that the audit can count exactly, without regard to time."""
 
+BRIEF_PURPOSE = "digest"
+BRIEF_WINDOW_SECONDS = 3
+"""It has a cap of one in that time."""
+
+QUIET_PURPOSE = "story"
+
 FINAL_REFUSAL = 400
 """The status of the one refusal among the faults that a gateway should not retry."""
 
@@ -46,6 +52,11 @@ def make_rig(folder: Path) -> Rig:
             "hosts": [simulator],
             **connection,
         },
-        "purposes": {UNCAPPED_PURPOSE: {}, CAPPED_PURPOSE: {"caps": [{"count": CAP, "per": "30d"}]}},
+        "purposes": {
+            UNCAPPED_PURPOSE: {},
+            CAPPED_PURPOSE: {"caps": [{"count": CAP, "per": "30d"}]},
+            BRIEF_PURPOSE: {"caps": [{"count": 1, "per": f"{BRIEF_WINDOW_SECONDS}s"}]},
+            QUIET_PURPOSE: {},
+        },
     }
     return rig
