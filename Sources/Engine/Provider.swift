@@ -51,7 +51,7 @@ package protocol Fallback: Sendable {
     mutating func settle(_ push: Push, after answer: Answer, report: Report, now: Timestamp) -> Settlement?
     /// Whether a lane's pushes have somewhere better to be than waiting for a route that cannot send.
     func diverts(_ lane: Lane.Kind, blockedBy trouble: ProviderError?) -> Bool
-    func divert(_ push: Push, now: Timestamp) -> Settlement
+    func divert(_ push: Push) -> Settlement
 }
 
 /// A provider whose devices subscribe from web pages.
@@ -164,11 +164,12 @@ package struct Answer: Equatable, Sendable {
     }
 
     /// Whether the push counts as having left for its person. It does not if it could not be made or was too large, nor if the
-    /// provider never looked at it.
+    /// provider refused the credential or never looked at it.
     package var hasLeft: Bool {
-        switch verdict {
+        if status == 401 || status == 403 || status == 413 { return false }
+        return switch verdict {
         case .notSent, .credentialRefused, .wrongEnvironment: false
-        case .rejected: status != nil && status != 413
+        case .rejected: status != nil
         case .accepted, .tokenGone, .tokenUnknown, .retry, .overQuota, .serverError: true
         }
     }

@@ -13,6 +13,8 @@ package protocol Storage: Sendable {
     var isResponsive: Bool { get }
     /// How many more bytes it can take before it is nearly full. Nil if it cannot know.
     var freeBytes: Int? { get }
+    /// Whether other nodes hold leases.
+    var hasPeers: Bool { get }
     /// Whether this node is the one that does the upkeep. For a moment, two nodes or none may think so.
     var isLeader: Bool { get }
 

@@ -1,7 +1,7 @@
 // Clocks that step, jump and come back, and downtime.
 import { test } from "node:test";
 import { HOUR, launchWithClock } from "./lib/clock.mjs";
-import { addCap, importDevices, iso, outcome, text, to } from "./lib/trouble.mjs";
+import { addCap, importDevices, iso, onPostgres, outcome, text, to } from "./lib/trouble.mjs";
 import { assert, sleep, until } from "./lib/world.mjs";
 
 const YEAR = 365 * 24 * HOUR;
@@ -76,4 +76,25 @@ test("after an outage, neither a local_time push nor a paced send goes out many 
   assert.equal((await gateway.finished(local)).counts.skipped, 1);
   assert.equal((await gateway.finished(paced)).counts.expired, 1);
   assert.deepEqual(apns.requests, []);
+});
+
+test("a clock that is behind for a moment opens no cap and cuts no delay short", async (t) => {
+  const { gateway, apns, shift } = await launchWithClock(t, (world) => addCap(world, "5m"));
+  await gateway.send({ to, body: "Ad", purpose: "ads" });
+  await gateway.enqueue({ to, body: "Later", delay: 300 });
+  for (const offset of [-600_000, 0, -600_000, 0]) {
+    shift(offset);
+    await sleep(1700);
+  }
+  assert.equal(outcome(await gateway.send({ to, body: "Ad", purpose: "ads" })), "skipped Capped");
+  assert.deepEqual(apns.requests.map(text), ["Ad"]);
+});
+
+test("a node whose clock is far ahead of the others does not start", onPostgres, async (t) => {
+  const { world, gateway, shift } = await launchWithClock(t);
+  await gateway.stop("SIGTERM");
+  await world.start();
+  shift(YEAR);
+  gateway.readySeconds = 40;
+  await assert.rejects(gateway.start(), /the nodes that are running say/);
 });

@@ -143,3 +143,44 @@ test(
     assert.equal(sqlite(world, "SELECT sum(depth) FROM queue_depths"), "4500000");
   },
 );
+
+test("the manual's steps save what a damaged queue has left, and its notification ends", onSQLite, async (t) => {
+  const { world, gateway, apns } = await launch(t);
+  await gateway.expect(200, "POST", "pause");
+  const sent = [];
+  for (let n = 0; n < 5; n += 1) {
+    sent.push(await gateway.enqueue({ to: { tokens: range(100).map(token) }, body: "Hi" }));
+  }
+  await blankAPage(world, gateway, "queue", 0.5);
+  await gateway.stop("SIGTERM");
+  const manual = fs.readFileSync(new URL("../../docs/operating.md", import.meta.url), "utf8");
+  const steps = manual.match(/^sqlite3 martlet.db .dump[^`]*/m)[0].replace(
+    "martlet restore",
+    `"${fs.realpathSync(MARTLET)}" restore`,
+  );
+  execFileSync("sh", ["-c", steps.replace("martlet.yaml", world.writeConfig(gateway.port))], {
+    cwd: world.dir,
+    stdio: "pipe",
+  });
+  await gateway.start();
+  await gateway.expect(200, "POST", "resume");
+  const ended = await Promise.all(sent.map((notification) => gateway.finished(notification)));
+  assert.ok(apns.accepted.length > 100 && ended.some(({ coverage }) => coverage < 1));
+  assert.equal((await gateway.get("")).queued, 0);
+});
+
+test("it frees its own room even when another program takes the reserve too", onSQLite, async (t) => {
+  const { world, disk, gateway } = await launchOnSmallDisk(t, "30d") ?? {};
+  if (!gateway) return;
+  for (let n = 0; n < 100; n += 1) await sendBatch(gateway);
+  for (const name of ["one", "two"]) {
+    assert.throws(() => fs.writeFileSync(`${disk}/${name}`, Buffer.alloc(80 << 20)), /ENOSPC/);
+    await sendBatch(gateway);
+    await sleep(1200);
+  }
+  await gateway.stop("SIGKILL");
+  world.config.retention = "1s";
+  world.writeConfig(gateway.port);
+  await gateway.start();
+  await until("writes", async () => await sendBatch(gateway) === 202);
+});

@@ -19,17 +19,23 @@ test("replacing a capped campaign in mid-flight leaves nobody without either ver
   assert.equal(3000 - new Set(apns.accepted.map((request) => request.token)).size, 0, "people who got neither");
 });
 
-test("a push that is skipped because of a late opt-out adds nothing to the badge", async (t) => {
-  const { gateway, apns } = await launch(t, (world) => {
+/** All its streams are taken until `open` is called. */
+async function launchBusy(t) {
+  const launched = await launch(t, (world) => {
     addCap(world);
     world.apns.max_connections = 1;
     world.production.streamLimit = 20;
   });
-  await gateway.register({ token: token(0), user: "u" });
-  await gateway.send({ to, body: "Warm" });
-  const open = hold(apns);
-  await gateway.enqueue({ to: { tokens: range(20, 1).map(token) }, body: "Busy" });
+  await launched.gateway.register({ token: token(0), user: "u" });
+  await launched.gateway.send({ to, body: "Warm" });
+  const open = hold(launched.apns);
+  await launched.gateway.enqueue({ to: { tokens: range(20, 1).map(token) }, body: "Busy" });
   await sleep(300);
+  return { ...launched, open };
+}
+
+test("a push that is skipped because of a late opt-out adds nothing to the badge", async (t) => {
+  const { gateway, open } = await launchBusy(t);
   const ad = await gateway.enqueue({ to, body: "Ad", purpose: "ads", badge_increment: 1 });
   await gateway.expect(200, "PATCH", "users/u", { preferences: { ads: false } });
   open();
@@ -58,4 +64,35 @@ test("of two pushes with one collapse_id that quiet hours hold, the newer gets t
   await downFor(2 * HOUR);
   for (const notification of sent) await gateway.finished(notification);
   assert.deepEqual(apns.accepted.map(text), Array(1501).fill("New"));
+});
+
+test("the newer gets the cap also while the older is waiting for a stream", async (t) => {
+  const { gateway, open } = await launchBusy(t);
+  const ad = { to, purpose: "ads", collapse_id: "sale" };
+  const sent = [await gateway.enqueue({ ...ad, body: "Old" }), await gateway.enqueue({ ...ad, body: "New" })];
+  await sleep(200);
+  open();
+  assert.deepEqual([
+    (await gateway.finished(sent[0])).counts.cancelled,
+    (await gateway.finished(sent[1])).counts.accepted,
+  ], [1, 1]);
+});
+
+test("the badges of later pushes leave out one that is cancelled", async (t) => {
+  const { gateway, apns, open } = await launchBusy(t);
+  const sent = [];
+  for (const body of ["A", "B", "C"]) sent.push(await gateway.enqueue({ to, body, badge_increment: 1 }));
+  await gateway.expect(200, "POST", `notifications/${sent[0].id}/cancel`);
+  await sleep(300);
+  open();
+  await gateway.finished(sent[2]);
+  assert.deepEqual(apns.accepted.flatMap(({ payload }) => payload.aps.badge ?? []), [1, 2]);
+});
+
+test("a push whose credential is refused costs nothing", async (t) => {
+  const { gateway, apns } = await launch(t, addCap);
+  await gateway.register({ token: token(0), user: "u" });
+  apns.answer = () => ({ status: 403, reason: "InvalidProviderToken" });
+  await gateway.finished(await gateway.enqueue({ to, body: "Ad", purpose: "ads", badge_increment: 1, ttl: 2 }));
+  assert.equal((await gateway.get("users/u")).badge, 0);
 });

@@ -46,6 +46,8 @@ package struct Problem: Error, Sendable {
         case let trouble as ProviderError: self.init(502, "provider_failed", "\(trouble.reason): \(trouble.hint)")
         case let failure as StoreUnavailable:
             self.init(503, "store_unavailable", "The database cannot be used just now: \(failure). Try again shortly.")
+        case let failure as StorageError where failure.kind == .damaged:
+            self.init(503, "store_unavailable", "This request has met damage in the database: \(failure).")
         default: return nil
         }
     }

@@ -17,6 +17,8 @@ package final class ClockTask {
     private var hasGoneBack: Bool = false
     /// The uptime since which the mark has been ahead of a clock that may itself be wrong.
     private var behindSince: TimeSpan?
+    /// The latest time that has been believed, less the uptime. A clock that goes back below it may be the wrong one.
+    private var believedOrigin: Timestamp = .distantPast
 
     package init(engine: Engine, clock: any Clock, logger: Logger) {
         self.engine = engine
@@ -28,7 +30,8 @@ package final class ClockTask {
 
     /// To call before retention begins.
     package func readMark() async throws {
-        let mark: ClockMark? = try await engine.write(for: Line.gateway) { try $0.storage.clockMark().get() }
+        let mark: ClockMark? = try await storedMark()
+        if let mark { try await checkAgreement(withNodesAt: mark.latest) }
         if let gap = mark?.gap(until: clock.now), gap > .zero {
             logger.info(
                 "by the clock it has been stopped for a while; retention counts that time an hour from now",
@@ -61,7 +64,7 @@ package final class ClockTask {
 
     private func tick() {
         alarm.ring(by: clock.uptime + .milliseconds(500)) { [weak self] in self?.tick() }
-        _ = engine.commits.readClock()
+        believedOrigin = max(believedOrigin, engine.retentionTime - clock.uptime)
         guard !isBusy, clock.uptime >= nextMark else { return }
         isBusy = true
         nextMark = clock.uptime + Self.markInterval
@@ -77,24 +80,47 @@ package final class ClockTask {
 
     /// The mark comes down only once the rewinding is done, so a crash meanwhile leaves it to the next start.
     private func keepMark(hasGoneBack: Bool) async throws {
-        let mark: ClockMark? = try await engine.write(for: Line.gateway) { try $0.storage.clockMark().get() }
-        let isAhead: Bool = mark?.isAhead(of: clock.now) == true
-        if hasGoneBack || isAhead {
-            let since: TimeSpan? = behindSince
-            behindSince = since ?? clock.uptime
-            let isCertain: Bool =
-                mark?.explainsReturn(to: clock.now) != false
-                || clock.uptime - (since ?? clock.uptime) >= ClockWatch.probation
-            if isAhead, !hasGoneBack, since == nil {
+        let mark: ClockMark? = try await storedMark()
+        if let mark, mark.isAhead(of: clock.now) {
+            let isNew: Bool = behindSince == nil
+            let since: TimeSpan = behindSince ?? clock.uptime
+            behindSince = since
+            if isNew, !hasGoneBack {
                 logger.warning(
-                    "the database was written by a clock that is ahead of this one",
-                    ["its_time": "\(mark?.latest ?? clock.now)"])
+                    "the database was written by a clock that is ahead of this one", ["its_time": "\(mark.latest)"])
             }
-            if isCertain || hasGoneBack || since == nil { try await engine.rewind(isCertain: isCertain) }
+            let isCertain: Bool = hasOnlyReturned(from: mark) || clock.uptime - since >= ClockWatch.probation
+            if isCertain || hasGoneBack || isNew { try await engine.rewind(isCertain: isCertain) }
             guard isCertain else { return }
+        } else if hasGoneBack {
+            try await engine.rewind(isCertain: hasOnlyReturned(from: mark))
         }
         behindSince = nil
-        let own = ClockMark(latest: clock.now, trusted: engine.retentionTime)
+        believedOrigin = min(believedOrigin, clock.now - clock.uptime)
+        let own = ClockMark(latest: clock.now, trusted: believedOrigin + clock.uptime)
         try await engine.write(for: Line.gateway) { try $0.storage.save(own) }
+    }
+
+    /// Whether the clock has only undone a jump that was never believed.
+    private func hasOnlyReturned(from mark: ClockMark?) -> Bool {
+        believedOrigin + clock.uptime - clock.now <= ClockWatch.tolerance
+            && mark?.trusted ?? .distantPast <= clock.now + ClockMark.resolution
+    }
+
+    private func storedMark() async throws -> ClockMark? {
+        try await engine.write(for: Line.gateway) { try $0.storage.clockMark().get() }
+    }
+
+    /// Nodes that run keep the mark fresh, so beside them an old one shows this clock to be ahead. One that has crashed is
+    /// outwaited.
+    private func checkAgreement(withNodesAt time: Timestamp) async throws {
+        guard clock.now - time > ClockWatch.probation else { return }
+        for _ in 0..<20 where engine.storage.hasPeers { await clock.sleep(for: .seconds(1)) }
+        guard engine.storage.hasPeers, try await storedMark()?.latest ?? time < clock.now - ClockWatch.probation else {
+            return
+        }
+        throw StoreUnavailable(
+            "this machine's clock says \(clock.now), but those of the nodes that are running say \(time). Set it right."
+        )
     }
 }

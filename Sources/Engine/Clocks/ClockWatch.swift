@@ -65,8 +65,4 @@ package struct ClockMark: Equatable, Sendable {
     }
 
     func isAhead(of now: Timestamp) -> Bool { latest - now > Self.resolution }
-
-    /// Whether a clock that has gone back to `now` has only undone a jump that was never believed, or has moved too little to do
-    /// harm. Otherwise it may be the new time that is wrong.
-    func explainsReturn(to now: Timestamp) -> Bool { trusted - now <= ClockWatch.probation }
 }

@@ -121,7 +121,7 @@ final class RouteSender {
     /// Sends what there is room for, and gives back what cannot be sent soon, so that the engine can expire it.
     func send(now: Timestamp, uptime: TimeSpan) {
         for lane in lanes { lane.flows.advance(to: now) }
-        guard let link else { return reroute(now: now) }
+        guard let link else { return reroute() }
         var needsRoom = isDown  // Redialling while idle is what lets the health recover.
         // The last two, bulk and deferred, take turns at the streams that are left.
         if link.room > link.capacity / 16 { lanes.swapAt(lanes.count - 2, lanes.count - 1) }
@@ -137,7 +137,7 @@ final class RouteSender {
             if lane.ready.isEmpty { lane.ready = [] }  // A slice keeps all that it was cut from.
             if isBlocked(uptime: uptime) {
                 let leaves: Bool = leavesWhileBlocked(lane.kind)
-                lane.settleReady { (leaves ? fallback?.divert($0, now: now) : nil) ?? .released($0) }
+                lane.settleReady { (leaves ? fallback?.divert($0) : nil) ?? .released($0) }
             } else if link.room <= reserve, !lane.ready.isEmpty || lane.hasQueued {
                 needsRoom = true
                 if link.capacity == 0 { lane.settleReady { .released($0) } }
@@ -163,10 +163,10 @@ final class RouteSender {
     }
 
     /// The app has stopped using this environment since these pushes were queued.
-    private func reroute(now: Timestamp) {
+    private func reroute() {
         guard provider != nil else { return release { _ in true } }
         for lane in lanes {
-            lane.settleReady { Settlement($0, .waits(in: route.environment.other, lane.kind.firstTry, until: now)) }
+            lane.settleReady { Settlement($0, .waits(in: route.environment.other, lane.kind.firstTry, until: nil)) }
         }
     }
 

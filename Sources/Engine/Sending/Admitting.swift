@@ -61,6 +61,7 @@ struct Admitting {
             if !shared.content.translations.isEmpty, push.report.detail == nil {
                 push.report.detail = Caveat.locale(facts.device?.locale ?? facts.device?.person?.locale)
             }
+            if shared.rate != nil { push.expiresAt = min(push.expiresAt, shared.lifetime.deadline(from: work.now)) }
             push.queuedAt = work.now
             claims.append(push)
             push.report.isMuted = facts.device?.permissions?.deniesAlerts == true && shared.showsAlert

@@ -24,6 +24,8 @@ package struct CollapseMark: Sendable {
         package let due: Timestamp
         /// For a push that was due at once, its notification's id. For any other, a stamp that was taken as it was entered.
         package let stamp: Stamp
+        /// Its request's stamp. It is not stored.
+        var acceptedAt: Stamp
         /// Whether its push is still claimed, and so may not leave after all. It is not stored.
         var isClaimed: Bool = false
 
@@ -32,6 +34,7 @@ package struct CollapseMark: Sendable {
             self.notification = notification
             self.due = due
             self.stamp = stamp
+            acceptedAt = notification.number
         }
 
         private var wasDueAtOnce: Bool { stamp == notification.number }
@@ -39,7 +42,7 @@ package struct CollapseMark: Sendable {
         /// Clocks decide only where the order of acceptance cannot. A time that is yet to come is from a clock that was ahead.
         func replaces(_ other: Entry, now: Timestamp) -> Bool {
             if notification == other.notification { return false }
-            if other.wasDueAtOnce, other.stamp > stamp { return false }
+            if other.acceptedAt > stamp { return false }
             if other.wasDueAtOnce, wasDueAtOnce { return true }
             return due <= now && (due, notification.number) > (other.due, other.notification.number)
         }

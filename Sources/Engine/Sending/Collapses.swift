@@ -28,10 +28,11 @@ struct Collapses {
                 )
             }
             guard let last else { continue }
-            let entry = CollapseMark.Entry(
+            var entry = CollapseMark.Entry(
                 push: push.id, notification: push.notification,
                 due: last.rules.meantTime(for: candidates[index].device),
                 stamp: notification.wasDueAtOnce ? notification.id.number : stamp)
+            entry.acceptedAt = notification.record.stamp
             let key = CollapseMark.Key(collapse: last.digest, of: push)
             places[index] = Reservation.Mark(key: key, entry: entry, isCapped: last.isCapped)
             marks[key] = CollapseMark(key: key, app: notification.record.app)
@@ -47,12 +48,18 @@ struct Collapses {
     var contenders: [CollapseMark.Contender] { marks.values.compactMap(\.contender) }
     var changed: [CollapseMark] { changedKeys.distinct.compactMap { marks[$0] } }
 
-    /// The earlier pushes that a dispatcher still holds, and that must not leave after those from this list. Within one lane,
-    /// pushes that are claimed together leave in their order.
+    /// The earlier pushes that a dispatcher still holds, and that must neither leave after those from this list nor take their caps.
+    /// Within one lane, pushes that are claimed together leave in their order.
     var overtaken: [Int] {
-        changed.flatMap { mark -> [Int] in
-            guard let lane = mark.entries.last.flatMap({ lanes[$0.push] }) else { return [] }
-            return mark.entries.filter { $0.isClaimed && lanes[$0.push] != lane }.map(\.push)
+        guard !changedKeys.isEmpty else { return [] }
+        let own = Set<Int>(places.values.map(\.entry.push))
+        return changed.flatMap { mark -> [Int] in
+            let claimed: [CollapseMark.Entry] = mark.entries.filter(\.isClaimed)
+            if let lane = claimed.last.flatMap({ lanes[$0.push] }) {
+                return claimed.map(\.push).filter { lanes[$0] != lane }
+            }
+            guard let newer = mark.contender?.entry, own.contains(newer.push) else { return [] }
+            return claimed.filter { newer.replaces($0, now: now) }.map(\.push)
         }
     }
 

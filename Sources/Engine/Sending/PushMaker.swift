@@ -33,12 +33,15 @@ struct PushMaker {
                 log(target, of: notification, as: .failed, because: .unreadable)
                 continue
             }
+            var turn: Timestamp = due
             if let rate = message.rate, !message.timing.isLocal {
-                due =
-                    pacer?.takeMissedTurn(rate: rate, from: due, lifetime: message.lifetime, now: work.time.trusted)
-                    ?? max(due, work.now)
+                let missed: Timestamp? = pacer?.takeMissedTurn(
+                    rate: rate, from: due, lifetime: message.lifetime, now: work.time.trusted)
+                due = max(due, work.now)
+                // Its turn is booked when it is first judged. Until then, it is behind all that wait.
+                turn = missed ?? due + .milliseconds(1000 * notification.record.notification.counts.queued / rate)
             }
-            let expiresAt: Timestamp = message.lifetime.deadline(from: due)
+            let expiresAt: Timestamp = message.lifetime.deadline(from: turn)
             guard expiresAt > work.time.trusted else {
                 log(target, of: notification, as: .expired, because: .expired)
                 continue

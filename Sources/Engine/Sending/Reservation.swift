@@ -25,38 +25,44 @@ final class Reservation: Sendable {
 
 extension UnitOfWork {
     /// For claims that have ended without their pushes leaving.
-    func giveBack(_ unsent: [(push: QueuedPush, reservation: Reservation)]) throws {
+    func giveBack(_ unsent: [Push]) throws {
         guard !unsent.isEmpty else { return }
-        let counted: [(push: QueuedPush, ledger: Int)] = unsent.compactMap { push, reservation in
-            reservation.ledger.map { (push, $0) }
+        // The latest first, so that badges come off in the order in which they went on.
+        let counted: [(push: Push, ledger: Int)] = unsent.reversed().compactMap { push in
+            push.reservation?.ledger.map { (push, $0) }
         }
         // Ledgers are locked before marks, as in a claim.
         let accounts: Deferred<[Account?]> = try storage.lockAccounts(counted.map { ($1, $0.notification) })
         let marks: Deferred<[CollapseMark]> = try storage.lockCollapseMarks(
-            unsent.compactMap(\.reservation.mark?.key).distinct)
+            unsent.compactMap(\.reservation?.mark?.key).distinct)
         try giveBack(counted.map(\.push), to: try accounts.get())
 
         var byKey = Dictionary(uniqueKeysWithValues: try marks.get().map { ($0.key, $0) })
-        for (push, reservation) in unsent {
-            guard let mark = reservation.mark else { continue }
+        for push in unsent {
+            guard let mark = push.reservation?.mark else { continue }
             byKey[mark.key]?.giveBack(for: push.id)
             // It may be going back to the queue. Any other contender came after its claim.
             if mark.isCapped, byKey[mark.key]?.contender == nil {
-                byKey[mark.key]?.noteContender(mark.entry, waitingAs: push, now: now)
+                byKey[mark.key]?.noteContender(mark.entry, waitingAs: push.record, now: now)
             }
         }
         try storage.save(Array(byKey.values))
     }
 
     /// One ledger, and one entry of it, may have been read for several pushes.
-    private func giveBack(_ pushes: [QueuedPush], to accounts: [Account?]) throws {
+    private func giveBack(_ pushes: [Push], to accounts: [Account?]) throws {
         var ledgers: [Int: Ledger] = [:]
         var entries: [Int: [NotificationID: StoredLedgerEntry]] = [:]
         for case (let push, var account?) in zip(pushes, accounts) {
             let id: Int = account.ledger.id
             account.ledger = ledgers[id] ?? account.ledger
             if let changed = entries[id]?[push.notification] { account.entry = changed.entry }
-            account.giveBack(for: push)
+            let hasLaterBadges: Bool = account.badge.map { $0 != account.ledger.badge } ?? false
+            account.giveBack(for: push.record)
+            // Her other claimed pushes carry numbers that include this one.
+            if hasLaterBadges, account.entry == nil, let person = push.person {
+                changes.withdrawals.people.insert(person)
+            }
             ledgers[id] = account.ledger
             entries[id, default: [:]][push.notification] = StoredLedgerEntry(
                 notification: push.notification, ledger: id, entry: account.entry)

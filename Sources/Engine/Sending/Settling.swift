@@ -25,16 +25,14 @@ struct Settling {
 
         var updates: [DeviceID: [Settlement]] = [:]
         var undelivered: [ReceiptRecord.Key] = []
-        var unsent: [(push: QueuedPush, reservation: Reservation)] = []
+        var unsent: [Push] = []
         for settled in lists {
             for settlement in settled
             where settlement.push.claimant == work.claimant && !lost.contains(settlement.push.id) {
                 // A node whose lease has run out may take over its own claim, and then holds the push twice.
                 if work.storage.isShared { lost.insert(settlement.push.id) }
                 settle(settlement)
-                if !settlement.hasLeft, let reservation = settlement.push.reservation {
-                    unsent.append((settlement.push.record, reservation))
-                }
+                if !settlement.hasLeft, settlement.push.reservation != nil { unsent.append(settlement.push) }
                 if settlement.push.message.isTracked, !settlement.mayHaveArrived,
                     let device = settlement.push.binding?.device
                 {

@@ -52,10 +52,10 @@ package struct EnvironmentFallback: Fallback {
         lane.isSecondTry ? !isAwaited : isFirst && hasOther && trouble?.isWrongEnvironment == true
     }
 
-    package func divert(_ push: Push, now: Timestamp) -> Settlement {
+    package func divert(_ push: Push) -> Settlement {
         push.lane.kind.isSecondTry
             ? abandoningSecondTry(of: push, report: push.report)
-            : Settlement(push, .waits(in: here.other, push.lane.kind, until: now))
+            : Settlement(push, .waits(in: here.other, push.lane.kind, until: nil))
     }
 
     /// Whether a push that the other environment refused waits for this one to work. A sandbox that is only there in

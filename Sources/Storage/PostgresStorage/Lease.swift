@@ -7,7 +7,8 @@
     final class Lease: Sendable {
         private struct State {
             var id: Int = 0
-            var isLeader: Bool = false
+            /// The other processes that are alive.
+            var peers: [Int] = []
             var isInDoubt: Bool = false
             var renewedAt: ContinuousClock.Instant = .now
         }
@@ -20,7 +21,8 @@
 
         var claimant: Claimant { Claimant(number: state.withLock(\.id)) }
         /// The living process with the lowest number leads.
-        var isLeader: Bool { isFresh && state.withLock(\.isLeader) }
+        var isLeader: Bool { isFresh && state.withLock(\.peers).allSatisfy { $0 > process } }
+        var hasPeers: Bool { !state.withLock(\.peers).isEmpty }
         /// False once two renewals in a row are overdue.
         var isFresh: Bool { state.withLock(\.renewedAt) + .seconds(5) > .now }
         /// Writers go by this name, so that other nodes can end their transactions if the process freezes.
@@ -37,12 +39,12 @@
             let renewed: Deferred<Int> = try connection.result(
                 "UPDATE nodes SET alive_until = clock_timestamp() + \(Self.length) WHERE id = $1", [claimant.number],
                 \.changedRows)
-            let isLeader: Bool = try connection.all(
-                "SELECT id FROM nodes WHERE process < $1 AND alive_until > now()", [process]
-            ) { $0.int("id") }.isEmpty
+            let peers: [Int] = try connection.all(
+                "SELECT process FROM nodes WHERE process <> $1 AND alive_until > now()", [process]
+            ) { $0.int("process") }
             if try renewed.get() == 0 { try replace(through: connection) }
             state.withLock { state in
-                state.isLeader = isLeader
+                state.peers = peers
                 state.renewedAt = .now
             }
         }

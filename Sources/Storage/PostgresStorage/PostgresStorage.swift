@@ -44,6 +44,7 @@
         package var readers: [any Reader] { readingConnections }
         package var isResponsive: Bool { lease.isFresh }
         package var freeBytes: Int? { nil }
+        package var hasPeers: Bool { lease.hasPeers }
         package var isLeader: Bool { lease.isLeader }
 
         package func tidy(before cutoff: Timestamp, now: Timestamp, logger: Logger) throws -> [Range<Int>] {

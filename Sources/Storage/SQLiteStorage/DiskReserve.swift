@@ -42,6 +42,7 @@ final class DiskReserve: @unchecked Sendable {
         }
         if exchange(&pageLimit, with: limit) != limit { try database.execute("PRAGMA max_page_count = \(limit)") }
         if !room.wantsBallast { releaseBallast() } else if ballast == 0, canMakeBallast { makeBallast(room.reserve) }
+        if room.isTight, ballast == 0 { holdRoomForLog(room.reserve / 2) }
         spare.store(room.spare, ordering: .relaxed)
         return room
     }
@@ -72,15 +73,25 @@ final class DiskReserve: @unchecked Sendable {
 
     private func makeBallast(_ size: Int) {
         do {
-            let file: Int32 = try systemCall { open(ballastPath, O_WRONLY | O_CREAT | O_CLOEXEC, 0o600) }
-            defer { Glibc.close(file) }
-            if case let code = posix_fallocate(file, 0, size), code != 0 { throw SystemError(code: code) }
+            try Self.allocate(size, to: ballastPath)
             ballast = size
         } catch {
             unlink(ballastPath)
             canMakeBallast = false
             logger.warning("cannot keep room in reserve on the database's disk", ["cause": "\(error)"])
         }
+    }
+
+    /// Whatever has filled the disk may go on, and take what the ballast has freed. SQLite ignores zeros at the end of its log.
+    private func holdRoomForLog(_ size: Int) {
+        guard let length = Files.size(of: path + "-wal"), length < size else { return }
+        try? Self.allocate(size, to: path + "-wal")  // Without room for this, the commit reports the full disk.
+    }
+
+    private static func allocate(_ size: Int, to path: String) throws(SystemError) {
+        let file: Int32 = try systemCall { open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0o600) }
+        defer { Glibc.close(file) }
+        if case let code = posix_fallocate(file, 0, size), code != 0 { throw SystemError(code: code) }
     }
 
     private func releaseBallast() { if exchange(&ballast, with: 0) > 0 { unlink(ballastPath) } }

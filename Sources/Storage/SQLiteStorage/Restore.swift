@@ -39,6 +39,7 @@ package final class Restore: Sendable {
         guard try DatabaseFile.resolve(backup) != file.path else { throw StoreUnavailable("it is the database itself") }
         try Backup(of: backup, to: restoredPath).run()
         let storage = try SQLiteStorage(path: restoredPath)
+        try storage.writingConnection.recount()
         let sql: String = """
             SELECT max(time) AS time FROM (
                 SELECT max(max(created_at, coalesce(registered_at, 0), coalesce(changed_at, 0))) AS time FROM devices

@@ -30,6 +30,7 @@ package final class SQLiteStorage: Storage {
     package var readers: [any Reader] { readingConnections }
     package var isResponsive: Bool { true }
     package var freeBytes: Int? { writingConnection.reserve?.spareBytes }
+    package var hasPeers: Bool { false }
     package var isLeader: Bool { true }
 
     /// The log is one table, and SQLite uses the pages of deleted rows again at once.

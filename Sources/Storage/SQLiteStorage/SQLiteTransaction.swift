@@ -18,6 +18,8 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
     /// In the order of `IDKind`. A transaction that fails leaves a gap, so that no id is ever given twice.
     private var lastIDs: [Int] = []
     private var savedIDs: [Int] = []
+    /// Until then the counters are left alone, so that a start writes nothing.
+    private var hasGivenID: Bool = false
 
     /// With a logger it is a gateway's, which reports a migration and keeps room in reserve.
     init(path: String, migrations: Migrations = Migrations(), logger: Logger? = nil) throws {
@@ -78,7 +80,7 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
     }
 
     func commit(announcing changes: Changes) throws {
-        let isUsedUp: Bool = zip(lastIDs, savedIDs).contains(where: >)
+        let isUsedUp: Bool = hasGivenID && zip(lastIDs, savedIDs).contains(where: >)
         let reserved: [Int] = isUsedUp ? lastIDs.map { $0 + Self.reservedIDs } : savedIDs
         if isUsedUp {
             try run(
@@ -111,6 +113,7 @@ final class SQLiteTransaction: Connection, Transaction, @unchecked Sendable {
     func expectIDs(_ kind: IDKind, count: Int) {}
 
     func nextID(_ kind: IDKind) -> Int {
+        hasGivenID = true
         lastIDs[kind.rawValue] += 1
         return lastIDs[kind.rawValue]
     }

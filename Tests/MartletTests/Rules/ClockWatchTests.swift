@@ -38,7 +38,7 @@ struct ClockWatchTests {
         let mark = ClockMark(latest: start + .days(365), trusted: start)
         #expect(mark.gap(until: mark.latest + .minutes(1)) == .days(365) + .minutes(1))
         #expect(mark.gap(until: mark.latest + .hours(2)) == .hours(2))
-        #expect(mark.isAhead(of: start) && mark.explainsReturn(to: start) && !mark.explainsReturn(to: start - .days(1)))
+        #expect(mark.isAhead(of: start) && !mark.isAhead(of: mark.latest - .minutes(1)))
     }
 
     @Test(arguments: [(30, false), (86400, true)])

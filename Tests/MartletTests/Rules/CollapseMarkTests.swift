@@ -21,12 +21,15 @@ struct CollapseMarkTests {
 
     @Test func aDelayedPushCountsFromWhenItWasMeantToLeave() {
         #expect(push(1, due: -5, stamp: 9).replaces(push(2, due: -10), now: now))
-        #expect(push(2, due: -5).replaces(push(3, due: -10, stamp: 9), now: now))
+        var lateFiring = push(3, due: -10, stamp: 9)
+        lateFiring.acceptedAt = 1
+        #expect(push(2, due: -5).replaces(lateFiring, now: now))
         #expect(push(2, due: -5, stamp: 8).replaces(push(1, due: -5, stamp: 9), now: now))
     }
 
     @Test func whatIsAcceptedAfterADelayedPushHasLeftIsNewer() {
         #expect(!push(1, due: -5, stamp: 9).replaces(push(10, due: -10), now: now))
+        #expect(!push(1, due: -5, stamp: 9).replaces(push(10, due: -10, stamp: 11), now: now))
     }
 
     @Test func aMarkFromAClockThatWasAheadStopsNoSchedule() {

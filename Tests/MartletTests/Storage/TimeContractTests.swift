@@ -55,6 +55,19 @@ struct TimeContractTests {
     }
 
     @Test(arguments: StoreKind.allCases)
+    func pacedPushesThatWereNeverJudgedLiveFromTheirTurnsToo(kind: StoreKind) async throws {
+        let test = try await start(kind, devices: 12)
+        let sent = try await test.send(to: #"{"all":true}"#, #""body":"Hi","rate":1,"ttl":2"#)
+        test.clock.advance(by: .milliseconds(5500))
+        for _ in 0..<12 {
+            try await test.drain()
+            test.clock.advance(by: .seconds(1))
+        }
+        let counts = try await test.notification(sent).counts
+        #expect(counts.expired == 4 && counts.accepted == 8)
+    }
+
+    @Test(arguments: StoreKind.allCases)
     func aLateFiringIsOlderThanWhatWasSentAfterItsTime(kind: StoreKind) async throws {
         let test = try await start(kind)
         try await schedule(#""cron":"0 9 * * *""#, #","collapse_id":"c""#, on: test)
