@@ -33,6 +33,8 @@ struct Scheduler<Job> {
     }
 
     static var smallRows: Int { 2048 }
+    /// The most that one app's small sends get of that. It is what a lane can claim at once, and more would only be queued.
+    static var smallSendRows: Int { 1000 }
     static var bulkRows: Int { 2000 }
     /// With one writer, a small send sits through two commits and waits for two more. So while there are any, commits are
     /// kept short, at the price of having more of them.
@@ -116,7 +118,8 @@ struct Scheduler<Job> {
         let isModest: (Line) -> Bool = { demands[$0.app]?.reduce(0, +) ?? 0 < appShare }
         for line in lines.filter(isModest) + lines.filter({ !isModest($0) }) where rowsLeft > 0 {
             served.insert(line)
-            let share: Int = fairShare(of: max(Self.quantum, appShare), among: demands[line.app] ?? [])
+            var share: Int = fairShare(of: max(Self.quantum, appShare), among: demands[line.app] ?? [])
+            if tier == .small, line.work == .sends { share = min(share, Self.smallSendRows) }
             guard let (turn, rows) = takeTurn(of: line, share: share) else { continue }
             turns.append(turn)
             rowsLeft -= rows

@@ -12,7 +12,8 @@ package struct CircuitBreaker<Cause> {
 
     package init() {}
 
-    package var isClosed: Bool { cause == nil }
+    /// It does not ask `cause`, whose type would be looked up each time.
+    package var isClosed: Bool { failures == 0 }
 
     /// How many calls may begin now.
     package func allowance(now: TimeSpan) -> Int { isClosed ? .max : nextProbe.map { now >= $0 ? 1 : 0 } ?? 0 }
