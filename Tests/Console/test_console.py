@@ -133,6 +133,7 @@ class ConsoleTest(ConsoleCase):
         # The real `subscribe` would call the browser vendor's push service.
         self.page.add_init_script("""
             Notification.requestPermission = async () => "granted";
+            Object.defineProperty(Notification, "permission", { value: "granted" });
             PushManager.prototype.getSubscription = async () => null;
             PushManager.prototype.subscribe = async () => { throw new Error("Reached the push service."); };
         """)
