@@ -12,6 +12,7 @@ struct AppleRules {
         "complication": ".complication", "fileprovider": ".pushkit.fileprovider",
         "liveactivity": ".push-type.liveactivity",
         "widgets": ".push-type.widgets", "controls": ".push-type.controls", "accessory": ".push-type.accessory",
+        "nowplaying": ".push-type.nowplaying",
     ]
 
     /// Nil allows any.

@@ -134,6 +134,10 @@ final class WebhookSender {
             case .success(let answer) where (200..<300).contains(answer.status):
                 outcomes.delivered.append(event.id)
                 window.callSucceeded(ticket, now: clock.uptime)
+            case .success(let answer) where answer.status == 410:
+                outcomes.delivered.append(event.id)
+                window.callSucceeded(ticket, now: clock.uptime)
+                warnAtMostOnceAMinute("a webhook has refused an event for good", cause: "it answered 410")
             case .success(let answer):
                 failed(event, cause: "it answered \(answer.status)", rest: min(answer.retryAfter, Self.longestRest))
             case .failure(let error): failed(event, cause: "\(error)")
@@ -148,10 +152,15 @@ final class WebhookSender {
         outcomes.failed.append((event.id, clock.now + max(delay, rest)))
         window.callFailed(backoff: backoff, now: clock.uptime)
         if rest > .zero { window.rest(until: clock.uptime + rest) }
-        // It warns after 1, 2, 4, 8 … failures in a row and at most once a minute, so that the log does not fill up.
-        guard window.failuresInARow.nonzeroBitCount == 1, clock.uptime >= nextWarningAt else { return }
+        // It warns after 1, 2, 4, 8 … failures in a row, so that the log does not fill up.
+        guard window.failuresInARow.nonzeroBitCount == 1 else { return }
+        warnAtMostOnceAMinute("a webhook is failing; its events are tried for a day", cause: cause)
+    }
+
+    private func warnAtMostOnceAMinute(_ message: String, cause: String) {
+        guard clock.uptime >= nextWarningAt else { return }
         nextWarningAt = clock.uptime + .minutes(1)
-        warn("a webhook is failing; its events are tried for a day", cause: cause)
+        warn(message, cause: cause)
     }
 
     private func warn(_ message: String, cause: String) {

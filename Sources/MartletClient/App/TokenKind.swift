@@ -9,6 +9,8 @@ public struct TokenKind: Codable, Hashable, Sendable {
     public static let widgets: TokenKind = TokenKind(word: "widgets")
     /// Each control has a token of its own, and `register` keeps only one of a kind. Use `Registrar.registerControls`.
     public static let controls: TokenKind = TokenKind(word: "controls")
+    public static let nowPlaying: TokenKind = TokenKind(word: "nowplaying")
+    public static let accessory: TokenKind = TokenKind(word: "accessory")
     public static let liveActivityStart: TokenKind = TokenKind(word: "liveactivity_start")
 
     /// With your own name for the activity, by which a backend updates it.

@@ -4,7 +4,7 @@ import JSON
 
 /// Which of an app's tokens this is. Each kind takes its own push types.
 package enum TokenKind: String, Vocabulary {
-    case app, voip, pushtotalk, location, complication, fileprovider, widgets, controls
+    case app, voip, pushtotalk, location, complication, fileprovider, widgets, controls, nowplaying, accessory
     case liveActivityStart = "liveactivity_start"
     case liveActivity = "liveactivity"
 }

@@ -166,6 +166,9 @@ struct MessageDraft {
         if pushType == .liveActivity, liveActivity == nil {
             throw InputProblem("is liveactivity, which needs live_activity or apns.payload.", at: "push_type")
         }
+        if pushType == .nowplaying || pushType == .accessory {
+            throw InputProblem("is \(pushType.rawValue), which needs apns.payload.", at: "push_type")
+        }
         if content.link != nil, content.data.contains(where: { $0.name == "link" }) {
             throw InputProblem("is also written by the link field. Send one of them.", at: "data", "link")
         }

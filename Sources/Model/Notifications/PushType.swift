@@ -2,6 +2,7 @@ import JSON
 
 package enum PushType: String, Vocabulary {
     case alert, background, voip, pushtotalk, location, complication, fileprovider, widgets, controls
+    case nowplaying, accessory
     case liveActivity = "liveactivity"
 
     /// Reads the type off a whole payload.
@@ -29,6 +30,8 @@ package enum PushType: String, Vocabulary {
         case .fileprovider: .fileprovider
         case .widgets: .widgets
         case .controls: .controls
+        case .nowplaying: .nowplaying
+        case .accessory: .accessory
         case .liveActivity: .liveActivity
         }
     }

@@ -91,6 +91,8 @@ extension PushType {
         case .liveActivity: ".push-type.liveactivity"
         case .widgets: ".push-type.widgets"
         case .controls: ".push-type.controls"
+        case .nowplaying: ".push-type.nowplaying"
+        case .accessory: ".push-type.accessory"
         }
     }
 }

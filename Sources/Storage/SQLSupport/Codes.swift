@@ -29,7 +29,7 @@ extension Delivery.Status: Coded {
 extension TokenKind: Coded {
     package static let storedOrder: [Self] = [
         .app, .voip, .pushtotalk, .location, .complication, .fileprovider, .widgets, .controls, .liveActivityStart,
-        .liveActivity,
+        .liveActivity, .nowplaying, .accessory,
     ]
 }
 extension Permissions.Authorization: Coded {
