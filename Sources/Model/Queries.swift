@@ -80,7 +80,7 @@ package struct DeviceQuery: Sendable {
     package func matches(_ device: Device) -> Bool {
         fits(user, device.user) && fits(token, device.token) && fits(status, device.status)
             && fits(reason, device.retirement?.reason) && topic.map { device.interests.topics[$0] != nil } != false
-            && tags.allSatisfy { device.interests.tags[$0]?.value == $1 }
+            && tags.allSatisfy { device.interests.tags[$0]?.value ?? "" == $1 }
             && retiredSince.map { since in device.retirement.map { $0.at >= since } == true } != false
     }
 }

@@ -95,16 +95,16 @@ package struct Interests: Equatable, Sendable {
         try json.readList(limit: topicLimit, Name.init(reading:))
     }
 
-    /// A value of nil is a `null`.
+    /// A value of nil is a `null` or an empty text: there is no such thing as an empty tag.
     package static func readTags(_ json: JSON) throws -> [Name: String?] {
         let members = try json.readObject()
-        guard members.count(where: { !$0.value.isNull }) <= tagLimit, members.count <= 2 * tagLimit else {
+        guard members.count(where: { !$0.value.isNull && $0.value != "" }) <= tagLimit, members.count <= 2 * tagLimit else {
             throw InputProblem("has \(members.count) entries; the limit is \(tagLimit).")
         }
         var tags: [Name: String?] = [:]
         for member in members {
             try JSON.inside(member.name) {
-                let value = member.value.isNull ? nil : try readTagValue(member.value)
+                let value = member.value.isNull || member.value == "" ? nil : try readTagValue(member.value)
                 guard tags.updateValue(value, forKey: try Name(member.name)) == nil else {
                     throw InputProblem("is given twice.")
                 }

@@ -26,7 +26,7 @@ package struct DeviceFilter: Sendable {
 
         func isMet(by addressee: Addressee, asOf time: Timestamp) -> Bool {
             switch self {
-            case .tag(let name, let values): addressee.tag(name).map { values.contains(Name(stored: $0)) } ?? false
+            case .tag(let name, let values): values.contains(Name(stored: addressee.tag(name) ?? ""))
             case .tagNumber(let name, let bounds): bounds.holds(for: addressee.tag(name).flatMap(Double.init(decimal:)))
             case .tagExists(let name, let isWanted): (addressee.tag(name) != nil) == isWanted
             case .locales(let tags, let known):

@@ -6,12 +6,20 @@ package struct Personalization: Sendable {
     /// What a placeholder becomes. Nil leaves it as it is written.
     package typealias Values = (Template.Placeholder) -> String?
 
+    /// A line of an alert that has placeholders.
+    private struct Sentence {
+        let line: Translation.Field
+        let template: Template
+        /// That of its own words. Nil when it has none.
+        let direction: WritingDirection?
+    }
+
     /// For each text, and for `data` as a whole. They bound the work for one recipient.
     private static let byteLimit: Int = 16 << 10
     private static let placeholderLimit: Int = 100
 
     /// The plain lines, and then those of each translation. A line without a placeholder is left out.
-    private var alerts: [[(line: Translation.Field, template: Template)]] = []
+    private var alerts: [[Sentence]] = []
     private var link: Template?
     private var attachmentURL: Template?
     /// The strings of `data` that have placeholders.
@@ -39,20 +47,19 @@ package struct Personalization: Sendable {
         }
     }
 
-    /// A tag that is empty counts as absent.
     package static func values(for addressee: Addressee?) -> Values {
-        { placeholder in addressee?.tag(placeholder.tag).flatMap { $0.isEmpty ? nil : $0 } ?? placeholder.fallback }
+        { placeholder in addressee?.tag(placeholder.tag) ?? placeholder.fallback }
     }
 
     package func lacksTag(for addressee: Addressee?, language: Int?) -> Bool {
-        requiredTags[Self.place(of: language)].contains { addressee?.tag($0)?.isEmpty != false }
+        requiredTags[Self.place(of: language)].contains { addressee?.tag($0) == nil }
     }
 
     /// The content's alert must be in that language already.
     func fill(_ content: inout Content, language: Int?, with values: Values) {
-        for (line, template) in alerts[Self.place(of: language)] {
-            let text: String = template.filled(with: values)
-            content.alert[line].text = text.isEmpty ? nil : text
+        for sentence in alerts[Self.place(of: language)] {
+            let text: String = sentence.template.filled { values($0).map { sentence.direction?.isolating($0) ?? $0 } }
+            content.alert[sentence.line].text = text.isEmpty ? nil : text
         }
         if let link { content.link = link.filled { values($0).map(percentEncoded) } }
         if let attachmentURL { content.attachmentURL = attachmentURL.filled { values($0).map(percentEncoded) } }
@@ -68,9 +75,11 @@ package struct Personalization: Sendable {
 
     private static func place(of language: Int?) -> Int { language.map { $0 + 1 } ?? 0 }
 
-    private static func lines(of alert: Alert) throws -> [(line: Translation.Field, template: Template)] {
+    private static func lines(of alert: Alert) throws -> [Sentence] {
         try Translation.Field.allCases.compactMap { line in
-            try JSON.inside(line.rawValue) { try template(alert[line].text).map { (line, $0) } }
+            try JSON.inside(line.rawValue) { try template(alert[line].text) }.map { template in
+                Sentence(line: line, template: template, direction: WritingDirection(of: template.filled { _ in "" }))
+            }
         }
     }
 

@@ -5,7 +5,7 @@ import JSON
 package struct QuietHours: Equatable, Sendable {
     package enum Field: String, Vocabulary { case from, to }
 
-    package static let timeForm: String = "a time of day from 00:00 to 23:59, such as 22:00"
+    package static let timeForm: String = "a time of day in whole minutes from 00:00 to 23:59, such as 22:00"
     private static let day: Int = 86_400
 
     /// In minutes after midnight. `from` is inside, and `to` is not.
@@ -17,10 +17,13 @@ package struct QuietHours: Equatable, Sendable {
         self.to = to
     }
 
-    /// Reads `07:30` or `7:30`.
+    /// Reads `07:30` or `7:30`, and `07:30:00` or `07:30:00.000`, as a database prints a time.
     package static func minutes(in text: String) -> Int? {
-        guard let (hours, minutes) = text.trimmed.split(once: ":"), (1...2).contains(hours.utf8.count),
-            minutes.utf8.count == 2, (hours + minutes).utf8.allSatisfy(\.isDigit),
+        guard let (hours, rest) = text.trimmed.split(once: ":") else { return nil }
+        let (minutes, seconds): (String, String) = rest.split(once: ":") ?? (rest, "00")
+        let (whole, fraction): (String, String) = seconds.split(once: ".") ?? (seconds, "")
+        guard (1...2).contains(hours.utf8.count), minutes.utf8.count == 2, (hours + minutes).utf8.allSatisfy(\.isDigit),
+            whole == "00", fraction.allSatisfy({ $0 == "0" }),
             let hour = Int(hours), let minute = Int(minutes), hour < 24, minute < 60
         else { return nil }
         return 60 * hour + minute

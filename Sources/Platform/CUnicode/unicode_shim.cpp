@@ -6,6 +6,7 @@
 
 #include <unicode/localematcher.h>
 #include <unicode/locid.h>
+#include <unicode/uchar.h>
 #include <unicode/ucnv.h>
 
 struct unicode_decoder {
@@ -64,4 +65,9 @@ int unicode_closest_locale(const char *wanted, const char *tags) {
     const icu::LocaleMatcher matcher = builder.build(status);
     const int place = matcher.getBestMatchResult(desired, status).getSupportedIndex();
     return U_SUCCESS(status) ? place : -1;
+}
+
+int unicode_direction(uint32_t character) {
+    const UCharDirection direction = u_charDirection(character);
+    return direction == U_LEFT_TO_RIGHT ? 1 : direction == U_RIGHT_TO_LEFT || direction == U_RIGHT_TO_LEFT_ARABIC ? -1 : 0;
 }

@@ -226,7 +226,8 @@ extension Interests {
         self.init()
         for names in Self.names {
             for topic in json[names.topics]?.elements ?? [] { topics[Name(stored: topic.string ?? "")] = names.source }
-            for tag in json[names.tags]?.members ?? [] {
+            // Formats 1 and 2 may hold empty tags.
+            for tag in json[names.tags]?.members ?? [] where tag.value != "" {
                 tags[Name(stored: tag.name)] = Tag(value: tag.value.string ?? "", source: names.source)
             }
         }

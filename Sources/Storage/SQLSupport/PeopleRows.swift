@@ -108,7 +108,8 @@ extension Person {
         for member in members {
             let value: JSON = member.value
             switch PersonPatch.Field(rawValue: member.name) {
-            case .tags: for tag in value.members ?? [] { tags[Name(stored: tag.name)] = tag.value.string }
+            case .tags:
+                for tag in value.members ?? [] where tag.value != "" { tags[Name(stored: tag.name)] = tag.value.string }
             case .preferences:
                 for choice in value.members ?? [] {
                     preferences[Name(stored: choice.name)] = choice.value == .bool(true)

@@ -1,6 +1,7 @@
 // The few things that Martlet asks of ICU, whose own names carry its version, which Swift cannot follow.
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -23,6 +24,9 @@ long unicode_decode(unicode_decoder *decoder, const void *piece, size_t length, 
 bool unicode_read_locale(const char *tag, bool fills_in, unicode_locale *locale);
 // The place of the closest among tags that have commas between them, or -1 if none is close.
 int unicode_closest_locale(const char *wanted, const char *tags);
+
+// 1 for a letter that runs from left to right, -1 for one that runs the other way, and 0 for any other character.
+int unicode_direction(uint32_t character);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,29 @@
+import CUnicode
+
+/// Which way a script runs, as Unicode's bidirectional algorithm sees it.
+package enum WritingDirection: Sendable {
+    case leftToRight, rightToLeft
+
+    /// That of its first letter, by which a phone lays the whole text out. Nil if it has only digits, signs and emoji.
+    package init?(of text: String) {
+        guard let first = text.unicodeScalars.lazy.compactMap(Self.init(ofScalar:)).first else { return nil }
+        self = first
+    }
+
+    private init?(ofScalar scalar: Unicode.Scalar) {
+        let sign: Int32 = unicode_direction(scalar.value)
+        guard sign != 0 else { return nil }
+        self = sign > 0 ? .leftToRight : .rightToLeft
+    }
+
+    /// `text` as it can stand in a sentence of this direction without reordering the words around it.
+    package func isolating(_ text: String) -> String {
+        let interferes: Bool = text.unicodeScalars.contains {
+            Self(ofScalar: $0) ?? self != self || !$0.isASCII && $0.properties.isBidiControl
+        }
+        guard interferes else { return text }
+        // An isolate that the text opens or closes by itself would take the place of this one.
+        let inside = String(text.unicodeScalars.filter { !("\u{2066}"..."\u{2069}").contains($0) })
+        return "\u{2068}" + inside + "\u{2069}"
+    }
+}
