@@ -78,17 +78,28 @@ extension Settings {
         return try Setting(source: source, path: "", line: 1, content: Self.parse(path).content).section(Key.self)
     }
 
+    /// The errors never repeat the value, which may hold a password.
     private static func readDatabase(_ root: Section<Key>) throws(ConfigurationError) -> StoreLocation {
-        try root[.database].checkSecrets(isSecret: true)
-        if let url = try root[.database].text(), url.contains("://") {
-            guard case let location = StoreLocation(url), location.path == nil else {
-                throw root[.database].error("must be the path of a SQLite file, or a postgres:// URL.")
-            }
-            return location
+        let setting: Setting = root[.database]
+        try setting.checkSecrets(isSecret: true)
+        let text: String = try setting.text() ?? "martlet.db"
+        if case .postgres(let url) = StoreLocation(text) { return .postgres(url: url) }
+        guard StoreLocation.isPlainPath(text) else {
+            throw setting.error(
+                """
+                must be the path of a SQLite file, or a PostgreSQL address in the form \
+                postgres://user:password@host:5432/name. If a file does have that name, start its path with ./ or /.
+                """)
         }
-        return .sqlite(
-            path: try root[.database].filePath()
-                ?? Files.resolve("martlet.db", in: Files.folder(of: root.parent.source.path)))
+        let path: String = Files.resolve(text, in: Files.folder(of: root.parent.source.path))
+        guard !path.hasSuffix("/"), !Files.isFolder(path) else {
+            throw setting.error(
+                """
+                is the folder \(path.debugDescription), where a file must be. Docker makes a folder of a mounted file that \
+                does not exist: mount a folder, and name a file inside it.
+                """)
+        }
+        return .sqlite(path: path)
     }
 
     private static func parse(_ path: String) throws(ConfigurationError) -> YAML {

@@ -10,5 +10,13 @@ package enum StoreLocation: Equatable, Sendable {
             ? .postgres(url: text) : .sqlite(path: text)
     }
 
+    /// False for what is likelier to be a connection string, the name of an engine, or something for a shell to expand.
+    package static func isPlainPath(_ text: String) -> Bool {
+        guard !text.contains("://") else { return false }
+        if ["/", "./", "../"].contains(where: text.hasPrefix) { return true }
+        return !text.hasPrefix("~") && !text.contains(where: "=:@;?$%{<\"'`".contains)
+            && !["postgres", "postgresql", "pg", "mysql", "sqlite", "sqlite3"].contains(text.lowercased())
+    }
+
     package var path: String? { if case .sqlite(let path) = self { path } else { nil } }
 }

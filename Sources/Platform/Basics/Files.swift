@@ -49,6 +49,8 @@ package enum Files {
         return stat(path, &status) == 0 && status.st_mode & S_IFMT == S_IFREG ? status.st_size : nil
     }
 
+    package static func isFolder(_ path: String) -> Bool { exists(path + "/.") }
+
     package static func exists(_ path: String) -> Bool { access(path, F_OK) == 0 }
 
     /// Makes the folder and any that are missing above it, open to this account only.
