@@ -9,8 +9,8 @@ import Model
 /// Sending on behalf of a module that speaks another protocol, with the API's own keys, limits and checks.
 @Loop
 package struct Relay {
-    private let gateway: Gateway
-    private let appName: String
+    let gateway: Gateway
+    let appName: String
 
     package init(to app: String, through gateway: Gateway) {
         self.gateway = gateway
@@ -59,33 +59,6 @@ package struct Relay {
             }
             return (results, context)
         }
-    }
-
-    /// Waits until the notifications have finished or the time is up, and gives each one's deliveries that were not accepted.
-    package func failures(of ids: [NotificationID], within limit: TimeSpan) async throws -> [[Delivery]] {
-        let deadline: TimeSpan = gateway.clock.uptime + limit
-        let engine: Engine = gateway.engine
-        var failures: [[Delivery]] = []
-        for id in ids {
-            let notification: Notification? = try await gateway.waiters.wait(
-                for: id, of: appName, atMost: deadline - gateway.clock.uptime
-            ) {
-                try await engine.notification(id, app: appName).map { ($0, []) }
-            }?.notification
-            var query: DeliveryQuery = DeliveryQuery()
-            query.notification = id
-            var found: [Delivery] = []
-            var next: PageRequest? =
-                notification.map { $0.counts.accepted == $0.counts.total } == true ? nil : PageRequest(limit: 1000)
-            while let request = next {
-                let page: Page<Delivery> = try await engine.deliveries(
-                    query, page: request, app: appName, isDescribed: false)
-                found += page.items.filter { $0.status != .accepted }
-                next = page.next.map { PageRequest(limit: request.limit, cursor: $0) }
-            }
-            failures.append(found)
-        }
-        return failures
     }
 
     private nonisolated static func read(_ json: JSON, from provenance: Provenance, for app: App, now: Timestamp) throws

@@ -25,6 +25,7 @@ struct GorushRequest: Sendable {
     /// Of one request.
     struct Part: Sendable {
         let origin: Origin
+        let provider: ProviderKind
         /// Each once, with the caller's own spelling.
         let tokens: [(token: DeviceToken, written: String)]
     }
@@ -118,7 +119,7 @@ struct GorushRequest: Sendable {
         fields["label"] = .string(label)
         fields["purpose"] = purpose.map { .string($0.text) }
         for start in stride(from: 0, to: tokens.count, by: Audience.listLimit) {
-            let part: Part = Part(origin: origin, tokens: Array(tokens[start...].prefix(Audience.listLimit)))
+            let part = Part(origin: origin, provider: provider, tokens: Array(tokens[start...].prefix(Audience.listLimit)))
             let audience: [JSON.Member] = [
                 JSON.Member("tokens", .array(part.tokens.map { .string($0.token.text) })),
                 JSON.Member("provider", .string(provider.rawValue)),

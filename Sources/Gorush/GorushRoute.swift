@@ -81,20 +81,28 @@ package final class GorushRoute: AsyncHandler {
     private func outcomes(of accepted: [(id: NotificationID, part: GorushRequest.Part)], through relay: Relay) async
         -> [GorushRequest.Failure]
     {
-        let failures: [[Delivery]]
-        // The pushes are on disk by now, so a failure to read must not look like a failure to send.
-        do { failures = try await relay.failures(of: accepted.map(\.id), within: Self.longestWait) } catch {
-            logger.warning("cannot list the failures of a gorush request", ["cause": "\(error)"])
-            return []
-        }
-        return zip(accepted.map(\.part), failures).filter { !$1.isEmpty }.flatMap { part, deliveries in
+        let deadline: TimeSpan = relay.uptime + Self.longestWait
+        var entries: [GorushRequest.Failure] = []
+        for (id, part) in accepted {
+            let failures: [Relay.Failure]
+            // The pushes are on disk by now, so a failure to read must not look like a failure to send.
+            do {
+                failures = try await relay.failures(
+                    of: id, to: part.tokens.map(\.token), through: part.provider, until: deadline)
+            } catch {
+                logger.warning("cannot list the failures of a gorush request", ["cause": "\(error)"])
+                break
+            }
+            guard !failures.isEmpty else { continue }
             let spellings: [DeviceToken: String] = Dictionary(part.tokens.map { ($0, $1) }) { first, _ in first }
-            return deliveries.map { delivery in
+            entries += failures.map { token, cause, detail in
                 // The device may have a newer token by now, which this caller has not named and must not learn.
-                let token: String = delivery.token.flatMap { spellings[$0] } ?? ""
-                return (part.origin, token, delivery.report.reason ?? delivery.status.rawValue)
+                let written: String = token.flatMap { spellings[$0] } ?? ""
+                // gorush passes on Apple's word, and Google's sentence.
+                return (part.origin, written, part.provider == .fcm ? detail ?? cause : cause)
             }
         }
+        return entries
     }
 
     private static func answer(count: Int, failures: [GorushRequest.Failure])

@@ -24,8 +24,11 @@ package struct Health: Equatable, Sendable {
     package let route: Route
     package let state: State
     package let trouble: ProviderError?
+    /// Such a pause lasts until an operator acts, where one for a quota ends by itself.
+    package let isCredentialRefused: Bool
 
-    package init(route: Route, state: State, trouble: ProviderError?) {
+    package init(route: Route, state: State, trouble: ProviderError?, isCredentialRefused: Bool = false) {
+        self.isCredentialRefused = isCredentialRefused
         self.route = route
         self.state = state
         self.trouble = trouble

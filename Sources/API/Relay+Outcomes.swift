@@ -1,0 +1,76 @@
+import Basics
+import Engine
+import EventLoop
+import Model
+
+/// Waiting for what becomes of a send to tokens.
+extension Relay {
+    /// A push that its provider has not accepted. `cause` is a word, and `detail` the provider's own sentence.
+    package typealias Failure = (token: DeviceToken?, cause: String, detail: String?)
+
+    /// How soon a refused credential is noticed.
+    private static let lookInterval: TimeSpan = .milliseconds(250)
+
+    package var uptime: TimeSpan { gateway.clock.uptime }
+
+    /// Waits until the notification has finished, or all that is left of it stands behind a refused credential, or the
+    /// uptime reaches `deadline`. What is still waiting then is named with its route's trouble.
+    package func failures(
+        of id: NotificationID, to tokens: [DeviceToken], through provider: ProviderKind, until deadline: TimeSpan
+    ) async throws -> [Failure] {
+        var wait: TimeSpan = routes(of: provider).contains(where: \.isCredentialRefused) ? .zero : Self.lookInterval
+        while true {
+            let notification: Notification? = try await gateway.waiters.wait(
+                for: id, of: appName, atMost: min(wait, deadline - uptime)
+            ) {
+                try await gateway.engine.notification(id, app: appName).map { ($0, []) }
+            }?.notification
+            wait = Self.lookInterval
+            let isFinished: Bool = notification?.finishedAt != nil
+            if isFinished, notification?.counts.accepted == notification?.counts.total { return [] }
+            let isOver: Bool = isFinished || notification == nil || uptime >= deadline || gateway.waiters.isStopping
+            guard isOver || routes(of: provider).contains(where: \.isCredentialRefused) else { continue }
+
+            let deliveries: [Delivery] = try await deliveries(of: id)
+            // A large audience is read as its pushes leave, so some tokens may have no delivery yet.
+            let unread: Set<DeviceToken> = isFinished ? [] : Set(tokens).subtracting(deliveries.compactMap(\.token))
+            let first: Environment? = gateway.apps[appName]?.provider(provider)?.environments.first
+            let routes: [Health] = routes(of: provider)
+            let waiting: [(token: DeviceToken?, report: Report, route: Health?)] =
+                (deliveries.filter { $0.status == .queued }.map { ($0.token, $0.report, $0.environment) }
+                + tokens.filter(unread.contains).map { ($0, Report(), first) })
+                .map { token, report, environment in (token, report, routes.first { $0.route.environment == environment }) }
+            // A credential that is for the other environment only sends pushes on to there.
+            let isStuck: Bool = waiting.allSatisfy {
+                $0.route?.isCredentialRefused == true && ($0.route?.trouble?.isWrongEnvironment != true || routes.count == 1)
+            }
+            guard isOver || isStuck else { continue }
+
+            let ended: [Failure] = deliveries.filter { $0.status != .accepted && $0.status != .queued }.map {
+                ($0.token, $0.report.reason ?? $0.status.rawValue, $0.report.detail)
+            }
+            return ended
+                + waiting.map { token, report, route in
+                    route?.trouble.map { (token, $0.reason, $0.detail) } ?? (token, report.reason ?? "queued", report.detail)
+                }
+        }
+    }
+
+    private func routes(of provider: ProviderKind) -> [Health] {
+        (gateway.apps[appName].map(gateway.health) ?? []).filter { $0.route.provider == provider }
+    }
+
+    private func deliveries(of id: NotificationID) async throws -> [Delivery] {
+        var query = DeliveryQuery()
+        query.notification = id
+        var found: [Delivery] = []
+        var next: PageRequest? = PageRequest(limit: 1000)
+        while let request = next {
+            let page: Page<Delivery> = try await gateway.engine.deliveries(
+                query, page: request, app: appName, isDescribed: false)
+            found += page.items
+            next = page.next.map { PageRequest(limit: request.limit, cursor: $0) }
+        }
+        return found
+    }
+}
