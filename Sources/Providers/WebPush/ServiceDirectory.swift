@@ -75,7 +75,7 @@ final class ServiceDirectory {
         if let known = services[destination]?.first(where: { $0.endpoint == address.endpoint }) { return known }
         if services.count >= Self.recordLimit { forget { !$0.isNamed || !$0.hasAnswered } }
         var client: ClientSettings = ClientSettings(server: address, tls: tls, transport: settings.transport)
-        client.keptHeaders = ["retry-after", "location"]
+        client.keptHeaders = ["retry-after", "location"] + Answer.edgeHeaders
         client.responseLimit = 4096
         client.allowsHTTP1 = true
         client.reach = reach

@@ -65,13 +65,16 @@ final class WebPushLink: BranchingLink {
 
         service.reserve(now: now)
         encrypting[push.id] = push
-        encrypter.encrypt(plaintext, to: keys) { [self] result in
+        encrypter.encrypt(plaintext, to: keys) { [self, size = plaintext.count] result in
             switch result {
             case _ where encrypting.removeValue(forKey: push.id) == nil:
                 service.cancelReservation()
                 completion(Answer(.notSent))
             case .success(let body):
-                service.add(PushService.Request(push: push, path: path, body: body, completion: completion))
+                service.add(
+                    PushService.Request(push: push, path: path, body: body) { [self] answer in
+                        completion(answer.status == 413 ? shortening(push, ofSize: size, after: answer) : answer)
+                    })
             case .failure(let error):
                 service.cancelReservation()
                 completion(Answer(.rejected, reason: Reason.unsendable.rawValue, detail: error.description))
@@ -106,8 +109,20 @@ final class WebPushLink: BranchingLink {
     }
 
     private func plaintext(of push: Push) throws -> [UInt8] {
-        try payloads.value(for: push.message, in: push.context) {
+        if let limit = SizeLimit(after: push.report) {
+            return try directory.renderer.payload(of: push.message, in: push.context, limit: limit.bytes)
+        }
+        return try payloads.value(for: push.message, in: push.context) {
             PreparedPush(payload: try directory.renderer.payload(of: push.message, in: push.context))
         }.payload
+    }
+
+    /// Turns a 413 into another try, if the push may be cut further and that makes it fit.
+    private func shortening(_ push: Push, ofSize size: Int, after refusal: Answer) -> Answer {
+        let limit = SizeLimit(below: size)
+        guard push.message.truncates,
+            (try? directory.renderer.payload(of: push.message, in: push.context, limit: limit.bytes)) != nil
+        else { return refusal }
+        return limit.retry(after: refusal)
     }
 }

@@ -14,8 +14,8 @@ struct WebPushRenderer: Sendable {
     let settings: WebPushSettings
 
     /// The plaintext.
-    func payload(of message: Message, in context: RenderContext) throws -> [UInt8] {
-        try message.fitted(in: context, by: wholePayload)
+    func payload(of message: Message, in context: RenderContext, limit: Int = SubscriptionKeys.plaintextLimit) throws -> [UInt8] {
+        try message.fitted(in: context) { try wholePayload(of: $0, in: $1, limit: limit) }
     }
 
     /// Those that say how to deliver it. The time to live counts from `now`.
@@ -32,7 +32,7 @@ struct WebPushRenderer: Sendable {
         return headers
     }
 
-    private func wholePayload(of message: Message, in context: RenderContext) throws -> [UInt8] {
+    private func wholePayload(of message: Message, in context: RenderContext, limit: Int) throws -> [UInt8] {
         guard message.suits(.webpush) else {
             throw InputProblem(
                 "has nothing that a browser can show. Give a title or a body, or for UnifiedPush, web.data_only.",
@@ -43,9 +43,9 @@ struct WebPushRenderer: Sendable {
         let payload: [UInt8] =
             message.web?.isDataOnly == true
             ? JSON.object(data).bytes : declaration(of: message, data: data, in: context)
-        guard payload.count <= SubscriptionKeys.plaintextLimit else {
+        guard payload.count <= limit else {
             throw InputProblem(
-                "makes a Web Push payload of \(payload.count) bytes; the limit is \(SubscriptionKeys.plaintextLimit).",
+                "makes a Web Push payload of \(payload.count) bytes; the limit is \(limit).",
                 code: "payload_too_large")
         }
         return payload

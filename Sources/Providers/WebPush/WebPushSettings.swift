@@ -26,7 +26,9 @@ package struct WebPushSettings: Equatable, Sendable {
 /// Reads a VAPID key: PEM, or its 32 bytes in base64url. The error continues a sentence about the file or the setting.
 package func vapidKey(in content: [UInt8]) throws(CryptographyError) -> PrivateKey {
     let bare: [UInt8]? = Base64.decode(String(utf8: normalizedUTF8(content)).trimmed)
-    if let key = bare.flatMap(PrivateKey.init(p256Scalar:)) { return key }
+    // A library that prints the key as a number puts a sign byte before half of all keys, and drops a leading zero.
+    let scalar: [UInt8]? = bare.map { $0.count == 31 ? [0] + $0 : $0.count == 33 && $0[0] == 0 ? Array($0[1...]) : $0 }
+    if let key = scalar.flatMap(PrivateKey.init(p256Scalar:)) { return key }
     guard bare.flatMap({ PublicKey($0) }) == nil else {
         throw CryptographyError("holds the public half of a VAPID key. The private one has 43 characters")
     }
