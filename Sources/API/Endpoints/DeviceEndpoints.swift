@@ -170,8 +170,12 @@ extension DeviceEndpoints {
         -> Registration
     {
         if call.isClient { try checkClientsBody(json) }
-        let registration = try Registration(reading: json) {
+        var registration = try Registration(reading: json) {
             try UserToken.user(in: try $0.readString(), secret: policy?.userTokenSecret, now: call.now)
+        }
+        if registration.provider == .webpush, registration.isUserVisibleOnly == nil, call.isClient {
+            // Browsers name their page in every POST, and apps do not.
+            registration.isUserVisibleOnly = call.request.headers["origin"] != nil
         }
         try app.require(registration.provider)
         do { try app.provider(registration.provider)?.check(registration.token) } catch let problem as InputProblem {

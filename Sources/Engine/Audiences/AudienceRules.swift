@@ -179,6 +179,11 @@ struct AudienceRules {
         }
         guard let message else { return .member(.send(due: now)) }
         guard message.suits(provider) else { return .outsider(.noActiveDevice) }
+        if provider == .webpush, let device, !message.showsInBrowser,
+            message.mustShow(at: device.token, keys: device.subscriptionKeys)
+        {
+            return .outsider(.noActiveDevice)
+        }
         if let addressee = device?.addressee {
             if !isNamedByToken, let wantedActivity, addressee.device.activity != wantedActivity {
                 return .outsider(.noActiveDevice)

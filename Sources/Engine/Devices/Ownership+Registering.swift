@@ -8,6 +8,7 @@ extension Ownership {
         let record: TokenRecord = try token(fields.token)
         let previous: TokenRecord? = try fields.previousToken.flatMap { $0 == fields.token ? nil : try token($0) }
         let (ownID, previousID): (DeviceID?, DeviceID?) = (record.device?.id, previous?.device?.id)
+        let staysRetired: Bool = isClient && record.device.map(fields.repeatsEndedSubscription) == true
         if !isClient, let user = record.user, fields.user ?? user != user { noteChange(to: record) }
         if !isClient, let previous, previous.device != nil { try move(previous, to: record) }
 
@@ -21,7 +22,7 @@ extension Ownership {
         try describe(record, as: fields)
         if let hasOptedOut = fields.hasOptedOut { record.custody.setOptedOut(hasOptedOut, by: caller.source) }
         record.device?.registeredAt = now
-        record.device?.retirement = nil
+        if !staysRetired { record.device?.retirement = nil }
         record.custody.isImported = false
         if isClient { record.custody.outranksUndatedRows = true }
         return outcome(for: record, isNew: record.device?.id != ownID && record.device?.id != previousID)

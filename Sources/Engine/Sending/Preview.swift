@@ -14,6 +14,7 @@ package struct Preview: Sendable {
         guard
             let device = user.devices.first(where: {
                 $0.status == .active && $0.kind == shared.tokenKind && shared.suits($0.provider)
+                    && (shared.showsInBrowser || !shared.mustShow(at: $0.token, keys: $0.subscriptionKeys))
             })
         else { return nil }
         let addressee = Addressee(device: device, person: user.record.person)
@@ -32,9 +33,11 @@ package struct Preview: Sendable {
         let decision: Admission.Decision = Admission.decide(push, facts, budgets: &budgets, at: ClockReading(now: due))
 
         self.device = device
-        message = shared.tailored(
+        let tailored: Message = shared.tailored(
             language: shared.language(for: addressee.locale), values: Personalization.values(for: addressee),
             badge: shared.badgeIncrement.map(ledger.badge(adding:)), isSilent: decision == .sendSilently)
+        let mustShow: Bool = shared.mustShow(at: device.token, keys: device.subscriptionKeys)
+        message = mustShow ? tailored.visibleForm(language: nil) : tailored
         reason =
             switch decision {
             case .end(_, let reason): reason

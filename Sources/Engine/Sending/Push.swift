@@ -29,12 +29,16 @@ package final class Push: Sendable {
             notification: record.notification, dueAt: record.firstDue, expiresAt: record.expiresAt)
         context.language = message.language(for: device?.locale ?? device?.person?.locale)
         if message.isSealed { context.publicKey = device?.publicKey }
+        if let device, let keys = device.subscriptionKeys, message.mustShow(at: device.token, keys: keys) {
+            self.message = message.visibleForm(language: context.language.take())
+        } else {
+            self.message = message
+        }
         self.context = context
         self.record = record
         self.claimant = claimant
         self.footprint = footprint
         self.reservation = reservation
-        self.message = message
         person = message.dependsOnPerson ? device?.addressee?.id.digest : nil
         token = device?.token ?? record.token ?? DeviceToken(stored: "")
         subscriptionKeys = device?.subscriptionKeys

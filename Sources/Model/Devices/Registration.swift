@@ -14,6 +14,7 @@ package struct Registration: Sendable {
         case timeZone = "time_zone"
         case appVersion = "app_version"
         case optedOut = "opted_out"
+        case userVisibleOnly = "user_visible_only"
     }
 
     package var token: DeviceToken
@@ -31,6 +32,7 @@ package struct Registration: Sendable {
     package var activity: Name?
     package var publicKey: PublicKey?
     package var subscriptionKeys: SubscriptionKeys?
+    package var isUserVisibleOnly: Bool?
     package var permissions: Permissions?
     package var hasOptedOut: Bool?
     /// The device that has this token takes the new one.
@@ -68,6 +70,7 @@ package struct Registration: Sendable {
             case .publicKey: publicKey = try PublicKey(reading: value)
             case .settings: permissions = try Permissions().merged(with: value)
             case .optedOut: hasOptedOut = try value.readBool()
+            case .userVisibleOnly: isUserVisibleOnly = try value.readBool()
             case .previousToken: previous = value
             case .subscription: subscription = try WebSubscription(reading: value)
             }
@@ -87,6 +90,9 @@ package struct Registration: Sendable {
         }
         previousToken = try JSON.inside("previous_token") {
             try previous.map { try DeviceToken(reading: $0, for: provider) }
+        }
+        guard isUserVisibleOnly == nil || provider == .webpush else {
+            throw InputProblem("goes only with webpush.", at: "user_visible_only")
         }
         guard previousInstallation == nil || installation != nil else {
             throw InputProblem("goes only with installation.", at: "previous_installation")
@@ -109,7 +115,9 @@ package struct Registration: Sendable {
 
     /// All but the token, the user, the installation and the opt-out, which are for `Ownership` to change.
     package func describe(_ device: inout Device, as source: Interests.Source) throws {
+        let isUserVisibleOnly: Bool? = isUserVisibleOnly ?? device.subscriptionKeys?.isUserVisibleOnly
         device.subscriptionKeys = subscriptionKeys ?? device.subscriptionKeys
+        device.subscriptionKeys?.isUserVisibleOnly = isUserVisibleOnly
         device.provider = provider
         device.kind = kind ?? device.kind
         device.environment = environment ?? device.environment
@@ -125,6 +133,13 @@ package struct Registration: Sendable {
         if source == .client, device.interests != before {
             try device.interests.checkClientsSize(since: before)
         }
+    }
+
+    /// Whether a browser offers again a subscription that its push service has called gone. Browsers can be slow to learn
+    /// that, and only a new subscription helps.
+    package func repeatsEndedSubscription(of device: Device) -> Bool {
+        isUserVisibleOnly == true && ["Gone", "NotFound"].contains(device.retirement?.reason)
+            && subscriptionKeys.map { $0.publicKey == device.subscriptionKeys?.publicKey } ?? true
     }
 
     package func edit(_ interests: inout Interests, as source: Interests.Source) {

@@ -24,6 +24,14 @@ extension Message {
         return Message(self, content: content, apnsPayload: apnsPayload, android: android)
     }
 
+    /// Without `web.data_only`.
+    package func visibleForm(language: Int?) -> Message {
+        var options: WebOptions? = web
+        options?.isDataOnly = false
+        return Message(
+            self, content: content.translated(into: language), apnsPayload: apnsPayload, android: android, web: options)
+    }
+
     private static func silenced(_ payload: JSON) -> JSON {
         func members(of json: JSON, without names: String...) -> [JSON.Member] {
             (json.members ?? []).filter { !names.contains($0.name) }

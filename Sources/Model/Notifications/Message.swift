@@ -1,4 +1,5 @@
 import Basics
+import Cryptography
 import JSON
 
 /// A notification apart from its audience. One is shared by all its pushes.
@@ -103,13 +104,16 @@ package final class Message: Sendable {
     }
 
     /// A copy that says something else, and has no placeholders left to fill.
-    init(_ base: Message, content: consuming Content, apnsPayload: JSON?, android: AndroidOptions?) {
+    init(
+        _ base: Message, content: consuming Content, apnsPayload: JSON?, android: AndroidOptions?,
+        web: WebOptions? = nil
+    ) {
         self.content = content
         self.apnsPayload = apnsPayload
         self.android = android
         personalization = nil
         languages = nil
-        web = base.web
+        self.web = web ?? base.web
         fcmMessage = base.fcmMessage
         apnsTopic = base.apnsTopic
         liveActivity = base.liveActivity
@@ -169,9 +173,18 @@ package final class Message: Sendable {
         case .fcm: apnsPayload == nil && (pushType == .background || pushType == .alert && saysAnythingToAndroid)
         case .webpush where web?.isDataOnly == true:
             apnsPayload == nil && (pushType == .background || pushType == .alert)
-        // Browsers punish a push that shows nothing, and have no strings for keys to name.
-        case .webpush: pushType == .alert && (content.alert.title.text ?? content.alert.body.text) != nil
+        case .webpush: showsInBrowser
         }
+    }
+
+    /// Browsers punish a push that shows nothing, and have no strings for keys to name.
+    package var showsInBrowser: Bool {
+        pushType == .alert && (content.alert.title.text ?? content.alert.body.text) != nil
+    }
+
+    /// Whether `data_only` does not hold for that subscription, which gets the visible form or nothing.
+    package func mustShow(at token: DeviceToken, keys: SubscriptionKeys?) -> Bool {
+        web?.isDataOnly == true && Browsers.include(token, keys: keys)
     }
 
     /// Whether it needs a key that its recipient lacks. What is encrypted to a subscription needs no seal besides.

@@ -61,7 +61,12 @@ package struct Personalization: Sendable {
             let text: String = sentence.template.filled { values($0).map { sentence.direction?.isolating($0) ?? $0 } }
             content.alert[sentence.line].text = text.isEmpty ? nil : text
         }
-        if let link { content.link = link.filled { values($0).map(percentEncoded) } }
+        if let link {
+            let filled: String = link.filled { values($0).map(percentEncoded) }
+            // An empty default can bring two slashes together, and so turn a path into a host.
+            content.link =
+                URLReference(filled).namesHost && !URLReference(link.text).namesHost ? "/." + filled.trimmed : filled
+        }
         if let attachmentURL { content.attachmentURL = attachmentURL.filled { values($0).map(percentEncoded) } }
         guard !data.isEmpty else { return }
         for place in content.data.indices { content.data[place].value = fill(content.data[place].value, with: values) }

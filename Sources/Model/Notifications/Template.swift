@@ -60,14 +60,7 @@ package struct Template: Equatable, Sendable {
     /// For a URL: whether a tag could choose its scheme or its host.
     var hasPlaceholderBeforePath: Bool {
         guard let first = placeholders.first else { return false }
-        let start: String = String(utf8: text.utf8.prefix(first.range.lowerBound)).trimmed.lowercased()
-        func endsHost(_ text: Substring) -> Bool { text.utf8.contains(where: "/?#".utf8.contains) }
-        guard let (scheme, rest) = start.split(once: ":"), !endsHost(scheme[...]) else {
-            return !endsHost(start.dropFirst(start.hasPrefix("//") ? 2 : 0))
-        }
-        // Browsers take any number of slashes before a web address's host.
-        if scheme == "http" || scheme == "https" { return !endsHost(rest.drop { $0 == "/" }) }
-        return rest.hasPrefix("//") && !endsHost(rest.dropFirst(2))
+        return URLReference(String(utf8: text.utf8.prefix(first.range.lowerBound))).isOpenBeforePath
     }
 }
 

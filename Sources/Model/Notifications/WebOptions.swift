@@ -24,8 +24,8 @@ package struct WebOptions: Sendable {
                 switch field {
                 case .action: id = try value.readString()
                 case .title: title = try value.readString()
-                case .link: link = try value.readString()
-                case .icon: icon = try value.readString()
+                case .link: link = value == "" ? nil : try value.readString()
+                case .icon: icon = value == "" ? nil : try value.readString()
                 }
             }
             guard !id.isEmpty, !title.isEmpty else {
@@ -40,7 +40,7 @@ package struct WebOptions: Sendable {
     package private(set) var display: [JSON.Member] = []
     package private(set) var actions: [Action] = []
     /// Just `data` is sent, for a receiver that is no browser.
-    package private(set) var isDataOnly: Bool = false
+    package internal(set) var isDataOnly: Bool = false
 
     init(reading json: JSON) throws {
         try json.readFields { (field: Field, value: JSON) in

@@ -13,6 +13,8 @@ package struct SubscriptionKeys: Hashable, Sendable {
 
     package let publicKey: PublicKey
     package let auth: [UInt8]
+    /// The Push API's `userVisibleOnly`: whether each push to these keys must show something. Nil when nobody has said.
+    package var isUserVisibleOnly: Bool?
 
     package init(publicKey: PublicKey, auth: [UInt8]) {
         self.publicKey = publicKey

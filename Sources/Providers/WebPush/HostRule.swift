@@ -6,11 +6,8 @@ import Networking
 
 /// Which endpoints may be called. They come from strangers, who must not be able to aim Martlet at its own network.
 package struct HostRule: Equatable, Sendable {
-    /// The push services of Chrome, Firefox, Safari and Edge. On another port, nothing would answer.
-    package static let vendorHosts: [String] = [
-        "fcm.googleapis.com", "jmt17.google.com", "android.googleapis.com", "updates.push.services.mozilla.com",
-        "web.push.apple.com", "*.push.apple.com", "*.notify.windows.com",
-    ].map { $0 + ":443" }
+    /// On another port, nothing would answer.
+    package static let vendorHosts: [String] = Browsers.serviceHosts.map { $0 + ":443" }
     package static var vendors: HostRule { HostRule(vendorHosts) }
 
     private let exact: Set<String>

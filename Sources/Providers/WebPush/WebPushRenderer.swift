@@ -14,7 +14,9 @@ struct WebPushRenderer: Sendable {
     let settings: WebPushSettings
 
     /// The plaintext.
-    func payload(of message: Message, in context: RenderContext, limit: Int = SubscriptionKeys.plaintextLimit) throws -> [UInt8] {
+    func payload(of message: Message, in context: RenderContext, limit: Int = SubscriptionKeys.plaintextLimit) throws
+        -> [UInt8]
+    {
         try message.fitted(in: context) { try wholePayload(of: $0, in: $1, limit: limit) }
     }
 
@@ -42,7 +44,7 @@ struct WebPushRenderer: Sendable {
         if message.isTracked { data.append(JSON.Member("martlet", ["id": .string(context.notification.description)])) }
         let payload: [UInt8] =
             message.web?.isDataOnly == true
-            ? JSON.object(data).bytes : declaration(of: message, data: data, in: context)
+            ? JSON.object(data).bytes : try declaration(of: message, data: data, in: context)
         guard payload.count <= limit else {
             throw InputProblem(
                 "makes a Web Push payload of \(payload.count) bytes; the limit is \(limit).",
@@ -51,7 +53,8 @@ struct WebPushRenderer: Sendable {
         return payload
     }
 
-    private func declaration(of message: Message, data: [JSON.Member], in context: RenderContext) -> [UInt8] {
+    private func declaration(of message: Message, data: [JSON.Member], in context: RenderContext) throws -> [UInt8] {
+        let options: [JSON.Member] = try display(of: message, in: context)
         // WebKit has read these two in both places. Only a mutable message reaches the worker, which reports receipts.
         var doubled: [JSON.Member] = message.content.badge.map { [JSON.Member("app_badge", .integer($0))] } ?? []
         if message.isTracked { doubled.append(JSON.Member("mutable", .bool(true))) }
@@ -59,7 +62,7 @@ struct WebPushRenderer: Sendable {
             json.field("web_push", Self.marker)
             json.members(doubled)
             json.field("notification") { json in
-                json.members(display(of: message, language: context.language))
+                json.members(options)
                 if !data.isEmpty { json.field("data", json: .object(data)) }
                 json.members(doubled)
             }
@@ -67,34 +70,58 @@ struct WebPushRenderer: Sendable {
     }
 
     /// The caller's own options win over what follows from the common fields, but not over quiet hours.
-    private func display(of message: Message, language: Int?) -> [JSON.Member] {
-        let alert: Alert = message.content.alert(in: language)
-        let link: String? = absolute(message.content.link)
+    private func display(of message: Message, in context: RenderContext) throws -> [JSON.Member] {
+        let alert: Alert = message.content.alert(in: context.language)
+        func target(_ link: String?) -> String? {
+            page(for: link).map { message.isTracked ? marking($0, asOpening: context.notification) : $0 }
+        }
         let texts: KeyValuePairs<String, String?> = [
             "title": alert.title.text.flatMap { $0.isEmpty ? nil : $0 } ?? settings.defaultTitle,
-            "body": alert.body.text, "navigate": link, "tag": message.collapseID,
+            "body": alert.body.text, "navigate": target(message.content.link), "tag": message.collapseID,
             "image": message.content.attachmentURL, "icon": settings.icon,
         ]
-        var own: [JSON.Member] = message.web?.display ?? []
+        var own: [JSON.Member] = try (message.web?.display ?? []).map { option in
+            guard ["icon", "image", "badge"].contains(option.name), let url = option.value.string else { return option }
+            return JSON.Member(option.name, .string(try picture(at: url, field: [option.name])))
+        }
         if message.content.interruptionLevel == .passive {
             own = own.filter { $0.name != "silent" && $0.name != "vibrate" } + [JSON.Member("silent", .bool(true))]
         }
-        if let actions = message.web?.actions, !actions.isEmpty {
-            own.append(JSON.Member("actions", .array(actions.map { button(for: $0, defaultLink: link) })))
+        let buttons: [JSON] = try (message.web?.actions ?? []).enumerated().map { place, action in
+            let icon: String? = try action.icon.map { try picture(at: $0, field: ["actions", "\(place)", "icon"]) }
+            let link: String? = target(action.link ?? message.content.link)
+            return .object(
+                JSON.Member.present(["action": action.id, "title": action.title, "navigate": link, "icon": icon]))
         }
+        if !buttons.isEmpty { own.append(JSON.Member("actions", .array(buttons))) }
         return JSON.Member.present(texts).filter { member in !own.contains { $0.name == member.name } } + own
     }
 
-    private func button(for action: WebOptions.Action, defaultLink: String?) -> JSON {
-        let link: String? = action.link == nil ? defaultLink : absolute(action.link)
-        return .object(
-            JSON.Member.present(["action": action.id, "title": action.title, "navigate": link, "icon": action.icon]))
+    /// A link of the app's own scheme means nothing to a browser, which then opens the site. Without an origin, a relative
+    /// link is left for the receiver to resolve: it may be meant for phones too, and is no reason to send nothing.
+    private func page(for link: String?) -> String? {
+        let reference = URLReference(link ?? "")
+        guard reference.isWeb, !reference.text.isEmpty else { return settings.origins.first.map { $0 + "/" } }
+        return reference.resolved(against: settings.origins.first) ?? reference.text
     }
 
-    /// A link of the app's own scheme means nothing to a browser, which then opens the site.
-    private func absolute(_ link: String?) -> String? {
-        let link: String = link?.trimmed ?? ""
-        if ["https://", "http://"].contains(where: link.lowercased().hasPrefix) { return link }
-        return settings.origins.first.map { $0 + (link.hasPrefix("/") ? link : "/") }
+    /// WebKit refuses a whole message that has a relative URL.
+    private func picture(at url: String, field: [String]) throws(InputProblem) -> String {
+        if let absolute = URLReference(url).resolved(against: settings.origins.first) { return absolute }
+        let problem = InputProblem("is relative, and the app has no webpush.origins to resolve it. Give a whole URL.")
+        throw (["web"] + field).reversed().reduce(problem) { $0.under($1) }
+    }
+
+    /// Safari opens `navigate` without telling the worker, so the page reports it, and takes this mark off again. A
+    /// fragment is the better place, since no server sees it.
+    private func marking(_ link: String, asOpening notification: NotificationID) -> String {
+        let isOwn: Bool = settings.origins.contains { origin in
+            link.lowercased().hasPrefix(origin)
+                && link.utf8.dropFirst(origin.utf8.count).first.map("/?#".utf8.contains) != false
+        }
+        guard isOwn else { return link }
+        let mark: String = "martlet_opened=\(notification)"
+        guard let (page, fragment) = link.split(once: "#") else { return link + "#" + mark }
+        return page + (page.contains("?") ? "&" : "?") + mark + "#" + fragment
     }
 }

@@ -45,7 +45,7 @@ package enum DeviceRows {
             .text("app_version") { $0.device.appVersion?.text },
             .text("activity") { $0.device.activity?.text },
             .blob("public_key") { $0.device.publicKey?.bytes },
-            .blob("subscription_keys") { $0.device.subscriptionKeys.map { $0.auth + $0.publicKey.bytes } },
+            .blob("subscription_keys") { $0.device.subscriptionKeys?.stored },
             .text("retired_reason") { $0.device.retirement?.reason },
             .integer("registered_at") { $0.device.registeredAt?.milliseconds },
             .utf8("interests") {
@@ -168,10 +168,13 @@ extension Device {
 }
 
 extension SubscriptionKeys {
+    /// The secret, the 65 bytes of the key, and then one for `isUserVisibleOnly` if that is known.
+    fileprivate var stored: [UInt8] { auth + publicKey.bytes + (isUserVisibleOnly.map { [$0 ? 1 : 0] } ?? []) }
+
     fileprivate init(stored bytes: [UInt8]) {
-        self.init(
-            publicKey: PublicKey(stored: Array(bytes.dropFirst(Self.authLength))),
-            auth: Array(bytes.prefix(Self.authLength)))
+        let key: ArraySlice<UInt8> = bytes.dropFirst(Self.authLength).prefix(65)
+        self.init(publicKey: PublicKey(stored: Array(key)), auth: Array(bytes.prefix(Self.authLength)))
+        isUserVisibleOnly = bytes[key.endIndex...].first.map { $0 != 0 }
     }
 }
 

@@ -61,7 +61,7 @@
     const { endpoint } = subscription;
     const state = await edit("state", (state) => state.tried = [...new Set(state.tried).add(endpoint)]);
     const installation = state.next ?? state.installation;
-    const body = { provider: "webpush", subscription, ...fields, installation };
+    const body = { provider: "webpush", subscription, user_visible_only: true, ...fields, installation };
     if (state.next) body.previous_installation = state.installation;
     for (
       const previous of [
@@ -116,8 +116,13 @@
 
   const show = async ({ notification, app_badge: badge }) => {
     // The links travel in `data`, since a browser that knows `navigate` would open it without telling the worker.
+    // They lose the mark by which a page would report the click, since the worker does that.
     const { title, navigate, actions = [], data, ...options } = notification;
-    const links = Object.fromEntries([["", navigate], ...actions.map((button) => [button.action, button.navigate])]);
+    const links = Object.fromEntries(
+      [{ action: "", navigate }, ...actions].map((
+        one,
+      ) => [one.action, one.navigate?.replace(/[?&#]martlet_opened=\w+/, "")]),
+    );
     await registration.showNotification(title, {
       ...options,
       actions: actions.map(({ action, title, icon }) => ({ action, title, icon })),

@@ -1,7 +1,7 @@
 // Subscribes a page's browser to pushes from a Martlet gateway. Its other half is martlet-worker.js.
 //
 // Each change is saved first, and then sent until the gateway has it, from this page or a later one. The page and the
-// worker share two records in IndexedDB. Browsers keep them across releases, and a worker may be older than the page.
+// worker share three records in IndexedDB. Browsers keep them across releases, and a worker may be older than the page.
 //
 // "state" is what the gateway has. It changes only under the lock "martlet", which is held while calls are made.
 //   api, key, publicKey      What the worker needs in order to call the gateway and to subscribe.
@@ -15,6 +15,8 @@
 //   fields                   Of the next registration, `user_token` among them.
 //   user                     Whom the site last signed in. It stays until the sign-out.
 //   declined                 Purposes that were turned off, each as {purpose, user}.
+//
+// "receipts" has `unsent`, a list of [event, notification id].
 
 /** The gateway's refusal. `code` is the API's, or `unsupported`, `permission_denied` or `user_changed`. */
 export class MartletError extends Error {
@@ -111,6 +113,32 @@ function giveUp(wishes, name, refused, joined = []) {
   if (kept.length < joined.length && kept.length < refused.length) wishes.fields.topics = kept;
 }
 
+const DEFAULT_WORKER = "/sw.js";
+
+/** `own` runs the script at `path`, with whatever query. `other` is any that the site has for that path or this page. */
+async function findRegistrations(path) {
+  const script = new URL(path ?? DEFAULT_WORKER, location.href);
+  const known = await Promise.all([script, location.href].map((url) => navigator.serviceWorker.getRegistration(url)));
+  const runsIt = (worker) => worker?.scriptURL?.split("?")[0] === script.origin + script.pathname;
+  return {
+    own: known.find((one) => [one?.active, one?.waiting, one?.installing].some(runsIt)),
+    other: known.find(Boolean),
+  };
+}
+
+/** A worker that the site has registered is never registered again, which would drop its type, scope and query. */
+async function registrationOf(given) {
+  if (given?.pushManager) return given;
+  const { own, other } = await findRegistrations(given);
+  if (own) return own;
+  if (other && !given) {
+    // A site that does serve the default script means it to replace a worker that another service has left behind.
+    const answer = await fetch(new URL(DEFAULT_WORKER, location.href), { method: "HEAD" }).catch(() => undefined);
+    if (!answer?.ok || !answer.headers.get("content-type")?.includes("script")) return other;
+  }
+  return navigator.serviceWorker.register(given ?? DEFAULT_WORKER);
+}
+
 export class Martlet {
   /** False in old browsers, on pages that are not secure, and on an iPhone outside a Home Screen app. */
   static get isSupported() {
@@ -125,13 +153,18 @@ export class Martlet {
   #failures = 0;
   #retry;
 
-  /** `worker` is the path of the site's service worker. `url` is the gateway's, by default where this script is from. */
-  constructor({ app, clientKey, worker = "/sw.js", url = new URL(".", import.meta.url) }) {
+  /**
+   * `worker` is the site's service worker: its path, its registration, or a promise of that. `url` is the gateway's, by
+   * default where this script is from.
+   */
+  constructor({ app, clientKey, worker, url = new URL(".", import.meta.url) }) {
     this.#api = `${String(url).replace(/\/$/, "")}/v1/apps/${encodeURIComponent(app)}`;
     this.#key = clientKey;
     this.#worker = worker;
     if (!Martlet.isSupported) return;
     addEventListener("online", () => this.#resume());
+    addEventListener("hashchange", () => this.#noteOpening());
+    this.#noteOpening();
     this.#resume();
   }
 
@@ -218,6 +251,24 @@ export class Martlet {
 
   #resume() {
     this.#exclusively(() => this.#send());
+  }
+
+  /** Safari opens a notification's link without telling the worker, so the link of a tracked one says which it was. */
+  #noteOpening() {
+    const [mark, id] = location.href.match(/[?&#]martlet_opened=(\w+)/) ?? [];
+    if (!id) return;
+    this.#reportOpening(id).catch((error) => console.warn("Martlet:", error));
+    globalThis.history?.replaceState(history.state, "", location.href.replace(mark, ""));
+  }
+
+  /** If this fails, the worker sends the receipt with its next one. */
+  async #reportOpening(id) {
+    const receipt = ["opened", id];
+    await edit("receipts", (saved) => saved.unsent = [receipt, ...saved.unsent ?? []].slice(0, 100));
+    for (const installation of secretsOf(await load("state"))) {
+      await this.#call("POST", "receipts", { installation, event: "opened", notification_id: id });
+    }
+    await edit("receipts", (saved) => saved.unsent = saved.unsent.filter((other) => !isSame(other, receipt)));
   }
 
   /** Calls take turns, across tabs and with the worker, so that none undoes a later one. */
@@ -333,7 +384,12 @@ export class Martlet {
     if (userToken && wishes.user !== state.user && userToken !== state.nextFor) {
       await this.#replaceSecret(subscription, wishes);
     }
-    return this.#post(subscription, { locale: navigator.language, time_zone: timeZone, ...wishes.fields });
+    const profile = { locale: navigator.language, time_zone: timeZone };
+    const device = await this.#post(subscription, { ...profile, ...wishes.fields });
+    if (device.status !== "retired") return device;
+    // The push service has called this subscription gone, which the browser has not noticed.
+    await subscription.unsubscribe();
+    return this.#post(await this.#subscription(publicKey), {});
   }
 
   /** Makes the secret for a new user, so that whoever knew the last one has no power over her. */
@@ -354,7 +410,7 @@ export class Martlet {
     const { endpoint } = subscription;
     const state = await edit("state", (state) => state.tried = [...new Set(state.tried).add(endpoint)]);
     const installation = state.next ?? state.installation;
-    const body = { provider: "webpush", subscription, ...fields, installation };
+    const body = { provider: "webpush", subscription, user_visible_only: true, ...fields, installation };
     if (state.next) body.previous_installation = state.installation;
     let device;
     for (
@@ -383,16 +439,19 @@ export class Martlet {
     return device;
   }
 
+  /** It waits for no promise and needs no network, since a sign-out depends on it. */
   async #existingSubscription() {
-    const registration = await navigator.serviceWorker.getRegistration(new URL(this.#worker, location.href));
-    return registration?.pushManager.getSubscription();
+    const given = await Promise.race([this.#worker, undefined]).catch(() => undefined);
+    if (given?.pushManager) return given.pushManager.getSubscription();
+    const { own, other } = await findRegistrations(given);
+    return (own ?? other)?.pushManager.getSubscription();
   }
 
   async #subscription(publicKey) {
-    const registration = await navigator.serviceWorker.register(this.#worker);
+    const registration = await registrationOf(await this.#worker);
     while (!registration.active) {
       const worker = registration.installing ?? registration.waiting;
-      if (!worker) throw new MartletError("unsupported", `The service worker ${this.#worker} failed to install.`);
+      if (!worker) throw new MartletError("unsupported", "The site's service worker failed to install.");
       await new Promise((changed) => worker.addEventListener("statechange", changed, { once: true }));
     }
     const old = await registration.pushManager.getSubscription();
