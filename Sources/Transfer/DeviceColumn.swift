@@ -2,48 +2,77 @@ import Model
 
 /// What a column or a field says, under every name that the known sources give it.
 package enum DeviceColumn: ImportColumn {
-    case token, provider, kind, environment, user, topics, tags, appVersion, activity, publicKey, settings
+    case token, provider, kind, environment, topics, tags, appVersion, activity, publicKey, settings, reason, time
     /// The second of each pair is for rows that lack the first.
-    case locale, language, zoneName, timeZone
-    case status, reason, time, optedOut, offPurposes
-    /// Three ways to say that a device gets nothing, and OneSignal's fourth.
-    case isActive, isEnabled, isInvalid, notificationTypes
+    case locale, language, zoneName, timeZone, user, owner
+    case ownerType
+    /// The ways to say that the person wants nothing, or less.
+    case optedOut, optedOutAt, offPurposes
+    /// The ways to say that a device gets nothing. The last is OneSignal's.
+    case status, isActive, isInvalid, endedAt, notificationTypes
     case platform, endpointARN, model
-    /// The keys of a Web Push subscription.
-    case p256dh, auth
+    /// The keys of a Web Push subscription, and the cells that may hold them as JSON.
+    case p256dh, auth, subscription, keys
+
+    /// A table may have one of these for each provider, with a token in just one of them.
+    private static let providersTokens: [String] = [
+        "apnstoken", "apntoken", "apnsdevicetoken", "fcmtoken", "fcmregistrationtoken", "firebasetoken", "gcmtoken",
+        "endpoint", "endpointurl", "pushendpoint", "subscriptionendpoint",
+    ]
 
     /// The first is Martlet's own. Where a source has several, the earlier wins, and the others are ignored.
     private var names: [String] {
         switch self {
-        case .token: ["token", "devicetoken", "pushtoken", "apnstoken", "identifier", "registrationid", "endpoint"]
+        case .token:
+            ["token", "devicetoken", "pushtoken", "notificationtoken", "pushnotificationtoken", "registrationtoken"]
+                + ["registrationid"] + Self.providersTokens + ["identifier", "address"]
         case .provider: ["provider"]
         case .kind: ["kind"]
-        case .environment: ["environment"]
-        case .user: ["user", "externaluserid", "externalid", "userid", "customuserdata", "puser"]
+        case .environment: ["environment", "apnsenvironment"]
+        case .user: ["user", "externaluserid", "externalid", "userid", "customuserdata", "puser", "useruserid"]
+        case .owner: ["subscribableid", "notifiableid", "ownerid"]
+        case .ownerType: ["subscribabletype", "notifiabletype", "ownertype"]
         case .topics: ["topics", "channels"]
         case .tags: ["tags"]
-        case .locale: ["locale", "localeidentifier"]
-        case .language: ["language", "lang"]
+        case .locale: ["locale", "localeidentifier", "demographiclocale"]
+        case .language: ["language", "lang", "languagecode"]
         case .zoneName: ["timezoneid"]
-        case .timeZone: ["timezone", "tz"]
-        case .appVersion: ["appversion", "gameversion"]
+        case .timeZone: ["timezone", "tz", "demographictimezone"]
+        case .appVersion: ["appversion", "gameversion", "demographicappversion"]
         case .activity: ["activity"]
         case .publicKey: ["publickey"]
         case .settings: ["settings"]
-        case .status: ["status"]
         case .reason: ["reason"]
+        case .time:
+            [
+                "registeredat", "lastactive", "lastactiveat", "lastseenat", "lastseen", "updatedat", "effectivedate",
+                "datecreated",
+            ]
         case .optedOut: ["optedout", "isoptedout", "optout", "unsubscribed", "isunsubscribed"]
+        case .optedOutAt: ["optedoutat", "unsubscribedat"]
         case .offPurposes: ["offpurposes"]
-        case .time: ["registeredat", "lastactive", "updatedat", "datecreated"]
-        case .isActive: ["active", "isactive"]
-        case .isEnabled: ["enabled", "isenabled", "pushenabled", "subscribed", "issubscribed"]
-        case .isInvalid: ["invalididentifier", "invalid", "isinvalid", "disabled", "isdisabled"]
+        case .status: ["status", "endpointstatus"]
+        case .isActive:
+            [
+                "active", "isactive", "enabled", "isenabled", "pushenabled", "notificationsenabled",
+                "pushnotificationsenabled", "subscribed", "issubscribed", "optedin", "optin", "valid", "isvalid",
+            ]
+        case .isInvalid:
+            [
+                "invalididentifier", "invalid", "isinvalid", "disabled", "isdisabled", "deleted", "isdeleted",
+                "revoked", "isrevoked",
+            ]
+        case .endedAt: ["deletedat", "discardedat", "disabledat", "deactivatedat", "revokedat", "invalidatedat"]
         case .notificationTypes: ["notificationtypes"]
-        case .platform: ["devicetype", "platform"]
+        case .platform: ["channeltype", "devicetype", "platform", "deviceplatform"]
         case .model: ["djangomodel"]
         case .endpointARN: ["endpointarn"]
-        case .p256dh: ["p256dh", "webp256", "keysp256dh", "p256dhkey"]
-        case .auth: ["auth", "webauth", "keysauth", "authkey"]
+        case .p256dh: ["p256dh", "webp256", "keysp256dh", "p256dhkey", "keyp256dh", "subscriptionkeysp256dh"]
+        case .auth:
+            ["auth", "webauth", "keysauth", "authkey", "keyauth", "subscriptionkeysauth", "authsecret", "authtoken"]
+        case .subscription:
+            ["subscription", "pushsubscription", "subscriptionjson", "subscriptioninfo", "subscriptiondata"]
+        case .keys: ["keys", "subscriptionkeys"]
         }
     }
 
@@ -54,9 +83,16 @@ package enum DeviceColumn: ImportColumn {
 
     package static func isBareKey(_ line: String) -> Bool { (try? DeviceToken(anyProvider: line)) != nil }
     package static func item(of record: ImportRecord<DeviceColumn>) throws -> ImportedDevice { try record.device() }
+    package static func optOut(in record: ImportRecord<DeviceColumn>) -> ImportedDevice? { record.optOut() }
 
+    package var mayHoldKey: Bool { self == .token || self == .subscription }
+    package var holdsUsers: Bool { self == .user || self == .owner }
     package var marksOptOuts: Bool {
-        [.status, .isActive, .isEnabled, .isInvalid, .notificationTypes, .optedOut].contains(self)
+        [.optedOut, .optedOutAt, .offPurposes, .status, .isActive, .isInvalid, .endedAt, .notificationTypes].contains(
+            self)
     }
-    package var holdsUsers: Bool { self == .user }
+
+    package func isAlwaysRead(rank: Int) -> Bool {
+        marksOptOuts || self == .token && Self.providersTokens.contains(names[rank])
+    }
 }

@@ -15,7 +15,9 @@ enum DumpedValue {
             return .object(
                 stride(from: 0, to: pairs.count, by: 2).map { JSON.Member(Self.text(pairs[$0]), pairs[$0 + 1]) })
         }
-        let parsed: JSON = try parse(text)
+        var parsed: JSON = try parse(text)
+        // JSON that an application has encoded before a JSON column encoded it again.
+        if let inner = parsed.string, inner.hasPrefix("{") { parsed = try parse(inner) }
         return parsed.elements?.isEmpty == true ? [:] : parsed
     }
 
@@ -80,6 +82,27 @@ enum DumpedValue {
         case "f", "false", "0", "0.0", "no", "n": false
         default: throw InputProblem("must be true or false. Has a spreadsheet translated it?")
         }
+    }
+
+    /// Of a column such as `deleted_at`, for a row that has a value there. MySQL's zero date says no.
+    static func hasHappened(_ json: JSON) throws -> Bool {
+        let text: String = text(json)
+        guard json.members != nil || text.utf8.contains(where: \.isDigit) else {
+            if text == "None" || text == "nil" || text == "NaT" { return false }
+            throw InputProblem("must be a time, or empty.")
+        }
+        return text.utf8.contains { $0.isDigit && $0 != .ascii("0") }
+    }
+
+    static func word<Word: Vocabulary>(_ json: JSON) throws -> Word {
+        try JSON.string(text(json).lowercased()).readWord()
+    }
+
+    /// `12,5`, `1.234,5` or `1,234`. Which of them a comma means, no cell can tell.
+    static func isNumberWithComma(_ text: String) -> Bool {
+        text.utf8.count(where: { $0 == .ascii(",") }) == 1 && text.utf8.last?.isDigit == true
+            && text.drop { $0 == "-" }.first?.isNumber == true
+            && text.allSatisfy { $0.isNumber || $0.isWhitespace || "-.,".contains($0) }
     }
 
     private static func parse(_ text: String) throws -> JSON {

@@ -18,6 +18,13 @@ package protocol ImportColumn: CaseIterable, Hashable, Sendable {
     /// Throws a `SkipCause` for a row that is of no concern here.
     static func item(of record: ImportRecord<Self>) throws -> Item
 
+    /// What is to be kept of a row that has been rejected, so that a bad cell never costs a "no".
+    static func optOut(in record: ImportRecord<Self>) -> Item?
+
+    /// Whether a header that has this column will do.
+    var mayHoldKey: Bool { get }
+    /// Whether its name of that rank counts even beside a better one.
+    func isAlwaysRead(rank: Int) -> Bool
     /// A row that ends before such a column is refused, so that no opt-out is lost.
     var marksOptOuts: Bool { get }
     var holdsUsers: Bool { get }
@@ -25,6 +32,8 @@ package protocol ImportColumn: CaseIterable, Hashable, Sendable {
 
 extension ImportColumn {
     package static func refusal(ofColumn name: String) -> String? { nil }
+    package var mayHoldKey: Bool { self == Self.key }
+    package func isAlwaysRead(rank: Int) -> Bool { false }
 
     static func index(names: (Self) -> [String]) -> [String: (column: Self, rank: Int)] {
         Dictionary(allCases.flatMap { column in names(column).enumerated().map { ($1, (column, $0)) } }) { first, _ in
@@ -37,11 +46,12 @@ extension ImportColumn {
         byName[String(utf8: name.filter(\.isAlphanumeric).map(\.lowercased))]
     }
 
-    /// Where each column is among `names`.
+    /// Where each column is among `names`, the better names first.
     static func places(among names: [[UInt8]]) -> [(column: Self, index: Int)] {
-        let found = names.enumerated().compactMap { index, name in
-            named(name).map { ($0.column, (index: index, rank: $0.rank)) }
-        }
-        return Dictionary(found) { $1.rank < $0.rank ? $1 : $0 }.map { ($0, $1.index) }.sorted { $0.index < $1.index }
+        let found = names.enumerated().compactMap { index, name in named(name).map { (index: index, name: $0) } }
+        var taken: Set<Self> = []
+        return found.sorted { $0.name.rank < $1.name.rank }
+            .filter { taken.insert($0.name.column).inserted || $0.name.column.isAlwaysRead(rank: $0.name.rank) }
+            .map { ($0.name.column, $0.index) }
     }
 }

@@ -5,13 +5,17 @@ import Model
 final class ImportNotes {
     /// A value that was left out, or kept although it means nothing here.
     enum Doubt: CaseIterable {
-        case time, zone, locale
+        case time, zone, locale, comma, owner
 
         var consequence: String {
             switch self {
             case .time: "a time that cannot be read, and so no registered_at"
             case .zone: "a time zone that is not known here. The person's or the app's zone is used for them"
             case .locale: "a locale that is no language tag, such as fr-CA. They get the plain text"
+            case .comma:
+                "a tag that is a number with a comma. It is kept as text, so write it as 1234.5 if where is to compare it"
+            case .owner:
+                "an owner whose model is not User. Its user is named by the model and the id, so that no two owners mix"
             }
         }
     }

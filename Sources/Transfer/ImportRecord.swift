@@ -4,10 +4,15 @@ import Model
 
 /// One row or object of an export, whoever wrote it. A cell of a CSV file is a string.
 package struct ImportRecord<Column: ImportColumn> {
+    typealias Entry = (name: String, value: JSON)
+
     /// The objects whose fields count as the row's own: SNS's, Django's, and those of a Web Push subscription.
     private static var groups: [String] { ["Attributes", "fields", "subscription", "keys"] }
 
-    private(set) var values: [Column: (name: String, value: JSON)] = [:]
+    /// The better names come first. No list is empty.
+    private(set) var values: [Column: [Entry]] = [:]
+    /// The first thing that is wrong with its cells as such. The others can still be read.
+    private(set) var fault: InputProblem?
     /// From `tag_columns`.
     private var ownTags: [JSON.Member] = []
     let notes: ImportNotes
@@ -16,17 +21,29 @@ package struct ImportRecord<Column: ImportColumn> {
 
     init(_ json: JSON, notes: ImportNotes) throws {
         self.init(notes: notes)
+        try addFields(of: json)
+    }
+
+    /// For a cell that holds JSON.
+    mutating func replace(_ column: Column, withFieldsOf json: JSON) throws {
+        values[column] = nil
+        try addFields(of: json)
+    }
+
+    private mutating func addFields(of json: JSON) throws {
         // Beside `fields`, `model` is Django's name for a table. Anywhere else it is a telephone's.
         let isDjangos: Bool = json["fields"] != nil
-        let members: [JSON.Member] = Self.flattened(
-            try json.readObject().map { isDjangos && $0.name == "model" ? JSON.Member("django_model", $0.value) : $0 })
+        let given: [JSON.Member] = try json.readObject().map {
+            isDjangos && $0.name == "model" ? JSON.Member("django_model", $0.value) : $0
+        }
+        let members: [JSON.Member] = json["ChannelType"] == nil ? Self.flattened(given) : Self.dotted(given)
         let places: [(column: Column, index: Int)] = Column.places(among: members.map { Array($0.name.utf8) })
         for (column, index) in places { set(column, named: members[index].name, to: members[index].value) }
         for (index, member) in members.enumerated() {
             if let tag = notes.tag(ofColumn: member.name) {
                 add(tag: tag, member.value)
             } else if !places.contains(where: { $0.index == index }) {
-                if let refusal = Column.refusal(ofColumn: member.name) { throw InputProblem(refusal) }
+                if let refusal = Column.refusal(ofColumn: member.name) { fail(InputProblem(refusal)) }
                 notes.ignore(member.name)
             }
         }
@@ -38,18 +55,32 @@ package struct ImportRecord<Column: ImportColumn> {
         }
     }
 
+    /// Pinpoint's JSON under the names of its CSV, such as `User.UserId`. It has each attribute in a list, mostly of one.
+    private static func dotted(_ members: [JSON.Member]) -> [JSON.Member] {
+        members.flatMap { member in
+            guard let inner = member.value.members else {
+                let text: String? = member.value.elements?.map(DumpedValue.text).joined(separator: ",")
+                return [JSON.Member(member.name, text.map(JSON.string) ?? member.value)]
+            }
+            return dotted(inner.map { JSON.Member(String(member.name.prefix(100)) + "." + $0.name, $0.value) })
+        }
+    }
+
     mutating func set(_ column: Column, named name: String, to value: JSON) {
         guard !value.isNull, value != "" else { return }
-        values[column] = (name, value)
+        values[column, default: []].append((name, value))
         if column.holdsUsers { notes.hasUsers = true }
     }
 
+    mutating func fail(_ problem: InputProblem) { fault = fault ?? problem }
+
     /// A spreadsheet's row of totals would pass for a user, whose id may be any text.
-    func unlessTotals() throws -> Self {
-        guard Column.key.holdsUsers, let id = values[Column.key]?.value.string,
+    mutating func checkForTotals() {
+        guard Column.key.holdsUsers, let id = values[Column.key]?.first?.value.string,
             ["total", "totals", "grand total"].contains(id.lowercased())
-        else { return self }
-        throw InputProblem("looks like a row of totals. If \(id.quoted) is a user's id, import it as JSON.")
+        else { return }
+        values = [:]
+        fail(InputProblem("looks like a row of totals. If \(id.quoted) is a user's id, import it as JSON."))
     }
 
     mutating func add(tag: Name, _ value: JSON) {
@@ -57,14 +88,18 @@ package struct ImportRecord<Column: ImportColumn> {
     }
 
     func read<Value>(_ column: Column, _ reader: (JSON) throws -> Value) throws -> Value? {
-        try values[column].map { name, value in try JSON.inside(name) { try reader(value) } }
+        try values[column]?.first.map { name, value in try JSON.inside(name) { try reader(value) } }
     }
 
     /// The object in `column`, with the tags that have columns of their own. Nil if there is neither.
     func tags(in column: Column) throws -> JSON? {
         let shared: [JSON.Member]? = try read(column) { try DumpedValue.object($0).readObject() }
         guard shared != nil || !ownTags.isEmpty else { return nil }
-        return .object((shared ?? []).filter { tag in !ownTags.contains { $0.name == tag.name } } + ownTags)
+        let tags: [JSON.Member] = (shared ?? []).filter { tag in !ownTags.contains { $0.name == tag.name } } + ownTags
+        if let number = tags.lazy.compactMap(\.value.string).first(where: DumpedValue.isNumberWithComma) {
+            notes.note(.comma, about: number)
+        }
+        return .object(tags)
     }
 
     /// A locale that is no tag is kept all the same, and noted.

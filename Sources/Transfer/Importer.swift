@@ -9,6 +9,9 @@ package struct ImportFailure: Error {
     init(_ complaint: String) { self.complaint = complaint }
 }
 
+/// Follows the cause of a row's rejection.
+package let keptOptOutNote: String = "Its opt-out counts all the same. Import the mended row with overwrite."
+
 /// In bytes, for one row or object.
 let importRowLimit: Int = 1 << 20
 
@@ -22,6 +25,8 @@ package final class Importer<Column: ImportColumn>: @unchecked Sendable {
         /// Rows that are of no concern here, such as devices that take no pushes.
         package var skipped: [SkipCause: Int] = [:]
         package var rejected: [(row: Int, detail: String)] = []
+        /// What is kept of rows that were rejected or skipped.
+        package var optOuts: [Column.Item] = []
 
         package init() {}
     }
@@ -116,15 +121,7 @@ package final class Importer<Column: ImportColumn>: @unchecked Sendable {
 
     private func format(of start: [UInt8]) throws(ImportFailure) -> Format {
         guard let first = start.first(where: { $0 > 0x20 }) else { throw ImportFailure("is empty.") }
-        guard !start.starts(with: "PK\u{3}\u{4}".utf8), !start.starts(with: [0xD0, 0xCF, 0x11, 0xE0]) else {
-            throw ImportFailure("is a workbook or a zip archive. Save it as CSV UTF-8, or unpack it.")
-        }
-        guard !start.prefix(16).contains(0) else {
-            throw ImportFailure("has zero bytes, as UTF-16 without its byte order mark does. Save it as CSV UTF-8.")
-        }
-        guard !["```", "//", "/*"].contains(where: { start.drop { $0 <= 0x20 }.starts(with: $0.utf8) }) else {
-            throw ImportFailure("starts with a comment or a code fence. Remove all that is not data.")
-        }
+        if let complaint = OtherFile.complaint(about: start) { throw ImportFailure(complaint) }
         return first == .ascii("{") || first == .ascii("[")
             ? .json(JSONSplitter(start: start)) : .table(try Table(start: start, notes: notes))
     }
@@ -134,7 +131,7 @@ package final class Importer<Column: ImportColumn>: @unchecked Sendable {
         switch format {
         case .table(var table):
             for row in try table.rows(in: text, isLast: isFinished) {
-                add(line: row.line, to: &batch) { try table.record(of: row).unlessTotals() }
+                add(line: row.line, to: &batch) { table.record(of: row) }
             }
             format = .table(table)
         case .json(var splitter):
@@ -148,20 +145,28 @@ package final class Importer<Column: ImportColumn>: @unchecked Sendable {
         return batch
     }
 
-    private func add(line: Int, to batch: inout Batch, record: () throws -> ImportRecord<Column>) {
+    private func add(line: Int, to batch: inout Batch, record read: () throws -> ImportRecord<Column>) {
         notes.line = line
+        var record: ImportRecord<Column>?
         do {
-            let item: Column.Item = try Column.item(of: record())
+            let whole: ImportRecord<Column> = try read()
+            record = whole
+            if let fault = whole.fault { throw fault }
+            let item: Column.Item = try Column.item(of: whole)
             try check(item)
             batch.items.append((line, item))
             hasItems = true
-        } catch let cause as SkipCause {
-            batch.skipped[cause, default: 0] += 1
-        } catch let problem as InputProblem {
-            batch.rejected.append((line, problem.detail(about: "The row")))
         } catch {
-            batch.rejected.append(
-                (line, "The row is not JSON: \((error as? JSONSyntaxError)?.problem ?? "it cannot be read")."))
+            let optOut: Column.Item? = record.flatMap(Column.optOut).flatMap { (try? check($0)) == nil ? nil : $0 }
+            if let optOut { batch.optOuts.append(optOut) }
+            if let cause = error as? SkipCause {
+                batch.skipped[cause, default: 0] += 1
+                return
+            }
+            let detail: String =
+                (error as? InputProblem)?.detail(about: "The row")
+                ?? "The row is not JSON: \((error as? JSONSyntaxError)?.problem ?? "it cannot be read")."
+            batch.rejected.append((line, optOut == nil ? detail : detail + " " + keptOptOutNote))
         }
     }
 }

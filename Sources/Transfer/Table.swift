@@ -18,7 +18,7 @@ struct Table<Column: ImportColumn> {
             var trial = CSVReader(separator: separator)
             for row in ((try? trial.read(start + [0x0A], isLast: false)) ?? []).prefix(100) {
                 let columns = Column.places(among: row.cells).map(\.column)
-                if columns.contains(Column.key), columns.count > best?.known ?? 0 {
+                if columns.contains(where: \.mayHoldKey), columns.count > best?.known ?? 0 {
                     best = (separator, row, columns.count)
                 }
             }
@@ -58,34 +58,40 @@ struct Table<Column: ImportColumn> {
         }
     }
 
-    func record(of row: CSVReader.Row) throws -> ImportRecord<Column> {
-        guard !row.cells.dropFirst(header.cells.count).contains(where: Self.hasText) else {
-            throw InputProblem(
-                "has \(row.cells.count) cells, and the header \(header.cells.count). Does a cell lack its quotes?")
+    func record(of row: CSVReader.Row) -> ImportRecord<Column> {
+        var record = ImportRecord<Column>(notes: notes)
+        if row.cells.dropFirst(header.cells.count).contains(where: Self.hasText) {
+            record.fail(
+                InputProblem(
+                    "has \(row.cells.count) cells, and the header \(header.cells.count). Does a cell lack its quotes?"))
         }
-        var record: ImportRecord<Column> = ImportRecord(notes: notes)
         for (column, index) in places {
             if index >= row.cells.count, column.marksOptOuts {
-                throw InputProblem("is missing: the row is cut short.", at: names[index])
+                record.fail(InputProblem("is missing: the row is cut short.", at: names[index]))
             }
-            guard let (text, isGuarded) = try cell(index, of: row) else { continue }
+            guard let (text, isGuarded) = cell(index, of: row, in: &record) else { continue }
             if column.holdsUsers, !isGuarded, Cell.looksConverted(text[...]) {
-                throw ImportRecord<Column>.converted.under(names[index])
+                record.fail(ImportRecord<Column>.converted.under(names[index]))
+            } else {
+                record.set(column, named: names[index], to: .string(text))
             }
-            record.set(column, named: names[index], to: .string(text))
         }
         for (tag, index) in tagPlaces {
-            if let text = try cell(index, of: row)?.text { record.add(tag: tag, .string(text)) }
+            if let text = cell(index, of: row, in: &record)?.text { record.add(tag: tag, .string(text)) }
         }
+        record.checkForTotals()
         return record
     }
 
-    private func cell(_ index: Int, of row: CSVReader.Row) throws -> (text: String, isGuarded: Bool)? {
+    private func cell(_ index: Int, of row: CSVReader.Row, in record: inout ImportRecord<Column>) -> (
+        text: String, isGuarded: Bool
+    )? {
         guard index < row.cells.count, !row.cells[index].isEmpty else { return nil }
         guard let cell = String(validating: row.cells[index], as: UTF8.self) else {
-            throw InputProblem(
-                "is not UTF-8, and which encoding it is would be a guess. Save the file as CSV UTF-8.", at: names[index]
-            )
+            let complaint: String =
+                "is not UTF-8, and which encoding it is would be a guess. Save the file as CSV UTF-8."
+            record.fail(InputProblem(complaint, at: names[index]))
+            return nil
         }
         return Cell.read(cell)
     }

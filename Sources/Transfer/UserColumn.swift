@@ -39,6 +39,16 @@ package enum UserColumn: ImportColumn {
         return UserPatch(user: user, patch: patch)
     }
 
+    package static func optOut(in record: ImportRecord<UserColumn>) -> UserPatch? {
+        guard let user = try? record.read(.id, DumpedValue.user),
+            let choices = (try? record.read(.preferences, DumpedValue.object))?.members
+        else { return nil }
+        let purposes: [Name] = choices.filter { (try? DumpedValue.flag($0.value)) == false }.compactMap {
+            try? Name($0.name)
+        }
+        return purposes.isEmpty ? nil : UserPatch(user: user, patch: PersonPatch(turningOff: purposes))
+    }
+
     package var marksOptOuts: Bool { self == .preferences || self == .quietHours }
     package var holdsUsers: Bool { self == .id }
 }

@@ -18,10 +18,14 @@ final class ImportEndpoint {
 
     func add(to router: inout Router<Endpoint>) {
         let parameters: [String] = ["overwrite", "dry_run", "tag_columns"]
-        router.add("POST", inApp: "/devices/import", for: .devices, parameters: parameters, streamsBody: true) {
+        router.add(
+            "POST", inApp: "/devices/import", for: .devices, parameters: parameters + ["user_tags"], streamsBody: true
+        ) {
             [self] call, app in
-            try await serve(
-                call, app: app, DeviceImport(into: app, engine: gateway.engine, tagColumns: try tagColumns(of: call)))
+            let job = DeviceImport(
+                into: app, engine: gateway.engine, tagColumns: try tagColumns(of: call),
+                movesTagsToUsers: try call.query.flag("user_tags"))
+            return try await serve(call, app: app, job)
         }
         router.add("POST", inApp: "/users/import", for: .devices, parameters: parameters, streamsBody: true) {
             [self] call, app in
@@ -61,6 +65,7 @@ final class ImportEndpoint {
                     report.progress.skipped.merge(batch.skipped, uniquingKeysWith: +)
                     report.reject(batch.rejected)
                     try await job.add(batch.items, to: &report, on: worker)
+                    if !batch.optOuts.isEmpty { try await job.add(optOuts: batch.optOuts, like: report.progress) }
                 }
                 guard piece != nil else { break }
                 piece = try await call.request.incoming?.next()

@@ -138,7 +138,7 @@ extension PersonChange {
     fileprivate func record() throws -> PersonRecord {
         switch self {
         case .created(let record), .updated(let record): return record
-        case .refused(let problem): throw problem
+        case .refused(let problem), .refusedExceptOptOuts(let problem): throw problem
         case .skipped, .skippedAsErased, .updatedExceptRefusals: throw Problem.notFound("user")
         }
     }

@@ -16,12 +16,15 @@ final class DeviceImport: ImportJob {
     let importer: Importer<DeviceColumn>
     private let app: App
     private let engine: Engine
+    /// Whether the tags of a row that has a user go to her record, where they outlast a sign-out.
+    private let movesTagsToUsers: Bool
     private var gathered: [ImportedDevice] = []
     private var gatheredWeight: Int = 0
     /// Writes the rows that were gathered before these, while these are read. Its progress is that of all the writing.
     private var storing: Task<ImportProgress, any Error>?
 
-    init(into app: App, engine: Engine, tagColumns: [Name]) {
+    init(into app: App, engine: Engine, tagColumns: [Name], movesTagsToUsers: Bool) {
+        self.movesTagsToUsers = movesTagsToUsers
         self.app = app
         self.engine = engine
         importer = Importer(tagColumns: tagColumns) { @Sendable device in
@@ -34,14 +37,33 @@ final class DeviceImport: ImportJob {
 
     func add(_ rows: [(row: Int, item: ImportedDevice)], to report: inout ImportReport, on worker: Worker) async throws
     {
-        for (_, device) in rows where !report.skipsAsRepeat(device.fields.token) {
+        var users: [UserPatch] = []
+        for var (_, device) in rows where !report.skipsAsRepeat(device.fields.token) {
+            if movesTagsToUsers, let user = device.fields.user, let tags = device.fields.tags.take(),
+                tags.values.contains(where: { $0 != nil })
+            {
+                users.append(
+                    UserPatch(user: user, patch: PersonPatch(adding: tags, overwrites: report.progress.overwrites)))
+            }
             if !device.offPurposes.isEmpty, report.unknownPurposes.count < 10 {
                 report.unknownPurposes.formUnion(app.policy.unknown(among: device.offPurposes).prefix(10))
             }
             gathered.append(device)
             gatheredWeight += device.weight
         }
+        if !users.isEmpty {
+            // These patches know by themselves what they may overwrite.
+            let options = ImportProgress(overwrites: true, isDryRun: report.progress.isDryRun)
+            for case .refused in try await engine.patch(users, importing: options, app: app.name) {
+                report.droppedUserTags += 1
+            }
+        }
         if gatheredWeight >= Self.gatheredLimit { try await startStoring(like: report.progress, on: worker) }
+    }
+
+    func add(optOuts: [ImportedDevice], like options: ImportProgress) {
+        gathered += optOuts
+        gatheredWeight += optOuts.count
     }
 
     func finish(_ report: inout ImportReport, on worker: Worker) async throws {

@@ -14,6 +14,8 @@ protocol ImportJob: AnyObject, Sendable {
 
     /// It may keep them for later.
     func add(_ rows: [(row: Int, item: Column.Item)], to report: inout ImportReport, on worker: Worker) async throws
+    /// Stores the opt-outs of rows that have been counted as rejected or skipped. It may keep them for later.
+    func add(optOuts: [Column.Item], like options: ImportProgress) async throws
     /// Stores what it has kept.
     func finish(_ report: inout ImportReport, on worker: Worker) async throws
 }
@@ -29,6 +31,8 @@ struct ImportReport: Sendable {
     var keptRefusals: Int = 0
     /// The first few of those in `off_purposes` that the settings do not have.
     var unknownPurposes: Set<Name> = []
+    /// How many rows' tags did not fit into their users' records.
+    var droppedUserTags: Int = 0
     private var rejectedCount: Int = 0
     private var seen: Set<Int> = []
 
@@ -41,6 +45,11 @@ struct ImportReport: Sendable {
         if keptRefusals > 0 {
             warnings.append(
                 "A purpose that a user has turned off stays off, though \(keptRefusals) of the rows would have turned one on."
+            )
+        }
+        if droppedUserTags > 0 {
+            warnings.append(
+                "The tags of \(droppedUserTags) of the rows are left out, since their users would have over \(Interests.tagLimit)."
             )
         }
         return warnings

@@ -32,8 +32,14 @@ final class UserImport: ImportJob {
             case .skipped: report.progress.skipped[.known, default: 0] += 1
             case .skippedAsErased: report.progress.skipped[.newer, default: 0] += 1
             case .refused(let problem): report.reject([(row, problem.detail(about: "The row"))])
+            case .refusedExceptOptOuts(let problem):
+                report.reject([(row, problem.detail(about: "The row") + " " + keptOptOutNote)])
             }
         }
+    }
+
+    func add(optOuts: [UserPatch], like options: ImportProgress) async throws {
+        _ = try await engine.patch(optOuts, importing: options, app: app.name)
     }
 
     /// It keeps nothing.

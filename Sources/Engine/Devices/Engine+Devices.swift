@@ -71,7 +71,8 @@ extension Engine {
             }
             return .importRow(row, overwrites: earlier.overwrites)
         }
-        for outcome in try await carryOut(requests, app: app, isDryRun: earlier.isDryRun) {
+        let outcomes: [DeviceOutcome] = try await carryOut(requests, app: app, isDryRun: earlier.isDryRun)
+        for (row, outcome) in zip(rows, outcomes) where !row.isPartial {
             switch outcome {
             case .created: progress.created += 1
             case .skipped(let cause): progress.skipped[cause, default: 0] += 1

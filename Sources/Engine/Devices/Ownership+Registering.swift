@@ -67,7 +67,9 @@ extension Ownership {
         // A time that is still to come is a mistake, such as a local time that was read as UTC, and proves nothing.
         let isOutdated: Bool = row.isOfErasedUser || record.isNewer(than: time == row.registeredAt ? time : nil)
 
-        guard isNew || overwrites else {
+        // Part of a row makes or changes a device only to stop its pushes.
+        let stops: Bool = row.retiredBecause != nil || isNew && row.fields.hasOptedOut == true
+        guard isNew || overwrites, !row.isPartial || stops && (!isNew || (try? row.check()) != nil) else {
             // A file may hold a token twice, and its opt-out must win whichever comes first.
             if row.retiredBecause == ImportedDevice.optedOut, record.custody.isImported,
                 record.device?.isUnsubscribed == false

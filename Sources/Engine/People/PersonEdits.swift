@@ -12,6 +12,8 @@ package enum PersonChange: Sendable {
     /// By an import, since she has been erased and has had no record since.
     case skippedAsErased
     case refused(InputProblem)
+    /// By an import, which keeps what it can of the row's opt-outs.
+    case refusedExceptOptOuts(InputProblem)
 }
 
 /// One caller's patch, on its way into a transaction and out of it. The writer fills it in, and then the loop reads it.
@@ -54,7 +56,11 @@ final class PersonEdit: @unchecked Sendable {
         // A file is of unknown age, so it never beats a "no".
         let careful: PersonPatch? = importing == nil ? nil : patch.keepingRefusals(of: person)
         do { person = try (careful ?? patch).applied(to: person, under: policy) } catch let problem as InputProblem {
-            return .refused(problem)
+            guard let importing, let optOuts = patch.optOuts(allowedBy: policy),
+                let person = try? optOuts.applied(to: person, under: policy)
+            else { return .refused(problem) }
+            if !importing.isDryRun { people.records[user] = person }
+            return .refusedExceptOptOuts(problem)
         }
         let record = PersonRecord(
             id: .user(user), person: person, badge: patch.badge ?? people.badges[.user(user)] ?? 0)

@@ -43,9 +43,11 @@ package struct DeviceToken: Hashable, Sendable {
         }
     }
 
-    /// Whose token it looks like.
-    package var likelyProvider: ProviderKind {
-        Self.isEndpoint(text) ? .webpush : text.utf8.allSatisfy { $0.hexValue != nil } ? .apns : .fcm
+    /// Whose token it is beyond doubt. Nil for one that might be anybody's.
+    package var evidentProvider: ProviderKind? {
+        if Self.isEndpoint(text) { return .webpush }
+        if text.utf8.count >= 64, Self.isStoredForm(text) { return .apns }
+        return (text.split(once: ":")?.after ?? text).hasPrefix("APA91") ? .fcm : nil
     }
 
     package static func isEndpoint(_ text: String) -> Bool { text.utf8.starts(with: "https://".utf8) }
@@ -77,7 +79,14 @@ package struct DeviceToken: Hashable, Sendable {
         let mayBeAPNsToken: Bool = hexCount == bytes.count
         let mayBeUUID: Bool = bytes.count - dashCount == 32
         let mayBePlaceholder: Bool = bytes.count < 64 && holdsTheWordToken(bytes)
-        return !mayBeAPNsToken && !mayBeUUID && !mayBePlaceholder
+        return !mayBeAPNsToken && !mayBeUUID && !mayBePlaceholder && !hasPrefix(text)
+    }
+
+    /// Some servers store a token behind the name of its platform, as in `apple_rn:…`. An FCM token has one colon of its own.
+    private static func hasPrefix(_ text: String) -> Bool {
+        let rest: Substring.UTF8View = text.utf8.drop { $0 != .ascii(":") }.dropFirst()
+        guard !rest.starts(with: "APA91".utf8) else { return false }
+        return rest.count >= 64 && (rest.allSatisfy { $0.hexValue != nil } || Substring(rest).contains(":APA91"))
     }
 
     /// In either case.
@@ -126,6 +135,9 @@ package struct DeviceToken: Hashable, Sendable {
                 hex.
                 """
             )
+        }
+        if hasPrefix(text) {
+            throw InputProblem.token("has another program's prefix, up to its first colon. Take that off.")
         }
         if text.split(separator: "-").map(\.count) == [8, 4, 4, 4, 12] {
             throw InputProblem.token(

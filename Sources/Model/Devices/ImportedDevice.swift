@@ -12,6 +12,8 @@ package struct ImportedDevice: Sendable {
     package var offPurposes: Set<Name> = []
     /// Whether its user has been erased since the row's time.
     package var isOfErasedUser: Bool = false
+    /// Whether it is just the token and the "no" of a row that was rejected.
+    package var isPartial: Bool = false
 
     package init(fields: Registration) { self.fields = fields }
 

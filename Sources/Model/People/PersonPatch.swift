@@ -19,8 +19,19 @@ package struct PersonPatch: Sendable {
     private var locale: Name??
     private var preferences: [Name: Bool?]??
     private var quietHours: [QuietHours.Field: Int]??
+    private var keepsHerTags: Bool = false
 
     package init() {}
+
+    package init(turningOff purposes: [Name]) {
+        preferences = Dictionary(purposes.prefix(Self.preferenceLimit).map { ($0, false) }) { first, _ in first }
+    }
+
+    /// Without `overwrites`, it adds only the tags that she lacks.
+    package init(adding tags: [Name: String?], overwrites: Bool) {
+        self.tags = tags.filter { $0.value != nil }
+        keepsHerTags = !overwrites
+    }
 
     package init(reading json: JSON) throws {
         try json.readFields(keepingNulls: true) { (field: Field, value: JSON) in try read(field, value) }
@@ -59,6 +70,14 @@ package struct PersonPatch: Sendable {
         return choices.isEmpty ? nil : patch
     }
 
+    /// Only its opt-outs from purposes that can be turned off. Nil when there are none.
+    package func optOuts(allowedBy policy: PeoplePolicy) -> PersonPatch? {
+        let purposes: [Name] = (preferences.flatMap(\.self) ?? [:]).compactMap { purpose, choice in
+            choice == false && (try? policy.require(purpose))?.isRequired == false ? purpose : nil
+        }
+        return purposes.isEmpty ? nil : PersonPatch(turningOff: purposes)
+    }
+
     /// The same without turning on, or clearing, a purpose that she has turned off. Nil if it does neither.
     package func keepingRefusals(of person: Person) -> PersonPatch? {
         let lifted: Set<Name> = person.refusals.filter { touches($0) && preferences??[$0] != false }
@@ -72,7 +91,10 @@ package struct PersonPatch: Sendable {
         var person: Person = current
         if let locale { person.locale = locale }
         if let timeZone { person.timeZone = timeZone }
-        if let tags { person.tags = try Self.merge(tags, into: current.tags, "tags", limit: Interests.tagLimit) }
+        if let tags {
+            let changes: [Name: String?]? = keepsHerTags ? tags?.filter { current.tags[$0.key] == nil } : tags
+            person.tags = try Self.merge(changes, into: current.tags, "tags", limit: Interests.tagLimit)
+        }
         if let preferences {
             try JSON.inside("preferences") { try Self.check(preferences ?? [:], after: current, under: policy) }
             person.preferences = try Self.merge(

@@ -14,13 +14,16 @@ extension Command {
             Option("users", help: "The file has users' records, as `export --users` writes them"),
             Option("overwrite", help: "Update the devices whose tokens are known, or the users who have a record"),
             Option("tag-columns", "LIST", help: "Columns to keep as tags, between commas"),
+            Option("user-tags", help: "Store a device's tags on its user's record, where they outlast a sign-out"),
             Option("dry-run", help: "Only tell what would happen"), .json,
         ] + Option.remote
     ) { arguments in
         let path = arguments.operand == "-" ? "/dev/stdin" : arguments.operand
         let file: InputFile
         do { file = try InputFile(path) } catch { throw UsageError("\(path): \(error).") }
-        let flags = ["overwrite", "dry-run"].filter(arguments.has).map { ($0.replacing("-", with: "_"), "true") }
+        let flags = ["overwrite", "dry-run", "user-tags"].filter(arguments.has).map {
+            ($0.replacing("-", with: "_"), "true")
+        }
         defer { Terminal.showProgress("") }
         let result = try await Remote(arguments).call(
             arguments.has("users") ? "users/import" : "devices/import",

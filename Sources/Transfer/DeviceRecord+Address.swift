@@ -1,0 +1,101 @@
+import Basics
+import Cryptography
+import JSON
+import Model
+
+/// A row's token, and all that says where it leads. Keys beside the token decide its provider, then its own shape, and only
+/// then a column, since many tables name the device's system and not the service that reaches it.
+extension ImportRecord<DeviceColumn> {
+    /// With the fields of a subscription that stands as JSON in one cell.
+    func unpacked() throws -> Self {
+        var record: Self = self
+        for column in [DeviceColumn.token, .subscription, .keys] {
+            for (name, value) in values[column] ?? [] {
+                let text: String = DumpedValue.text(value)
+                if text.drop(while: { $0 == "\"" }).hasPrefix("{"), text.contains("endpoint") || text.contains("p256dh")
+                {
+                    try record.replace(column, withFieldsOf: try JSON.inside(name) { try DumpedValue.object(value) })
+                } else if column != .token {
+                    notes.ignore(name)
+                }
+            }
+        }
+        return record
+    }
+
+    /// A browser's keys are left to `subscriptionKeys`.
+    func address() throws -> Registration {
+        let hasKeys: Bool = values[.p256dh] != nil && values[.auth] != nil
+        let platform = Result { try self.platform() }
+        let tokens: [Entry] = values[.token] ?? []
+        let endpoint: Entry? = hasKeys ? tokens.first { DeviceToken.isEndpoint(DumpedValue.text($0.value)) } : nil
+        guard let (name, value) = endpoint ?? tokens.first else {
+            guard let platform = try platform.get() else { throw InputProblem("is missing.", at: "token") }
+            throw platform == .other ? SkipCause.otherPlatform : SkipCause.noToken
+        }
+        for other in tokens where other.name != name { notes.ignore(other.name) }
+
+        let (token, provider): (DeviceToken, ProviderKind)
+        do {
+            (token, provider) = try Self.token(value, on: hasKeys ? .success(.webPush) : platform)
+        } catch let problem as InputProblem where problem.path.isEmpty {
+            if !hasKeys, (try? platform.get())??.provider == .webpush { throw SkipCause.noKeys }
+            throw problem.under(name)
+        }
+        var fields = Registration(token: token)
+        fields.provider = provider
+        if provider == .apns, case .success(.apple(let environment, let kind)) = platform {
+            fields.environment = environment
+            fields.kind = kind
+        }
+        return fields
+    }
+
+    /// Laravel calls `p256dh` the public key.
+    func subscriptionKeys() throws -> SubscriptionKeys {
+        guard let key = try read(.p256dh, PublicKey.init(reading:)) ?? read(.publicKey, PublicKey.init(reading:)),
+            let auth = try read(.auth, SubscriptionKeys.readAuth)
+        else {
+            if (try? platform())?.provider == .webpush { throw SkipCause.noKeys }
+            throw InputProblem("is a browser's, and needs its keys too, as p256dh and auth.")
+        }
+        return SubscriptionKeys(publicKey: key, auth: auth)
+    }
+
+    private func platform() throws -> Platform? {
+        let described: Platform? =
+            try read(.endpointARN, Platform.init(arn:)) ?? read(.model, Platform.init(model:)) ?? nil
+        return try read(.provider, Platform.init(named:)) ?? described ?? read(.platform, Platform.init(named:))
+    }
+
+    /// A platform that cannot be read matters only for a token whose shape leaves doubt.
+    private static func token(_ json: JSON, on platform: Result<Platform?, any Error>) throws -> (
+        DeviceToken, ProviderKind
+    ) {
+        let stated: Platform? = try? platform.get()
+        let text: String = DumpedValue.text(json)
+        let isText: Bool = json.string != nil && !Cell.looksConverted(text[...])
+        if isText, let provider = stated?.provider, let token = try? DeviceToken(text, for: provider) {
+            return (token, provider)
+        }
+        // Safari's tokens from before Web Push look like an iPhone's.
+        if isText, stated != .webPush, let token = try? DeviceToken(anyProvider: text),
+            let provider = token.evidentProvider,
+            stated != .web || provider != .apns, stated != .other || provider != .webpush
+        {
+            return (token, provider)
+        }
+        if try platform.get() == .other { throw SkipCause.otherPlatform }
+        if case .number = json { throw InputProblem("is a number, which has lost digits.") }
+        guard !Cell.looksConverted(try json.readString()[...]) else { throw converted }
+        if let provider = stated?.provider { return (try DeviceToken(text, for: provider), provider) }
+
+        let token = try DeviceToken(anyProvider: text)
+        if token.isInstallationID { return (token, .fcm) }
+        guard !token.text.contains(":") else {
+            throw InputProblem(
+                "has the shape of no provider's token. If it is FCM's, add a column platform, with android.")
+        }
+        return (token, .apns)
+    }
+}

@@ -1,0 +1,65 @@
+import JSON
+import Model
+
+/// The many ways in which a row says no. Every column that can say it is read, and one no is enough.
+extension ImportRecord<DeviceColumn> {
+    /// OneSignal's `notification_types` for a user who was unsubscribed in the app, in the dashboard or through the API.
+    /// Its other negative values stand for a permission that was denied, or a token that is dead.
+    private static var unsubscriptions: [Double] { [-2, -22, -31] }
+    private static var endedStatuses: [String] {
+        ["inactive", "disabled", "unsubscribed", "expired", "invalid", "revoked", "deleted"]
+    }
+
+    /// Of a row that is wrong in some other way: just its token and what it refuses. Nil if it refuses nothing.
+    func optOut() -> ImportedDevice? {
+        let record: Self = (try? unpacked()) ?? self
+        guard var fields = try? record.address() else { return nil }
+        if fields.provider.needsKeys { fields.subscriptionKeys = try? record.subscriptionKeys() }
+        var device = ImportedDevice(fields: fields)
+        device.isPartial = true
+        device.registeredAt = values[.time]?.first.flatMap { DumpedValue.time($0.value) }
+        _ = readRefusals(into: &device)
+        let saysNo: Bool =
+            device.fields.hasOptedOut == true || device.retiredBecause != nil || !device.offPurposes.isEmpty
+        return saysNo ? device : nil
+    }
+
+    /// Reads all that it can, and returns the error of the first cell that it could not. A file never clears an opt-out.
+    func readRefusals(into device: inout ImportedDevice) -> (any Error)? {
+        var failure: (any Error)?
+        for (column, entries) in values.filter(\.key.marksOptOuts).sorted(by: { $0.value[0].name < $1.value[0].name }) {
+            for (name, value) in entries {
+                do { try JSON.inside(name) { try read(column, value, into: &device) } } catch {
+                    failure = failure ?? error
+                }
+            }
+        }
+        return failure
+    }
+
+    private func read(_ column: DeviceColumn, _ json: JSON, into device: inout ImportedDevice) throws {
+        let word: String = DumpedValue.text(json).lowercased()
+        var (isExplicit, isRetired): (Bool, Bool) = (false, false)
+        switch column {
+        // Pinpoint's `OptOut` is ALL or NONE.
+        case .optedOut: isExplicit = try word == "all" || word != "none" && DumpedValue.flag(json)
+        case .optedOutAt: isExplicit = try DumpedValue.hasHappened(json)
+        case .endedAt: isRetired = try DumpedValue.hasHappened(json)
+        case .isActive: isRetired = try !DumpedValue.flag(json)
+        case .isInvalid: isRetired = try DumpedValue.flag(json)
+        case .offPurposes: device.offPurposes.formUnion(try Device.readPurposes(try DumpedValue.list(json)))
+        case .notificationTypes:
+            guard let types = Double(word) else { throw InputProblem("must be a number.") }
+            (isExplicit, isRetired) = (Self.unsubscriptions.contains(types), types < 0)
+        case .status where Self.endedStatuses.contains(word): (isExplicit, isRetired) = (word == "unsubscribed", true)
+        case .status where ["enabled", "subscribed", "valid"].contains(word): break
+        case .status:
+            guard try DumpedValue.word(json) as Device.Status == .retired else { break }
+            device.retiredBecause =
+                device.retiredBecause ?? (try? read(.reason, Name.init(reading:)))?.text ?? ImportedDevice.optedOut
+        default: break
+        }
+        if isExplicit { device.fields.hasOptedOut = true }
+        if isRetired { device.retiredBecause = ImportedDevice.optedOut }
+    }
+}
