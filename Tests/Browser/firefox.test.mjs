@@ -55,6 +55,8 @@ class Site {
   #events = new EventEmitter();
   #waiting;
   opened = [];
+  /** The paths at which it has a worker. Any other gets the page. */
+  workers = ["/sw.js"];
 
   static async start(t) {
     const site = new Site();
@@ -88,7 +90,8 @@ class Site {
       this.opened.push(await json(request));
       response.end();
     } else {
-      const [type, text] = request.url === "/sw.js" ? ["text/javascript", worker] : ["text/html", page];
+      const isWorker = this.workers.includes(request.url.split("?")[0]);
+      const [type, text] = isWorker ? ["text/javascript", worker] : ["text/html", page];
       response.writeHead(200, { "content-type": type }).end(text(this.gateway));
     }
   }
@@ -330,4 +333,38 @@ test("with what version 1.1 stored, the same user keeps her topics, and a refuse
   await storeAsBefore();
   assert.equal(await site.evaluate(refusalOf(signIn("bob", { exp: 1 }))), "invalid_user_token");
   assert.equal((await device()).user, null);
+});
+
+test("the site's own registration is used, and one that another service left is replaced", slow, async (t) => {
+  const { site, gateway, shown } = await launch(t);
+  const register = (path) => `navigator.serviceWorker.register("${path}")`;
+  const scripts = () =>
+    site.evaluate(`navigator.serviceWorker.getRegistrations()
+      .then((all) => all.map((one) => (one.installing ?? one.waiting ?? one.active).scriptURL.replace(origin, "")).sort())`);
+  site.workers = ["/app.js"];
+  await site.evaluate(`${register("/app.js?v=7")}.then(() => martlet.subscribe())`);
+  assert.deepEqual(await scripts(), ["/app.js?v=7"]);
+
+  site.workers.push("/sw.js", "/push/worker.js");
+  await site.evaluate("martlet.refresh()");
+  assert.deepEqual(await scripts(), ["/sw.js"]);
+  await site.evaluate(`${register("/sw.js?v=8")}.then(() => martlet.refresh())`);
+  assert.deepEqual(await scripts(), ["/sw.js?v=8"]);
+  await gateway.send({ to: { all: true }, title: "Through the site's worker" });
+  await shown("Through the site's worker");
+
+  const options = `{ app: "shop", clientKey: "${CLIENT_KEY}", worker: ${register("/push/worker.js?v=9")} }`;
+  await site.evaluate(`new martlet.constructor(${options}).refresh()`);
+  assert.deepEqual(await scripts(), ["/push/worker.js?v=9", "/sw.js?v=8"]);
+  const endpoint = await site.evaluate(`navigator.serviceWorker.getRegistration("/push/")
+    .then((one) => one.pushManager.getSubscription()).then(({ endpoint }) => endpoint)`);
+  assert.deepEqual((await gateway.list("devices")).map(({ token }) => token), [endpoint]);
+});
+
+test("a page that is opened with a tracked link reports it, and cleans its address", slow, async (t) => {
+  const { site, gateway } = await launchWithAna(t);
+  const { id } = await gateway.send({ to: { all: true }, title: "Paid", track: true });
+  await site.open(`/orders/7?tab=2#martlet_opened=${id}`);
+  await until("the receipt", async () => (await gateway.get(`notifications/${id}`)).receipts.opened === 1);
+  assert.equal(await site.evaluate("location.href"), `${site.origin}/orders/7?tab=2`);
 });

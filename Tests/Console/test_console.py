@@ -129,7 +129,8 @@ class ConsoleTest(ConsoleCase):
             check_width(title)
         expect(self.page.locator("html")).to_have_css("background-color", "rgb(16, 18, 27)")
 
-    def test_the_demo_page_registers_its_service_worker(self):
+    def subscribe_on_the_demo_page(self, script_before="null"):
+        """Returns the URL of the service worker's script."""
         # The real `subscribe` would call the browser vendor's push service.
         self.page.add_init_script("""
             Notification.requestPermission = async () => "granted";
@@ -140,10 +141,19 @@ class ConsoleTest(ConsoleCase):
         self.page.goto(f"{self.origin}/demo")
         # The page's module awaits an import before it listens for clicks.
         self.page.evaluate("import('/console/demo.js').then(() => null)")
+        self.page.evaluate(script_before)
         self.button("Subscribe").click()
         expect(self.page.get_by_role("status")).to_have_text("Reached the push service.")
-        worker = self.page.evaluate("navigator.serviceWorker.ready.then(({ active }) => active.scriptURL)")
-        self.assertEqual(worker, f"{self.origin}/martlet-worker.js")
+        return self.page.evaluate(
+            "navigator.serviceWorker.getRegistration().then((r) => (r.installing ?? r.waiting ?? r.active).scriptURL)"
+        )
+
+    def test_the_demo_page_registers_its_service_worker(self):
+        self.assertEqual(self.subscribe_on_the_demo_page(), f"{self.origin}/martlet-worker.js")
+
+    def test_a_module_worker_that_the_site_has_registered_is_left_as_it_is(self):
+        register = "navigator.serviceWorker.register('/martlet-worker.js?v=7', {type: 'module'}).then(() => null)"
+        self.assertEqual(self.subscribe_on_the_demo_page(register), f"{self.origin}/martlet-worker.js?v=7")
 
 
 class ScopesTest(ConsoleCase):

@@ -30,11 +30,10 @@ package struct URLReference {
 
     /// Whether text that is added to it could still change its scheme or its host.
     var isOpenBeforePath: Bool {
-        // Browsers take any number of slashes before a web address's host.
-        let afterSlashes: Substring.UTF8View =
-            !namesHost
-            ? rest[...].utf8 : isWeb ? rest[...].utf8.drop { $0 == .ascii("/") } : rest[...].utf8.dropFirst(2)
-        return (namesHost || scheme == nil) && !afterSlashes.contains(where: "/?#".utf8.contains)
+        // Browsers take any number of slashes before a web address's host. Only they let a backslash end it.
+        let slashes: Int = !namesHost ? 0 : isWeb ? rest.utf8.prefix { $0 == .ascii("/") }.count : 2
+        let host: String.UTF8View.SubSequence = text.utf8.suffix(rest.utf8.count - slashes)
+        return (namesHost || scheme == nil) && !host.contains(where: "/?#".utf8.contains)
     }
 
     /// As it would be read on the front page of `origin`. Nil for a relative one without an origin.

@@ -66,7 +66,7 @@ struct ConfigurationTests {
     @Test func variablesExpandInValuesAndCannotChangeTheShape() throws {
         let text =
             Self.minimal
-            + "      environments: ${ENVS:-production}\n      ca_file: ${UNSET}\ndatabase: a$${b}-${NAME}\n"
+            + "      environments: ${ENVS:-production}\n      ca_file: ${UNSET}\ndatabase: ./a$${b}-${NAME}\n"
         let settings = try load(text, ["ENVS": "\"Sandbox, production\"\r", "NAME": "x: [y"])
         #expect(settings.apps[0].apns?.servers.map(\.environment) == [.sandbox, .production])
         #expect(settings.database.path?.hasSuffix("/a${b}-x: [y") == true)

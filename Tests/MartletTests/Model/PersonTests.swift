@@ -29,8 +29,13 @@ struct PersonTests {
         #expect(found == end.flatMap(Timestamp.init(rfc3339:)))
     }
 
-    @Test(arguments: ["24:00", "22", "22:0", "22:60", "-1:00", "10pm", "22:00:00", "+2:00", ""])
+    @Test(arguments: [
+        "24:00", "22", "22:0", "22:60", "-1:00", "10pm", "22:00:30", "22:00:0", "22:00:", "22:00:00.5", "+2:00", "",
+    ])
     func aMalformedTimeIsRefused(text: String) { #expect(QuietHours.minutes(in: text) == nil) }
+
+    @Test(arguments: ["7:30", "07:30", "07:30:00", "07:30:00.000000"])
+    func aTimeMayHaveNoSeconds(text: String) { #expect(QuietHours.minutes(in: text) == 450) }
 
     private func patched(_ person: Person, _ text: String) throws -> Person {
         var orders = Purpose(name: try Name("orders"))

@@ -44,7 +44,7 @@ struct ForkContractTests {
         let rows = try (0..<300).map { number in
             let fields =
                 number.isMultiple(of: 2)
-                ? #""token":"\#(token(number))""# : #""token":"droid:\#(token(number))","provider":"fcm""#
+                ? #""token":"\#(token(number))""# : #""token":"droid:APA91b\#(token(number))","provider":"fcm""#
             return ImportedDevice(
                 fields: try Registration(
                     reading: json(#"{\#(fields),"topics":["a","b"]}"#), userToken: Name.init(reading:)))

@@ -92,7 +92,7 @@ struct SchedulerTests {
     @Test mutating func sendsThatTurnOutCheapFillACommit() {
         var random = SeededRandom(seed: 0)
         streams = [Stream(line: Line(1, .small, .sends), stated: 2, costs: 2...2)]
-        #expect(commit(.small, random: &random).rows == Scheduler<Job>.smallRows)
+        #expect(commit(.small, random: &random).rows == Scheduler<Job>.smallSendRows)
     }
 
     @Test mutating func withMoreAppsThanACommitHoldsEachHasItsTurn() {
