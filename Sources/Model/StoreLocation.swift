@@ -12,7 +12,7 @@ package enum StoreLocation: Equatable, Sendable {
 
     /// False for what is likelier to be a connection string, the name of an engine, or something for a shell to expand.
     package static func isPlainPath(_ text: String) -> Bool {
-        guard !text.contains("://") else { return false }
+        guard !text.contains("://"), !text.lowercased().contains("password=") else { return false }
         if ["/", "./", "../"].contains(where: text.hasPrefix) { return true }
         return !text.hasPrefix("~") && !text.contains(where: "=:@;?$%{<\"'`".contains)
             && !["postgres", "postgresql", "pg", "mysql", "sqlite", "sqlite3"].contains(text.lowercased())

@@ -9,7 +9,7 @@ struct CSVReader {
 
     private enum State { case cellStart, plain, quoted, afterQuote }
 
-    private let separator: UInt8
+    let separator: UInt8
     private var state: State = .cellStart
     private var cells: [[UInt8]] = []
     private var cell: [UInt8] = []

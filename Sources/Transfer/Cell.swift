@@ -26,8 +26,11 @@ package enum Cell {
             && (text.hasSuffix(".0") || text.lowercased().contains("e+"))
     }
 
-    /// As databases and their tools export no value.
-    private static let nulls: Set<String> = ["\\N", "NULL", "null", "(null)", "<null>", "[NULL]", "NaN"]
+    /// As databases, scripts and spreadsheets export no value.
+    private static let nulls: Set<String> = [
+        "\\N", "NULL", "null", "(null)", "<null>", "[NULL]", "NaN", "nan", "NaT", "None", "nil", "undefined", "<NA>",
+        "N/A", "#N/A",
+    ]
     private static let months: [String] = [
         "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
         "december",

@@ -4,10 +4,11 @@ import Model
 package enum DeviceColumn: ImportColumn {
     case token, provider, kind, environment, topics, tags, appVersion, activity, publicKey, settings, reason, time
     /// The second of each pair is for rows that lack the first.
-    case locale, language, zoneName, timeZone, user, owner
-    case ownerType
+    case locale, language, zoneName, timeZone
+    /// The second is the model whose id the first is.
+    case user, userType
     /// The ways to say that the person wants nothing, or less.
-    case optedOut, optedOutAt, offPurposes
+    case optedOut, optedIn, optedOutAt, offPurposes
     /// The ways to say that a device gets nothing. The last is OneSignal's.
     case status, isActive, isInvalid, endedAt, notificationTypes
     case platform, endpointARN, model
@@ -20,18 +21,21 @@ package enum DeviceColumn: ImportColumn {
         "endpoint", "endpointurl", "pushendpoint", "subscriptionendpoint",
     ]
 
-    /// The first is Martlet's own. Where a source has several, the earlier wins, and the others are ignored.
+    /// Where a source has several, the earlier wins, and the others are ignored.
     private var names: [String] {
         switch self {
         case .token:
-            ["token", "devicetoken", "pushtoken", "notificationtoken", "pushnotificationtoken", "registrationtoken"]
+            ["devicetoken", "pushtoken", "notificationtoken", "pushnotificationtoken", "token", "registrationtoken"]
                 + ["registrationid"] + Self.providersTokens + ["identifier", "address"]
         case .provider: ["provider"]
         case .kind: ["kind"]
         case .environment: ["environment", "apnsenvironment"]
-        case .user: ["user", "externaluserid", "externalid", "userid", "customuserdata", "puser", "useruserid"]
-        case .owner: ["subscribableid", "notifiableid", "ownerid"]
-        case .ownerType: ["subscribabletype", "notifiabletype", "ownertype"]
+        case .user:
+            [
+                "user", "externaluserid", "externalid", "userid", "customuserdata", "puser", "useruserid",
+                "subscribableid", "notifiableid", "ownerid",
+            ]
+        case .userType: ["subscribabletype", "notifiabletype", "ownertype", "usertype"]
         case .topics: ["topics", "channels"]
         case .tags: ["tags"]
         case .locale: ["locale", "localeidentifier", "demographiclocale"]
@@ -48,14 +52,15 @@ package enum DeviceColumn: ImportColumn {
                 "registeredat", "lastactive", "lastactiveat", "lastseenat", "lastseen", "updatedat", "effectivedate",
                 "datecreated",
             ]
-        case .optedOut: ["optedout", "isoptedout", "optout", "unsubscribed", "isunsubscribed"]
+        case .optedOut: ["optedout", "isoptedout", "optout", "unsubscribed", "isunsubscribed", "pushoptout"]
+        case .optedIn: ["optedin", "isoptedin", "optin", "pushoptin", "allowpush"]
         case .optedOutAt: ["optedoutat", "unsubscribedat"]
         case .offPurposes: ["offpurposes"]
         case .status: ["status", "endpointstatus"]
         case .isActive:
             [
                 "active", "isactive", "enabled", "isenabled", "pushenabled", "notificationsenabled",
-                "pushnotificationsenabled", "subscribed", "issubscribed", "optedin", "optin", "valid", "isvalid",
+                "pushnotificationsenabled", "subscribed", "issubscribed", "valid", "isvalid",
             ]
         case .isInvalid:
             [
@@ -81,15 +86,22 @@ package enum DeviceColumn: ImportColumn {
         "has no header with a column of tokens. Name it token; device_token, identifier and registration_id do too."
     package static let byName: [String: (column: DeviceColumn, rank: Int)] = index(names: \.names)
 
-    package static func isBareKey(_ line: String) -> Bool { (try? DeviceToken(anyProvider: line)) != nil }
+    package static func isBareKey(_ line: String) -> Bool {
+        !DumpedValue.hasMoreThanToken(line) && (try? DeviceToken(anyProvider: line)) != nil
+    }
     package static func item(of record: ImportRecord<DeviceColumn>) throws -> ImportedDevice { try record.device() }
-    package static func optOut(in record: ImportRecord<DeviceColumn>) -> ImportedDevice? { record.optOut() }
+    package static func optOuts(in record: ImportRecord<DeviceColumn>, besides item: ImportedDevice?)
+        -> [ImportedDevice]
+    {
+        record.optOuts(besides: item?.fields.token)
+    }
 
     package var mayHoldKey: Bool { self == .token || self == .subscription }
-    package var holdsUsers: Bool { self == .user || self == .owner }
+    package var holdsUsers: Bool { self == .user }
     package var marksOptOuts: Bool {
-        [.optedOut, .optedOutAt, .offPurposes, .status, .isActive, .isInvalid, .endedAt, .notificationTypes].contains(
-            self)
+        [.optedOut, .optedIn, .optedOutAt, .offPurposes, .status, .isActive, .isInvalid, .endedAt, .notificationTypes]
+            .contains(
+                self)
     }
 
     package func isAlwaysRead(rank: Int) -> Bool {

@@ -23,24 +23,33 @@ extension ImportRecord<DeviceColumn> {
         return record
     }
 
-    /// A browser's keys are left to `subscriptionKeys`.
+    /// Of a row with several tokens, the one that its keys belong to, or else the first that is surely a push token.
     func address() throws -> Registration {
-        let hasKeys: Bool = values[.p256dh] != nil && values[.auth] != nil
-        let platform = Result { try self.platform() }
         let tokens: [Entry] = values[.token] ?? []
-        let endpoint: Entry? = hasKeys ? tokens.first { DeviceToken.isEndpoint(DumpedValue.text($0.value)) } : nil
-        guard let (name, value) = endpoint ?? tokens.first else {
-            guard let platform = try platform.get() else { throw InputProblem("is missing.", at: "token") }
+        func shape(of entry: Entry) -> ProviderKind? {
+            (try? DeviceToken(anyProvider: DumpedValue.text(entry.value)))?.evidentProvider
+        }
+        let best: Entry? =
+            tokens.count < 2 ? nil : tokens.first { hasKeys ? shape(of: $0) == .webpush : shape(of: $0) != nil }
+        guard let entry = best ?? tokens.first else {
+            guard let platform = try platform() else { throw InputProblem("is missing.", at: "token") }
             throw platform == .other ? SkipCause.otherPlatform : SkipCause.noToken
         }
-        for other in tokens where other.name != name { notes.ignore(other.name) }
+        for other in tokens where other.name != entry.name { notes.ignore(other.name) }
+        return try address(in: entry, hasKeys: hasKeys)
+    }
 
+    private var hasKeys: Bool { values[.p256dh] != nil && values[.auth] != nil }
+
+    /// A browser's keys are left to `subscriptionKeys`.
+    func address(in entry: Entry, hasKeys: Bool = false) throws -> Registration {
+        let platform = Result { try self.platform() }
         let (token, provider): (DeviceToken, ProviderKind)
         do {
-            (token, provider) = try Self.token(value, on: hasKeys ? .success(.webPush) : platform)
+            (token, provider) = try Self.token(entry.value, on: hasKeys ? .success(.webPush) : platform)
         } catch let problem as InputProblem where problem.path.isEmpty {
             if !hasKeys, (try? platform.get())??.provider == .webpush { throw SkipCause.noKeys }
-            throw problem.under(name)
+            throw problem.under(entry.name)
         }
         var fields = Registration(token: token)
         fields.provider = provider
@@ -74,6 +83,9 @@ extension ImportRecord<DeviceColumn> {
     ) {
         let stated: Platform? = try? platform.get()
         let text: String = DumpedValue.text(json)
+        guard !DumpedValue.hasMoreThanToken(text) else {
+            throw InputProblem("has more than a token. Are its separators mixed?")
+        }
         let isText: Bool = json.string != nil && !Cell.looksConverted(text[...])
         if isText, let provider = stated?.provider, let token = try? DeviceToken(text, for: provider) {
             return (token, provider)

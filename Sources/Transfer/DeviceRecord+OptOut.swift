@@ -6,22 +6,28 @@ extension ImportRecord<DeviceColumn> {
     /// OneSignal's `notification_types` for a user who was unsubscribed in the app, in the dashboard or through the API.
     /// Its other negative values stand for a permission that was denied, or a token that is dead.
     private static var unsubscriptions: [Double] { [-2, -22, -31] }
+    private static var refusedStatuses: [String] {
+        ["unsubscribed", "opted_out", "opted-out", "opted out", "optedout"]
+    }
     private static var endedStatuses: [String] {
-        ["inactive", "disabled", "unsubscribed", "expired", "invalid", "revoked", "deleted"]
+        ["inactive", "disabled", "blocked", "denied", "false", "expired", "invalid", "revoked", "deleted"]
     }
 
-    /// Of a row that is wrong in some other way: just its token and what it refuses. Nil if it refuses nothing.
-    func optOut() -> ImportedDevice? {
+    /// For each of its tokens but `imported`, just that token and what the row refuses, if it refuses anything.
+    func optOuts(besides imported: DeviceToken?) -> [ImportedDevice] {
+        guard imported == nil || values[.token]?.count ?? 0 > 1 else { return [] }
         let record: Self = (try? unpacked()) ?? self
-        guard var fields = try? record.address() else { return nil }
-        if fields.provider.needsKeys { fields.subscriptionKeys = try? record.subscriptionKeys() }
-        var device = ImportedDevice(fields: fields)
-        device.isPartial = true
-        device.registeredAt = values[.time]?.first.flatMap { DumpedValue.time($0.value) }
-        _ = readRefusals(into: &device)
-        let saysNo: Bool =
-            device.fields.hasOptedOut == true || device.retiredBecause != nil || !device.offPurposes.isEmpty
-        return saysNo ? device : nil
+        return (record.values[.token] ?? []).compactMap { entry in
+            guard var fields = try? record.address(in: entry), fields.token != imported else { return nil }
+            if fields.provider.needsKeys { fields.subscriptionKeys = try? record.subscriptionKeys() }
+            var device = ImportedDevice(fields: fields)
+            device.isPartial = true
+            device.registeredAt = values[.time]?.first.flatMap { DumpedValue.time($0.value) }
+            _ = readRefusals(into: &device)
+            let saysNo: Bool =
+                device.fields.hasOptedOut == true || device.retiredBecause != nil || !device.offPurposes.isEmpty
+            return saysNo ? device : nil
+        }
     }
 
     /// Reads all that it can, and returns the error of the first cell that it could not. A file never clears an opt-out.
@@ -41,8 +47,11 @@ extension ImportRecord<DeviceColumn> {
         let word: String = DumpedValue.text(json).lowercased()
         var (isExplicit, isRetired): (Bool, Bool) = (false, false)
         switch column {
+        case .optedOut where word.contains("-") && DumpedValue.time(json) != nil:
+            isExplicit = try DumpedValue.hasHappened(json)
         // Pinpoint's `OptOut` is ALL or NONE.
         case .optedOut: isExplicit = try word == "all" || word != "none" && DumpedValue.flag(json)
+        case .optedIn: isExplicit = try !DumpedValue.flag(json)
         case .optedOutAt: isExplicit = try DumpedValue.hasHappened(json)
         case .endedAt: isRetired = try DumpedValue.hasHappened(json)
         case .isActive: isRetired = try !DumpedValue.flag(json)
@@ -51,8 +60,9 @@ extension ImportRecord<DeviceColumn> {
         case .notificationTypes:
             guard let types = Double(word) else { throw InputProblem("must be a number.") }
             (isExplicit, isRetired) = (Self.unsubscriptions.contains(types), types < 0)
-        case .status where Self.endedStatuses.contains(word): (isExplicit, isRetired) = (word == "unsubscribed", true)
-        case .status where ["enabled", "subscribed", "valid"].contains(word): break
+        case .status where Self.refusedStatuses.contains(word): (isExplicit, isRetired) = (true, true)
+        case .status where Self.endedStatuses.contains(word): isRetired = true
+        case .status where ["enabled", "subscribed", "valid", "true"].contains(word): break
         case .status:
             guard try DumpedValue.word(json) as Device.Status == .retired else { break }
             device.retiredBecause =

@@ -25,7 +25,7 @@ extension ImportRecord<DeviceColumn> {
             try read(.environment) { try Environment(reading: .string(DumpedValue.text($0).lowercased())) }
             ?? fields.environment
         fields.kind = try read(.kind) { try DumpedValue.word($0) } ?? fields.kind
-        fields.user = try read(.user, DumpedValue.user) ?? owner()
+        fields.user = try user()
         fields.topics = try read(.topics) { try Interests.readTopics(try DumpedValue.list($0)) }
         fields.tags = try tags(in: .tags).map { tags in try JSON.inside("tags") { try Interests.readTags(tags) } }
         fields.locale = try locale(in: .locale) ?? locale(in: .language)
@@ -44,10 +44,17 @@ extension ImportRecord<DeviceColumn> {
     }
 
     /// Rails and Laravel name an owner by a model and an id. Admin 7 is not User 7, so any other model stays in the name.
-    private func owner() throws -> Name? {
-        guard let id = try read(.owner, DumpedValue.user) else { return nil }
-        let path: [Substring]? = try read(.ownerType) { DumpedValue.text($0).split(separator: "\\") }
-        let model: String = (path ?? ["User"]).drop { $0 == "App" || $0 == "Models" }.joined(separator: "\\")
+    private func user() throws -> Name? {
+        guard case let id?? = try read(.user, DumpedValue.user) else { return nil }
+        guard let type = values[.userType]?.first else { return id }
+        let path: [Substring] = DumpedValue.text(type.value).split(separator: "\\")
+        let stems: [Substring] = [type.name, values[.user]?.first?.name ?? ""].map { $0.lowercased().prefix(4) }
+        // A `user_type` is mostly a role, unless it is a PHP class.
+        guard stems[0] == stems[1], stems[0] != "user" || path.count > 1 else {
+            notes.ignore(type.name)
+            return id
+        }
+        let model: String = path.drop { $0 == "App" || $0 == "Models" }.joined(separator: "\\")
         guard !["user", "users"].contains(model.lowercased()) else { return id }
         let name = try Name(model + ":" + id.text)
         notes.note(.owner, about: name.text)

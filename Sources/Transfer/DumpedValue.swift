@@ -45,12 +45,18 @@ enum DumpedValue {
         } ?? list
     }
 
-    /// An id, or Parse's pointer to a user: an object in its API, and `_User$id` in its database.
-    static func user(_ json: JSON) throws -> Name {
+    /// An id, an object that has one, or Parse's pointer to a user: an object in its API, and `_User$id` in its database.
+    /// Nil for an empty object.
+    static func user(_ json: JSON) throws -> Name? {
         let value: JSON = json.string?.hasPrefix("{") == true ? (try? object(json)) ?? json : json
-        if value["__type"] == "Pointer", let id = value["objectId"] { return try Name(readingUser: id) }
-        if let text = json.string, text.hasPrefix("_User$") { return try Name(String(text.trimmingPrefix("_User$"))) }
-        return try Name(readingUser: json["$oid"] ?? json)
+        if let text = value.string, text.hasPrefix("_User$") { return try Name(String(text.trimmingPrefix("_User$"))) }
+        guard let members = value.members else { return try Name(readingUser: value) }
+        guard !members.isEmpty else { return nil }
+        let names: [String] = ["objectId", "$oid", "UserId", "userId", "user_id", "id"]
+        guard let id = names.lazy.compactMap({ value[$0] }).first else {
+            throw InputProblem("is an object without \(alternatives(names)).")
+        }
+        return try Name(readingUser: id)
     }
 
     /// A whole number of an hour or more is an offset in seconds, as OneSignal has it.
@@ -72,26 +78,33 @@ enum DumpedValue {
         }
         let bare: String =
             text.hasSuffix(" UTC")
-            ? String(text.dropLast(4)) : text.replacing(" +", with: "+").replacing(" -", with: "-")
+            ? String(text.dropLast(4))
+            : text.replacing(" +", with: "+").replacing(" -", with: "-").replacing("/", with: "-")
         return ["", "Z", ":00", ":00Z", "T00:00:00Z"].lazy.compactMap { Timestamp(rfc3339: bare + $0) }.first
     }
 
     static func flag(_ json: JSON) throws -> Bool {
         switch text(json).lowercased() {
-        case "t", "true", "1", "1.0", "yes", "y": true
-        case "f", "false", "0", "0.0", "no", "n": false
+        case "t", "true", "1", "1.0", "yes", "y", "on", "x", "-1", "\u{1}", "0x01": true
+        case "f", "false", "0", "0.0", "no", "n", "off", "\0", "\\0", "0x00": false
         default: throw InputProblem("must be true or false. Has a spreadsheet translated it?")
         }
     }
 
-    /// Of a column such as `deleted_at`, for a row that has a value there. MySQL's zero date says no.
+    /// Of a column such as `deleted_at`, for a row that has a value there. Some programs have a date that means never.
     static func hasHappened(_ json: JSON) throws -> Bool {
         let text: String = text(json)
-        guard json.members != nil || text.utf8.contains(where: \.isDigit) else {
-            if text == "None" || text == "nil" || text == "NaT" { return false }
+        guard text == "0" || text.utf8.count(where: \.isDigit) >= 4 else {
             throw InputProblem("must be a time, or empty.")
         }
-        return text.utf8.contains { $0.isDigit && $0 != .ascii("0") }
+        return text != "0"
+            && !["0000-", "0001-01-01", "1900-01-01", "1970-01-01", "9999-"].contains(where: text.hasPrefix)
+    }
+
+    /// The reader of tokens drops white space, and so would join a token to the cells that follow it after a tab.
+    static func hasMoreThanToken(_ text: String) -> Bool {
+        let words: [Substring.UTF8View] = text[...].utf8.split(maxSplits: 1) { $0 <= 0x20 }
+        return words.count > 1 && words[0].count >= 64 && words[1].contains { $0 > 0x20 }
     }
 
     static func word<Word: Vocabulary>(_ json: JSON) throws -> Word {

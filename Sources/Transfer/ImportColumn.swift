@@ -18,8 +18,8 @@ package protocol ImportColumn: CaseIterable, Hashable, Sendable {
     /// Throws a `SkipCause` for a row that is of no concern here.
     static func item(of record: ImportRecord<Self>) throws -> Item
 
-    /// What is to be kept of a row that has been rejected, so that a bad cell never costs a "no".
-    static func optOut(in record: ImportRecord<Self>) -> Item?
+    /// Each "no" of a row that its item does not carry. A row that has been rejected has no item.
+    static func optOuts(in record: ImportRecord<Self>, besides item: Item?) -> [Item]
 
     /// Whether a header that has this column will do.
     var mayHoldKey: Bool { get }

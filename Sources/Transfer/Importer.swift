@@ -25,7 +25,7 @@ package final class Importer<Column: ImportColumn>: @unchecked Sendable {
         /// Rows that are of no concern here, such as devices that take no pushes.
         package var skipped: [SkipCause: Int] = [:]
         package var rejected: [(row: Int, detail: String)] = []
-        /// What is kept of rows that were rejected or skipped.
+        /// What is kept of rows that were rejected or skipped, and of a row's further tokens.
         package var optOuts: [Column.Item] = []
 
         package init() {}
@@ -147,26 +147,27 @@ package final class Importer<Column: ImportColumn>: @unchecked Sendable {
 
     private func add(line: Int, to batch: inout Batch, record read: () throws -> ImportRecord<Column>) {
         notes.line = line
-        var record: ImportRecord<Column>?
-        do {
-            let whole: ImportRecord<Column> = try read()
-            record = whole
-            if let fault = whole.fault { throw fault }
-            let item: Column.Item = try Column.item(of: whole)
+        let record = Result { try read() }
+        let item = Result {
+            if let fault = try record.get().fault { throw fault }
+            let item: Column.Item = try Column.item(of: record.get())
             try check(item)
+            return item
+        }
+        let optOuts: [Column.Item] = ((try? Column.optOuts(in: record.get(), besides: try? item.get())) ?? []).filter {
+            (try? check($0)) != nil
+        }
+        batch.optOuts += optOuts
+        switch item {
+        case .success(let item):
             batch.items.append((line, item))
             hasItems = true
-        } catch {
-            let optOut: Column.Item? = record.flatMap(Column.optOut).flatMap { (try? check($0)) == nil ? nil : $0 }
-            if let optOut { batch.optOuts.append(optOut) }
-            if let cause = error as? SkipCause {
-                batch.skipped[cause, default: 0] += 1
-                return
-            }
+        case .failure(let cause as SkipCause): batch.skipped[cause, default: 0] += 1
+        case .failure(let error):
             let detail: String =
                 (error as? InputProblem)?.detail(about: "The row")
                 ?? "The row is not JSON: \((error as? JSONSyntaxError)?.problem ?? "it cannot be read")."
-            batch.rejected.append((line, optOut == nil ? detail : detail + " " + keptOptOutNote))
+            batch.rejected.append((line, optOuts.isEmpty ? detail : detail + " " + keptOptOutNote))
         }
     }
 }

@@ -8,7 +8,7 @@ enum OtherFile {
     ]
     private static let exportAdvice: String =
         """
-        Export the table as CSV with a header: in psql, \\copy devices TO 'devices.csv' CSV HEADER; or mysql --batch -e \
+        Export the table as CSV with a header: in psql, \\copy devices TO 'devices.csv' CSV HEADER; or mysql --batch --raw -e \
         'SELECT * FROM devices'; or sqlite3 -csv -header app.db 'SELECT * FROM devices'.
         """
 
@@ -25,17 +25,22 @@ enum OtherFile {
         if start.prefix(16).contains(0) {
             return "has zero bytes, as UTF-16 without its byte order mark does. Save it as CSV UTF-8."
         }
-        if !begins(with: "{", "["),
-            text.split(whereSeparator: { $0 == 0x0A || $0 == 0x0D }).contains(where: isStatement)
-        {
+        if !begins(with: "{", "["), hasStatement(text) {
             return "is a SQL dump, which Martlet does not read. " + exportAdvice
         }
         return begins(with: "```", "//", "/*")
             ? "starts with a comment or a code fence. Remove all that is not data." : nil
     }
 
-    private static func isStatement(_ line: ArraySlice<UInt8>) -> Bool {
-        let text = String(utf8: line.drop { $0 <= 0x20 }.map(\.lowercased))
-        return statements.contains(where: text.hasPrefix) || text.hasPrefix("copy ") && text.contains(" from stdin")
+    /// A line inside a quoted cell is somebody's text.
+    private static func hasStatement(_ text: ArraySlice<UInt8>) -> Bool {
+        var quotes: Int = 0
+        return text.split { $0 == 0x0A || $0 == 0x0D }.contains { bytes in
+            defer { quotes += bytes.count { $0 == .ascii("\"") } }
+            let line: String = String(utf8: bytes.map(\.lowercased)).trimmed
+            return quotes.isMultiple(of: 2)
+                && (statements.contains(where: line.hasPrefix) || line.hasSuffix(") values")
+                    || line.hasPrefix("copy ") && line.contains(" from stdin"))
+        }
     }
 }

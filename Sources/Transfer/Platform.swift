@@ -18,7 +18,7 @@ enum Platform: Equatable {
             ["ios", "iphone", "ipad", "ipados", "osx", "macos", "tvos", "watchos", "apns", "apn", "apple", "0", "9"]
         ),
         (.apple(.sandbox), ["apns_sandbox"]),
-        (.apple(nil, .voip), ["apns_voip"]),
+        (.apple(nil, .voip), ["apns_voip", "ios_voip", "voip"]),
         (.apple(.sandbox, .voip), ["apns_voip_sandbox"]),
         (.android, ["android", "google", "firebase", "fcm", "gcm", "1"]),
         (.web, ["web", "browser", "chrome", "firefox", "safari", "edge"]),

@@ -60,12 +60,29 @@ struct Table<Column: ImportColumn> {
 
     func record(of row: CSVReader.Row) -> ImportRecord<Column> {
         var record = ImportRecord<Column>(notes: notes)
-        if row.cells.dropFirst(header.cells.count).contains(where: Self.hasText) {
+        guard !row.cells.contains(where: holdsRows) else {
+            record.fail(
+                InputProblem("has a stray quote, which joins the lines after it into one cell. None of them is read."))
+            return record
+        }
+        let surplus: Int = (row.cells.lastIndex(where: Self.hasText) ?? 0) + 1 - header.cells.count
+        if surplus > 0 {
             record.fail(
                 InputProblem(
                     "has \(row.cells.count) cells, and the header \(header.cells.count). Does a cell lack its quotes?"))
         }
         for (column, index) in places {
+            if surplus > 0, column.marksOptOuts {
+                // The cell that was split may be before this one or after it. If the two readings differ, neither counts.
+                let readings: [JSON?] = [index, index + surplus].map {
+                    cell($0, of: row, in: &record).map { .string($0.text) }
+                }
+                let flags: [Bool?] = readings.map { $0.flatMap { try? DumpedValue.flag($0) } }
+                if flags[0] ?? flags[1] == flags[1] ?? flags[0], let reading = readings[flags[1] == nil ? 0 : 1] {
+                    record.set(column, named: names[index], to: reading)
+                }
+                continue
+            }
             if index >= row.cells.count, column.marksOptOuts {
                 record.fail(InputProblem("is missing: the row is cut short.", at: names[index]))
             }
@@ -94,6 +111,13 @@ struct Table<Column: ImportColumn> {
             return nil
         }
         return Cell.read(cell)
+    }
+
+    /// Whether it has a line break and as many separators as a row, and is no JSON.
+    private func holdsRows(_ cell: [UInt8]) -> Bool {
+        cell.contains { $0 == 0x0A || $0 == 0x0D }
+            && cell.count { $0 == reader.separator } >= max(2, header.cells.count - 1)
+            && cell.first != .ascii("{") && cell.first != .ascii("[")
     }
 
     private static func hasText(_ cell: [UInt8]) -> Bool { cell.contains { $0 > 0x20 } }

@@ -26,7 +26,7 @@ package enum UserColumn: ImportColumn {
     }
 
     package static func item(of record: ImportRecord<UserColumn>) throws -> UserPatch {
-        guard let user = try record.read(.id, DumpedValue.user) else {
+        guard case let user?? = try record.read(.id, DumpedValue.user) else {
             throw InputProblem("is missing.", at: "id")
         }
         var patch: PersonPatch = PersonPatch()
@@ -39,14 +39,14 @@ package enum UserColumn: ImportColumn {
         return UserPatch(user: user, patch: patch)
     }
 
-    package static func optOut(in record: ImportRecord<UserColumn>) -> UserPatch? {
-        guard let user = try? record.read(.id, DumpedValue.user),
+    package static func optOuts(in record: ImportRecord<UserColumn>, besides item: UserPatch?) -> [UserPatch] {
+        guard item == nil, let user = try? record.read(.id, DumpedValue.user) ?? nil,
             let choices = (try? record.read(.preferences, DumpedValue.object))?.members
-        else { return nil }
+        else { return [] }
         let purposes: [Name] = choices.filter { (try? DumpedValue.flag($0.value)) == false }.compactMap {
             try? Name($0.name)
         }
-        return purposes.isEmpty ? nil : UserPatch(user: user, patch: PersonPatch(turningOff: purposes))
+        return purposes.isEmpty ? [] : [UserPatch(user: user, patch: PersonPatch(turningOff: purposes))]
     }
 
     package var marksOptOuts: Bool { self == .preferences || self == .quietHours }

@@ -35,7 +35,13 @@ test("a 413 is final without truncate, and with it as soon as no cut can help", 
 
   assert.deepEqual([(await sendOne({ body: "a".repeat(2000) })).reason, sizes().length], ["PayloadTooLarge", 1]);
   const { status, reason } = await sendOne({ ...long, data: { blob: "a".repeat(2500) } });
-  assert.deepEqual([status, reason, sizes().length], ["failed", "PayloadTooLarge", 2]);
+  assert.deepEqual([status, reason, sizes().length], ["failed", "PayloadTooLarge", 3]);
+
+  service.answer = ({ body }) => body.length > 3003 ? { status: 413 } : undefined;
+  assert.equal(
+    (await sendOne({ body: "x".repeat(600), data: { blob: "a".repeat(2400) }, truncate: true })).status,
+    "accepted",
+  );
 });
 
 test("a VAPID key that has lost its leading zero is loaded, and one that is cut shorter is not", async (t) => {

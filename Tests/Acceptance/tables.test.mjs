@@ -282,3 +282,67 @@ test("a number with a comma is warned of, in any tag", async (t) => {
   assert.deepEqual(warnings.length, 1);
   assert.match(warnings[0], /^3 rows have a tag that is a number with a comma.*"12,5", on line 2/);
 });
+
+test("of two rows with one token, the later gives it its user, in whichever order they come", async (t) => {
+  const { gateway, take, fields } = await launchImporter(t);
+  for (const [n, query] of [[0, ""], [2, "?overwrite=true"]]) {
+    const rows = (text) => [[text, "former", "2020/01/01 10:00:00"], [text, "present", "2025-01-01"]];
+    await take(csv(["token", "user_id", "updated_at"], ...rows(token(n)), ...rows(token(n + 1)).reverse()), query);
+    assert.deepEqual(await fields([token(n), token(n + 1)], "user"), ["present", "present"]);
+  }
+  assert.equal((await take(csv(["token", "user", "updated_at"], [token(0), "other", "2026-01-01"]))).skipped, 1);
+
+  await take(`${token(9)}\n`);
+  await gateway.expect(200, "POST", "devices", { token: token(9), user: "bob" });
+  assert.deepEqual((await take(csv(["token", "user"], [token(9), "ana"]), "?overwrite=true")).skipped_by, { newer: 1 });
+});
+
+test("only an id becomes a user", async (t) => {
+  const { take, fields } = await launchImporter(t);
+  const rows = [
+    ["None", "", 7],
+    ["#N/A", "", 7],
+    ["{}", "", 7],
+    ['{"UserId": "u5"}', "", 7],
+    [9, "premium", 7],
+    [9, "App\\Models\\Driver", 7],
+    ['{"name": "Ana"}', "", 7],
+  ];
+  const report = await take(
+    csv(["token", "user_id", "user_type", "owner_id"], ...rows.map((row, n) => [token(n), ...row])),
+  );
+  assert.deepEqual(await fields(rows.map((_, n) => token(n)), "user"), ["", "", "", "u5", "9", "Driver:9", undefined]);
+  assert.deepEqual(report.ignored_columns, ["owner_id", "user_type"]);
+});
+
+test("cells and rows that have run together are named, and give nobody another's device", async (t) => {
+  const { gateway, load, take, fields } = await launchImporter(t);
+  const joined = await take(
+    `token\tname\tuser_id\n${token(1)}\t"Bob\t1\n${token(2)}\tAna\t2\n${token(3)}\tiPad 11"\t3\n`,
+  );
+  assert.match(joined.rejected[0].detail, /stray quote/);
+  assert.equal((await load(`${token(1)}\t7\t0\n`)).status, 422);
+  assert.match((await take(`token\n${token(1)}\t7\t0\n`)).rejected[0].detail, /more than a token/);
+  assert.deepEqual(await gateway.list("devices"), []);
+
+  await take(`token,name,user_id,opted_out\n${token(1)},Bob, Jr,k3,1\n${token(2)},Bob, Jr,1,0\n`);
+  assert.deepEqual(await fields([token(1), token(2)], "user", "opted_out"), [" true", undefined]);
+  assert.equal((await take(csv(["token", "note"], [token(3), "Try\nINSERT INTO x VALUES (1)"]))).created, 1);
+});
+
+test("an opt-out counts for every token of its row, and a date that means never is none", async (t) => {
+  const { gateway, take, fields } = await launchImporter(t);
+  await gateway.register({ provider: "fcm", token: droid(1) });
+  await take(csv(
+    ["apns_token", "fcm_token", "opted_in", "unsubscribed", "unsubscribed_at"],
+    [token(1), droid(1), "false", "", ""],
+    [token(2), "", "true", "2025-01-01", ""],
+    [token(3), "", "true", "", "0001-01-01T00:00:00Z"],
+  ));
+  assert.deepEqual(await fields([token(1), droid(1), token(2), token(3)], "opted_out"), [
+    "true",
+    "true",
+    "true",
+    "false",
+  ]);
+});

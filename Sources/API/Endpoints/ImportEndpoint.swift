@@ -24,7 +24,7 @@ final class ImportEndpoint {
             [self] call, app in
             let job = DeviceImport(
                 into: app, engine: gateway.engine, tagColumns: try tagColumns(of: call),
-                movesTagsToUsers: try call.query.flag("user_tags"))
+                movesTagsToUsers: try call.query.flag("user_tags"), now: call.now)
             return try await serve(call, app: app, job)
         }
         router.add("POST", inApp: "/users/import", for: .devices, parameters: parameters, streamsBody: true) {

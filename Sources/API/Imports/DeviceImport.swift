@@ -1,3 +1,4 @@
+import Basics
 import Engine
 import EventLoop
 import JSON
@@ -18,12 +19,14 @@ final class DeviceImport: ImportJob {
     private let engine: Engine
     /// Whether the tags of a row that has a user go to her record, where they outlast a sign-out.
     private let movesTagsToUsers: Bool
+    private let startedAt: Timestamp
     private var gathered: [ImportedDevice] = []
     private var gatheredWeight: Int = 0
     /// Writes the rows that were gathered before these, while these are read. Its progress is that of all the writing.
     private var storing: Task<ImportProgress, any Error>?
 
-    init(into app: App, engine: Engine, tagColumns: [Name], movesTagsToUsers: Bool) {
+    init(into app: App, engine: Engine, tagColumns: [Name], movesTagsToUsers: Bool, now: Timestamp) {
+        startedAt = now
         self.movesTagsToUsers = movesTagsToUsers
         self.app = app
         self.engine = engine
@@ -40,7 +43,7 @@ final class DeviceImport: ImportJob {
         var users: [UserPatch] = []
         for var (_, device) in rows where !report.skipsAsRepeat(device.fields.token) {
             if movesTagsToUsers, let user = device.fields.user, let tags = device.fields.tags.take(),
-                tags.values.contains(where: { $0 != nil })
+                !tags.isEmpty
             {
                 users.append(
                     UserPatch(user: user, patch: PersonPatch(adding: tags, overwrites: report.progress.overwrites)))
@@ -48,6 +51,7 @@ final class DeviceImport: ImportJob {
             if !device.offPurposes.isEmpty, report.unknownPurposes.count < 10 {
                 report.unknownPurposes.formUnion(app.policy.unknown(among: device.offPurposes).prefix(10))
             }
+            device.importedSince = startedAt
             gathered.append(device)
             gatheredWeight += device.weight
         }

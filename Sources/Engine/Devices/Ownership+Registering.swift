@@ -9,7 +9,7 @@ extension Ownership {
         let previous: TokenRecord? = try fields.previousToken.flatMap { $0 == fields.token ? nil : try token($0) }
         let (ownID, previousID): (DeviceID?, DeviceID?) = (record.device?.id, previous?.device?.id)
         let staysRetired: Bool = isClient && record.device.map(fields.repeatsEndedSubscription) == true
-        if !isClient, let user = record.user, fields.user ?? user != user { noteChange(to: record) }
+        if !isClient, record.device != nil, let user = fields.user, user != record.user { noteChange(to: record) }
         if !isClient, let previous, previous.device != nil { try move(previous, to: record) }
 
         if let id = fields.installation, !isLaunch(fields, of: record, previous: previous) {
@@ -65,20 +65,27 @@ extension Ownership {
         }
         defer { record.custody.offPurposes.formUnion(row.offPurposes) }
         // A time that is still to come is a mistake, such as a local time that was read as UTC, and proves nothing.
-        let isOutdated: Bool = row.isOfErasedUser || record.isNewer(than: time == row.registeredAt ? time : nil)
-
+        let trustedTime: Timestamp? = time == row.registeredAt ? time : nil
+        // A table may have a row for each user that a token has had, and the latest is the present one.
+        let otherRowsTime: Timestamp? = record.custody.isImported ? record.device?.registeredAt : nil
+        let lead: TimeSpan = trustedTime.flatMap { time in otherRowsTime.map { time - $0 } } ?? .zero
+        let followsRowOfSameFile: Bool =
+            lead > .zero && row.importedSince.map { record.device?.createdAt ?? $0 >= $0 } == true
+        let isOutdated: Bool = row.isOfErasedUser || record.isNewer(than: trustedTime) || lead < .zero
         // Part of a row makes or changes a device only to stop its pushes.
         let stops: Bool = row.retiredBecause != nil || isNew && row.fields.hasOptedOut == true
-        guard isNew || overwrites, !row.isPartial || stops && (!isNew || (try? row.check()) != nil) else {
-            // A file may hold a token twice, and its opt-out must win whichever comes first.
-            if row.retiredBecause == ImportedDevice.optedOut, record.custody.isImported,
-                record.device?.isUnsubscribed == false
-            {
-                record.device?.retirement = Device.Retirement(reason: ImportedDevice.optedOut, at: now)
-                bringsNo = true
-            }
-            return bringsNo ? outcome(for: record, isNew: false) : .skipped(.known)
+        let mayApply: Bool =
+            (isNew || overwrites || followsRowOfSameFile)
+            && (!row.isPartial || stops && (!isNew || (try? row.check()) != nil))
+
+        // A file may hold a token twice, and its opt-out must win whichever comes first.
+        if !mayApply || lead < .zero, row.retiredBecause == ImportedDevice.optedOut, record.custody.isImported,
+            record.device?.isUnsubscribed == false
+        {
+            record.device?.retirement = Device.Retirement(reason: ImportedDevice.optedOut, at: now)
+            bringsNo = true
         }
+        guard mayApply else { return bringsNo ? outcome(for: record, isNew: false) : .skipped(.known) }
         guard !isOutdated else { return .skipped(.newer) }
         if var trial = record.device, (try? row.fields.describe(&trial, as: .backend)) == nil {
             return .skipped(.conflict)
@@ -86,7 +93,11 @@ extension Ownership {
 
         create(record)
         if isNew { record.custody.isImported = true }
-        if let user = row.fields.user { try give(user, to: record) }
+        if let user = row.fields.user {
+            try give(user, to: record)
+        } else if followsRowOfSameFile, !row.isPartial {
+            try endUsers(of: record) { _ in true }
+        }
         try describe(record, as: row.fields)
         let registeredAt: Timestamp? = [record.device?.registeredAt, time].compactMap(\.self).max()
         record.device?.registeredAt = registeredAt

@@ -14,6 +14,8 @@ package struct ImportedDevice: Sendable {
     package var isOfErasedUser: Bool = false
     /// Whether it is just the token and the "no" of a row that was rejected.
     package var isPartial: Bool = false
+    /// When its import began. A device that has been imported since came from the same file.
+    package var importedSince: Timestamp?
 
     package init(fields: Registration) { self.fields = fields }
 

@@ -28,6 +28,12 @@ package struct URLReference {
     /// Whether it has a host of its own, or the beginning of one.
     var namesHost: Bool { rest.utf8.starts(with: "//".utf8) || scheme != nil && isWeb }
 
+    /// Whether it is one such as `https://`, which no browser can read.
+    package var lacksHost: Bool {
+        let host: Substring = rest.drop { $0 == "/" }.prefix { !"/?#".contains($0) }
+        return isWeb && rest.hasPrefix("//") && (host.isEmpty || host.contains(" "))
+    }
+
     /// Whether text that is added to it could still change its scheme or its host.
     var isOpenBeforePath: Bool {
         // Browsers take any number of slashes before a web address's host. Only they let a backslash end it.

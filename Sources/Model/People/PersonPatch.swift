@@ -29,7 +29,7 @@ package struct PersonPatch: Sendable {
 
     /// Without `overwrites`, it adds only the tags that she lacks.
     package init(adding tags: [Name: String?], overwrites: Bool) {
-        self.tags = tags.filter { $0.value != nil }
+        self.tags = tags
         keepsHerTags = !overwrites
     }
 

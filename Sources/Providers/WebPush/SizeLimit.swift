@@ -10,7 +10,12 @@ struct SizeLimit: Equatable {
 
     let bytes: Int
 
-    init(below refused: Int) { bytes = min(Self.likeliest, refused * 3 / 4) }
+    /// Nil when the message cannot be made any smaller than it was.
+    init?(below refused: Int, atLeast least: Int) {
+        guard least < refused else { return nil }
+        let usual: Int = min(Self.likeliest, refused * 3 / 4)
+        bytes = least <= usual ? usual : least <= Self.likeliest && Self.likeliest < refused ? Self.likeliest : least
+    }
 
     /// Nil unless the last attempt was refused for its size.
     init?(after report: Report) {

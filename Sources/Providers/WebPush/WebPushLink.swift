@@ -119,9 +119,8 @@ final class WebPushLink: BranchingLink {
 
     /// Turns a 413 into another try, if the push may be cut further and that makes it fit.
     private func shortening(_ push: Push, ofSize size: Int, after refusal: Answer) -> Answer {
-        let limit = SizeLimit(below: size)
-        guard push.message.truncates,
-            (try? directory.renderer.payload(of: push.message, in: push.context, limit: limit.bytes)) != nil
+        guard push.message.truncates, let least = try? directory.renderer.leastSize(of: push.message, in: push.context),
+            let limit = SizeLimit(below: size, atLeast: least)
         else { return refusal }
         return limit.retry(after: refusal)
     }

@@ -20,6 +20,13 @@ struct WebPushRenderer: Sendable {
         try message.fitted(in: context) { try wholePayload(of: $0, in: $1, limit: limit) }
     }
 
+    /// Of its plaintext, with the body cut down to an ellipsis.
+    func leastSize(of message: Message, in context: RenderContext) throws -> Int {
+        var context: RenderContext = context
+        let shortest: Message = message.with(body: "…", language: context.language.take())
+        return try wholePayload(of: shortest, in: context, limit: .max).count
+    }
+
     /// Those that say how to deliver it. The time to live counts from `now`.
     func headers(of message: Message, expiresAt: Timestamp, now: Timestamp) -> [Header] {
         // Apple and Microsoft refuse 0.
@@ -101,14 +108,19 @@ struct WebPushRenderer: Sendable {
     /// link is left for the receiver to resolve: it may be meant for phones too, and is no reason to send nothing.
     private func page(for link: String?) -> String? {
         let reference = URLReference(link ?? "")
-        guard reference.isWeb, !reference.text.isEmpty else { return settings.origins.first.map { $0 + "/" } }
+        guard reference.isWeb, !reference.text.isEmpty, !reference.lacksHost else {
+            return settings.origins.first.map { $0 + "/" }
+        }
         return reference.resolved(against: settings.origins.first) ?? reference.text
     }
 
     /// WebKit refuses a whole message that has a relative URL.
     private func picture(at url: String, field: [String]) throws(InputProblem) -> String {
-        if let absolute = URLReference(url).resolved(against: settings.origins.first) { return absolute }
-        let problem = InputProblem("is relative, and the app has no webpush.origins to resolve it. Give a whole URL.")
+        let reference = URLReference(url)
+        if !reference.lacksHost, let absolute = reference.resolved(against: settings.origins.first) { return absolute }
+        let problem = InputProblem(
+            reference.lacksHost
+                ? "has no host after its slashes." : "is relative, and the app has no webpush.origins to resolve it.")
         throw (["web"] + field).reversed().reduce(problem) { $0.under($1) }
     }
 
