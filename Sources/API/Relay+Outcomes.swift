@@ -36,23 +36,19 @@ extension Relay {
             let unread: Set<DeviceToken> = isFinished ? [] : Set(tokens).subtracting(deliveries.compactMap(\.token))
             let first: Environment? = gateway.apps[appName]?.provider(provider)?.environments.first
             let routes: [Health] = routes(of: provider)
-            let waiting: [(token: DeviceToken?, report: Report, route: Health?)] =
-                (deliveries.filter { $0.status == .queued }.map { ($0.token, $0.report, $0.environment) }
-                + tokens.filter(unread.contains).map { ($0, Report(), first) })
-                .map { token, report, environment in (token, report, routes.first { $0.route.environment == environment }) }
-            // A credential that is for the other environment only sends pushes on to there.
-            let isStuck: Bool = waiting.allSatisfy {
-                $0.route?.isCredentialRefused == true && ($0.route?.trouble?.isWrongEnvironment != true || routes.count == 1)
+            func route(in environment: Environment?) -> Health? { routes.first { $0.route.environment == environment } }
+            var waiting: [WaitingPush] = deliveries.filter { $0.status == .queued }.map {
+                WaitingPush(token: $0.token, report: $0.report, route: route(in: $0.environment))
             }
-            guard isOver || isStuck else { continue }
+            waiting += tokens.filter(unread.contains).map {
+                WaitingPush(token: $0, report: Report(), route: route(in: first))
+            }
+            guard isOver || waiting.allSatisfy({ $0.isStuck(hasOtherRoute: routes.count > 1) }) else { continue }
 
             let ended: [Failure] = deliveries.filter { $0.status != .accepted && $0.status != .queued }.map {
                 ($0.token, $0.report.reason ?? $0.status.rawValue, $0.report.detail)
             }
-            return ended
-                + waiting.map { token, report, route in
-                    route?.trouble.map { (token, $0.reason, $0.detail) } ?? (token, report.reason ?? "queued", report.detail)
-                }
+            return ended + waiting.map(\.failure)
         }
     }
 
@@ -72,5 +68,22 @@ extension Relay {
             next = page.next.map { PageRequest(limit: request.limit, cursor: $0) }
         }
         return found
+    }
+}
+
+private struct WaitingPush {
+    let token: DeviceToken?
+    let report: Report
+    let route: Health?
+
+    var failure: Relay.Failure {
+        guard let trouble = route?.trouble else { return (token, report.reason ?? "queued", report.detail) }
+        return (token, trouble.reason, trouble.detail)
+    }
+
+    /// A credential that is for the other environment only sends pushes on to there.
+    func isStuck(hasOtherRoute: Bool) -> Bool {
+        guard let route, route.isCredentialRefused else { return false }
+        return !(hasOtherRoute && route.trouble?.isWrongEnvironment == true)
     }
 }

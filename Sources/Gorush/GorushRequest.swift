@@ -119,7 +119,8 @@ struct GorushRequest: Sendable {
         fields["label"] = .string(label)
         fields["purpose"] = purpose.map { .string($0.text) }
         for start in stride(from: 0, to: tokens.count, by: Audience.listLimit) {
-            let part = Part(origin: origin, provider: provider, tokens: Array(tokens[start...].prefix(Audience.listLimit)))
+            let part = Part(
+                origin: origin, provider: provider, tokens: Array(tokens[start...].prefix(Audience.listLimit)))
             let audience: [JSON.Member] = [
                 JSON.Member("tokens", .array(part.tokens.map { .string($0.token.text) })),
                 JSON.Member("provider", .string(provider.rawValue)),

@@ -2,7 +2,7 @@ import Basics
 import JSON
 import Model
 
-/// Registering, patching and importing.
+/// Registering and patching.
 extension Ownership {
     func register(_ fields: Registration) throws -> DeviceOutcome {
         let record: TokenRecord = try token(fields.token)
@@ -47,64 +47,6 @@ extension Ownership {
             record.custody.offPurposes = purposes
         }
         return outcome(for: record, isNew: false)
-    }
-
-    /// A row never beats newer knowledge, but its explicit opt-out always counts.
-    func add(_ row: ImportedDevice, overwrites: Bool) throws -> DeviceOutcome {
-        let record: TokenRecord = try token(row.fields.token)
-        let isNew: Bool = record.device == nil
-        let time: Timestamp? = row.registeredAt.map { min($0, now) }
-        // The device may have had a new token since the file was made.
-        let successor: TokenRecord? = try record.custody.successor.flatMap(token(ofDevice:))
-        var bringsNo: Bool = !record.custody.offPurposes.isSuperset(of: row.offPurposes)
-        successor?.custody.offPurposes.formUnion(row.offPurposes)
-        if row.fields.hasOptedOut == true {
-            bringsNo = bringsNo || !record.custody.hasOptedOut
-            record.custody.setOptedOut(true, by: .backend)
-            successor?.custody.setOptedOut(true, by: .backend)
-        }
-        defer { record.custody.offPurposes.formUnion(row.offPurposes) }
-        // A time that is still to come is a mistake, such as a local time that was read as UTC, and proves nothing.
-        let trustedTime: Timestamp? = time == row.registeredAt ? time : nil
-        // A table may have a row for each user that a token has had, and the latest is the present one.
-        let otherRowsTime: Timestamp? = record.custody.isImported ? record.device?.registeredAt : nil
-        let lead: TimeSpan = trustedTime.flatMap { time in otherRowsTime.map { time - $0 } } ?? .zero
-        let followsRowOfSameFile: Bool =
-            lead > .zero && row.importedSince.map { record.device?.createdAt ?? $0 >= $0 } == true
-        let isOutdated: Bool = row.isOfErasedUser || record.isNewer(than: trustedTime) || lead < .zero
-        // Part of a row makes or changes a device only to stop its pushes.
-        let stops: Bool = row.retiredBecause != nil || isNew && row.fields.hasOptedOut == true
-        let mayApply: Bool =
-            (isNew || overwrites || followsRowOfSameFile)
-            && (!row.isPartial || stops && (!isNew || (try? row.check()) != nil))
-
-        // A file may hold a token twice, and its opt-out must win whichever comes first.
-        if !mayApply || lead < .zero, row.retiredBecause == ImportedDevice.optedOut, record.custody.isImported,
-            record.device?.isUnsubscribed == false
-        {
-            record.device?.retirement = Device.Retirement(reason: ImportedDevice.optedOut, at: now)
-            bringsNo = true
-        }
-        guard mayApply else { return bringsNo ? outcome(for: record, isNew: false) : .skipped(.known) }
-        guard !isOutdated else { return .skipped(.newer) }
-        if var trial = record.device, (try? row.fields.describe(&trial, as: .backend)) == nil {
-            return .skipped(.conflict)
-        }
-
-        create(record)
-        if isNew { record.custody.isImported = true }
-        if let user = row.fields.user {
-            try give(user, to: record)
-        } else if followsRowOfSameFile, !row.isPartial {
-            try endUsers(of: record) { _ in true }
-        }
-        try describe(record, as: row.fields)
-        let registeredAt: Timestamp? = [record.device?.registeredAt, time].compactMap(\.self).max()
-        record.device?.registeredAt = registeredAt
-        if record.device?.isUnsubscribed == false {
-            record.device?.retirement = row.retiredBecause.map { Device.Retirement(reason: $0, at: now) }
-        }
-        return outcome(for: record, isNew: isNew)
     }
 
     /// Whether a client only repeats which token and user it has, as at most launches of an app.
@@ -159,7 +101,7 @@ extension Ownership {
         record.device = Device(id: circumstances.newID, token: record.token, createdAt: now)
     }
 
-    private func describe(_ record: TokenRecord, as fields: Registration) throws {
+    func describe(_ record: TokenRecord, as fields: Registration) throws {
         try describe(
             record, editing: { fields.edit(&$0, as: .backend) }, with: { try fields.describe(&$0, as: caller.source) })
     }
@@ -184,7 +126,7 @@ extension Ownership {
         }
     }
 
-    private func outcome(for record: TokenRecord, isNew: Bool) -> DeviceOutcome {
+    func outcome(for record: TokenRecord, isNew: Bool) -> DeviceOutcome {
         record.device.map(isNew ? DeviceOutcome.created : DeviceOutcome.updated) ?? .notFound
     }
 }
@@ -193,11 +135,5 @@ extension TokenRecord {
     /// When it was last registered or signed out through the API.
     var lastHeardOf: Timestamp? {
         [custody.changedAt, custody.isImported ? nil : device?.registeredAt].compactMap(\.self).max()
-    }
-
-    /// Whether the API has spoken of it since a row's time. For a row without one, see `outranksUndatedRows`.
-    fileprivate func isNewer(than time: Timestamp?) -> Bool {
-        guard let time else { return custody.outranksUndatedRows }
-        return lastHeardOf ?? time > time
     }
 }

@@ -60,7 +60,9 @@ final class RouteSender {
         guard let link else { return nil }
         if let outage = link.outage { return Health(route: route, state: .unreachable, trouble: outage) }
         let trouble: ProviderError? = breaker.cause ?? quota.trouble(now: dispatcher.clock.uptime)
-        return Health(route: route, state: trouble == nil ? .ok : .paused, trouble: trouble, isCredentialRefused: !breaker.isClosed)
+        return Health(
+            route: route, state: trouble == nil ? .ok : .paused, trouble: trouble,
+            isCredentialRefused: !breaker.isClosed)
     }
 
     /// When a route that is held back may send again, as an uptime.

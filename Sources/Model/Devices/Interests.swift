@@ -98,7 +98,8 @@ package struct Interests: Equatable, Sendable {
     /// A value of nil is a `null` or an empty text: there is no such thing as an empty tag.
     package static func readTags(_ json: JSON) throws -> [Name: String?] {
         let members = try json.readObject()
-        guard members.count(where: { !$0.value.isNull && $0.value != "" }) <= tagLimit, members.count <= 2 * tagLimit else {
+        guard members.count(where: { !$0.value.isNull && $0.value != "" }) <= tagLimit, members.count <= 2 * tagLimit
+        else {
             throw InputProblem("has \(members.count) entries; the limit is \(tagLimit).")
         }
         var tags: [Name: String?] = [:]

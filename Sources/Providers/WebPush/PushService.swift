@@ -270,7 +270,8 @@ final class PushService {
         }
         // Many devices refused mean that the whole service wants fewer pushes.
         let wait: TimeSpan? =
-            response.status == 429 || response.status == 406 ? response.retryAfter(now: directory.clock.now) ?? .seconds(10) : nil
+            response.status == 429 || response.status == 406
+            ? response.retryAfter(now: directory.clock.now) ?? .seconds(10) : nil
         quota.answered(wait.map { .overQuota(wait: $0) } ?? answer.verdict, for: request.push.token, now: now) {
             ProviderError(reason: answer.reason ?? "", hint: "", detail: "\(origin) asks for fewer pushes")
         }

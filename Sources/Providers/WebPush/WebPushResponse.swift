@@ -47,7 +47,8 @@ extension Answer {
 
     private static func words(of response: Response, to endpoint: DeviceToken) -> String {
         let parts: [String] = edgeHeaders.compactMap { response.headers[$0] }.distinct + [String(utf8: response.body)]
-        var words: String = parts.filter { !$0.isEmpty }.joined(separator: "; ").replacing(endpoint.text, with: "<token>")
+        var words: String = parts.filter { !$0.isEmpty }.joined(separator: "; ").replacing(
+            endpoint.text, with: "<token>")
         for part in endpoint.text.split(whereSeparator: "/?=&".contains).dropFirst(2) where part.utf8.count >= 12 {
             words = words.replacing(part, with: "<token>")
         }
