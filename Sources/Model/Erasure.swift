@@ -46,6 +46,15 @@ package struct Erasure: Sendable {
         return then
     }
 
+    /// With every device and token that `asOf` can give.
+    package func atAnyTime() -> Erasure {
+        var ever = Erasure(user: user)
+        let seen = sightings.values.joined().filter(\.wasHers)
+        ever.devices = Set(holdings.map(\.device) + seen.map(\.device))
+        ever.tokens = Set(holdings.compactMap(\.token) + seen.compactMap(\.token))
+        return ever
+    }
+
     // MARK: Judging a request. `audience` is its stored `to`, and `filter` its `where`.
 
     /// Whether it has her id, or one of her devices or tokens.

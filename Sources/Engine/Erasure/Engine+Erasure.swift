@@ -172,6 +172,7 @@ extension Engine {
         naming erasure: Erasure, among ids: [NotificationID], app: String,
         use: ([NotificationID], _ bytes: Int) async throws -> Void
     ) async throws {
+        let ever: Erasure = erasure.atAnyTime()
         var rest: ArraySlice<NotificationID> = ids.sortedOnce[...]
         while !rest.isEmpty {
             try checkRunning()
@@ -182,12 +183,14 @@ extension Engine {
                     asked, with: .audience, byteLimit: Self.bytesAtOnce
                 ).get()
                 let naming: [StoredRequest] = requests.filter { request in
-                    request.app == search.app
-                        && Erasure.parse(request.audienceJSON, of: request.notification, logger: logger).map {
-                            erasure.isNamed(in: $0, filter: .null)
-                                || erasure.asOf(stamp: request.stamp, of: request.notification).isNamed(
-                                    in: $0, filter: .null)
-                        } == true
+                    guard request.app == search.app,
+                        let audience = Erasure.parse(request.audienceJSON, of: request.notification, logger: logger)
+                    else { return false }
+                    if erasure.isNamed(in: audience, filter: .null) { return true }
+                    // Most requests name nothing that was ever hers, which is much quicker to see.
+                    guard ever.isNamed(in: audience, filter: .null) else { return false }
+                    let then: Erasure = erasure.asOf(stamp: request.stamp, of: request.notification)
+                    return then.isNamed(in: audience, filter: .null)
                 }
                 let isCut: Bool = requests.reduce(0) { $0 + $1.audienceJSON.count } > Self.bytesAtOnce
                 return (
