@@ -96,7 +96,10 @@ package struct CollapseMark: Sendable {
     /// Returns false for a push that has left before, whose entry stands whatever becomes of this claim.
     mutating func reserve(for push: Entry) -> Bool {
         if contender?.entry.push == push.push { contender = nil }
-        if entries.contains(where: { $0.push == push.push }) { return false }
+        if let place = entries.firstIndex(where: { $0.push == push.push }) {
+            entries[place].isClaimed = true
+            return false
+        }
         if let left = entries.lastIndex(where: { !$0.isClaimed }) { entries.removeFirst(left) }
         entries.append(push)
         entries[entries.count - 1].isClaimed = true

@@ -49,4 +49,10 @@ struct CollapseMarkTests {
         mark.entries = [push(2)]
         #expect(mark.reserve(for: push(2)) == false)
     }
+
+    @Test mutating func aRetryCountsAsClaimedSoThatANewerPushWithdrawsIt() {
+        mark.entries = [push(1)]
+        for id in [1, 2] { _ = mark.reserve(for: push(id)) }
+        #expect(mark.entries.filter(\.isClaimed).map(\.push) == [1, 2])
+    }
 }
