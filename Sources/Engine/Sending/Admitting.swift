@@ -36,8 +36,7 @@ struct Admitting {
                 topics: candidates[index].topics, isPaused: notification.record.isPaused,
                 tokenChange: candidates[index].tokenChange)
             Lateness.correct(
-                &push, lifetime: facts.message?.lifetime ?? .unspecified,
-                meantAt: work.rules(of: notification).meantTime(for: facts.device), at: work.time)
+                &push, facts, meantAt: work.rules(of: notification).meantTime(for: facts.device), at: work.time)
             var budgets = Admission.Budgets(
                 pacer: facts.message?.rate == nil ? nil : work.pacers[notification.id], account: accounts[index])
             let decision: Admission.Decision = Admission.decide(push, facts, budgets: &budgets, at: work.time)

@@ -15,16 +15,22 @@ enum Lateness {
 
     /// Takes out of a push's times what a wrong clock has put into them.
     static func correct(
-        _ push: inout QueuedPush, lifetime: Lifetime, meantAt: @autoclosure () -> Timestamp, at time: ClockReading
+        _ push: inout QueuedPush, _ facts: Admission.Facts, meantAt: @autoclosure () -> Timestamp, at time: ClockReading
     ) {
         if push.firstDue > time.now {
             // They were worked out by a clock that was ahead.
-            push.firstDue = max(time.now, meantAt())
-            push.expiresAt = lifetime.deadline(from: push.firstDue)
+            push.firstDue = isDueAtItsLocalTime(facts) ? meantAt() : max(time.now, meantAt())
+            push.expiresAt = (facts.message?.lifetime ?? .unspecified).deadline(from: push.firstDue)
         } else if let jump = time.jump, push.firstDue <= time.trusted, push.firstDue < jump.landing {
             // It was due before the jump, which must not age it. It is moved only once.
             push.firstDue = max(push.firstDue + jump.size, jump.landing)
             push.expiresAt = push.expiresAt + jump.size
         }
+    }
+
+    /// Then no reading of a clock has a part in when it is due: neither its acceptance, nor a turn, nor quiet hours.
+    private static func isDueAtItsLocalTime(_ facts: Admission.Facts) -> Bool {
+        guard let message = facts.message, message.timing.isLocal, message.rate == nil else { return false }
+        return facts.personRules?.purpose?.quietHours(for: facts.device?.person) == nil
     }
 }

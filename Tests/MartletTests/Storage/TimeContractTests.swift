@@ -121,6 +121,24 @@ struct TimeContractTests {
         #expect(try await test.drain().count == 3)
     }
 
+    @Test(arguments: StoreKind.allCases, [10, 120])
+    func aLocalTimeThatAJumpHasMovedCountsFromItselfAgain(kind: StoreKind, minutesLater: Int) async throws {
+        let test = try await start(kind)
+        try await test.send(to: her, #""body":"Local","local_time":"2027-01-15T08:10""#)
+        test.clock.advance(by: .minutes(10))
+        try await test.runTimers()
+        test.clock.setWallClock(by: .days(365))
+        let moved = try await test.claim(.deferred) + test.claim()
+        try #require(moved.map(\.context.dueAt) == [test.clock.now])
+        try await test.settle(moved, .small, .waits(in: .production, .small, until: nil))
+
+        test.clock.setWallClock(by: .days(-365))
+        try await test.engine.rewind(isCertain: true)
+        test.clock.advance(by: .minutes(minutesLater))
+        #expect(try await test.drain().count == (minutesLater == 10 ? 1 : 0))
+        #expect(try await test.deliveries().map(\.report.reason) == [minutesLater == 10 ? nil : "LocalTimePassed"])
+    }
+
     @Test(arguments: StoreKind.allCases)
     func aSchedulesAudienceIsNotJudgedAgain(kind: StoreKind) async throws {
         let test = try await start(kind)
