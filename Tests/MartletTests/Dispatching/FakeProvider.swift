@@ -69,21 +69,24 @@ final class WatchedEngine: WorkSource {
     var isFailing = false
     var isStreaming = false
     var beforeRound: (@Loop () async -> Void)?
-    private let engine: Engine
+    private var engine: Engine?
     private(set) var roundsBegun = 0
     private var roundsUnderWay = 0
     private var roundEnded: Signal?
 
     init(_ engine: Engine) { self.engine = engine }
 
-    var appIDs: [String: AppID] { engine.appIDs }
+    var appIDs: [String: AppID] { engine?.appIDs ?? [:] }
 
-    func observe(_ observer: @escaping @Loop (Changes) -> Void) { engine.observe(observer) }
-    func offerRoom(_ provider: @escaping @Loop (AppID) -> [(lane: Lane, room: Int)]) { engine.offerRoom(provider) }
+    func observe(_ observer: @escaping @Loop (Changes) -> Void) { engine?.observe(observer) }
+    func offerRoom(_ provider: @escaping @Loop (AppID) -> [(lane: Lane, room: Int)]) { engine?.offerRoom(provider) }
+
+    /// A dispatcher that is never stopped would keep the engine, and its threads, until the tests end.
+    func abandon() { engine = nil }
 
     func run(_ chore: Chore, then end: @escaping @Loop (Bool) -> Void) {
         roundsBegun += 1
-        guard !isFailing else { return end(false) }
+        guard !isFailing, let engine else { return end(false) }
         roundsUnderWay += 1
         roundEnded = roundEnded ?? Signal()
         Task {

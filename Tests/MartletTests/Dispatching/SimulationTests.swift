@@ -47,6 +47,8 @@ private final class Simulation {
     /// When the pushes of a `local_time` are due, and the furthest that the clock has been.
     private var localTimes: [NotificationID: Timestamp] = [:]
     private var latestTime = Timestamp.distantPast
+    /// Time that has passed but that the log cannot show, because small steps have set the clock back.
+    private var setBack = TimeSpan.zero
     /// What retention may have removed.
     private var prunedLog: [Delivery] = []
     private var prunedNotifications: [NotificationID: Notification] = [:]
@@ -83,6 +85,7 @@ private final class Simulation {
         try await finish()
         try await check()
         await test.engine.close()
+        watched.abandon()
     }
 
     private var links: [FakeLink] { Environment.allCases.compactMap { provider.links[$0] } }
@@ -180,7 +183,10 @@ private final class Simulation {
         case ..<92: watched.isFailing = random.chance(40)
         case ..<95 where !sent.isEmpty:
             _ = try await test.engine.cancel(random.pick(sent).notification.id, app: "shop")
-        case ..<96: test.clock.setWallClock(by: .seconds(random.below(120) - 60))
+        case ..<96:
+            let step = TimeSpan.seconds(random.below(120) - 60)
+            test.clock.setWallClock(by: step)
+            setBack = setBack - min(step, .zero)
         default: try await crash(downFor: random.pick([.zero, .zero, .hours(2), .hours(30)]))
         }
     }
@@ -305,6 +311,7 @@ private final class Simulation {
     private func crash(downFor downtime: TimeSpan) async throws {
         (watched.isFailing, provider.onSend) = (true, { _ in })
         await watched.rest()
+        watched.abandon()
         try await test.restart()
         try await people.crashed(test)
         test.clock.advance(by: downtime)
@@ -357,7 +364,7 @@ private final class Simulation {
                 #expect(attempts[key, default: []].count <= 1, "\(seed): the apns-id changed")
                 #expect(
                     row.status != .expired || sentWhileAhead.contains(id)
-                        || row.finishedAt ?? .distantPast >= notification.createdAt + .seconds(10),
+                        || row.finishedAt ?? .distantPast >= notification.createdAt + .seconds(10) - setBack,
                     "\(seed): expired early")
             }
         }
