@@ -1,7 +1,7 @@
 // A gateway under a wall clock that the test sets. Needs cc.
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import { BUNDLE_ID, sleep, token, World } from "./world.mjs";
+import { BUNDLE_ID, selfSigned, sleep, token, World } from "./world.mjs";
 
 export const HOUR = 3_600_000;
 
@@ -27,29 +27,12 @@ export async function launchWithClock(t, prepare = () => {}) {
     }`,
   );
   execFileSync("cc", ["-shared", "-fPIC", "-o", `${world.dir}/clock.so`, source]);
-  execFileSync("openssl", [
-    "req",
-    "-x509",
-    "-newkey",
-    "ec",
-    "-pkeyopt",
-    "ec_paramgen_curve:P-256",
-    "-nodes",
-    "-days",
-    "4000",
-    "-subj",
-    `/UID=${BUNDLE_ID}/CN=Apple Push Services`,
-    "-keyout",
-    `${world.dir}/push.key`,
-    "-out",
-    `${world.dir}/push.crt`,
-  ], { stdio: "ignore" });
-  const pem = ["crt", "key"].map((ending) => fs.readFileSync(`${world.dir}/push.${ending}`)).join("");
+  const { cert, key } = selfSigned(world.dir, "push", `/UID=${BUNDLE_ID}/CN=Apple Push Services`, undefined, 4000);
   Object.assign(world.apns, {
     key_file: undefined,
     key_id: undefined,
     team_id: undefined,
-    certificate_file: world.write("push.pem", pem),
+    certificate_file: world.write("push.pem", `${cert}${key}`),
   });
   const file = world.write("offset", Buffer.alloc(8));
   const shift = (ms) =>
