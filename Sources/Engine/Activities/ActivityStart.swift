@@ -23,6 +23,8 @@ package struct ActivityStart: Sendable {
             self.isEnd = isEnd
         }
 
+        var place: QueuePlace { QueuePlace(notification: notification, expiresAt: expiresAt, push: push) }
+
         /// An end wins over any update. Otherwise the later waiter wins.
         func supersedes(_ other: Waiter) -> Bool {
             isEnd == other.isEnd ? (due, notification.number) > (other.due, other.notification.number) : isEnd
@@ -72,8 +74,6 @@ package protocol ActivityWriting: AnyObject {
     /// Locks the keys, and gives the starts that exist, in any order.
     func lockActivityStarts(_ keys: [Int]) throws -> Deferred<[ActivityStart]>
     func save(_ starts: [ActivityStart]) throws
-    /// Removes the waiter's push from the queue, if it is there.
-    func takeQueued(_ waiter: ActivityStart.Waiter) throws -> Deferred<[QueuedPush]>
 }
 
 extension Pseudonyms {

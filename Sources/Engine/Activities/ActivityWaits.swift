@@ -210,7 +210,7 @@ struct ActivityWaits {
     private func wake(_ waiters: [ActivityStart.Waiter]) throws {
         guard !waiters.isEmpty else { return }
         try work.flushQueue()
-        for taken in try waiters.map(work.storage.takeQueued) {
+        for taken in try waiters.map({ try work.storage.takeQueued(at: $0.place) }) {
             for var push in try taken.get() {
                 guard let notification = work.removed(push) else { continue }
                 if push.awaitsToken {

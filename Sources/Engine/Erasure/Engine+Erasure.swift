@@ -22,6 +22,7 @@ extension Engine {
         }
         let (erasure, keys): (Erasure, LogKeys) = try await search(in: app) { try $0.identify(user) }
         try await eraseFromDevices(erasure, app: app)
+        try await cancelPushes(toDeletedOf: erasure.devices.sortedOnce, app: app)
         // Lists come after devices, since a list may be all that keeps a push from her devices.
         try await eraseFromLists(erasure, app: app)
         try await eraseFromSchedules(erasure, app: app)
@@ -59,6 +60,19 @@ extension Engine {
         for piece in requests.pieces(of: Self.idsAtOnce) {
             try checkRunning()
             try await carryOut(piece, app: app)
+        }
+    }
+
+    /// Ends the pushes that wait for those of the devices that are gone. One that is queued later ends when it falls due.
+    private func cancelPushes(toDeletedOf devices: [DeviceID], app: String) async throws {
+        let places: [QueuePlace] = try await search(in: app) { search in
+            let gone: Set<DeviceID> = Set(devices).subtracting(
+                try search.reader.devices(devices, app: search.app).map(\.id))
+            return gone.isEmpty ? [] : try search.reader.queuePlaces(of: Array(gone), app: search.app)
+        }
+        for piece in places.pieces(of: Self.idsAtOnce) {
+            try checkRunning()
+            try await write(for: try id(of: app), rows: piece.count) { try $0.cancelPushes(toDeletedDevicesAt: piece) }
         }
     }
 

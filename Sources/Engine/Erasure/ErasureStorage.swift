@@ -33,6 +33,8 @@ package protocol ErasureReading: ErasureSource {
     func traces(of user: Name, app: AppID) throws -> UserTraces
     /// The notifications whose `where` has one of these ids of users or devices.
     func notifications(filteringBy names: [String], app: AppID) throws -> [NotificationID]
+    /// Where pushes to these devices wait. It reads the app's whole queue, which has no index by device.
+    func queuePlaces(of devices: [DeviceID], app: AppID) throws -> [QueuePlace]
     /// The notifications that are unfinished, or have been marked by `markUnlogged`.
     func notificationsNotWhollyLogged(app: AppID) throws -> [NotificationID]
 }

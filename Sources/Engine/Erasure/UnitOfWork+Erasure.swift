@@ -35,8 +35,18 @@ extension UnitOfWork {
         try storage.removeLabels(of: hersAlone)
     }
 
-    /// Erases the user from a fan-out's parts and from queued pushes to unregistered tokens. Pushes to her devices hold no name, and end
-    /// when the devices are found to be gone.
+    func cancelPushes(toDeletedDevicesAt places: [QueuePlace]) throws {
+        try load(places.map(\.notification)).get()
+        try flushQueue()
+        for taken in try places.map(storage.takeQueued(at:)) {
+            for push in try taken.get() {
+                guard let notification = removed(push) else { continue }
+                end(push, of: notification, as: .cancelled, because: .deviceDeleted)
+            }
+        }
+    }
+
+    /// Erases the user from a fan-out's parts and from queued pushes to unregistered tokens.
     private func erase(_ erasure: Erasure, fromWaitingWorkOf notification: OpenNotification) throws {
         if notification.record.notification.reading.openParts > 0 {
             let parts: [FanOutPart] = try storage.lockNamedParts(of: notification.id).get()

@@ -13,6 +13,8 @@ package protocol QueueWriting: AnyObject {
     func takeExpiring(of id: NotificationID, by time: Timestamp, limit: Int) throws -> Deferred<
         (pushes: [QueuedPush], nextExpiry: Timestamp?)
     >
+    /// Removes the push from the queue, if it is still there.
+    func takeQueued(at place: QueuePlace) throws -> Deferred<[QueuedPush]>
     func addClaims(_ pushes: [QueuedPush]) throws
     /// The ids among these that some node has claimed.
     func claimed(among ids: [Int]) throws -> Deferred<Set<Int>>

@@ -49,3 +49,16 @@ package struct QueueHead: Sendable {
         self.firstDue = firstDue
     }
 }
+
+/// What it takes to find one push in the queue by its index.
+package struct QueuePlace: Sendable {
+    package let notification: NotificationID
+    package let expiresAt: Timestamp
+    package let push: Int
+
+    package init(notification: NotificationID, expiresAt: Timestamp, push: Int) {
+        self.notification = notification
+        self.expiresAt = expiresAt
+        self.push = push
+    }
+}

@@ -172,3 +172,10 @@ extension CollapseMark.Entry {
 extension ClockMark {
     package init(_ row: Row) { self.init(latest: row.time("latest"), trusted: row.time("trusted")) }
 }
+
+extension QueuePlace {
+    package init(_ row: Row) {
+        self.init(
+            notification: row.notification("notification_id"), expiresAt: row.time("expires_at"), push: row.int("id"))
+    }
+}

@@ -89,6 +89,22 @@ struct PeopleContractTests {
     }
 
     @Test(arguments: StoreKind.allCases)
+    func erasureCancelsAtOnceHerShareOfWhatWaits(kind: StoreKind) async throws {
+        let test = try await TestEngine(kind)
+        try await test.register(many: 1..<3) { #""user":"u\#($0)""# }
+        try await test.engine.setPaused(true, app: "shop", by: .process)
+        let sent = try await test.send(to: #"{"users":["u1","u2"]}"#)
+        try await test.engine.erase(user: try Name("u1"), app: "shop")
+        let counts = try await test.notification(sent).counts
+        #expect(counts.queued == 1 && counts[.cancelled] == 1)
+        #expect(try await test.engine.backlog(app: "shop").count == 1)
+        try await test.engine.setPaused(false, app: "shop", by: .process)
+        #expect(try await test.drain() == [token(2)])
+        #expect(
+            try await test.deliveries { $0.status = .cancelled }.map { $0.user == nil && $0.token == nil } == [true])
+    }
+
+    @Test(arguments: StoreKind.allCases)
     func retentionKeepsWhatACapOrABadgeStillNeeds(kind: StoreKind) async throws {
         let test = try await TestEngine(kind)
         try await test.register(many: 1..<3) { #""user":"u\#($0)""# }

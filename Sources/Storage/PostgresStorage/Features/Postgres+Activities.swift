@@ -10,11 +10,5 @@
         }
 
         func save(_ starts: [ActivityStart]) throws { try upsert(starts, into: ActivityRows.starts, key: "digest") }
-
-        func takeQueued(_ waiter: ActivityStart.Waiter) throws -> Deferred<[QueuedPush]> {
-            try take(
-                from: "queue", "notification_id = $1 AND expires_at = $2 AND id = $3",
-                [waiter.notification, waiter.expiresAt, waiter.push])
-        }
     }
 #endif

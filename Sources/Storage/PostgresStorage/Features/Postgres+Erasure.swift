@@ -111,6 +111,13 @@
             }
         }
 
+        func queuePlaces(of devices: [DeviceID], app: AppID) throws -> [QueuePlace] {
+            let lanes: Range<Int> = Lane.codes(ofApp: app)
+            let sql: String =
+                "SELECT notification_id, expires_at, id FROM queue WHERE lane >= $1 AND lane < $2 AND device_id = ANY ($3)"
+            return try all(sql, [lanes.lowerBound, lanes.upperBound, devices], QueuePlace.init)
+        }
+
         func notificationsNotWhollyLogged(app: AppID) throws -> [NotificationID] {
             let sql: String = """
                 SELECT id FROM notifications WHERE app = $1 AND wake_at IS NOT NULL

@@ -39,6 +39,12 @@
             return try query(for: ids, sql) { $0.int("id") }.map(Set.init)
         }
 
+        func takeQueued(at place: QueuePlace) throws -> Deferred<[QueuedPush]> {
+            try take(
+                from: "queue", "notification_id = $1 AND expires_at = $2 AND id = $3",
+                [place.notification, place.expiresAt, place.push])
+        }
+
         func queued(_ contenders: [CollapseMark.Contender]) throws -> Deferred<[QueuedPush]> {
             let sql: String = """
                 SELECT found.* FROM unnest($1, $2, $3) AS asked (push, notification, expiry)

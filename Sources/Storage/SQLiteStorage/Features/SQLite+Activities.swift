@@ -10,11 +10,4 @@ extension SQLiteTransaction: ActivityWriting {
     }
 
     func save(_ starts: [ActivityStart]) throws { try writes.activityStarts(starts) }
-
-    func takeQueued(_ waiter: ActivityStart.Waiter) throws -> Deferred<[QueuedPush]> {
-        let sql: String =
-            "SELECT \(QueueRows.columns) FROM queue WHERE notification_id = ? AND expires_at = ? AND id = ?"
-        return Deferred(
-            ready: try dequeue(all(sql, [waiter.notification, waiter.expiresAt, waiter.push], QueuedPush.init)))
-    }
 }

@@ -100,6 +100,15 @@ extension SQLiteReader: ErasureReading {
         }.flatMap(\.self)
     }
 
+    func queuePlaces(of devices: [DeviceID], app: AppID) throws -> [QueuePlace] {
+        let lanes: Range<Int> = Lane.codes(ofApp: app)
+        let sql: String = """
+            SELECT notification_id, expires_at, id FROM queue
+            WHERE lane >= ? AND lane < ? AND device_id IN (SELECT value FROM json_each(?))
+            """
+        return try all(sql, [lanes.lowerBound, lanes.upperBound, "\(devices.map(\.number))"], QueuePlace.init)
+    }
+
     func notificationsNotWhollyLogged(app: AppID) throws -> [NotificationID] {
         let sql: String = """
             SELECT id FROM notifications INDEXED BY notifications_to_wake WHERE app = ?1 AND wake_at IS NOT NULL

@@ -9,6 +9,8 @@ extension SQLiteTransaction: QueueWriting {
         WHERE lane = ?1 AND flow = ?2 AND due <= ?3
         ORDER BY due, id LIMIT ?4
         """
+    private static let selectOne: String =
+        "SELECT \(QueueRows.columns) FROM queue WHERE notification_id = ? AND expires_at = ? AND id = ?"
 
     func enqueue(_ pushes: [QueuedPush]) throws { try writes.queue(pushes) }
 
@@ -43,6 +45,11 @@ extension SQLiteTransaction: QueueWriting {
         return Deferred(ready: (pushes, next ?? nil))
     }
 
+    func takeQueued(at place: QueuePlace) throws -> Deferred<[QueuedPush]> {
+        Deferred(
+            ready: try dequeue(all(Self.selectOne, [place.notification, place.expiresAt, place.push], QueuedPush.init)))
+    }
+
     func addClaims(_ pushes: [QueuedPush]) throws { try writes.claims(ClaimBundle.bundles(of: pushes)) }
 
     func claimed(among ids: [Int]) throws -> Deferred<Set<Int>> {
@@ -51,11 +58,9 @@ extension SQLiteTransaction: QueueWriting {
     }
 
     func queued(_ contenders: [CollapseMark.Contender]) throws -> Deferred<[QueuedPush]> {
-        let sql: String =
-            "SELECT \(QueueRows.columns) FROM queue WHERE notification_id = ? AND expires_at = ? AND id = ?"
-        return Deferred(
+        Deferred(
             ready: try contenders.compactMap {
-                try first(sql, [$0.entry.notification, $0.expiresAt, $0.entry.push], QueuedPush.init)
+                try first(Self.selectOne, [$0.entry.notification, $0.expiresAt, $0.entry.push], QueuedPush.init)
             })
     }
 
