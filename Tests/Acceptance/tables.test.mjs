@@ -270,7 +270,7 @@ test("with user_tags, tags outlast a sign-out, and a guest keeps hers on the dev
   ]);
   assert.deepEqual([(await gateway.device(token(1))).tags, (await gateway.device(token(2))).tags], [{}, all]);
   await take(file, "?user_tags=true&overwrite=true");
-  assert.deepEqual(await hers("u2"), all);
+  assert.deepEqual(await hers("u2"), { ...all, plan: "team" }, "a repeated import must not reset a newer tag");
 });
 
 test("a number with a comma is warned of, in any tag", async (t) => {

@@ -45,8 +45,7 @@ final class DeviceImport: ImportJob {
             if movesTagsToUsers, let user = device.fields.user, let tags = device.fields.tags.take(),
                 !tags.isEmpty
             {
-                users.append(
-                    UserPatch(user: user, patch: PersonPatch(adding: tags, overwrites: report.progress.overwrites)))
+                users.append(UserPatch(user: user, patch: PersonPatch(adding: tags)))
             }
             if !device.offPurposes.isEmpty, report.unknownPurposes.count < 10 {
                 report.unknownPurposes.formUnion(app.policy.unknown(among: device.offPurposes).prefix(10))
@@ -56,7 +55,7 @@ final class DeviceImport: ImportJob {
             gatheredWeight += device.weight
         }
         if !users.isEmpty {
-            // Each patch already carries the caller's `overwrite`, so the import must not skip known users.
+            // Known users must not be skipped. Their own tags, which may be newer than any row, are safe from these patches.
             let options = ImportProgress(overwrites: true, isDryRun: report.progress.isDryRun)
             for case .refused in try await engine.patch(users, importing: options, app: app.name) {
                 report.droppedUserTags += 1

@@ -27,10 +27,10 @@ package struct PersonPatch: Sendable {
         preferences = Dictionary(purposes.prefix(Self.preferenceLimit).map { ($0, false) }) { first, _ in first }
     }
 
-    /// Without `overwrites`, it adds only the tags that she lacks.
-    package init(adding tags: [Name: String?], overwrites: Bool) {
+    /// Adds only the tags that she lacks.
+    package init(adding tags: [Name: String?]) {
         self.tags = tags
-        keepsHerTags = !overwrites
+        keepsHerTags = true
     }
 
     package init(reading json: JSON) throws {
