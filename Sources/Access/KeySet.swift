@@ -4,13 +4,6 @@ import JSON
 
 /// The keys that a provider signs with (RFC 7517).
 package struct KeySet: Sendable {
-    package enum Verdict: Sendable {
-        case genuine
-        case forged
-        /// This set lacks the token's key, but a newer set may have it.
-        case unknownKey
-    }
-
     private enum Key {
         case rsa(RSAPublicKey)
         case p256(PublicKey)
@@ -26,16 +19,16 @@ package struct KeySet: Sendable {
         keys = entries.prefix(100).compactMap { entry in Self.key(entry).map { (entry["kid"]?.string, $0) } }
     }
 
-    package func verdict(on token: SignedToken) -> Verdict {
-        let candidates: [Key] = keys.filter { token.keyID == nil || $0.id == token.keyID }.map(\.key)
-        let isGenuine: Bool = candidates.contains { key in
-            switch (key, token.algorithm) {
+    /// Whether one of these keys has signed the token. If not, a newer set may have the key, even under the same id.
+    package func verifies(_ token: SignedToken) -> Bool {
+        keys.contains { id, key in
+            guard token.keyID == nil || id == token.keyID else { return false }
+            return switch (key, token.algorithm) {
             case (.rsa(let key), .rs256): key.verifiesRS256(token.signature, of: token.signedBytes)
             case (.p256(let key), .es256): key.verifiesES256(token.signature, of: token.signedBytes)
             default: false
             }
         }
-        return isGenuine ? .genuine : candidates.isEmpty || token.keyID == nil ? .unknownKey : .forged
     }
 
     private static func key(_ entry: JSON) -> Key? {

@@ -47,12 +47,16 @@ package struct SignedToken: Sendable {
     package func check(issuer: String, audience: String, now: Timestamp) throws(TokenRefusal) {
         guard claims["iss"]?.string?.isSame(as: issuer) == true else { throw TokenRefusal("is from another issuer.") }
         guard claims["aud"]?.has(audience) == true else { throw TokenRefusal("is for another audience.") }
+        try Self.checkTimes(in: claims, now: now, grace: Self.leeway)
+    }
+
+    /// Throws unless `exp` and `nbf` allow a token now. It may be up to `grace` seconds past its `exp`.
+    package static func checkTimes(in claims: JSON, now: Timestamp, grace: Double) throws(TokenRefusal) {
         let time = Double(now.unixSeconds)
-        guard let expiry = claims["exp"]?.seconds, expiry < 1e11 else {
-            throw TokenRefusal("needs exp, in Unix seconds.")
-        }
-        guard expiry + Self.leeway > time else { throw TokenRefusal("has expired.") }
-        guard claims["nbf"].map({ $0.seconds ?? .infinity }) ?? 0 <= time + Self.leeway else {
+        guard let expiry = claims["exp"]?.seconds else { throw TokenRefusal("needs exp, in Unix seconds.") }
+        guard expiry < 1e11 else { throw TokenRefusal("has exp in milliseconds; it must be Unix seconds.") }
+        guard expiry + grace > time else { throw TokenRefusal("has expired.") }
+        if let start = claims["nbf"], !start.isNull, start.seconds ?? .infinity > time + leeway {
             throw TokenRefusal("is not valid yet.")
         }
     }

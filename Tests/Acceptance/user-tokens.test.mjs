@@ -1,7 +1,7 @@
 // The tokens that an app's users have from their own provider, in place of the backend's.
 import { createHmac } from "node:crypto";
 import { test } from "node:test";
-import { now, Provider } from "./lib/oidc.mjs";
+import { newKey, now, Provider } from "./lib/oidc.mjs";
 import { secret } from "./lib/shop.mjs";
 import { assert, CLIENT_KEY, freePort, Gateway, launch, token, until, userToken, World } from "./lib/world.mjs";
 
@@ -77,13 +77,13 @@ test("her token opens her inbox, and nobody else's", async (t) => {
   }
 });
 
-test("a key that the provider has withdrawn stops working after an hour", async (t) => {
+test("a withdrawn key stops working after an hour, and a new one under an old id works at once", async (t) => {
   const [world, port] = [await World.create(t), await freePort()];
   const provider = await Provider.start(t, world);
   const settings = { apps: { shop: { client_key: CLIENT_KEY, user_tokens: provider.userTokens() } } };
   const args = ["dev", "--listen", `127.0.0.1:${port}`, "--config", world.write("dev.yaml", JSON.stringify(settings))];
   const gateway = await world.adopt(new Gateway([...args, "--data", world.dir], port, { key: "dev" }));
-  const user_token = provider.userToken({ sub: "zoe", exp: now() + 86_400 });
+  let user_token = provider.userToken({ sub: "zoe", exp: now() + 86_400 });
   const status = async () => (await gateway.call("POST", "inbox", { user_token }, { key: CLIENT_KEY })).status;
   assert.equal(await status(), 200);
   provider.keys.shift();
@@ -91,6 +91,11 @@ test("a key that the provider has withdrawn stops working after an hour", async 
   assert.equal(await status(), 200);
   await gateway.expect(200, "POST", "/simulator/clock", { seconds: 700 });
   await until("the keys to be fetched", async () => await status() === 403);
+
+  provider.keys[0] = { ...newKey("ES256"), kid: provider.keys[0].kid };
+  user_token = provider.userToken({ sub: "zoe", exp: now() + 86_400 });
+  await gateway.expect(200, "POST", "/simulator/clock", { seconds: 11 });
+  assert.equal(await status(), 200);
 });
 
 test("the keys' address needs https, except on loopback", async (t) => {

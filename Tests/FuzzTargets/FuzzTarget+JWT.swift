@@ -21,10 +21,10 @@ extension FuzzTarget {
         let more: [JSON?] = lines.dropFirst(3).map { try? JSON(parsing: $0) }
         for text in [String(utf8: input), lines.prefix(3).map(Base64.encodeURL).joined(separator: ".")] {
             guard let token = try? SignedToken(text) else { continue }
-            guard let keys = strangersKeys.flatMap(KeySet.init), keys.verdict(on: token) != .genuine else {
+            guard let keys = strangersKeys.flatMap(KeySet.init), !keys.verifies(token) else {
                 return "took a forged token"
             }
-            _ = more.last?.flatMap(KeySet.init)?.verdict(on: token)
+            _ = more.last?.flatMap(KeySet.init)?.verifies(token)
             if let violation = checkClaims(of: token, userInfo: more.first ?? nil) { return violation }
         }
         return nil

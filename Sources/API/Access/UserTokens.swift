@@ -22,11 +22,12 @@ struct UserTokenReader: Sendable {
 
     func user(in json: JSON) throws -> Name {
         let text: String = try json.readString().trimmed
-        guard let provider = policy?.userTokens, SignedToken.object(text.prefix { $0 != "." })?["alg"] != "HS256" else {
-            return try UserToken.user(in: text, secret: policy?.userTokenSecret, now: now)
-        }
-        do { return try user(in: try SignedToken(text), from: provider) } catch let refusal as TokenRefusal {
-            throw UserToken.refusal(refusal.complaint)
+        do {
+            guard let provider = policy?.userTokens, SignedToken.object(text.prefix { $0 != "." })?["alg"] != "HS256"
+            else { return try UserToken.user(in: text, secret: policy?.userTokenSecret, now: now) }
+            return try user(in: try SignedToken(text), from: provider)
+        } catch let refusal as TokenRefusal {
+            throw Problem(403, "invalid_user_token", "The user_token \(refusal.complaint)", pointer: "/user_token")
         }
     }
 
@@ -37,11 +38,9 @@ struct UserTokenReader: Sendable {
             throw TokenRefusal(
                 "needs the user's id as \(provider.claim)" + (provider.claim == "email" ? ", verified." : "."))
         }
-        switch keys.verdict(on: token) {
-        case .genuine: return user
-        case .unknownKey where !areKeysFresh: throw UnknownKey()
-        case .unknownKey, .forged: throw TokenRefusal("is not signed with one of the provider's keys.")
-        }
+        if keys.verifies(token) { return user }
+        guard areKeysFresh else { throw UnknownKey() }
+        throw TokenRefusal("is not signed with one of the provider's keys.")
     }
 }
 
@@ -54,7 +53,7 @@ struct UserTokenKeys {
     init(_ settings: UserTokenSettings, clock: any Clock, logger: Logger) {
         self.settings = settings
         let client = ProviderClient(caFile: settings.caFile)
-        // An unknown key id causes a fetch, and anyone can make one up. The pause keeps such tokens from flooding the provider.
+        // A token that no known key has signed causes a fetch, and anyone can make one. The pause keeps such tokens from flooding the provider.
         published = Published(pause: .seconds(10), clock: clock, logger: logger) {
             try await client.keys(at: settings.keysURL)
         }
@@ -62,7 +61,7 @@ struct UserTokenKeys {
 }
 
 extension Gateway {
-    /// Runs `serve` with a token reader. If a token names an unknown key, the keys are fetched and `serve` runs again, so `serve` must
+    /// Runs `serve` with a token reader. If no known key has signed a token, the keys are fetched and `serve` runs again, so `serve` must
     /// change nothing until it has read its tokens.
     func withUserTokens<Value>(of app: App, for call: Call, _ serve: (UserTokenReader) async throws -> Value)
         async throws -> Value

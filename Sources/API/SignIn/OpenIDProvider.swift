@@ -54,9 +54,9 @@ final class OpenIDProvider {
     func claims(for code: String, of attempt: SignInAttempt) async throws -> Claims {
         let tokens: JSON = try await redeem(code, of: attempt)
         let token = try SignedToken(tokens["id_token"]?.string ?? "")
-        var verdict: KeySet.Verdict = keys.value?.verdict(on: token) ?? .unknownKey
-        if verdict == .unknownKey { verdict = try await keys.refreshed().verdict(on: token) }
-        guard verdict == .genuine else { throw TokenRefusal("is not signed with one of the provider's keys.") }
+        if keys.value?.verifies(token) != true, try await !keys.refreshed().verifies(token) {
+            throw TokenRefusal("is not signed with one of the provider's keys.")
+        }
         try token.check(issuer: settings.issuer, audience: settings.clientID, now: clock.now)
         guard token.claims["nonce"] == .string(attempt.nonce) else {
             throw TokenRefusal("has another sign-in's nonce.")

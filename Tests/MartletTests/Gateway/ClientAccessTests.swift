@@ -28,10 +28,10 @@ struct ClientAccessTests {
         (jwt(#"{"sub":"u","exp":2000,"nbf":1500}"#), "not valid yet"), ("a.b", "not a JWT"),
     ])
     func aBadUserTokenIsRefusedWithItsCause(jwt: String, cause: String) {
-        let problem = #expect(throws: Problem.self) {
+        let refusal = #expect(throws: TokenRefusal.self) {
             try UserToken.user(in: jwt, secret: "secret", now: Timestamp(milliseconds: 1_000_000))
         }
-        #expect(problem?.status == 403 && problem?.detail.contains(cause) == true)
+        #expect(refusal?.complaint.contains(cause) == true)
     }
 
     @Test func aClientReachesOnlyItsOwnInstallation() async throws {

@@ -35,7 +35,7 @@ struct SignedTokenTests {
 
     @Test func aKeyCountsOnlyForItsIDItsAlgorithmAndItsUse() throws {
         let key = try PrivateKey.generateP256()
-        func verdict(_ header: String, more: String = "") throws -> KeySet.Verdict? {
+        func isVerified(_ header: String, more: String = "") throws -> Bool? {
             let signed = unsigned(header, "{}")
             let token = try SignedToken(signed + "." + Base64.encodeURL(try key.signES256(Array(signed.utf8))))
             let (x, y) = (
@@ -43,13 +43,13 @@ struct SignedTokenTests {
                 Base64.encodeURL(Array(key.publicKey.bytes[33...]))
             )
             return KeySet(
-                try json(#"{"keys":[{"kty":"EC","crv":"P-256","kid":"k","x":"\#(x)","y":"\#(y)"\#(more)}]}"#))?.verdict(
-                    on: token)
+                try json(#"{"keys":[{"kty":"EC","crv":"P-256","kid":"k","x":"\#(x)","y":"\#(y)"\#(more)}]}"#))?
+                .verifies(token)
         }
-        #expect(try verdict(#"{"alg":"ES256","kid":"k"}"#) == .genuine && verdict(#"{"alg":"ES256"}"#) == .genuine)
-        #expect(try verdict(#"{"alg":"RS256","kid":"k"}"#) == .forged)
-        #expect(try verdict(#"{"alg":"ES256","kid":"other"}"#) == .unknownKey)
-        #expect(try verdict(#"{"alg":"ES256","kid":"k"}"#, more: #","use":"enc""#) == .unknownKey)
+        #expect(try isVerified(#"{"alg":"ES256","kid":"k"}"#) == true && isVerified(#"{"alg":"ES256"}"#) == true)
+        #expect(try isVerified(#"{"alg":"RS256","kid":"k"}"#) == false)
+        #expect(try isVerified(#"{"alg":"ES256","kid":"other"}"#) == false)
+        #expect(try isVerified(#"{"alg":"ES256","kid":"k"}"#, more: #","use":"enc""#) == false)
     }
 
     @Test func anRSAKeyThatAnyoneCouldSignForIsNone() {
