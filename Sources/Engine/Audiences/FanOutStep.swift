@@ -181,7 +181,7 @@ struct FanOutStep {
         let reader = PartReader(
             source: storage, pseudonyms: work.pseudonyms, rules: work.rules(of: notification),
             editions: usesLists
-                ? Dictionary(uniqueKeysWithValues: try storage.editions(startedBy: notification.id).get()) : [:])
+                ? try storage.editions(startedBy: notification.id) : [:])
         var reading: PartReader.Reading
         switch first.stage {
         case .counting:

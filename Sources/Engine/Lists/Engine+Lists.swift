@@ -155,7 +155,7 @@ extension UnitOfWork {
 
     /// Erases a user from a fan-out's parts. A part may have stopped at her name, or be hers alone if she has many devices.
     fileprivate func erase(_ user: Name, fromListPartsOf id: NotificationID) throws {
-        let editions = Dictionary(uniqueKeysWithValues: try storage.editions(startedBy: id).get())
+        let editions: [Name: Int] = try storage.editions(startedBy: id)
         for var part in try storage.lockNamedParts(of: id).get() {
             if part.nextMember == user, let edition = part.list.flatMap({ editions[$0] }) {
                 part.nextMember = try storage.members(of: edition, from: user, limit: 1).get().first

@@ -20,7 +20,7 @@ package protocol ListSource: AnyObject {
     /// The users who are in any of the editions. A user may appear more than once.
     func members(among users: [Name], of editions: [Int]) throws -> Deferred<[Name]>
     /// The editions that a notification started with, each with its list's name.
-    func editions(startedBy id: NotificationID) throws -> Deferred<[(Name, Int)]>
+    func editions(startedBy id: NotificationID) throws -> [Name: Int]
 }
 
 package protocol ListWriting: AnyObject {

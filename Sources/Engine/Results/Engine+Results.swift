@@ -2,7 +2,7 @@ import Basics
 import Model
 
 extension Engine {
-    private static let optOutsAtOnce: Int = 100
+    private nonisolated static let optOutsAtOnce: Int = 100
 
     /// The tallies for each `step` of `period`, in order of time. `step` is whole minutes, and `period` starts and ends at multiples of it.
     package func tallies(in period: Range<Timestamp>, step: TimeSpan, purpose: Name? = nil, app: String) async throws
@@ -49,10 +49,9 @@ extension Engine {
 
     /// Counts each waiting opt-out against the latest push that it answers, if there is one. Two nodes may safely do this at once.
     package func countOptOuts() async throws {
-        while case let waiting = try await readers.read({ [limit = Self.optOutsAtOnce] in try $0.optOuts(limit: limit) }
-        ),
-            !waiting.isEmpty
-        {
+        while true {
+            let waiting: [OptOut] = try await readers.read { try $0.optOuts(limit: Self.optOutsAtOnce) }
+            guard !waiting.isEmpty else { return }
             var answers: [(optOut: OptOut, id: NotificationID)] = []
             for optOut in waiting {
                 if let id = try await notification(answeredBy: optOut) { answers.append((optOut, id)) }

@@ -22,14 +22,13 @@ package enum ListRows {
     package static let isUnused: String =
         "name IS NULL AND edition NOT IN (SELECT edition FROM list_uses WHERE edition IS NOT NULL)"
 
-    package static func name(_ row: Row) -> Name { row.name("name") ?? Name(stored: "") }
     package static func member(_ row: Row) -> Name { row.name("user") ?? Name(stored: "") }
 }
 
 extension UserList {
     package init(_ row: Row) {
         self.init(
-            name: ListRows.name(row), edition: row.int("edition"), count: row.int("size"),
+            name: Name(row), edition: row.int("edition"), count: row.int("size"),
             updatedAt: row.time("updated_at"))
     }
 }

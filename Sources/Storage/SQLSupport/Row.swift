@@ -82,3 +82,8 @@ package final class Row {
         return column
     }
 }
+
+extension Name {
+    /// The row's column `name`.
+    package init(_ row: Row) { self.init(stored: row.text("name") ?? "") }
+}

@@ -12,13 +12,11 @@ package enum TemplateRows {
             .text("updated_by") { $0.template.updatedBy },
             .utf8("fields") { $0.template.fields },
         ])
-
-    package static func name(_ row: Row) -> Name { row.name("name") ?? Name(stored: "") }
 }
 
 extension Template {
     package init(_ row: Row) {
-        self.init(name: TemplateRows.name(row), stored: row.bytes("fields") ?? [])
+        self.init(name: Name(row), stored: row.bytes("fields") ?? [])
         version = row.int("version")
         updatedAt = row.time("updated_at")
         updatedBy = row.text("updated_by")

@@ -29,10 +29,9 @@
             return try query(for: users, sql, [editions], ListRows.member)
         }
 
-        func editions(startedBy id: NotificationID) throws -> Deferred<[(Name, Int)]> {
-            try query("SELECT name, edition FROM list_uses WHERE notification_id = $1 AND edition IS NOT NULL", [id]) {
-                (ListRows.name($0), $0.int("edition"))
-            }
+        func editions(startedBy id: NotificationID) throws -> [Name: Int] {
+            let sql: String = "SELECT name, edition FROM list_uses WHERE notification_id = $1 AND edition IS NOT NULL"
+            return Dictionary(uniqueKeysWithValues: try query(sql, [id]) { (Name($0), $0.int("edition")) }.get())
         }
     }
 
@@ -105,7 +104,7 @@
                     AND (SELECT true FROM list_members WHERE edition = lists.edition AND "user" = $2)
                 ORDER BY name
                 """
-            return try all(sql, [app, user], ListRows.name)
+            return try all(sql, [app, user], Name.init(_:))
         }
 
         func notificationsReadingLists(app: AppID) throws -> [NotificationID] {

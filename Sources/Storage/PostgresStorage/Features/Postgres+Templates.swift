@@ -10,7 +10,7 @@
         }
 
         func templateNames(app: AppID) throws -> Deferred<[Name]> {
-            try query("SELECT name FROM templates WHERE app = $1 ORDER BY name", [app], TemplateRows.name)
+            try query("SELECT name FROM templates WHERE app = $1 ORDER BY name", [app], Name.init(_:))
         }
     }
 
@@ -34,7 +34,7 @@
         func ownPurposes(ofSchedulesNaming template: Name, app: AppID) throws -> Deferred<[Name]> {
             let sql: String =
                 "SELECT DISTINCT own_purpose AS name FROM schedules WHERE template = $1 AND app = $2 AND own_purpose IS NOT NULL"
-            return try query(sql, [template, app], TemplateRows.name)
+            return try query(sql, [template, app], Name.init(_:))
         }
 
         func schedule(naming template: Name, app: AppID) throws -> Deferred<ScheduleID?> {

@@ -23,9 +23,9 @@ extension Connection: ListSource {
         return Deferred(ready: try editions.flatMap { try rows(for: users, sql, [$0], ListRows.member) })
     }
 
-    func editions(startedBy id: NotificationID) throws -> Deferred<[(Name, Int)]> {
+    func editions(startedBy id: NotificationID) throws -> [Name: Int] {
         let sql: String = "SELECT name, edition FROM list_uses WHERE notification_id = ? AND edition IS NOT NULL"
-        return Deferred(ready: try all(sql, [id]) { (ListRows.name($0), $0.int("edition")) })
+        return Dictionary(uniqueKeysWithValues: try all(sql, [id]) { (Name($0), $0.int("edition")) })
     }
 }
 
@@ -87,7 +87,7 @@ extension SQLiteReader: ListReading {
             SELECT name FROM lists CROSS JOIN list_members USING (edition)
             WHERE app = ? AND name IS NOT NULL AND user = ? ORDER BY name
             """
-        return try all(sql, [app, user], ListRows.name)
+        return try all(sql, [app, user], Name.init(_:))
     }
 
     func notificationsReadingLists(app: AppID) throws -> [NotificationID] {

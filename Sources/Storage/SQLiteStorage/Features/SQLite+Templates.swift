@@ -9,7 +9,7 @@ extension Connection: TemplateSource {
     }
 
     func templateNames(app: AppID) throws -> Deferred<[Name]> {
-        Deferred(ready: try all("SELECT name FROM templates WHERE app = ? ORDER BY name", [app], TemplateRows.name))
+        Deferred(ready: try all("SELECT name FROM templates WHERE app = ? ORDER BY name", [app], Name.init(_:)))
     }
 }
 
@@ -24,7 +24,7 @@ extension SQLiteTransaction: TemplateWriting {
     func ownPurposes(ofSchedulesNaming template: Name, app: AppID) throws -> Deferred<[Name]> {
         let sql: String =
             "SELECT DISTINCT own_purpose AS name FROM schedules WHERE template = ? AND app = ? AND own_purpose IS NOT NULL"
-        return Deferred(ready: try all(sql, [template, app], TemplateRows.name))
+        return Deferred(ready: try all(sql, [template, app], Name.init(_:)))
     }
 
     func schedule(naming template: Name, app: AppID) throws -> Deferred<ScheduleID?> {
