@@ -69,9 +69,7 @@ package struct LanguageTag: Equatable, Sendable {
     }
 
     /// The tag's formats. The script is included, since ICU would otherwise assume the language's usual script.
-    var formats: Formats {
-        Formats.of(language + "-" + likely.script + (stated.region.isEmpty ? "" : "-" + stated.region))
-    }
+    var formats: Formats { Formats(language: language, script: likely.script, region: stated.region) }
 
     /// The index of the tag that best suits a reader of this one. It is never a tag of another language.
     func closest(among tags: [LanguageTag]) -> Int? {

@@ -38,6 +38,9 @@ package enum Filter: Equatable, Sendable {
         takesTime ? "an RFC 3339 time with its offset, such as 2027-03-05T18:30:00Z" : "a number, such as 1234.5"
     }
 
+    /// A plural's usual text. It is the sender's and part of the sentence, unlike a value.
+    var ownWords: String? { if case .plural(let texts) = self { texts["other"] } else { nil } }
+
     var takesTime: Bool { self == .time || self == .date }
 
     func suits(_ value: String) -> Bool {

@@ -87,7 +87,8 @@ package struct Personalization: Sendable {
     func fill(_ content: inout Content, language: Int?, with filling: Filling) {
         for sentence in alerts[Self.place(of: language)] {
             let text: String = sentence.text.filled { placeholder in
-                value(of: placeholder, in: sentence.language, filling).map { sentence.direction?.isolating($0) ?? $0 }
+                let direction: WritingDirection? = placeholder.filter?.ownWords == nil ? sentence.direction : nil
+                return value(of: placeholder, in: sentence.language, filling).map { direction?.isolating($0) ?? $0 }
             }
             content.alert[sentence.line].text = text.isEmpty ? nil : text
         }
@@ -145,7 +146,7 @@ package struct Personalization: Sendable {
         try Translation.Field.allCases.compactMap { line in
             try JSON.inside(line.rawValue) { try read(alert[line].text) }.map { text in
                 Sentence(
-                    line: line, text: text, direction: WritingDirection(of: text.filled { _ in "" }),
+                    line: line, text: text, direction: WritingDirection(of: text.filled { $0.filter?.ownWords ?? "" }),
                     language: translation?.lines[line] == nil ? nil : translation?.name)
             }
         }

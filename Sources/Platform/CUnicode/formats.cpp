@@ -1,6 +1,7 @@
 #include "unicode_shim.h"
 
 #include <cstdlib>
+#include <cstring>
 #include <functional>
 #include <memory>
 
@@ -8,7 +9,7 @@
 #include <unicode/numberformatter.h>
 #include <unicode/plurrule.h>
 #include <unicode/timezone.h>
-#include <unicode/ures.h>
+#include <unicode/uloc.h>
 #include <unicode/ustring.h>
 
 using icu::number::NumberFormatter;
@@ -64,13 +65,10 @@ long unicode_format_value(const unicode_format *format, const char *value, void 
     return U_SUCCESS(status) ? length : -1;
 }
 
-long unicode_formats_locale(const char *tag, void *output, size_t room) {
-    UErrorCode status = U_ZERO_ERROR;
-    const icu::Locale wanted = icu::Locale::forLanguageTag(tag, status);
-    const icu::LocalUResourceBundlePointer bundle(ures_open(nullptr, wanted.getName(), &status));
-    // ICU would go on with the machine's own locale.
-    if (U_FAILURE(status) || status == U_USING_DEFAULT_WARNING) return -1;
-    const char *found = ures_getLocaleByType(bundle.getAlias(), ULOC_VALID_LOCALE, &status);
-    const int32_t length = uloc_toLanguageTag(found, static_cast<char *>(output), room, false, &status);
-    return U_SUCCESS(status) ? length : -1;
+// ICU's own search for the closest locale would end at the machine's, and keep each name that it was asked for.
+bool unicode_has_formats(const char *name) {
+    for (int32_t place = 0; place < uloc_countAvailable(); place++) {
+        if (std::strcmp(uloc_getAvailable(place), name) == 0) return true;
+    }
+    return false;
 }

@@ -42,6 +42,18 @@ struct FilterTests {
         #expect(try body(plural, "0", app: "pt-PT", reader: "pt-BR") == "0 items")
     }
 
+    @Test(arguments: [
+        ("en", "en-FR", "18:30"), ("en", "en-GB", "18:30"), ("en", "en", "6:30"), ("tlh", "tlh-FR", "6:30"),
+    ])
+    func theReadersRegionChoosesTheClock(app: String, reader: String, start: String) throws {
+        #expect(try body("time", "2027-03-05T18:30:00Z", app: app, reader: reader)?.hasPrefix(start) == true)
+    }
+
+    @Test(arguments: ["mn-Mong", "az-IR", "kk-CN"])
+    func aScriptThatICULacksStillHasItsLanguagesPlurals(app: String) throws {
+        #expect(try body(##"plural: one: "one", other: "other""##, "1", app: app) == "one")
+    }
+
     @Test func aHalfCentIsRoundedUp() throws { #expect(try body("money: 'usd'", "0.125") == "$0.13") }
 
     @Test(arguments: [

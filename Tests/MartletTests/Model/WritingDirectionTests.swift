@@ -11,12 +11,14 @@ struct WritingDirectionTests {
         ("{{a}}, hello!", "Zoë 🎉 李", "Zoë 🎉 李, hello!"), ("{{a}}!", "ليلى", "ليلى!"),
         ("{{a}}, hello!", "Al ليلى", "<Al ليلى>, hello!"),
         ("{{a}}, hello!", "\u{2069}\u{202E}Al", "<\u{202E}Al>, hello!"),
+        ("{{a}} {{ n | plural: other: 'שלח # הודעות' }}", "Dan", "<Dan> שלח 5 הודעות"),
+        ("{{ n | plural: other: 'יש # הודעות מאת Acme' }} Inc", "", "יש 5 הודעות מאת Acme Inc"),
     ])
     func onlyAValueThatWouldReorderItsSentenceIsIsolated(body: String, value: String, expected: String) throws {
         let message = try Message(reading: [
             "body": .string(body), "data": ["a": "Hi {{a}}"], "personalize": .bool(true),
         ])
-        let content = message.tailored(language: nil, filling: Filling { _ in value }).content
+        let content = message.tailored(language: nil, filling: Filling { $0.text == "n" ? "5" : value }).content
         let marked = expected.unicodeScalars.map { $0 == "<" ? "\u{2068}" : $0 == ">" ? "\u{2069}" : $0 }
         #expect(content.alert.body.text == String(String.UnicodeScalarView(marked)))
         #expect(content.data.first?.value == .string("Hi " + value))

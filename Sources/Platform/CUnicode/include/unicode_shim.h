@@ -35,8 +35,8 @@ void unicode_format_close(unicode_format *format);
 // `value` is a decimal number: for a time, the seconds since the wall clock showed 1970. A plural gives its category.
 // Returns the length of the output in UTF-8, or -1 if ICU fails or it does not fit.
 long unicode_format_value(const unicode_format *format, const char *value, void *output, size_t room);
-// The tag of the closest locale for which ICU has formats. Returns its length, or -1 if it lacks the language.
-long unicode_formats_locale(const char *tag, void *output, size_t room);
+// Whether ICU has formats for just this locale, which is spelled as in zh_Hant_TW.
+bool unicode_has_formats(const char *name);
 
 // 1 for a letter that runs from left to right, -1 for one that runs the other way, and 0 for any other character.
 int unicode_direction(uint32_t character);
