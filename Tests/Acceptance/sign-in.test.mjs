@@ -21,11 +21,31 @@ test("what an ID token lacks comes from UserInfo, if that is about the same pers
   const site = await launchWithStaff(t);
   assert.equal(await outcome(site, ANA, { thin: true }), `${ANA.email} staff`);
   for (const sub of ["id-2", undefined]) {
-    assert.match(await outcome(site, ANA, { thin: true, userInfo: { sub } }), /^(no_role|invalid)$/);
+    assert.equal(await outcome(site, ANA, { thin: true, userInfo: { sub } }), "unavailable");
   }
   const contradiction = { userInfo: { groups: ["staff"] } };
   assert.equal(await outcome(site, { ...ANA, groups: ["interns"] }, contradiction), "no_role");
   assert.deepEqual([site.provider.scopes, site.provider.violations], [["openid", "email", "profile"], []]);
+});
+
+test("UserInfo about somebody else does not let her fall through to a later role", async (t) => {
+  const site = await launchWithStaff(t, (world, provider) => {
+    const limited = { claim: "team", value: "interns", scopes: ["read"] };
+    world.config.oidc = provider.oidc({ limited, staff: STAFF });
+  });
+  assert.equal(await outcome(site, ANA, { userInfo: { team: "interns" } }), `${ANA.email} limited`);
+  assert.equal(await outcome(site, ANA, { userInfo: { team: "interns", sub: "id-2" } }), "unavailable");
+});
+
+test("the way back must name the issuer, if the provider has promised that", async (t) => {
+  for (const [isPromised, expected] of [[false, null], [true, "invalid"]]) {
+    const { gateway, provider } = await launchWithStaff(t, (_, provider) => {
+      provider.metadata.authorization_response_iss_parameter_supported = isPromised;
+    });
+    const browser = new Browser(gateway, provider);
+    const wayBack = (await browser.begin(ANA)).replace(/&iss=.*/, "");
+    assert.equal(loginError(await browser.visit(wayBack, fromProvider)), expected);
+  }
 });
 
 test("UserInfo's word that one address is verified does not count for another in the ID token", async (t) => {
@@ -69,7 +89,9 @@ test("an ID token is signed with RS256 or ES256, by a key of that kind", async (
   });
   assert.equal(await signed(ec), `${ANA.email} staff`);
   assert.equal(await signed(rsa, {}, { aud: ["martlet"] }), `${ANA.email} staff`);
+  assert.equal(await signed(rsa, {}, { aud: ["martlet", "other"], azp: "martlet" }), `${ANA.email} staff`);
   const bad = {
+    "a second audience, and no azp": [rsa, {}, { aud: ["martlet", "other"] }],
     "no signature": [rsa, { header: { alg: "none" }, signature: () => Buffer.alloc(0) }],
     "HS256 with the client's secret": [rsa, hmac(site.world.config.oidc.client_secret)],
     "HS256 with the public key": [rsa, hmac(rsa.publicKey.export({ type: "spki", format: "pem" }))],

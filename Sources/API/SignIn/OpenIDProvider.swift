@@ -50,6 +50,12 @@ final class OpenIDProvider {
         return endpoint + (endpoint.contains("?") ? "&" : "?") + formEncoded(query)
     }
 
+    /// Whether the `iss` that the browser has brought back is ours. It must be there if the provider has promised it (RFC 9207).
+    func accepts(issuer: String?) async throws -> Bool {
+        if let issuer { return issuer.isSame(as: settings.issuer) }
+        return try await metadata.get()["authorization_response_iss_parameter_supported"] != .bool(true)
+    }
+
     /// Redeems the code that the browser has brought back. Throws a `TokenRefusal` if the ID token fails a check.
     func claims(for code: String, of attempt: SignInAttempt) async throws -> Claims {
         let tokens: JSON = try await redeem(code, of: attempt)
@@ -61,8 +67,10 @@ final class OpenIDProvider {
         guard token.claims["nonce"] == .string(attempt.nonce) else {
             throw TokenRefusal("has another sign-in's nonce.")
         }
-        guard token.claims["azp"]?.string ?? settings.clientID == settings.clientID else {
-            throw TokenRefusal("was issued to another client.")
+        // Core, section 3.1.3.7: a token that is for others too must say that it was issued to this client.
+        let isOursAlone: Bool = token.claims["aud"]?.elements?.count ?? 1 == 1
+        guard token.claims["azp"]?.string.map({ $0 == settings.clientID }) ?? isOursAlone else {
+            throw TokenRefusal("may have been issued to another client, by its azp and aud.")
         }
         guard token.claims["sub"]?.string?.isEmpty == false else { throw TokenRefusal("has no sub.") }
         return Claims(token: token.claims, userInfo: try await userInfo(with: tokens, completing: token))
@@ -89,11 +97,17 @@ final class OpenIDProvider {
     /// Fetches the UserInfo claims. If that fails, the sign-in goes on only when the ID token alone settles the role. The first
     /// matching role wins, so a missing claim could give the person the wrong one.
     private func userInfo(with tokens: JSON, completing token: SignedToken) async throws -> JSON? {
-        guard let endpoint = try await metadata.get()["userinfo_endpoint"]?.string,
-            let access = tokens["access_token"]?.string, access.utf8.allSatisfy({ $0 > 0x20 && $0 < 0x7F })
-        else { return nil }
-        do {
-            return try await client.object("UserInfo endpoint", at: endpoint, authorization: "Bearer " + access)
+        guard let endpoint = try await metadata.get()["userinfo_endpoint"]?.string else { return nil }
+        do throws(ProviderFailure) {
+            guard let access = tokens["access_token"]?.string, access.utf8.allSatisfy({ $0 > 0x20 && $0 < 0x7F }) else {
+                throw ProviderFailure(description: "it gave no access token that its UserInfo endpoint could take")
+            }
+            let info: JSON = try await client.object(
+                "UserInfo endpoint", at: endpoint, authorization: "Bearer " + access)
+            guard info["sub"] == token.claims["sub"] else {
+                throw ProviderFailure(description: "its UserInfo is about another sub than its ID token")
+            }
+            return info
         } catch {
             let known = Claims(token: token.claims)
             guard let role = known.role(among: settings.roles),

@@ -64,9 +64,8 @@ final class SignIn {
                     "its browser has no cookie for it: it took too long, or began at another address than oidc.url"
                 throw Refusal(failure: .expired, cause: cause)
             }
-            // If the answer names its issuer, that must be ours (RFC 9207).
-            guard parameter("iss") ?? settings.issuer == settings.issuer else {
-                throw Refusal(failure: .invalid, cause: "the answer is from another issuer")
+            guard try await provider.accepts(issuer: parameter("iss")) else {
+                throw Refusal(failure: .invalid, cause: "the answer's iss is missing, or another issuer's")
             }
             let session: Header = try await startSession(with: code, of: attempt)
             return Self.redirect(to: settings.url + "/console", spent + [session])

@@ -33,6 +33,8 @@ export class Provider {
   /** The keys that it publishes. The first signs. */
   keys = [newKey("RS256"), newKey("ES256")];
   keyFetches = 0;
+  /** More fields for its discovery document. */
+  metadata = {};
   /** While true, every answer is 503. */
   down = false;
   /** What a strict provider would have refused. */
@@ -138,6 +140,7 @@ export class Provider {
         id_token_signing_alg_values_supported: ["RS256", "ES256"],
         code_challenge_methods_supported: ["S256"],
         token_endpoint_auth_methods_supported: ["client_secret_basic", "client_secret_post"],
+        ...this.metadata,
       }];
     }
     if (url === "/keys") {

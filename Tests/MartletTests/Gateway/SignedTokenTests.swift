@@ -16,7 +16,7 @@ struct SignedTokenTests {
 
     @Test(arguments: [
         (#""exp":941"#, nil), (#""exp":940"#, "has expired."), (#""exp":"2000""#, "needs exp, in Unix seconds."),
-        (#""exp":2e12"#, "needs exp, in Unix seconds."), (#""exp":2000,"nbf":1060"#, nil),
+        (#""exp":2e12"#, "has exp in milliseconds; it must be Unix seconds."), (#""exp":2000,"nbf":1060"#, nil),
         (#""exp":2000,"nbf":1061"#, "is not valid yet."), (#""exp":2000,"nbf":"x""#, "is not valid yet."),
     ])
     func timesHaveAMinutesLeeway(times: String, complaint: String?) throws {
