@@ -7,20 +7,23 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { assert, until } from "./world.mjs";
 
+export const currentUser = () => ({ uid: process.getuid(), gid: process.getgid() });
+
 /** PostgreSQL and PgBouncer refuse to run as root, so root runs servers as the user nobody. */
 function findOwner() {
-  if (process.getuid() !== 0) return { uid: process.getuid(), gid: process.getgid() };
+  if (process.getuid() !== 0) return currentUser();
   const id = (flag) => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
   return { uid: id("-u"), gid: id("-g") };
 }
 
 /** A server's folder and process. Both are gone when the test `t` ends. */
 export class Daemon {
-  #owner = findOwner();
+  #owner;
   #process;
 
   /** `stopSignal` must end the server at once, together with its children. */
-  constructor(t, name, stopSignal, parentDir = os.tmpdir()) {
+  constructor(t, name, stopSignal, parentDir = os.tmpdir(), owner = findOwner()) {
+    this.#owner = owner;
     this.name = name;
     this.stopSignal = stopSignal;
     this.dir = fs.mkdtempSync(path.join(parentDir, `martlet-${name}-`));
