@@ -4,7 +4,8 @@ RELEASE := -c release --static-swift-stdlib --product martlet
 SWIFT_FILES := Package.swift Plugins Sources Tests
 
 .PHONY: run help build build-postgres install package lint format clean setup setup-node setup-python setup-bench
-.PHONY: test test-postgres test-asan test-acceptance test-clients test-browser test-interop fuzz soak soak-postgres
+.PHONY: test test-postgres test-asan test-acceptance test-clients test-browser test-console test-interop
+.PHONY: fuzz soak soak-postgres
 .PHONY: bench bench-postgres check-package check-image check-debian13 check-upgrade check-released-clients check-apple check-android
 
 ## Builds and starts the gateway with its APNs simulator. Flags go in ARGS.
@@ -68,6 +69,12 @@ test-clients: build setup-node
 test-browser: build setup-node
 	scripts/install-packages firefox-esr iproute2
 	scripts/loopback-only node --test --test-reporter=spec Tests/Browser/firefox.test.mjs
+
+# Playwright needs Node 20 and Debian 12 has 18, so these tests run on the Node that comes with Playwright.
+## The console in headless Chromium, on a network that has only loopback. SCREENSHOTS names a folder for pictures.
+test-console: build setup-node setup-python
+	@scripts/install-packages chromium iproute2
+	scripts/loopback-only .build/python/lib/*/site-packages/playwright/driver/node --test --test-concurrency=1 --test-reporter=spec Tests/Console/*.test.mjs
 
 ## Other people's programs: nginx, promtool, Apprise, a generated client, and two providers' clients on the simulator.
 test-interop: build setup-node setup-python
