@@ -82,6 +82,14 @@ extension Ownership {
         record.custody.rivals.append(rival.id)
     }
 
+    /// She has signed out on this token, so an earlier installation that is still signed in as her must not bring her back to it.
+    func endSignIns(of user: Name, amongRivalsFor record: TokenRecord) throws {
+        for rival in try installations(record.custody.rivals) where rival.user == user {
+            record.custody.rivals.removeAll { $0 == rival.id }
+            try endSignIn(of: rival)
+        }
+    }
+
     /// Only the installation and the tokens that it holds lose their user.
     private func endSignIn(of installation: InstallationRecord) throws {
         guard let user = installation.user.take() else { return }

@@ -102,6 +102,7 @@ extension Ownership {
             installation.keepRefusals(of: try person(user))
             installation.user = nil
             for record in lost { record.custody.rivals.removeAll { $0 == installation.id } }
+            for record in held { try endSignIns(of: user, amongRivalsFor: record) }
         }
         for place in installation.setAside.indices where installation.setAside[place].device.user.map(isMeant) == true {
             installation.setAside[place].device.user = nil
