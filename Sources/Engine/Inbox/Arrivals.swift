@@ -48,14 +48,14 @@ struct Arrivals {
         )
         let profiles: [Inbox.Owner: Addressee] = try work.profiles(
             of: members.filter { $0.device == nil || $0.rules.needsProfile }.map(\.owner))
-        let devices: [Inbox.Owner: [Device]] = try allDevices(
+        let devices: [Inbox.Owner: [Device]] = try work.newestDevices(
             of: members.filter { $0.isWatched && !$0.getsPush }.map(\.owner))
         var items = NewItems(inboxes)
         for member in members {
             guard let reader = profiles[member.owner] ?? member.device else { continue }
             if member.isWatched { try watch(member, as: reader, devices: devices[member.owner] ?? []) }
             guard member.notification.message?.hasInbox == true, !member.isLeftOut,
-                member.device != nil || member.rules.admits(reader)
+                member.device.map({ !member.rules.isOff(on: $0) }) ?? member.rules.admits(reader)
             else { continue }
             try give(member, as: reader, to: &items)
         }
@@ -72,16 +72,6 @@ struct Arrivals {
             entry[id]?.watch?.expectOutcome()
             inboxes.schedule(.hourCame, for: entry, of: id, at: due)
         }
-    }
-
-    private func allDevices(of owners: [Inbox.Owner]) throws -> [Inbox.Owner: [Device]] {
-        var devices: [Inbox.Owner: [Device]] = [:]
-        for (app, owners) in Dictionary(grouping: owners.distinct, by: \.app) {
-            let found: [[Device]] = try work.storage.newestDevices(of: owners.map(\.user), app: app, limitEach: 20)
-                .get()
-            devices.merge(zip(owners, found)) { $1 }
-        }
-        return devices
     }
 
     private func give(_ member: Member, as reader: Addressee, to items: inout NewItems) throws {
@@ -110,6 +100,16 @@ extension UnitOfWork {
                 start: rules(of: notification).span.first,
                 policy: apps.policy(of: notification.record.app))
         }
+    }
+
+    func newestDevices(of owners: [Inbox.Owner]) throws -> [Inbox.Owner: [Device]] {
+        var devices: [Inbox.Owner: [Device]] = [:]
+        for (app, owners) in Dictionary(grouping: owners.distinct, by: \.app) {
+            let found: [[Device]] = try storage.newestDevices(of: owners.map(\.user), app: app, limitEach: 20)
+                .get()
+            devices.merge(zip(owners, found)) { $1 }
+        }
+        return devices
     }
 
     /// Each user as her inbox sees her.

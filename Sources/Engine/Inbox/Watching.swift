@@ -77,16 +77,37 @@ struct Watching {
     /// Ends these users' watches, announces them as unreached, and writes the inboxes.
     private func announce(_ unreached: [(key: InboxKey, reason: String)]) throws {
         let wanted: Set<NotificationID> = try work.wantingFollowUps(among: unreached.map(\.key.notification))
+        let refused: Set<InboxKey> = try refused(among: unreached.map(\.key))
         for (key, reason) in unreached {
             guard let entry = inboxes[key.inbox] else { continue }
             entry[key.notification]?.watch = nil
             guard wanted.contains(key.notification) else { continue }
+            let reason: String = refused.contains(key) ? Reason.optedOut.rawValue : reason
             let facts: JSON = ["notification": .integer(key.notification.number), "reason": .string(reason)]
             work.announce(
                 .userUnreached, about: try inboxes.open(entry.inbox.owner).inbox.id, facts: facts.bytes,
                 app: entry.inbox.owner.app)
         }
         try inboxes.write()
+    }
+
+    /// Those whose users have said no by now, to the purpose or on every device. The backend must not write to them in another way.
+    private func refused(among keys: [InboxKey]) throws -> Set<InboxKey> {
+        let owners: [Inbox.Owner] = keys.compactMap { inboxes[$0.inbox]?.inbox.owner }
+        let profiles: [Inbox.Owner: Addressee] = try work.profiles(of: owners)
+        let devices: [Inbox.Owner: [Device]] = try work.newestDevices(of: owners)
+        return Set(
+            keys.filter { key in
+                guard let owner = inboxes[key.inbox]?.inbox.owner, let record = work[key.notification]?.record
+                else { return false }
+                let purpose: Purpose? = record.notification.purpose.map {
+                    work.apps.policy(of: owner.app).purpose(named: $0, wasOptIn: record.isOptIn)
+                }
+                let person: Person? = profiles[owner]?.person
+                let hers: [Addressee] = (devices[owner] ?? []).map { Addressee(device: $0, person: person) }
+                return purpose?.isEnabled(for: person) == false
+                    || !hers.isEmpty && hers.allSatisfy { $0.refuses(purpose) }
+            })
     }
 }
 
