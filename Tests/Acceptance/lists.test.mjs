@@ -130,6 +130,8 @@ test("a member who is erased during a send is not logged, even if the list has b
     const { deliveries, inbox, lists } = await gateway.get(`users/${user}/export`);
     assert.deepEqual([deliveries, inbox, lists], [[], [], []], user);
   }
+  const { count, erased_count } = await putList(gateway, "a", ids(400));
+  assert.deepEqual([count, erased_count], [398, 2]);
 });
 
 test("after a crash, a send goes on with the members that it began with, and logs each once", async (t) => {

@@ -43,12 +43,13 @@ final class ImportEndpoint {
         defer { running[app.name]? -= 1 }
         let upload = ListUpload(call.request)
         do {
-            let (list, isNew): (UserList, Bool) = try await gateway.engine.putList(
+            let (list, isNew, erasedCount): (UserList, Bool, Int) = try await gateway.engine.putList(
                 named: name, app: app.name, by: call.requester, next: upload.nextRun)
             return try await gateway.answers.response(
                 status: isNew ? 201 : 200, of: upload.rejections, entries: upload.rejections.named.count
             ) { json, rejections in
                 list.write(to: &json)
+                json.field("erased_count", erasedCount)
                 rejections.write(to: &json)
             }
         } catch let failure as ImportFailure {

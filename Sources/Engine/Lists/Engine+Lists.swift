@@ -37,7 +37,7 @@ extension Engine {
     /// anything throws, the list stays as it was.
     package func putList(
         named name: Name, app: String, by requester: Requester = .process, next: () async throws -> [Name]?
-    ) async throws -> (list: UserList, isNew: Bool) {
+    ) async throws -> (list: UserList, isNew: Bool, erasedCount: Int) {
         let appID: AppID = try id(of: app)
         let (edition, start): (Int, Timestamp) = try await write(for: appID) { work in
             let edition: Int = try work.storage.nextID(.push)
@@ -45,10 +45,14 @@ extension Engine {
             return (edition, work.now)
         }
         do {
-            while let members = try await next() { try await add(members, to: edition, begunAt: start, app: appID) }
-            return try await write(for: appID) { work in
+            var erasedCount: Int = 0
+            while let members = try await next() {
+                erasedCount += try await add(members, to: edition, begunAt: start, app: appID)
+            }
+            let (list, isNew): (UserList, Bool) = try await write(for: appID) { work in
                 try work.publish(edition, as: name, app: appID, auditedIn: app, by: requester)
             }.get()
+            return (list, isNew, erasedCount)
         } catch {
             // If the database failed, leave the edition for retention to remove after an hour. The last commit may even have succeeded.
             if !(error is StoreUnavailable) { try await write(for: appID) { try $0.retire(edition) } }
@@ -100,21 +104,27 @@ extension Engine {
         }
     }
 
-    private func add(_ members: [Name], to edition: Int, begunAt start: Timestamp, app: AppID) async throws {
+    /// Returns how many were left out as erased.
+    private func add(_ members: [Name], to edition: Int, begunAt start: Timestamp, app: AppID) async throws -> Int {
+        var erasedCount: Int = 0
         var rest: ArraySlice<Name> = members[...]
         while !rest.isEmpty {
             try checkRunning()
             let piece: [Name] = Array(rest.prefix(commits.batchSize * Self.membersInRow))
             rest = rest.dropFirst(piece.count)
-            let refusal: (any Error)? = try await write(for: app, rows: 1 + piece.count / Self.membersInRow) { work in
-                guard !work.storage.isNearlyFull else { return StoreUnavailable.full }
-                guard let size = try work.storage.lockSize(ofEdition: edition).get() else { return ListRefusal.tooSlow }
+            let rows: Int = 1 + piece.count / Self.membersInRow
+            let result: Result<Int, any Error> = try await write(for: app, rows: rows) { work in
+                guard !work.storage.isNearlyFull else { return .failure(StoreUnavailable.full) }
+                guard let size = try work.storage.lockSize(ofEdition: edition).get() else {
+                    return .failure(ListRefusal.tooSlow)
+                }
                 let kept: [Name] = try work.withoutErased(piece, uploadedAt: start, app: app)
                 let added: Int = try work.storage.add(members: kept, to: edition, now: work.now).get()
-                return size + added > UserList.memberLimit ? ListRefusal.tooLong : nil
+                return size + added > UserList.memberLimit ? .failure(ListRefusal.tooLong) : .success(kept.count)
             }
-            if let refusal { throw refusal }
+            erasedCount += piece.count - (try result.get())
         }
+        return erasedCount
     }
 }
 

@@ -32,6 +32,8 @@ public struct ListUpload: Decodable, Sendable {
     }
 
     public let count: Int
+    /// The ids that were left out because their users have been erased.
+    public let erasedCount: Int
     public let rejectedCount: Int
     public let rejected: [Rejection]
 }

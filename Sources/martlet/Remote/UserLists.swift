@@ -22,6 +22,9 @@ extension Command {
             let result: JSON = try await Remote.upload(words[2], to: path, method: "PUT", arguments)
             if !arguments.has("json") { Printer.printRejectedRows(of: result) }
             printer.print([result])
+            if !arguments.has("json"), let erased = result["erased_count"]?.integer, erased > 0 {
+                Terminal.say("Left out, since their users have been erased: \(erased).")
+            }
             guard result["rejected_count"]?.integer == 0 else { throw Failure("not every row could be read.") }
         case ("delete", 2):
             try await Remote(arguments).perform("DELETE", path)

@@ -12,11 +12,12 @@ function nameFor(file) {
   return stem.replace(/[^\w.-]+/g, "-").replace(/^[.-]+|-+$/g, "").slice(0, 64);
 }
 
-function outcome({ name, count, rejected, rejected_count: rejectedCount }) {
+function outcome({ name, count, rejected, rejected_count: rejectedCount, erased_count: erasedCount }) {
   const shown = rejected.slice(0, REJECTED_ROWS_SHOWN);
   const rows = shown.map(({ row, detail }) => h("li", h("strong", `Line ${number(row)}: `), detail));
   return [
     h("p.notice", { role: "status" }, `${name} now has ${plural(count, "user")}.`),
+    erasedCount > 0 && h("p", `${plural(erasedCount, "erased user was", "erased users were")} left out.`),
     rejectedCount > 0 && [
       h("p", `${plural(rejectedCount, "row was", "rows were")} left out.`),
       h("ul.scrolling.rejected", { tabindex: 0 }, rows),

@@ -12,5 +12,6 @@ class UserList(TypedDict):
 
 
 class ListUpload(UserList):
+    erased_count: int
     rejected_count: int
     rejected: list[RejectedRow]
