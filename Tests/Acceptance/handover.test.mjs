@@ -122,3 +122,40 @@ test("a key that can only send does not see another key's label", async (t) => {
     assert.equal((await gateway.call(method, `notifications/${id}${path}`, undefined, { key })).json.label, null);
   }
 });
+
+test("signing out after a reinstall also signs out the earlier installation, whose secret may have survived", async (t) => {
+  const shop = await launchShop(t);
+  await shop.phone.register(1, as("alice"));
+  await shop.other.register(1, as("alice"));
+  await shop.other.signOut();
+  assert.equal((await shop.phone.call("inbox")).json.code, "user_not_allowed");
+  assert.equal((await shop.phone.register(1)).status, 200);
+  assert.deepEqual(await shop.reached(user("alice")), [""]);
+});
+
+test("what she turned off as a guest gives her no inbox item, unless it reaches another device of hers", async (t) => {
+  const { gateway, phone, other, reached } = await launchShop(t);
+  await phone.register(1);
+  await phone.choose({ offers: false });
+  await phone.register(1, as("alice"));
+  const offer = { purpose: "offers", inbox: true };
+  assert.deepEqual(await reached({ ...offer, ...user("alice") }, { ...offer, to: { all: true } }), ["", ""]);
+  assert.equal((await gateway.get("users/alice/inbox")).unread, 0);
+  await other.register(2, as("alice"));
+  assert.deepEqual(await reached({ ...offer, ...user("alice") }), ["2"]);
+  assert.equal((await gateway.get("users/alice/inbox")).unread, 1);
+});
+
+test("an export has the schedules that reach her through an earlier push, and when she was looked up", async (t) => {
+  const { gateway, phone } = await launchShop(t);
+  await phone.register(1, as("alice"));
+  const { id } = await gateway.send({ ...user("alice"), body: "Hi" });
+  await gateway.expect(201, "POST", "schedules", {
+    every: 3600,
+    notification: { to: { reached: [id] }, body: "Pill" },
+  });
+  const { schedules, audited } = await gateway.get("users/alice/export");
+  assert.deepEqual(schedules.map(({ notification }) => notification.body), ["Pill"]);
+  assert.deepEqual(audited.map(({ action, at }) => [action, typeof at]), [["user.export", "string"]]);
+  assert.deepEqual((await gateway.get("users/bob/export")).schedules, []);
+});

@@ -131,6 +131,11 @@ export type AuditPage = {
   next_cursor: string | null;
 };
 
+export type AuditedAction = {
+  action: string;
+  at: string;
+};
+
 export type Authorization = "not_determined" | "denied" | "authorized" | "provisional" | "ephemeral";
 
 export type BadgeCount = "unread";
@@ -476,6 +481,8 @@ export type ListUpload = {
   /** Distinct users. */
   count: number;
   updated_at: string;
+  /** The ids that were left out because their users have been erased. */
+  erased_count: number;
   rejected_count: number;
   /** The first 10,000. */
   rejected: RejectedRow[];
@@ -1029,6 +1036,8 @@ export type UserExport = {
   set_aside: SetAside[];
   /** The notifications that the user's caps still count. */
   counted_for_caps: CountedPush[];
+  /** The audit log's entries about the user, without who acted. */
+  audited: AuditedAction[];
   devices: Device[];
   deliveries: Delivery[];
   /** Those that named the user in `to` or `where`, or named a device or token while it was the user's. Each has its `request`, without other people's ids or tokens. One that only excludes the user has no text. */
@@ -1190,7 +1199,7 @@ export interface Queries {
   importDevices: {
     /** Update the devices whose tokens are known. */
     overwrite?: boolean;
-    /** Store a row's tags on its user's record, where they outlast a sign-out. Tags that the user already has change only with `overwrite`, and then take the values of the user's last row. */
+    /** Store a row's tags on its user's record, where they outlast a sign-out. A tag that the user already has keeps its value, even with `overwrite`, since it may be newer. To change it, import a file of users. */
     user_tags?: boolean;
     dry_run?: boolean;
     /** Columns to keep as tags, between commas. */

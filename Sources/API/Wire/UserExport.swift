@@ -132,13 +132,7 @@ final class UserExport {
     }
 
     private func schedules(among all: [Schedule]) async throws -> [UInt8] {
-        let hers: [(Schedule, JSON)] = try await exportWorker.run { [subject] in
-            all.compactMap { schedule in
-                subject.asOf(stamp: schedule.stamp).share(of: schedule.request["notification"] ?? .null).map {
-                    (schedule, schedule.request.replacing("notification", with: $0))
-                }
-            }
-        }
+        let hers: [(Schedule, JSON)] = try await engine.shares(of: all, for: subject, app: app.name)
         return try await append(hers) { $1.0.write(to: &$0, request: $1.1) }
     }
 
@@ -175,6 +169,10 @@ extension UserHistory {
         json.field("counted_for_caps", each: capUses.filter { purposes.includes($0.purpose) }) { json, use in
             json.field("purpose", use.purpose.text)
             json.field("at", use.time)
+        }
+        json.field("audited", each: audited) { json, entry in
+            json.field("action", entry.action.rawValue)
+            json.field("at", entry.at)
         }
     }
 }

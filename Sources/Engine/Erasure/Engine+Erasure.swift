@@ -171,6 +171,19 @@ extension Engine {
         }
     }
 
+    /// For an export: the schedules that name her, each with her share of its request.
+    package func shares(of schedules: [Schedule], for subject: Erasure, app: String) async throws -> [(Schedule, JSON)]
+    {
+        try await search(in: app) { [logger] search in
+            try schedules.compactMap { schedule in
+                let whole: JSON = schedule.request["notification"] ?? .null
+                return try subject.following(whole["to"] ?? .null, in: search.reader, logger: logger)
+                    .asOf(stamp: schedule.stamp).share(of: whole)
+                    .map { (schedule, schedule.request.replacing("notification", with: $0)) }
+            }
+        }
+    }
+
     /// For an export: the notifications that may name the user, oldest first. It looks wherever an erasure would.
     package func notifications(naming subject: Erasure, app: String) async throws -> [NotificationID] {
         let (keys, unlogged): (LogKeys, [NotificationID]) = try await search(in: app) {

@@ -31,6 +31,8 @@ package protocol ErasureSource: AnyObject {
 
 package protocol ErasureReading: ErasureSource {
     func traces(of user: Name, app: AppID) throws -> UserTraces
+    /// Oldest first.
+    func auditEntries(about user: Name, app: AppID) throws -> [AuditEntry]
     /// The notifications whose `where` has one of these ids of users or devices.
     func notifications(filteringBy names: [String], app: AppID) throws -> [NotificationID]
     /// Where pushes to these devices wait. It reads the app's whole queue, which has no index by device.

@@ -41,7 +41,8 @@ extension Search {
                 $0.endedAt != nil
             },
             setAside: setAside.filter { !$0.interests.isEmpty },
-            capUses: try reader.ledger(of: .user(user), app: app)?.uses ?? [], subject: try identify(user).0)
+            capUses: try reader.ledger(of: .user(user), app: app)?.uses ?? [],
+            audited: try reader.auditEntries(about: user, app: app), subject: try identify(user).0)
     }
 
     /// For each of the user's bindings, the stamps of the requests in which that device or token meant her.

@@ -21,5 +21,6 @@ package struct UserHistory: Sendable {
     package let setAside: [(device: DeviceID?, interests: Interests)]
     /// The notifications that her caps still count.
     package let capUses: [Ledger.Use]
+    package let audited: [AuditEntry]
     package let subject: Erasure
 }

@@ -105,6 +105,14 @@
             return traces
         }
 
+        func auditEntries(about user: Name, app: AppID) throws -> [AuditEntry] {
+            let sql: String = """
+                SELECT \(ControlRows.auditColumns) FROM audit
+                WHERE \(ControlRows.isAboutUser) AND subject = $1 AND app = (SELECT name FROM apps WHERE id = $2) ORDER BY number
+                """
+            return try all(sql, [user, app], AuditEntry.init)
+        }
+
         func notifications(filteringBy names: [String], app: AppID) throws -> [NotificationID] {
             try all("SELECT notification_id FROM filter_names WHERE name = ANY ($1) AND app = $2", [names, app]) {
                 $0.notification("notification_id")

@@ -94,6 +94,14 @@ extension SQLiteReader: ErasureReading {
         return traces
     }
 
+    func auditEntries(about user: Name, app: AppID) throws -> [AuditEntry] {
+        let sql: String = """
+            SELECT \(ControlRows.auditColumns) FROM audit
+            WHERE \(ControlRows.isAboutUser) AND subject = ? AND app = (SELECT name FROM apps WHERE id = ?) ORDER BY number
+            """
+        return try all(sql, [user, app], AuditEntry.init)
+    }
+
     func notifications(filteringBy names: [String], app: AppID) throws -> [NotificationID] {
         try map(names, "SELECT notification_id FROM filter_names WHERE name = ?1 AND app = ?2", [app]) {
             try $0.all { $0.notification("notification_id") }

@@ -80,11 +80,17 @@ class CountedPush(TypedDict):
     at: str
 
 
+class AuditedAction(TypedDict):
+    action: str
+    at: str
+
+
 class UserExport(TypedDict):
     user: User
     former_tokens: list[FormerToken]
     set_aside: list[SetAside]
     counted_for_caps: list[CountedPush]
+    audited: list[AuditedAction]
     devices: list[Device]
     deliveries: list[Delivery]
     notifications: list[Notification]
