@@ -34,7 +34,7 @@ extension UnitOfWork {
         // Ledgers are locked before marks, as in a claim.
         let accounts: Deferred<[Account?]> = try storage.lockAccounts(counted.map { ($1, $0.notification) })
         let marks: Deferred<[CollapseMark]> = try storage.lockCollapseMarks(
-            unsent.compactMap(\.reservation?.mark?.key).distinct)
+            unsent.compactMap { $0.reservation?.mark?.key }.distinct)
         try giveBack(counted.map(\.push), to: try accounts.get())
 
         var byKey = Dictionary(uniqueKeysWithValues: try marks.get().map { ($0.key, $0) })
