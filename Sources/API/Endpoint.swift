@@ -35,8 +35,13 @@ extension Router<Endpoint> {
         streamsBody: Bool = false,
         use handler: @escaping @Loop (Call, App) async throws -> Response
     ) {
+        let isPaged: Bool = parameters.contains("cursor")
         add(method, inApp: path, for: scopes, clients: clients, parameters: parameters, streamsBody: streamsBody) {
-            call, app, reply in reply.sendLater { try await handler(call, app) }
+            call, app, reply in
+            reply.sendLater {
+                guard isPaged else { return try await handler(call, app) }
+                return try await reply.gateway.answers.page(for: app) { try await handler(call, app) }
+            }
         }
     }
 

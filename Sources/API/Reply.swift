@@ -17,7 +17,7 @@ final class Reply: PendingResponse {
     /// Ends a handler's wait, and is raised when the client leaves.
     var waiting: Signal? { didSet { if hasClientLeft { waiting?.raise() } } }
     private var hasClientLeft: Bool = false
-    private let gateway: Gateway
+    let gateway: Gateway
     private let deliver: @Loop (Response) -> Void
 
     init(to request: Request, through gateway: Gateway, deliver: @escaping @Loop (Response) -> Void) {

@@ -1,3 +1,4 @@
+import Engine
 import EventLoop
 import HTTP
 import JSON
@@ -9,7 +10,18 @@ struct AnswerWriter {
     /// An answer whose lists have no more entries than this is written on the loop.
     static let shortLimit: Int = 100
 
+    /// About the most that a page takes while it is read, decoded and written.
+    private static let pageSize: Int = 16 << 20
+
     private let worker: Worker = Worker(name: "answers")
+    private let pages = SharedMemory(limit: 4 * pageSize)
+
+    /// Runs `make` in the app's turn. Only a few pages are made at once, so that they neither fill the memory nor crowd the readers.
+    func page(for app: App, _ make: () async throws -> Response) async rethrows -> Response {
+        await pages.reserve(Self.pageSize, for: app.name)
+        defer { pages.release(Self.pageSize) }
+        return try await make()
+    }
 
     /// A JSON object whose members `write` makes from `value`. Pass the total length of its lists as `entries`, if known, so that a
     /// short answer can stay on the loop.

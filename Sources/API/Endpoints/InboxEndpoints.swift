@@ -23,7 +23,7 @@ struct InboxEndpoints {
         router.add("POST", inApp: "/inbox", clients: true) { call, app in
             let (owner, query): (InboxOwner, InboxQuery) = try await appsRequest(
                 call, app: app, InboxQuery.init(reading:))
-            return try await list(owner, query, app: app)
+            return try await gateway.answers.page(for: app) { try await list(owner, query, app: app) }
         }
         router.add("POST", inApp: "/withdrawals", clients: true) { call, app in
             let (owner, ids): (InboxOwner, Set<NotificationID>) = try await appsRequest(
