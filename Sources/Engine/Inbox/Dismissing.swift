@@ -4,7 +4,7 @@ import Model
 /// Reads and deletes inbox items. As a result, the user's waiting pushes for those items end, the backend is not told that she missed them,
 /// and her other devices get a withdrawal.
 struct Dismissing {
-    /// A notification is searched for the user's pushes only if it has at most this many queued. Otherwise they end when they fall due.
+    /// The most queued pushes that one change searches for the user's. Those of larger notifications end when they fall due.
     private static let searchedPushes: Int = 1000
     private static let searchedDevices: Int = 100
 
@@ -80,8 +80,12 @@ struct Dismissing {
 
     private func endWaitingPushes(of ids: [NotificationID], for owner: Inbox.Owner) throws {
         try work.load(ids).get()
-        let sending: [OpenNotification] = ids.compactMap { work[$0] }.filter {
-            (1...Self.searchedPushes).contains($0.record.notification.counts.queued)
+        var room: Int = Self.searchedPushes
+        var sending: [OpenNotification] = []
+        for notification in ids.compactMap({ work[$0] }).sorted(by: { $0.queuedCount < $1.queuedCount })
+        where notification.queuedCount > 0 && notification.queuedCount <= room {
+            room -= notification.queuedCount
+            sending.append(notification)
         }
         guard !sending.isEmpty else { return }
         let devices: [DeviceID] = try work.storage.recipients(
@@ -96,6 +100,10 @@ struct Dismissing {
             }
         }
     }
+}
+
+extension OpenNotification {
+    fileprivate var queuedCount: Int { record.notification.counts.queued }
 }
 
 /// What a user's inbox has to say about a push that is about to leave.

@@ -3,8 +3,8 @@ import JSON
 import Model
 
 extension Engine {
-    /// About how many rows reading or deleting writes. It is small, since a person waits for it.
-    private static let rowsOfChange: Int = 8
+    /// What reading or deleting costs in rows, at the least and for each item.
+    private static let rowsOfChange: (least: Int, perItem: Int) = (6, 2)
 
     /// Throws `DeviceRefusal.notSignedIn` for an installation that is not signed in.
     package func inbox(of owner: InboxOwner, _ query: InboxQuery, app: String) async throws -> InboxPage {
@@ -41,8 +41,10 @@ extension Engine {
     package func change(
         _ change: InboxChange, inInboxOf owner: InboxOwner, app: String, by requester: Requester = .process
     ) async throws -> Int {
+        let items: Int = try await mostItems(changedBy: change, inInboxOf: owner, app: app)
         let app: AppID = try id(of: app)
-        let unread: Int? = try await write(for: app, rows: Self.rowsOfChange) { work in
+        let rows: Int = Self.rowsOfChange.least + items * Self.rowsOfChange.perItem
+        let unread: Int? = try await write(for: app, rows: rows) { work in
             guard let user = try work.storage.user(behind: owner, app: app) else { return nil }
             let origin: Int = owner.installation.map(Inbox.Dismissal.origin) ?? 0
             try work.auditPerson(.inboxUpdate, user.text, app: app, by: requester)
@@ -51,6 +53,19 @@ extension Engine {
         }
         guard let unread else { throw DeviceRefusal.notSignedIn }
         return unread
+    }
+
+    private func mostItems(changedBy change: InboxChange, inInboxOf owner: InboxOwner, app: String) async throws -> Int
+    {
+        switch change {
+        case .read(let ids), .delete(let ids): return min(ids.count, Inbox.capacity)
+        case .readThread, .readUpTo:
+            return try await search(in: app, isBrief: true) { search in
+                guard let user = try search.reader.user(behind: owner, app: search.app) else { return 0 }
+                let owner = Inbox.Owner(app: search.app, user: user)
+                return try search.reader.inboxes(of: [owner], locking: false).get().first?.unread ?? 0
+            }
+        }
     }
 
     /// Removes these notifications' inbox items, for retention.
@@ -102,16 +117,20 @@ extension Search {
             .filter { $0.place < before && (!query.isOnlyUnread || $0.readAt == nil) }.sorted { $0.place > $1.place }
         let shown: (count: Int, requests: [NotificationID: StoredRequest]) = try requests(
             of: records.prefix(query.page.limit))
-        result.page.items = records.prefix(shown.count).compactMap { record in
-            do { return try shown.requests[record.key.notification].map(record.item) } catch {
+        var (count, bytes): (Int, Int) = (0, 0)
+        // Placeholders can make an item much longer than its request.
+        for record in records.prefix(shown.count) where bytes <= Self.pageBytes {
+            count += 1
+            do {
+                guard let item = try shown.requests[record.key.notification].map(record.item) else { continue }
+                result.page.items.append(item)
+                bytes += item.size
+            } catch {
                 logger.error(
                     "an inbox left out a request that cannot be read", ["id": record.key.notification.description])
-                return nil
             }
         }
-        if shown.count < records.count {
-            result.page.next = Cursor(records[shown.count - 1].place.0, records[shown.count - 1].place.1)
-        }
+        if count < records.count { result.page.next = Cursor(records[count - 1].place.0, records[count - 1].place.1) }
         return result
     }
 

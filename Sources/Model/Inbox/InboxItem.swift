@@ -16,6 +16,9 @@ package struct InboxItem: Sendable {
         self.message = message
     }
 
+    /// In bytes, as it is written.
+    package var size: Int { JSONWriter.object(write).count }
+
     package func write(to json: inout JSONWriter) {
         let content: Content = message.content
         json.field("id", id.description)
