@@ -28,12 +28,17 @@ package struct Erasure: Sendable {
     package var notifications: Set<NotificationID> = []
     /// Who had each device when a notification was sent to it, according to the log. This overrides `holdings`.
     private var sightings: [NotificationID: [(device: DeviceID, token: DeviceToken?, wasHers: Bool)]] = [:]
+    /// The devices and tokens of the sightings in which they were hers.
+    private var seen: (devices: Set<DeviceID>, tokens: Set<DeviceToken>) = ([], [])
 
     package init(user: Name) { self.user = user }
 
     /// Notes that a push went to a device while it had a user.
     package mutating func note(_ device: DeviceID, token: DeviceToken?, of owner: Name, in id: NotificationID) {
         sightings[id, default: []].append((device, token, owner == user))
+        guard owner == user else { return }
+        seen.devices.insert(device)
+        if let token { seen.tokens.insert(token) }
     }
 
     /// A copy with the devices and tokens that were hers when the request with this stamp was accepted.
@@ -52,9 +57,8 @@ package struct Erasure: Sendable {
     /// A copy with every device and token that `asOf` can give.
     package func atAnyTime() -> Erasure {
         var ever = Erasure(user: user)
-        let seen = sightings.values.joined().filter(\.wasHers)
-        ever.devices = Set(holdings.map(\.device) + seen.map(\.device))
-        ever.tokens = Set(holdings.compactMap(\.token) + seen.compactMap(\.token))
+        ever.devices = seen.devices.union(holdings.map(\.device))
+        ever.tokens = seen.tokens.union(holdings.compactMap(\.token))
         return ever
     }
 

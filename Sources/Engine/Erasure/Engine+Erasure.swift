@@ -32,8 +32,7 @@ extension Engine {
             fromRequests: try await search(in: app) { try $0.reader.notificationsNotWhollyLogged(app: $0.app) },
             app: app)
         for ids in try await notifications(filteringBy: erasure, app: app).pieces(of: Self.filtersAtOnce) {
-            try checkRunning()
-            try await write(for: appID, rows: 10 * ids.count) { try $0.erase(erasure, from: ids) }
+            try await erase(erasure, from: ids, rows: 10 * ids.count, app: app)
         }
         try await eraseFromLog(erasure, keys: keys, app: app)
         try await write(for: appID) { work in
@@ -141,9 +140,19 @@ extension Engine {
 
     private func erase(_ erasure: Erasure, fromRequests ids: [NotificationID], app: String) async throws {
         try await findRequests(naming: erasure, among: ids, app: app) { naming, bytes in
-            try await write(for: try id(of: app), rows: naming.count + bytes / 256) {
-                try $0.erase(erasure, from: naming)
+            try await erase(erasure, from: naming, rows: naming.count + bytes / 256, app: app)
+        }
+    }
+
+    /// It takes several commits if the requests are large. `rows` is the cost of the first.
+    private func erase(_ erasure: Erasure, from ids: [NotificationID], rows: Int, app: String) async throws {
+        var (rest, rows): ([NotificationID], Int) = (ids, rows)
+        while !rest.isEmpty {
+            try checkRunning()
+            rest = try await write(for: try id(of: app), rows: rows) { [rest] in
+                try $0.erase(erasure, from: rest, byteLimit: Self.bytesAtOnce)
             }
+            rows = Self.bytesAtOnce / Budget.bytesInRow
         }
     }
 

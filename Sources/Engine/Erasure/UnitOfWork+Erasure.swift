@@ -2,12 +2,14 @@ import JSON
 import Model
 
 extension UnitOfWork {
-    func erase(_ erasure: Erasure, from ids: [NotificationID]) throws {
+    /// Erases the user from as many of the leading notifications as fit in `byteLimit`, and returns the rest. `all` must be ascending.
+    func erase(_ erasure: Erasure, from all: [NotificationID], byteLimit: Int) throws -> [NotificationID] {
         // Two erasures must not edit one request at once.
-        try storage.lockNotifications(ids)
-        let stored: Deferred<[StoredRequest]> = try storage.requests(ids, with: .both, byteLimit: .max)
+        try storage.lockNotifications(all)
+        var requests: [StoredRequest] = try storage.requests(all, with: .both, byteLimit: byteLimit).get()
+        let last: NotificationID? = requests.reduce(0) { $0 + $1.size } > byteLimit ? requests.last?.notification : nil
+        let ids: [NotificationID] = all.filter { $0.number <= last?.number ?? .max }
         try load(ids).get()
-        var requests: [StoredRequest] = try stored.get()
         for case let notification? in ids.map({ self[$0] }) where !notification.record.isFinished {
             try erase(erasure, fromWaitingWorkOf: notification)
         }
@@ -33,6 +35,7 @@ extension UnitOfWork {
         for request in requests { caches.messages.remove(request.notification) }
         try storage.save(requests)
         try storage.removeLabels(of: hersAlone)
+        return Array(all.dropFirst(ids.count))
     }
 
     func cancelPushes(toDeletedDevicesAt places: [QueuePlace]) throws {
