@@ -2,7 +2,7 @@ import Basics
 import Configuration
 import EventLoop
 
-let version: String = "1.1.0"
+let version: String = "1.2.0"
 
 /// Ends the command with status 1.
 struct Failure: Error, CustomStringConvertible {
