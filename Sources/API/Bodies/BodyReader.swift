@@ -13,6 +13,8 @@ final class BodyReader {
 
     private let medium: BodyQueue = BodyQueue(name: "medium-bodies", memoryLimit: 16 << 20)
     private let large: BodyQueue = BodyQueue(name: "large-bodies", memoryLimit: 32 << 20)
+    /// For the stored templates that bodies name.
+    let templates = SharedMemory(limit: 16 << 20)
 
     /// Reads the body as JSON, whatever its `Content-Type` claims. `read` may run on another thread, so all the work
     /// that grows with the body belongs there. Other bodies may wait until `use` returns, so it must not wait for

@@ -42,6 +42,10 @@ extension Gateway {
         } catch let wanted as TemplatesWanted {
             names = wanted.names
         }
+        // Each request has its own copies until it is stored. They are charged their largest possible size until they are read.
+        var size: Int = min(Set(names).count * Template.byteLimit, 2 * Self.expansionLimit)
+        await bodies.templates.reserve(size, for: app.name)
+        defer { bodies.templates.release(size) }
         var (templates, expansion) = (NamedTemplates(), 0)
         for piece in names.filter({ Template.isName($0.text) }).pieces(of: 100) {
             let unknown: [Name] = piece.filter { templates.found[$0] == nil }
@@ -55,6 +59,8 @@ extension Gateway {
                     413, "body_too_large", "Its templates add over 8 MiB to this batch. Send fewer at a time.")
             }
         }
+        let measured: Int = templates.found.values.reduce(0) { $0 + $1.fields.count }
+        bodies.templates.release(exchange(&size, with: measured) - measured)
         return try await bodies.read(call, growingBy: expansion, { [templates] in try read($0, templates) }, use: use)
     }
 }
