@@ -39,7 +39,8 @@ extension Router<Endpoint> {
         add(method, inApp: path, for: scopes, clients: clients, parameters: parameters, streamsBody: streamsBody) {
             call, app, reply in
             reply.sendLater {
-                guard isPaged else { return try await handler(call, app) }
+                // An export takes no turn, since it waits for its audit entry to be stored.
+                guard isPaged, try call.query.name("format") == nil else { return try await handler(call, app) }
                 return try await reply.gateway.answers.page(for: app) { try await handler(call, app) }
             }
         }
