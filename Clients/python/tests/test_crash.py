@@ -1,9 +1,11 @@
 import os
-import re
+import socket
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+
+import pytest
 
 from martlet import Gateway
 from support import PAID
@@ -12,8 +14,17 @@ SENDERS = 8
 KILLS = 3
 
 
-def test_killing_the_gateway_loses_and_doubles_no_notification(connect, tmp_path):
-    def start(address):
+@pytest.fixture
+def address():
+    """Bound but not listened on, so that only the gateway can take it, also while it is down."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        yield f"127.0.0.1:{held.getsockname()[1]}"
+
+
+def test_killing_the_gateway_loses_and_doubles_no_notification(connect, tmp_path, address):
+    def start():
         command = [os.environ["MARTLET"], "dev", "--listen", address, "--data", tmp_path]
         return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
 
@@ -36,16 +47,17 @@ def test_killing_the_gateway_loses_and_doubles_no_notification(connect, tmp_path
         assert all(progress.acquire(timeout=30) for _ in range(50))
 
     progress, finished = threading.Semaphore(0), threading.Event()
-    process = start("127.0.0.1:0")
+    process = start()
     try:
-        url = re.search(r"is at (\S+),", process.stdout.readline())[1]
+        url = f"http://{address}"
+        assert url in process.stdout.readline()
         with ThreadPoolExecutor(SENDERS) as threads:
             streams = [threads.submit(stream, sender, connect(url)) for sender in range(SENDERS)]
             try:
                 for _ in range(KILLS):
                     await_more_sends()
                     kill()
-                    process = start(url.removeprefix("http://"))
+                    process = start()
                 await_more_sends()
             finally:
                 finished.set()

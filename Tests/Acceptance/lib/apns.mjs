@@ -1,7 +1,9 @@
 // A strict stand-in for one APNs environment, written from what Apple documents.
 // It shares no code with the gateway: Node's HTTP/2 and crypto check the gateway's own.
 import { randomUUID, verify } from "node:crypto";
+import { once } from "node:events";
 import http2 from "node:http2";
+import { freePort } from "./ports.mjs";
 
 const TOPIC_SUFFIX = {
   alert: "",
@@ -57,8 +59,8 @@ export class APNs {
     });
     this.server.on("connection", (socket) => this.#sockets.add(socket));
     this.server.on("session", (session) => this.#open(session));
-    await new Promise((ready) => this.server.listen(this.port ?? 0, "127.0.0.1", ready));
-    this.port = this.server.address().port;
+    this.port ??= await freePort();
+    await once(this.server.listen(this.port, "127.0.0.1"), "listening");
     return this;
   }
 

@@ -85,7 +85,6 @@ struct BackendCallsTests {
             var impatient = backend
             impatient.retryPeriod = 0
             let push = PushRequest(to: .users(["ana"]), body: "Hi")
-            try gateway.keepAddress()
             await gateway.stop()
             async let sent = backend.send(push)
             await #expect(throws: URLError.self) { try await impatient.send(push) }

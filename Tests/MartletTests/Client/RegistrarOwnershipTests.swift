@@ -251,7 +251,6 @@ struct RegistrarOwnershipTests {
             try await phone.client.report(.received, of: push, storage: phone.storage)
             #expect(try await backend.notification(sent.id).receipts.received == 1)
 
-            try phone.gateway.keepAddress()
             await phone.gateway.stop()
             await #expect(throws: URLError.self) {
                 try await phone.client.report(.opened, of: push, storage: phone.storage)

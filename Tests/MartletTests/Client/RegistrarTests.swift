@@ -64,7 +64,6 @@ struct RegistrarTests {
                 onError: { Issue.record($0) })
             try await registrar.signIn(userToken: userToken("u"))
             try await registrar.register(tokenData(1))
-            try gateway.keepAddress()
             await gateway.stop()
             #expect(try await registrar.signOut() == .pending)
             try await gateway.start()

@@ -42,6 +42,7 @@ final class TestGateway {
     private(set) var simulatorServers: [Server] = []
     private(set) var node: Node?
     private var client: Client?
+    private let port: HeldPort
 
     /// `top`, `app` and `apns` are more settings, as entries of a YAML flow mapping.
     static func run(
@@ -65,6 +66,7 @@ final class TestGateway {
 
     private init(clock: any Clock) throws {
         (folder, identity, self.clock) = (try TemporaryFolder(), try SimulatorIdentity(), clock)
+        port = try HeldPort()
         let key = try PrivateKey.generateP256()
         simulator = Simulator(
             keys: [DeveloperKey(teamID: "TEAMSHOP01", keyID: "KEYSHOP001", key: key)], bundleID: nil, clock: clock)
@@ -94,7 +96,7 @@ final class TestGateway {
         try folder.write(
             "martlet.yaml",
             """
-            {listen: "127.0.0.1:0", <<: {retry: {initial: 5ms, max: 20ms, server_error: 10ms}},
+            {listen: "127.0.0.1:\(port.number)", <<: {retry: {initial: 5ms, max: 20ms, server_error: 10ms}},
             api_keys: {admin: {key: \(Self.adminKey), scopes: admin}, sender: {key: sender-key-0123456789, scopes: send, apps: shop}},
             apps: {
               other: {apns: {bundle_id: com.example.other, \(shared)}},
@@ -103,13 +105,6 @@ final class TestGateway {
                 apns: {bundle_id: com.example.shop, <<: {\(shared)}, \(apns)}, \(app)}},
             \(top)}
             """)
-    }
-
-    /// The next start listens where this one does.
-    func keepAddress() throws {
-        try folder.write(
-            "martlet.yaml",
-            String(utf8: Files.read(configurationPath)).replacing("127.0.0.1:0", with: address.description))
     }
 
     func start() async throws {
