@@ -5,6 +5,8 @@ import Model
 package struct Changes: Sendable {
     /// The pushes that this node has claimed, for its dispatcher to send.
     package var claimed: [Lane: [Push]] = [:]
+    /// How many of each lane's pushes were held or ended instead of being claimed.
+    var keptBack = LaneCounts()
     /// Queues that have pushes, and when the first is due.
     package var due: [QueueID: Timestamp] = [:]
     /// Audiences that are not yet wholly read, and when to continue reading each.

@@ -77,11 +77,11 @@ final class AppDispatcher {
         let rows: Int = max(1, min(max(budget.rows - round.settlements.count, budget.rows / 4), budget.rows / 2))
         var reading: FanOutReading? = tier == .bulk ? takeReading(now: now, uptime: uptime) : nil
         let claiming: [(sender: RouteSender, buffer: LaneBuffer)] = lanes.filter(\.buffer.hasQueued)
-        let wanted: [Int] = claiming.map { $0.sender.room(in: $0.buffer, uptime: uptime) }
+        let wanted: [Int] = claiming.map { $0.sender.batchSize(for: $0.buffer, uptime: uptime) }
         let share: Int = max(1, fairShare(of: rows, among: wanted + (reading.map { [$0.limit] } ?? [])))
-        for ((sender, buffer), room) in zip(claiming, wanted) {
+        for ((sender, buffer), size) in zip(claiming, wanted) {
             let isShared: Bool = reading != nil && buffer === sender.bulkLane
-            round.claims += claims(from: buffer, of: sender, limit: min(room, share), besideReading: isShared, now: now)
+            round.claims += claims(from: buffer, of: sender, limit: min(size, share), besideReading: isShared, now: now)
         }
         guard let limit = reading?.limit else { return round }
         reading?.limit = min(limit, share)
@@ -139,6 +139,7 @@ final class AppDispatcher {
         }
         guard !flows.isEmpty else { return [] }
         buffer.isClaiming = true
+        buffer.keptBack = 0
         let share: Int = max(1, limit / (flows.count + (besideReading ? 1 : 0)))
         return flows.map { (QueueID(lane: buffer.lane, flow: $0.flow), min(share, $0.room)) }
     }

@@ -130,6 +130,7 @@ package final class Dispatcher {
             activate(id).pause = pause
         }
         for (lane, pushes) in changes.claimed { activate(lane.app).buffer(of: lane)?.receive(pushes) }
+        for (lane, count) in changes.keptBack.all { apps[lane.app]?.buffer(of: lane)?.keptBack = count }
         for (queue, due) in changes.due.sorted(by: { ($0.value, $0.key.flow) < ($1.value, $1.key.flow) }) {
             activate(queue.lane.app).buffer(of: queue.lane)?.flows.add(queue.flow, due: due, now: now)
         }

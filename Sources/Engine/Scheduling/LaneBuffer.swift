@@ -10,6 +10,8 @@ final class LaneBuffer {
     var flows = Rotation<Flow>()
     /// Whether a round that is under way claims from the queue.
     var isClaiming: Bool = false
+    /// How many pushes the last commit took for this lane and then held or ended.
+    var keptBack: Int = 0
     /// Claimed, and waiting for a stream.
     var ready: ArraySlice<Push> = []
     var inFlight: Int = 0

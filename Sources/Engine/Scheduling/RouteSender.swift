@@ -85,6 +85,13 @@ final class RouteSender {
         lane.settled.isEmpty ? claimLimit(for: lane, uptime: uptime) : 0
     }
 
+    /// How many pushes a round should take from a lane's queue. Those that are held or ended need no stream, and about as many are expected
+    /// as last time. Otherwise a new APNs connection, which has one stream until it carries a push, would get through two in each commit.
+    func batchSize(for lane: LaneBuffer, uptime: TimeSpan) -> Int {
+        let room: Int = room(in: lane, uptime: uptime)
+        return room > 0 ? min(room + lane.keptBack, Self.claimLimit) : 0
+    }
+
     /// The route's state, for pacing a fan-out. Nil for a route that is not in use, and for a provider's second environment, which has few
     /// devices.
     func state(for flow: Flow, uptime: TimeSpan) -> FanOutPace.RouteState? {

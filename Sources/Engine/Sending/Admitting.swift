@@ -48,6 +48,7 @@ struct Admitting {
                 accounts.update(account, of: index, hasRecord: facts.device?.person != nil)
             }
             guard decision == .send || decision == .sendSilently, let shared = facts.message else {
+                work.changes.keptBack[push.queue.lane] += 1
                 if let held = keepBack(push, of: notification, by: decision, facts) {
                     collapses.noteWaiting(held, at: index)
                 }

@@ -85,6 +85,27 @@ struct DispatcherTests {
         #expect(try await test.notification(sent[2]).counts.accepted == 100)
     }
 
+    @Test func pushesThatNeverLeaveAreNotJudgedAtThePaceOfOneStream() async throws {
+        production.streams = 1
+        let skipped = try await send(3000, #""body":"Hi {{name}}","personalize":true"#)
+        #expect(try await test.notification(skipped).counts.skipped == 3000)
+        #expect(watched.roundsBegun < 150)
+    }
+
+    @Test func claimsShrinkAgainOncePushesLeave() async throws {
+        production.streams = 1
+        try await send(1000, #""body":"Hi {{name}}","personalize":true"#)
+        try await send(300)
+        while !production.flying.isEmpty {
+            production.answerAll(.accepted)
+            await watched.rest()
+        }
+        func claimedSoFar() -> Int { test.changes.flatMap(\.claimed.values).joined().count }
+        let before = claimedSoFar()
+        try await send(300)
+        #expect((1...3).contains(claimedSoFar() - before))
+    }
+
     @Test func retriesBackOffAndServerErrorsWaitAsAppleAsks() async throws {
         try await send()
         #expect(
