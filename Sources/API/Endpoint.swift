@@ -35,14 +35,9 @@ extension Router<Endpoint> {
         streamsBody: Bool = false,
         use handler: @escaping @Loop (Call, App) async throws -> Response
     ) {
-        let isPaged: Bool = parameters.contains("cursor")
         add(method, inApp: path, for: scopes, clients: clients, parameters: parameters, streamsBody: streamsBody) {
             call, app, reply in
-            reply.sendLater {
-                // An export takes no turn, since it waits for its audit entry to be stored.
-                guard isPaged, try call.query.name("format") == nil else { return try await handler(call, app) }
-                return try await reply.gateway.answers.page(for: app) { try await handler(call, app) }
-            }
+            reply.sendLater { try await handler(call, app) }
         }
     }
 

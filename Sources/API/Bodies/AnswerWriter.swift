@@ -16,9 +16,10 @@ struct AnswerWriter {
     private let worker: Worker = Worker(name: "answers")
     private let pages = SharedMemory(limit: 4 * pageSize)
 
-    /// Runs `make` in the app's turn. Only a few pages are made at once, so that they neither fill the memory nor crowd the readers.
-    func page(for app: App, _ make: () async throws -> Response) async rethrows -> Response {
-        await pages.reserve(Self.pageSize, for: app.name)
+    /// Reads and writes one page in the app's turn. Only a few pages are made at once, so that they neither fill the memory nor crowd the
+    /// readers. `make` must not wait for a commit. Pages that belong to no app share the turns of a nil `app`.
+    func inTurn<Value>(of app: App?, _ make: () async throws -> Value) async rethrows -> Value {
+        await pages.reserve(Self.pageSize, for: app?.name ?? "")
         defer { pages.release(Self.pageSize) }
         return try await make()
     }
@@ -43,12 +44,15 @@ struct AnswerWriter {
         try await response(status: status, of: notification, entries: notification.rejected.count) { $1.write(to: &$0) }
     }
 
-    func response<Item: Sendable>(
-        page: consuming Page<Item>, write: @escaping @Sendable (inout JSONWriter, Item) -> Void
+    /// One page of a listing.
+    func page<Item: Sendable>(
+        for app: App?, fetch: () async throws -> Page<Item>, write: @escaping @Sendable (inout JSONWriter, Item) -> Void
     ) async throws -> Response {
-        try await response(of: page) { json, page in
-            json.field("items", each: page.items, write)
-            json.field("next_cursor", page.next?.description)
+        try await inTurn(of: app) {
+            try await response(of: try await fetch()) { json, page in
+                json.field("items", each: page.items, write)
+                json.field("next_cursor", page.next?.description)
+            }
         }
     }
 }

@@ -58,9 +58,11 @@ struct ChannelEndpoints {
     }
 
     private func list(_ call: Call, app: App) async throws -> Response {
-        try await gateway.answers.response(
-            page: try await gateway.engine.channels(page: try call.query.page(), app: app.name),
-            write: { $1.write(to: &$0) })
+        try await gateway.answers.page(for: app) {
+            try await gateway.engine.channels(page: try call.query.page(), app: app.name)
+        } write: {
+            $1.write(to: &$0)
+        }
     }
 
     private func delete(_ call: Call, app: App) async throws -> Response {

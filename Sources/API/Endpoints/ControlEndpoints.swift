@@ -72,8 +72,10 @@ struct ControlEndpoints {
         query.key = try call.query.name("key")?.text
         query.action = try call.query.word("action")
         query.period = try call.query.period()
-        return try await gateway.answers.response(
-            page: try await gateway.engine.auditEntries(query, page: try call.query.page()),
-            write: { $1.write(to: &$0) })
+        return try await gateway.answers.page(for: nil) {
+            try await gateway.engine.auditEntries(query, page: try call.query.page())
+        } write: {
+            $1.write(to: &$0)
+        }
     }
 }

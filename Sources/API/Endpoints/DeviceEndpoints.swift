@@ -132,7 +132,7 @@ struct DeviceEndpoints {
             sample: Device(id: DeviceID(number: 0), token: DeviceToken(stored: ""), createdAt: call.now),
             fetch: { [engine = gateway.engine, query] in try await engine.devices(query, page: $0, app: app.name) },
             write: { json, device in showsKeys ? device.writeWithKeys(to: &json) : device.write(to: &json) })
-        let response: Response = try await listing.response(to: call, answers: gateway.answers)
+        let response: Response = try await listing.response(to: call, app: app, answers: gateway.answers)
         if response.more != nil { try await gateway.audit(.devicesExport, "devices", of: call, app: app) }
         return response
     }

@@ -23,7 +23,7 @@ struct InboxEndpoints {
         router.add("POST", inApp: "/inbox", clients: true) { call, app in
             let (owner, query): (InboxOwner, InboxQuery) = try await appsRequest(
                 call, app: app, InboxQuery.init(reading:))
-            return try await gateway.answers.page(for: app) { try await list(owner, query, app: app) }
+            return try await list(owner, query, app: app)
         }
         router.add("POST", inApp: "/withdrawals", clients: true) { call, app in
             let (owner, ids): (InboxOwner, Set<NotificationID>) = try await appsRequest(
@@ -47,8 +47,10 @@ struct InboxEndpoints {
     }
 
     private func list(_ owner: InboxOwner, _ query: InboxQuery, app: App) async throws -> Response {
-        let inbox: InboxPage = try await gateway.engine.inbox(of: owner, query, app: app.name)
-        return try await gateway.answers.response(of: inbox, entries: inbox.page.items.count) { $1.write(to: &$0) }
+        try await gateway.answers.inTurn(of: app) {
+            let inbox: InboxPage = try await gateway.engine.inbox(of: owner, query, app: app.name)
+            return try await gateway.answers.response(of: inbox, entries: inbox.page.items.count) { $1.write(to: &$0) }
+        }
     }
 
     private func apply(_ change: InboxChange, for owner: InboxOwner, of call: Call, app: App) async throws -> Response {

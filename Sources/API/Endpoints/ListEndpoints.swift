@@ -15,9 +15,11 @@ struct ListEndpoints {
     }
 
     private func list(_ call: Call, app: App) async throws -> Response {
-        try await gateway.answers.response(
-            page: try await gateway.engine.lists(page: try call.query.page(), app: app.name)
-        ) { $1.write(to: &$0) }
+        try await gateway.answers.page(for: app) {
+            try await gateway.engine.lists(page: try call.query.page(), app: app.name)
+        } write: {
+            $1.write(to: &$0)
+        }
     }
 
     private func read(_ call: Call, app: App) async throws -> Response {

@@ -55,9 +55,9 @@ struct LogEndpoints {
         guard query.user == nil || query.status == .scheduled else {
             throw Query.problem("user", "goes only with status=scheduled. For what was sent, list the deliveries.")
         }
-        return try await gateway.answers.response(
-            page: try await gateway.engine.headlines(query, page: try call.query.page(), app: app.name)
-        ) { json, item in
+        return try await gateway.answers.page(for: app) {
+            try await gateway.engine.headlines(query, page: try call.query.page(), app: app.name)
+        } write: { json, item in
             item.0.write(to: &json)
             item.1.write(to: &json)
         }
@@ -76,6 +76,6 @@ struct LogEndpoints {
             name: "deliveries", sample: Delivery(notification: NotificationID(number: 0), status: .queued),
             fetch: { [engine = gateway.engine, query] in try await engine.deliveries(query, page: $0, app: app.name) },
             write: { $1.write(to: &$0, hint: app.hint(for: $1, health: health)) })
-        return try await listing.response(to: call, answers: gateway.answers)
+        return try await listing.response(to: call, app: app, answers: gateway.answers)
     }
 }

@@ -58,7 +58,8 @@ struct PeopleEndpoints {
                 .isEmpty
         }
         try await gateway.audit(.userExport, isKnown ? user.text : nil, of: call, app: app)
-        return try await UserExport(of: user, within: call.purposes, app: app, engine: gateway.engine).response()
+        return try await UserExport(of: user, within: call.purposes, app: app, engine: gateway.engine).response(
+            answers: gateway.answers)
     }
 
     private func patchBatch(_ call: Call, app: App) async throws -> Response {
@@ -93,7 +94,7 @@ struct PeopleEndpoints {
             name: "users", sample: PersonRecord(id: .user(Name(stored: ""))),
             fetch: { [engine = gateway.engine] in try await engine.users(page: $0, app: app.name) },
             write: { $1.write(to: &$0) }
-        ).response(to: call, answers: gateway.answers)
+        ).response(to: call, app: app, answers: gateway.answers)
         if response.more != nil { try await gateway.audit(.devicesExport, "users", of: call, app: app) }
         return response
     }

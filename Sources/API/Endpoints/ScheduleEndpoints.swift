@@ -51,9 +51,11 @@ struct ScheduleEndpoints {
     }
 
     private func list(_ call: Call, app: App) async throws -> Response {
-        try await gateway.answers.response(
-            page: try await gateway.engine.schedules(page: try call.query.page(), within: call.purposes, app: app.name),
-            write: { $1.write(to: &$0, for: call) })
+        try await gateway.answers.page(for: app) {
+            try await gateway.engine.schedules(page: try call.query.page(), within: call.purposes, app: app.name)
+        } write: {
+            $1.write(to: &$0, for: call)
+        }
     }
 
     private func read(_ call: Call, app: App) async throws -> Response {

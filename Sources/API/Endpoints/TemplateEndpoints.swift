@@ -18,10 +18,13 @@ struct TemplateEndpoints {
     }
 
     private func list(_ call: Call, app: App) async throws -> Response {
-        let page: Page<Template> = try await gateway.engine.templates(
-            page: try call.query.page(), within: call.purposes, app: app.name)
-        let described: Page<[JSON.Member]> = try await exportWorker.run { try page.map { try $0.described() } }
-        return try await gateway.answers.response(page: described) { $0.members($1) }
+        try await gateway.answers.page(for: app) {
+            let page: Page<Template> = try await gateway.engine.templates(
+                page: try call.query.page(), within: call.purposes, app: app.name)
+            return try await exportWorker.run { try page.map { try $0.described() } }
+        } write: {
+            $0.members($1)
+        }
     }
 
     private func read(_ call: Call, app: App) async throws -> Response {

@@ -1,4 +1,5 @@
 import Basics
+import Engine
 import EventLoop
 import HTTP
 import JSON
@@ -17,17 +18,19 @@ struct Listing<Item: Sendable> {
     let fetch: @Loop (PageRequest) async throws -> Page<Item>
     let write: @Sendable (inout JSONWriter, Item) -> Void
 
-    func response(to call: Call, answers: AnswerWriter) async throws -> Response {
+    func response(to call: Call, app: App, answers: AnswerWriter) async throws -> Response {
         guard let format: ExportFormat = try call.query.word("format") else {
-            return try await answers.response(page: try await fetch(try call.query.page()), write: write)
+            return try await answers.page(for: app, fetch: { try await fetch(try call.query.page()) }, write: write)
         }
         var next: PageRequest? = PageRequest(limit: 1000, cursor: try call.query.page().cursor)
         let more: @Loop () async throws -> [UInt8]? = {
             guard let request = next else { return nil }
-            let page = try await fetch(request)
-            next = page.next.map { PageRequest(limit: request.limit, cursor: $0) }
-            return try await exportWorker.run { [write] in
-                try page.items.flatMap { item in try format.line(of: JSONWriter.object { write(&$0, item) }) }
+            return try await answers.inTurn(of: app) {
+                let page = try await fetch(request)
+                next = page.next.map { PageRequest(limit: request.limit, cursor: $0) }
+                return try await exportWorker.run { [write] in
+                    try page.items.flatMap { item in try format.line(of: JSONWriter.object { write(&$0, item) }) }
+                }
             }
         }
         let headers = [

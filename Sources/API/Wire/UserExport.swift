@@ -39,21 +39,25 @@ final class UserExport {
         subject = Erasure(user: user)
     }
 
-    func response() async throws -> Response {
+    func response(answers: AnswerWriter) async throws -> Response {
+        var response = Response(json: try await answers.inTurn(of: app, start))
+        response.more = { try await answers.inTurn(of: self.app, self.next) }
+        return response
+    }
+
+    private func start() async throws -> [UInt8] {
         let record: PersonRecord = try await engine.user(user, app: app.name)?.record ?? PersonRecord(id: .user(user))
         let history: UserHistory = try await engine.history(of: user, app: app.name)
         subject = history.subject
         let lists: [Name] = try await engine.lists(having: user, app: app.name)
-        let start: [UInt8] = try await exportWorker.run { [purposes] in
+        let head: [UInt8] = try await exportWorker.run { [purposes] in
             JSONWriter.object { json in
                 json.field("user", object: record.write)
                 json.field("lists", json: .array(lists.map { .string($0.text) }))
                 history.write(to: &json, within: purposes)
             }
         }
-        var response = Response(json: start.dropLast() + #","devices":["#.utf8)
-        response.more = { try await self.next() }
-        return response
+        return head.dropLast() + #","devices":["#.utf8
     }
 
     private func next() async throws -> [UInt8]? {
