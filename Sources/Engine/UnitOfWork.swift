@@ -153,6 +153,13 @@ final class UnitOfWork {
         log(entry, for: notification)
     }
 
+    /// Logs pushes that were taken from the queue as cancelled. Their notifications must be loaded.
+    func cancel(_ taken: [Deferred<[QueuedPush]>], because reason: Reason) throws {
+        for push in try taken.flatMap({ try $0.get() }) {
+            if let notification = removed(push) { end(push, of: notification, as: .cancelled, because: reason) }
+        }
+    }
+
     /// Ends a push if `Admission` would end it without looking at its device or person. Returns whether the push was ended.
     @discardableResult
     func endUnsent(_ push: QueuedPush, of notification: OpenNotification) -> Bool {

@@ -63,8 +63,11 @@ extension TokenRecord {
 extension Addressee {
     /// Whether a purpose stays off on this device. The user's own choice prevails, unless the installation that has said
     /// "no" is not signed in as her.
-    func keepsOff(_ purpose: Name) -> Bool {
-        guard device.offPurposes.contains(purpose) else { return false }
-        return person?.preferences[purpose] == nil || device.installation != nil && !device.isSignedIn
+    func keepsOff(_ purpose: Purpose?) -> Bool {
+        guard let purpose, !purpose.isRequired, device.offPurposes.contains(purpose.name) else { return false }
+        return person?.preferences[purpose.name] == nil || device.installation != nil && !device.isSignedIn
     }
+
+    /// Whether this device has said no to all pushes, or to those of this purpose.
+    func refuses(_ purpose: Purpose?) -> Bool { device.hasOptedOut || device.isUnsubscribed || keepsOff(purpose) }
 }

@@ -41,12 +41,7 @@ extension UnitOfWork {
     func cancelPushes(toDeletedDevicesAt places: [QueuePlace]) throws {
         try load(places.map(\.notification)).get()
         try flushQueue()
-        for taken in try places.map(storage.takeQueued(at:)) {
-            for push in try taken.get() {
-                guard let notification = removed(push) else { continue }
-                end(push, of: notification, as: .cancelled, because: .deviceDeleted)
-            }
-        }
+        try cancel(try places.map(storage.takeQueued(at:)), because: .deviceDeleted)
     }
 
     /// Erases the user from a fan-out's parts and from queued pushes to unregistered tokens.

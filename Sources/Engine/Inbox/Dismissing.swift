@@ -92,13 +92,7 @@ struct Dismissing {
             ofUsers: [owner.user], in: DeviceScope(app: owner.app), limitEach: Self.searchedDevices
         ).get().joined().map(\.binding.device)
         try work.flushQueue()
-        for taken in try sending.map({ try work.storage.takeQueued(of: $0.id, for: devices) }) {
-            for push in try taken.get() {
-                if let notification = work.removed(push) {
-                    work.end(push, of: notification, as: .cancelled, because: .alreadyRead)
-                }
-            }
-        }
+        try work.cancel(try sending.map { try work.storage.takeQueued(of: $0.id, for: devices) }, because: .alreadyRead)
     }
 }
 

@@ -28,7 +28,7 @@ struct ItemRules {
     func isOff(for person: Person?) -> Bool { purpose?.isEnabled(for: person) == false }
 
     /// Whether the purpose stays off on this device, which then gives its user no item.
-    func isOff(on device: Addressee) -> Bool { purpose?.isKeptOff(on: device) == true }
+    func isOff(on device: Addressee) -> Bool { device.keepsOff(purpose) }
 
     /// Whether the user has refused the message, on her record or on one of these devices.
     func isRefused(by person: Person?, on devices: [Device]) -> Bool {
@@ -79,16 +79,5 @@ extension InboxChange {
             guard let last = all.first(where: { $0.key.notification == id }) else { return [] }
             return all.filter { $0.place <= last.place }
         }
-    }
-}
-
-extension Purpose {
-    fileprivate func isKeptOff(on device: Addressee) -> Bool { !isRequired && device.keepsOff(name) }
-}
-
-extension Addressee {
-    /// Whether this device has said no to all pushes, or to those of this purpose.
-    func refuses(_ purpose: Purpose?) -> Bool {
-        device.hasOptedOut || device.isUnsubscribed || purpose?.isKeptOff(on: self) == true
     }
 }

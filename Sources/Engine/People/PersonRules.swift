@@ -20,8 +20,7 @@ final class PersonRules {
     var hasCaps: Bool { purpose?.caps.isEmpty == false }
 
     func isRefused(by addressee: Addressee?) -> Bool {
-        guard let purpose, !purpose.isRequired else { return false }
-        return !purpose.isEnabled(for: addressee?.person) || addressee?.keepsOff(purpose.name) == true
+        purpose?.isEnabled(for: addressee?.person) == false || addressee?.keepsOff(purpose) == true
     }
 
     /// `start` is when the notification started. A token that is not registered has nothing to be filtered by.
