@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pytest
-
 from martlet import Gateway
 from support import PAID
 
