@@ -1,7 +1,7 @@
 // Ownership where it meets restoring, importing, erasing and waiting.
 import { test } from "node:test";
 import { app, as, launchShop, secret } from "./lib/shop.mjs";
-import { assert, token, until } from "./lib/world.mjs";
+import { assert, range, token, until } from "./lib/world.mjs";
 
 const onSQLite = { skip: Boolean(process.env.MARTLET_TEST_POSTGRES) };
 const user = (id) => ({ to: { users: [id] } });
@@ -88,6 +88,20 @@ test("an opt-out holds for a device's old token, and an import's reaches its new
   await other.register(4, { previous_token: token(3) });
   await importing("", "token,opted_out", `${token(3)},true`);
   assert.deepEqual(await reached(toToken(1), toToken(2), user("alice")), ["", "", ""]);
+});
+
+test("a waiting send to a token does not follow a stranger who registers it and then replaces it", async (t) => {
+  const { gateway, other } = await launchShop(t);
+  await gateway.expect(200, "POST", "pause");
+  const tokens = range(101).map(token);
+  const sent = await gateway.enqueue({ to: { tokens }, body: "Hi" });
+  await other.register(1, as("mallory"));
+  await other.register(999, { previous_token: token(1) });
+  await gateway.expect(200, "POST", "resume");
+  assert.equal((await gateway.finished(sent)).counts.accepted, 100);
+  const items = await gateway.list("deliveries?status=cancelled");
+  assert.deepEqual(items.map(({ token, reason }) => [token, reason]), [[token(1), "UserChanged"]]);
+  assert.match(items[0].hint, /token that the request named was replaced/);
 });
 
 test("a misspelt purpose in off_purposes is refused by PATCH, and named by an import", async (t) => {

@@ -111,6 +111,9 @@ struct AudienceRules {
 
     /// The target for a named token, which is tried whatever its device's kind and status. `audience` supplies the provider and the
     /// environment if the device does not. `former` is what is kept of a token that has been unregistered.
+    ///
+    /// A replaced token is not followed to its successor. A stranger could register a token that only the backend knew, and then replace
+    /// it with her own.
     func target(token: DeviceToken, device: Recipient?, former: Custody? = nil, in audience: Audience) -> Target {
         if device.map(hasChangedUser) ?? (former?.tenures.start ?? .min > past?.stamp ?? .max) {
             var target = Target(.userChanged)

@@ -81,8 +81,8 @@ package enum Reason: String, CaseIterable, Sendable {
             "The stored request could not be read back. The process log says why. Send the notification again."
         case .userChanged:
             """
-            The user signed out of this device, or another signed in, while the push waited. It was dropped so that \
-            nobody else would read it.
+            While the push waited, the user signed out of this device, another signed in, or the token that the request \
+            named was replaced. It was dropped so that nobody else would read it.
             """
         case .deviceDeleted: "The device was deleted while the push waited."
         case .expired:

@@ -20,7 +20,7 @@ const REASONS = new Map(Object.entries({
   Cancelled: ["Cancelled by the sender", "The message was stopped before this push left."],
   Superseded: ["Replaced by a newer message", "A later version reached this device first."],
   AlreadyRead: ["Already read", "The user read or deleted it in their inbox before this push left."],
-  UserChanged: ["The user signed out", "It was dropped so that nobody else on that device would read it."],
+  UserChanged: ["The user left that device or token", "It was dropped so that nobody else would read it."],
   DeviceDeleted: ["The device was removed", "It was deleted while the push waited."],
   Expired: ["Ran out of time", "It could not be sent before its deadline, as happens in an outage or a pause."],
   Timeout: ["The push service did not answer", "The push may have arrived all the same."],
