@@ -29,6 +29,10 @@ package final class Connection {
     package private(set) var bytesSent: Int = 0
     package var isFinishing: Bool { state != .open }
     package var isReadingPaused: Bool = false { didSet { if isReadingPaused != oldValue { updateInterest() } } }
+    /// While set, any end but a completed `finish` resets the connection, so that the peer cannot take it for the end of the output.
+    package var resetsIfCutShort: Bool = false {
+        didSet { if resetsIfCutShort != oldValue, state != .closed { socket.setResetsOnClose(resetsIfCutShort) } }
+    }
 
     private let socket: Socket
     private var watch: Watch?
@@ -146,6 +150,7 @@ package final class Connection {
             return close(error)
         }
         if state == .flushingToFinish, unsent.isEmpty {
+            resetsIfCutShort = false
             if hasPeerFinished { return close() }
             socket.finishWriting()
             state = .finished

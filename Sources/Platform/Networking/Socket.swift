@@ -11,6 +11,8 @@ package struct Socket: Sendable {
     static func listening(on address: SocketAddress) throws(SystemError) -> Socket {
         try open(for: address) { (socket: Socket) throws(SystemError) in
             socket.set(SO_REUSEADDR, at: SOL_SOCKET, to: 1)
+            // Accepted sockets inherit this. Otherwise the kernel takes megabytes, and a slow reader looks stalled while they drain.
+            socket.set(TCP_NOTSENT_LOWAT, at: Int32(IPPROTO_TCP), to: 64 << 10)
             if !address.ip.isIPv4 { socket.set(IPV6_V6ONLY, at: Int32(IPPROTO_IPV6), to: 0) }
             try systemCall { address.withSystemForm { bind(socket.descriptor, $0, $1) } }
             try systemCall { listen(socket.descriptor, 4096) }
@@ -61,6 +63,12 @@ package struct Socket: Sendable {
 
     func write(_ bytes: ArraySlice<UInt8>) throws(SystemError) -> Int {
         try systemCall { bytes.withUnsafeBytes { send(descriptor, $0.baseAddress, $0.count, Int32(MSG_NOSIGNAL)) } }
+    }
+
+    /// Whether closing the socket, or the end of the process, resets the connection.
+    func setResetsOnClose(_ resets: Bool) {
+        var value = linger(l_onoff: resets ? 1 : 0, l_linger: 0)
+        setsockopt(descriptor, SOL_SOCKET, SO_LINGER, &value, socklen_t(MemoryLayout<linger>.size))
     }
 
     func finishWriting() { shutdown(descriptor, Int32(SHUT_WR)) }

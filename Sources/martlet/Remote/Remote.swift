@@ -127,14 +127,21 @@ struct Remote: Sendable {
         call.method = method
         call.caFile = caFile
         var (status, refusal): (Int, [UInt8]) = (0, [])
+        var hasAnswered: Bool = false
         do {
             status = try client.perform(call) { piece, status in
+                hasAnswered = true
                 if status < 300 { try receive(piece) } else { refusal += piece.prefix(max(0, 65_536 - refusal.count)) }
             }
         } catch let failure as WebClient.Failure where refusal.isEmpty {
-            let advice =
-                failure.isAboutCertificate
-                ? "For a certificate of your own, give --ca-file." : "Is a gateway running there?"
+            let advice: String =
+                if failure.isAboutCertificate {
+                    "For a certificate of your own, give --ca-file."
+                } else if hasAnswered {
+                    "The answer is incomplete: the gateway stopped, or the output went unread for its read_timeout."
+                } else {
+                    "Is a gateway running there?"
+                }
             throw Failure("the call to \(WebAddress(base)?.description ?? "the gateway") failed: \(failure). \(advice)")
         } catch is WebClient.Failure {
             status = 400  // It was refused while it was still being sent.

@@ -18,6 +18,15 @@ struct ServerTests {
                 entered.raise()
                 await release.wait()
             }
+            if request.target.hasPrefix("/pieces") {
+                var response = Response(status: 200, body: Array("first".utf8))
+                response.more = { [release] in
+                    await release.wait()
+                    guard request.target == "/pieces" else { throw NetworkError(.broken, "the rest is lost") }
+                    return nil
+                }
+                return response
+            }
             let body = request.target == "/large" ? [UInt8](repeating: 0x78, count: 16 << 20) : request.body
             return Response(status: 200, headers: [Header("location", "a\r\nforged: 1")], body: body)
         }
@@ -163,6 +172,49 @@ struct ServerTests {
         client.connection.isReadingPaused = false
         await client.hear()
         #expect(client.isClosed && client.heard.count < 16 << 20)
+    }
+
+    @Test func aSlowReaderGetsEverything() async throws {
+        let server = try start()
+        let client = try await RawClient(to: server.address)
+        client.say("GET /large HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n")
+        for _ in 0..<20 {
+            let enough = client.heard.count + (200 << 10)
+            await client.hear { $0.heard.count >= enough }
+            client.connection.isReadingPaused = true
+            for _ in 0..<3 { try await roundTrip(server) }
+            clock.advance(by: .seconds(8))
+            client.connection.isReadingPaused = false
+        }
+        await client.hear()
+        #expect(client.heard.count > 16 << 20)
+    }
+
+    @Test(arguments: [(window: 32 << 10, isKept: true), (window: 100, isKept: false)])
+    func aReaderOverHTTP2IsKeptWhileItMakesProgress(window: Int, isKept: Bool) async throws {
+        let server = try start()
+        let client = try await RawClient(to: server.address)
+        let head = [0x82, 0x86, 0x04, 0x06] + Array("/large".utf8) + [0x01, 0x01, 0x78]
+        client.say(Frame.preface + Frame.make(type: 1, flags: 5, stream: 1, head))
+        let increment: [UInt8] = [0, 0, UInt8(window >> 8), UInt8(window & 0xFF)]
+        for step in 0..<6 {
+            await client.hear { $0.heard.count >= 65_535 + step * window }
+            try await roundTrip(server)
+            clock.advance(by: .seconds(20))
+            client.say(Frame.make(type: 8, increment) + Frame.make(type: 8, stream: 1, increment))
+        }
+        await client.hear { isKept && $0.heard.count >= 65_535 + 6 * window }
+        #expect(client.isClosed != isKept)
+    }
+
+    @Test(arguments: [("/pieces", false), ("/pieces?broken", true)])
+    func overHTTP10OnlyAWholeAnswerEndsCleanly(target: String, isReset: Bool) async throws {
+        let client = try await RawClient(to: start().address)
+        client.say("GET \(target) HTTP/1.0\r\n\r\n")
+        await client.hear { $0.text.hasSuffix("first") }
+        echo.release.raise()
+        await client.hear()
+        #expect(client.isClosed && (client.failure != nil) == isReset)
     }
 
     @Test(arguments: ["ping", "reset", "continuation", "settings"])

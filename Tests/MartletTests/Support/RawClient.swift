@@ -8,6 +8,7 @@ final class RawClient: ConnectionDelegate {
     let connection: Connection
     private(set) var heard: [UInt8] = []
     private(set) var isClosed = false
+    private(set) var failure: NetworkError?
     private var change = Signal()
 
     init(to address: SocketAddress) async throws {
@@ -44,7 +45,7 @@ final class RawClient: ConnectionDelegate {
     func readyToWrite() {}
 
     func closed(_ error: NetworkError?) {
-        isClosed = true
+        (isClosed, failure) = (true, error)
         change.raise()
     }
 }

@@ -169,6 +169,7 @@ final class HTTP1Conversation: Conversation {
         }
         guard isInPieces, head?.method != "HEAD" else { return finishAnswer(keepsAlive: keepsAlive) }
         state = .answering
+        connection.resetsIfCutShort = response.more != nil && !isChunked
         Task {
             do { try await streamBody(of: response, isChunked: isChunked) } catch { return connection.close() }
             guard state == .answering else { return }

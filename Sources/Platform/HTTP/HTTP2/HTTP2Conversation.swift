@@ -9,8 +9,10 @@ final class HTTP2Conversation: Conversation {
         enum Phase { case reading, answering, answered }
 
         var phase: Phase = .reading
-        /// Set only for a request that did not come in one read.
+        /// Since when the client has been waited for: to end a request that did not come in one read, or to read more of the answer.
         var startedAt: TimeSpan?
+        /// How much of the answer was unsent at `startedAt`.
+        var unsentAtStart: Int = 0
         var reservation: Reservation = Reservation()
         var hasSentContinue: Bool = false
         var responseBytes: Int = 0
@@ -20,6 +22,9 @@ final class HTTP2Conversation: Conversation {
     }
 
     private final class Stream: HTTP2Stream { var context: Exchange = Exchange() }
+
+    /// A client that takes less of an answer than this within `readTimeout` counts as stalled.
+    private static let leastProgress: Int = 16 << 10
 
     private let connection: Connection
     private let server: Server
@@ -83,6 +88,9 @@ final class HTTP2Conversation: Conversation {
     func checkDeadlines(now: TimeSpan) {
         let limits = server.limits
         for case let stream as Stream in session.streams.values {
+            if stream.context.unsentAtStart - stream.unsent.count >= Self.leastProgress, !stream.unsent.isEmpty {
+                (stream.context.startedAt, stream.context.unsentAtStart) = (now, stream.unsent.count)
+            }
             guard let startedAt = stream.context.startedAt, now - startedAt >= limits.readTimeout else { continue }
             // End the connection for unfinished headers, which block all its streams, and for a client that has stopped reading.
             guard stream.hasHead, stream.unsent.isEmpty else { return end(.enhanceYourCalm) }
@@ -219,7 +227,7 @@ final class HTTP2Conversation: Conversation {
     /// Counts what is about to wait for the client to read it. False when that has ended the connection.
     private func account(for bytes: [UInt8], on stream: Stream) -> Bool {
         lastActivity = server.clock.uptime
-        stream.context.startedAt = lastActivity
+        (stream.context.startedAt, stream.context.unsentAtStart) = (lastActivity, bytes.count)
         unreadResponseBytes += bytes.count - exchange(&stream.context.responseBytes, with: bytes.count)
         if unreadResponseBytes > server.limits.unreadResponseBytes { end(.enhanceYourCalm) }
         return !connection.isFinishing
