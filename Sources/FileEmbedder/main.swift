@@ -8,4 +8,9 @@ for path in paths.dropFirst() {
     let text = try String(contentsOfFile: path, encoding: .utf8)
     source += "(\(URL(filePath: path).lastPathComponent.debugDescription), \(text.debugDescription)),\n"
 }
-try (source + "]\n").write(toFile: paths[0], atomically: true, encoding: .utf8)
+source += "]\n"
+
+// SwiftPM runs this tool again whenever it plans a build, and recompiles every module that uses a rewritten file.
+if FileManager.default.contents(atPath: paths[0]) != Data(source.utf8) {
+    try source.write(toFile: paths[0], atomically: true, encoding: .utf8)
+}
