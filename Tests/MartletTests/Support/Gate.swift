@@ -1,11 +1,11 @@
 import Basics
 
-/// Blocks threads until a test opens it. It gives up after a minute, so that a failing test still ends.
+/// Blocks threads until a test opens it. It gives up after `hangLimit`.
 final class Gate: Sendable {
     private let isOpen = Monitor(false)
 
     func open() { isOpen.update { $0 = true } }
 
     @discardableResult
-    func wait() -> Bool { isOpen.wait(atMost: .minutes(1)) { $0 } }
+    func wait() -> Bool { isOpen.wait(atMost: hangLimit) { $0 } }
 }

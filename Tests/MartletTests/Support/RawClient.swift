@@ -29,9 +29,9 @@ final class RawClient: ConnectionDelegate {
     /// Returns all that was heard once `isEnough` holds or the server has closed.
     @discardableResult
     func hear(until isEnough: (RawClient) -> Bool = { _ in false }) async -> String {
-        let deadline = SystemClock().uptime + .seconds(30)
+        let deadline = SystemClock().uptime + hangLimit
         while !isClosed, !isEnough(self), SystemClock().uptime < deadline {
-            await change.wait(atMost: .seconds(30), on: SystemClock())
+            await change.wait(atMost: hangLimit, on: SystemClock())
         }
         return text
     }

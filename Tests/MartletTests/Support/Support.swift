@@ -7,6 +7,10 @@ import Synchronization
 /// The checkout.
 let projectRoot = URL(filePath: #filePath).appending(path: "../../../..").standardized.path
 
+/// How long a test waits for what must come, so that a failing one still ends. All tests share one loop, and under AddressSanitizer
+/// a turn of it can take seconds.
+let hangLimit = TimeSpan.minutes(10)
+
 let quietLogger = Logger(level: .error, format: .text) { _ in }
 
 func token(_ number: Int) -> String {

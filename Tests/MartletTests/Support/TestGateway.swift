@@ -175,14 +175,14 @@ final class TestGateway {
     func arrivals(_ count: Int) async {
         let enough = Signal()
         simulator.observer = { [simulator] _ in if simulator.inbox.count >= count { enough.raise() } }
-        if simulator.inbox.count < count { await enough.wait(atMost: .seconds(30), on: SystemClock()) }
+        if simulator.inbox.count < count { await enough.wait(atMost: hangLimit, on: SystemClock()) }
         #expect(simulator.inbox.count >= count)
     }
 
     /// Asks again, a round trip at a time, until `path` has what is wanted.
     @discardableResult
     func poll(_ path: String, until isWanted: (Reply) -> Bool) async throws -> Reply {
-        let deadline = SystemClock().uptime + .seconds(30)
+        let deadline = SystemClock().uptime + hangLimit
         while case let reply = try await call("GET", path), SystemClock().uptime < deadline {
             if isWanted(reply) { return reply }
         }
